@@ -1,0 +1,3 @@
+use crate::plan::Planner;
+
+pub(super) fn plan(_planner: &mut Planner) {}

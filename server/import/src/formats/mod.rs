@@ -1,0 +1,18 @@
+//! A module for each family of formats.
+
+mod caliper;
+mod hipprof;
+mod rocprof;
+mod rocprof_compute;
+
+use crate::plan::Planner;
+
+/// Each takes its files from those that the ones before it left. A rocprof-compute folder is made of rocprof files,
+/// and hipprof's counter CSV differs from rocprof's in one column, so rocprof comes after both.
+const FORMATS: &[fn(&mut Planner)] = &[rocprof_compute::plan, caliper::plan, hipprof::plan, rocprof::plan];
+
+pub(crate) fn plan(planner: &mut Planner) {
+    for format in FORMATS {
+        format(planner);
+    }
+}

@@ -1,0 +1,166 @@
+//! One input file, and what its first bytes say it is.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use super::sidecar::{self, Sidecar};
+use crate::read::{sqlite, text};
+use crate::{Context, Error};
+
+/// Enough for the widest real header, of 2,700 counters, and some rows.
+const HEAD_BYTES: u64 = 128 << 10;
+
+pub(crate) enum Content {
+    Empty,
+    /// The names of its base tables.
+    Sqlite(Vec<String>),
+    /// Its first lines, decoded. The last may be cut short.
+    Text(String),
+    /// Its first bytes.
+    Binary(Vec<u8>),
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub(crate) struct InputFile(Arc<Inner>);
+
+struct Inner {
+    path: String,
+    location: PathBuf,
+    /// The files as they were given, which differ from `location` where a journal had to be replayed.
+    originals: Vec<PathBuf>,
+    size: u64,
+    content: Content,
+    digest: OnceLock<Result<blake3::Hash, String>>,
+    reported_bytes: AtomicU64,
+    context: Arc<Context>,
+}
+
+pub(super) fn digest(location: &Path) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(File::open(location)?)?.finalize())
+}
+
+impl InputFile {
+    pub(super) fn open(
+        path: &str,
+        mut location: PathBuf,
+        sidecar: Option<Sidecar>,
+        context: &Arc<Context>,
+    ) -> Result<Self, String> {
+        let unreadable = |error: io::Error| format!("cannot be read: {error}");
+        let size = location.metadata().map_err(unreadable)?.len();
+        let mut head = Vec::new();
+        File::open(&location).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).map_err(unreadable)?;
+        let mut originals = vec![location.clone()];
+        let content = if head.is_empty() {
+            Content::Empty
+        } else if head.starts_with(sqlite::MAGIC) {
+            match sidecar {
+                Some(sidecar) => {
+                    location = copy_with_sidecar(&location, &sidecar, context).map_err(unreadable)?;
+                    sqlite::replay_journal(&location)?;
+                    originals.push(sidecar.location);
+                }
+                None => sqlite::check_length(&head, size)?,
+            }
+            Content::Sqlite(sqlite::base_tables(&location)?)
+        } else {
+            text::decode_head(&head)
+                .map_or_else(|| Content::Binary(head[..head.len().min(512)].to_vec()), Content::Text)
+        };
+        Ok(Self(Arc::new(Inner {
+            path: path.to_owned(),
+            location,
+            originals,
+            size,
+            content,
+            digest: OnceLock::new(),
+            reported_bytes: AtomicU64::new(0),
+            context: Arc::clone(context),
+        })))
+    }
+
+    /// The relative path that its owner knows it by, with `/` between the parts.
+    pub fn path(&self) -> &str {
+        &self.0.path
+    }
+
+    pub fn name(&self) -> &str {
+        self.path().rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The path of its folder; empty for a file uploaded alone.
+    pub fn folder(&self) -> &str {
+        self.path().rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub fn location(&self) -> &Path {
+        &self.0.location
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.size
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.0.content
+    }
+
+    /// The first lines of a text file; empty for any other.
+    pub fn head(&self) -> &str {
+        if let Content::Text(head) = self.content() { head } else { "" }
+    }
+
+    /// The base tables of a database; none for any other file.
+    pub fn tables(&self) -> &[String] {
+        if let Content::Sqlite(tables) = self.content() { tables } else { &[] }
+    }
+
+    /// A hash of the contents.
+    pub fn digest(&self) -> Result<blake3::Hash, Error> {
+        let hash = || {
+            let mut hasher = blake3::Hasher::new();
+            for original in &self.0.originals {
+                File::open(original)
+                    .and_then(|file| hasher.update_reader(file).map(drop))
+                    .map_err(|e| e.to_string())?;
+            }
+            Ok(hasher.finalize())
+        };
+        self.0.digest.get_or_init(hash).clone().map_err(|cause| self.error(format!("cannot be read: {cause}")))
+    }
+
+    /// Refuses this file. Start the cause with the place, as in `line 7: ...`.
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::file(self.path(), cause)
+    }
+
+    /// Says that the file has been read up to here, and fails if the import was cancelled. Text readers do this
+    /// themselves; a database reader estimates it from rows.
+    pub fn report_progress(&self, bytes: u64) -> io::Result<()> {
+        let bytes = bytes.min(self.size());
+        let before = self.0.reported_bytes.fetch_max(bytes, Relaxed);
+        self.context().progress.advance(bytes.saturating_sub(before));
+        self.context().progress.check()
+    }
+
+    pub(crate) fn reset_progress(&self) {
+        self.0.reported_bytes.store(0, Relaxed);
+    }
+}
+
+/// Opening a database with a journal changes both, so that happens to a copy.
+fn copy_with_sidecar(database: &Path, sidecar: &Sidecar, context: &Context) -> io::Result<PathBuf> {
+    let (mut file, copy) = context.scratch_file()?;
+    io::copy(&mut File::open(database)?, &mut file)?;
+    io::copy(&mut File::open(&sidecar.location)?, &mut File::create(sidecar::beside(&copy, sidecar.ending))?)?;
+    Ok(copy)
+}

@@ -1,0 +1,278 @@
+//! Which files make which runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+
+use profboard_model::{Run, RunBuilder, Sink};
+
+use crate::error::Result;
+use crate::input::{Content, InputFile};
+use crate::{Error, Progress};
+
+/// How files are grouped where that is a guess.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    #[default]
+    Auto,
+    /// Everything of one format is one run.
+    OneRun,
+    /// Every process is a run.
+    Separate,
+}
+
+/// Something said about a file or a folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub path: String,
+    pub text: String,
+}
+
+impl Note {
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into() }
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub runs: Vec<PlannedRun>,
+    pub skipped: Vec<Note>,
+    pub failed: Vec<Note>,
+    /// Guesses that the user can overrule with another [`Grouping`].
+    pub assumptions: Vec<Note>,
+}
+
+type Reader = Box<dyn Fn(&mut RunBuilder) -> Result<()> + Send + Sync>;
+
+/// The smallest piece of a run that could be a run by itself: usually one process, with all its passes.
+pub(crate) struct Part {
+    name: String,
+    files: Vec<InputFile>,
+    read: Reader,
+}
+
+impl Part {
+    /// `files` are all that `read` uses, the main one first: their contents make the run's id. `name` is the run's
+    /// if the part stands alone. Several parts may write to one builder.
+    pub fn new(
+        name: impl Into<String>,
+        files: Vec<InputFile>,
+        read: impl Fn(&mut RunBuilder) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { name: name.into(), files, read: Box::new(read) }
+    }
+}
+
+pub struct PlannedRun {
+    pub name: String,
+    pub format: &'static str,
+    parts: Vec<Part>,
+}
+
+/// Hex digits in a run id. 64 bits keep links short, and a clash among a million runs below one in thirty million.
+const ID_LENGTH: usize = 16;
+
+impl PlannedRun {
+    fn files(&self) -> impl Iterator<Item = &InputFile> {
+        self.parts.iter().flat_map(|part| &part.files)
+    }
+
+    /// The paths of the files that it is read from.
+    pub fn paths(&self) -> Vec<&str> {
+        self.files().map(InputFile::path).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Its one file, or the folder that holds them all.
+    pub fn origin(&self) -> String {
+        let shared = shared_path(self.paths());
+        if shared.is_empty() {
+            self.files().next().map(|file| file.path().to_owned()).unwrap_or_default()
+        } else {
+            shared
+        }
+    }
+
+    /// A hash of the files' contents, and never of their paths. It may be worked out while the run is read.
+    pub fn id(&self) -> Result<String> {
+        let files: BTreeMap<&str, &InputFile> = self.files().map(|file| (file.path(), file)).collect();
+        let mut digests = files.values().map(|file| Ok(*file.digest()?.as_bytes())).collect::<Result<Vec<_>>>()?;
+        digests.sort_unstable();
+        Ok(blake3::hash(digests.as_flattened()).to_hex()[..ID_LENGTH].to_owned())
+    }
+
+    pub fn read(&self, sink: &mut dyn Sink) -> Result<Run> {
+        let mut builder = RunBuilder::new(sink);
+        let outcome = self.parts.iter().try_for_each(|part| (part.read)(&mut builder));
+        for file in self.files() {
+            let _ = file.report_progress(file.size());
+        }
+        outcome?;
+        Ok(builder.finish()?)
+    }
+
+    /// What to report when reading it failed.
+    pub fn failure(&self, error: Error) -> Note {
+        match error {
+            Error::File { path, cause } => Note::new(path, cause),
+            Error::Sink(cause) => Note::new(self.origin(), cause.to_string()),
+        }
+    }
+}
+
+fn shared_path<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
+    let parts = paths.into_iter().map(|path| path.split('/').collect::<Vec<_>>());
+    let shared = parts
+        .reduce(|shared, parts| shared.into_iter().zip(parts).take_while(|(a, b)| a == b).map(|(a, _)| a).collect());
+    shared.unwrap_or_default().join("/")
+}
+
+/// What a format works with: it takes its files, and says which runs they make and which it passed over.
+pub(crate) struct Planner {
+    unclaimed: Vec<InputFile>,
+    grouping: Grouping,
+    plan: Plan,
+}
+
+const UNRECOGNISED: &str = "not a profiler result in a format that profboard reads";
+
+impl Planner {
+    pub fn new(files: Vec<InputFile>, grouping: Grouping, skipped: Vec<Note>, failed: Vec<Note>) -> Self {
+        Self { unclaimed: files, grouping, plan: Plan { skipped, failed, ..Plan::default() } }
+    }
+
+    /// The files that no format has taken yet, sorted by path.
+    pub fn unclaimed(&self) -> &[InputFile] {
+        &self.unclaimed
+    }
+
+    /// Takes the files that `recognise` knows. Each must end in a run, or be skipped or failed.
+    pub fn take<T>(&mut self, mut recognise: impl FnMut(&InputFile) -> Option<T>) -> Vec<(InputFile, T)> {
+        let mut taken = Vec::new();
+        self.unclaimed.retain(|file| recognise(file).map(|kind| taken.push((file.clone(), kind))).is_none());
+        taken
+    }
+
+    pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<Part>) {
+        if self.grouping == Grouping::Separate && parts.len() > 1 {
+            let alone = |part: Part| PlannedRun { name: part.name.clone(), format, parts: vec![part] };
+            self.plan.runs.extend(parts.into_iter().map(alone));
+        } else {
+            self.plan.runs.push(PlannedRun { name: name.into(), format, parts });
+        }
+    }
+
+    /// For a log, a valid file without events, or one that repeats another.
+    pub fn skip(&mut self, path: &str, reason: impl Into<String>) {
+        self.plan.skipped.push(Note::new(path, reason));
+    }
+
+    /// For a damaged file of a known format.
+    pub fn fail(&mut self, error: Error) {
+        self.plan.failed.push(match error {
+            Error::File { path, cause } => Note::new(path, cause),
+            Error::Sink(cause) => Note::new("", cause.to_string()),
+        });
+    }
+
+    /// Reports a guess about grouping, unless the user has made the choice.
+    pub fn assume(&mut self, path: &str, assumption: impl Into<String>) {
+        if self.grouping == Grouping::Auto {
+            self.plan.assumptions.push(Note::new(path, assumption));
+        }
+    }
+
+    pub fn finish(mut self, roots: &str, progress: &Progress) -> Plan {
+        for file in take(&mut self.unclaimed) {
+            self.explain_unclaimed(&file);
+        }
+        if self.grouping == Grouping::OneRun {
+            self.merge_runs();
+        }
+        self.tell_names_apart();
+        let mut plan = self.plan;
+        if plan.runs.is_empty() && plan.failed.is_empty() {
+            plan.failed.push(nothing_found(roots, &plan.skipped));
+        }
+        plan.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        let files: BTreeMap<&str, &InputFile> =
+            plan.runs.iter().flat_map(PlannedRun::files).map(|file| (file.path(), file)).collect();
+        files.values().for_each(|file| file.reset_progress());
+        progress.start(files.values().map(|file| file.size()).sum());
+        plan
+    }
+
+    fn explain_unclaimed(&mut self, file: &InputFile) {
+        let is_named =
+            |endings: &[&str]| endings.iter().any(|ending| file.name().to_ascii_lowercase().ends_with(ending));
+        if file.head().starts_with("version https://git-lfs") {
+            let cause = "this is a Git LFS pointer, not the data; run `git lfs pull` and bring the real file";
+            match is_named(&[".db", ".rpd", ".csv", ".json", ".cali", ".txt", ".sqlite", ".gz", ".zip", ".tar", ".zst"])
+            {
+                true => self.fail(file.error(cause)),
+                false => self.skip(file.path(), cause),
+            }
+        } else if matches!(file.content(), Content::Empty) {
+            self.skip(file.path(), "the file is empty");
+        } else if is_named(&["_results.db", ".rpd"]) && !matches!(file.content(), Content::Sqlite(_)) {
+            self.fail(file.error("the database is corrupt: it does not start with SQLite's header"));
+        } else {
+            self.skip(file.path(), UNRECOGNISED);
+        }
+    }
+
+    fn merge_runs(&mut self) {
+        for run in take(&mut self.plan.runs) {
+            let Some(merged) = self.plan.runs.iter_mut().find(|merged| merged.format == run.format) else {
+                self.plan.runs.push(run);
+                continue;
+            };
+            merged.parts.extend(run.parts);
+            let folder = shared_path(merged.paths());
+            if let Some(name) = folder.rsplit('/').next().filter(|name| !name.is_empty()) {
+                merged.name = name.to_owned();
+            }
+        }
+        if self.plan.runs.len() > 1 {
+            let text = "Different formats cannot be joined, so each made one run.";
+            self.plan.assumptions.push(Note::new(shared_path(self.plan.runs.iter().flat_map(PlannedRun::paths)), text));
+        }
+    }
+
+    /// Runs of one name get the folders in which they differ in front of it.
+    fn tell_names_apart(&mut self) {
+        let mut namesakes: BTreeMap<String, Vec<&mut PlannedRun>> = BTreeMap::new();
+        for run in &mut self.plan.runs {
+            namesakes.entry(run.name.clone()).or_default().push(run);
+        }
+        for runs in namesakes.into_values().filter(|runs| runs.len() > 1) {
+            let origins: Vec<String> = runs.iter().map(|run| run.origin()).collect();
+            let is_shared = |part: &str| origins.iter().all(|origin| origin.split('/').any(|other| other == part));
+            for (run, origin) in runs.into_iter().zip(&origins) {
+                let own: Vec<&str> = origin.split('/').filter(|part| !is_shared(part)).collect();
+                if !own.is_empty() {
+                    run.name = format!("{}/{}", own.join("/"), run.name);
+                }
+            }
+        }
+    }
+}
+
+/// Says why, leading with what a format had to say.
+fn nothing_found(roots: &str, skipped: &[Note]) -> Note {
+    const SHOWN: usize = 3;
+    let mut notes: Vec<&Note> = skipped.iter().collect();
+    notes.sort_by_key(|note| note.text == UNRECOGNISED);
+    let place =
+        if roots.is_empty() { shared_path(notes.iter().map(|note| note.path.as_str())) } else { roots.to_owned() };
+    match notes.as_slice() {
+        [] => Note::new(place, "no profiler results were found: there are no files"),
+        [only] => (*only).clone(),
+        _ => {
+            let causes: Vec<String> =
+                notes.iter().take(SHOWN).map(|note| format!("{}: {}", note.path, note.text)).collect();
+            let more =
+                if notes.len() > SHOWN { format!("; and {} more files", notes.len() - SHOWN) } else { String::new() };
+            Note::new(place, format!("no profiler results were found. {}{more}", causes.join("; ")))
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Numbers as profilers write them, and as spreadsheets write them back.
+
+use crate::error::excerpt;
+
+/// Which of `.` and `,` a file puts before a fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DecimalMark {
+    Point,
+    Comma,
+    /// Nothing in the file settles it.
+    Unsettled,
+}
+
+/// A point in time as a file gives it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Timestamp {
+    /// Whole nanoseconds, and the fraction that an average over passes leaves.
+    Exact(i64, f64),
+    /// A spreadsheet cut it to notation like `8.1097E+14`, so durations cannot be had.
+    Ruined,
+    Missing,
+}
+
+impl Timestamp {
+    pub fn whole_ns(self) -> Option<i64> {
+        if let Self::Exact(whole, _) = self { Some(whole) } else { None }
+    }
+
+    /// Subtracts as integers, since times pass 2^53. Negative where `end` is earlier.
+    pub fn until(self, end: Self) -> Option<i64> {
+        let (Self::Exact(start, start_fraction), Self::Exact(end, end_fraction)) = (self, end) else { return None };
+        end.checked_sub(start)?.checked_add((end_fraction - start_fraction).round() as i64)
+    }
+}
+
+const GROUP_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+pub(crate) fn is_missing(text: &str) -> bool {
+    text.is_empty()
+        || ["na", "n/a", "#n/a", "nan", "null", "none", "-"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Whether `digits` is a whole number with `mark` between its thousands.
+fn is_grouped(digits: &str, mark: char) -> bool {
+    let mut groups = digits.trim_start_matches(['-', '+']).split(mark);
+    let all_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let first = groups
+        .next()
+        .is_some_and(|group| (1..=3).contains(&group.len()) && all_digits(group) && !group.starts_with('0'));
+    first && digits.contains(mark) && groups.all(|group| group.len() == 3 && all_digits(group))
+}
+
+/// What one cell proves about its file: `1,5` and `1.234.567` prove a comma, and `1,234` proves nothing.
+pub(crate) fn evidence(text: &str) -> Option<DecimalMark> {
+    let mantissa = text.split(['e', 'E']).next()?.trim_start_matches('-');
+    if !text.ends_with(|c: char| c.is_ascii_digit())
+        || !mantissa.bytes().all(|b| b.is_ascii_digit() || b == b'.' || b == b',')
+    {
+        return None;
+    }
+    let (whole, _) = mantissa.rsplit_once(['.', ','])?;
+    let (last, other, mark, opposite) = match mantissa.as_bytes()[whole.len()] {
+        b'.' => ('.', ',', DecimalMark::Point, DecimalMark::Comma),
+        _ => (',', '.', DecimalMark::Comma, DecimalMark::Point),
+    };
+    if is_grouped(mantissa, last) && mantissa.len() == text.trim_start_matches('-').len() {
+        whole.contains(last).then_some(opposite)
+    } else {
+        (!whole.contains(last) && (!whole.contains(other) || is_grouped(whole, other))).then_some(mark)
+    }
+}
+
+/// The number with a decimal point and no grouping.
+fn plain(text: &str, mark: DecimalMark) -> Result<String, String> {
+    let mut text = text.replace('−', "-");
+    let whole_part = text.split(['.', ',']).next().unwrap_or_default();
+    if let Some(space) = GROUP_SPACES.into_iter().find(|&space| is_grouped(whole_part, space)) {
+        text = text.replace(space, "");
+    }
+    let mark = if mark == DecimalMark::Unsettled { evidence(&text).unwrap_or(mark) } else { mark };
+    let (decimal, group) = match mark {
+        DecimalMark::Comma => (',', '.'),
+        DecimalMark::Unsettled if is_grouped(&text, ',') => {
+            return Err(format!(
+                "{} could have a decimal comma or a thousands separator; save the file without either",
+                excerpt(&text)
+            ));
+        }
+        _ => ('.', ','),
+    };
+    let (whole, fraction) = text.split_once(decimal).map_or((text.as_str(), None), |(whole, rest)| (whole, Some(rest)));
+    if whole.contains(group) && !is_grouped(whole, group) {
+        return Err(not_a_number(&text));
+    }
+    Ok(whole.replace(group, "") + &fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default())
+}
+
+fn not_a_number(text: &str) -> String {
+    format!("{} is not a number", excerpt(text))
+}
+
+pub(crate) fn float(text: &str, mark: DecimalMark) -> Result<Option<f64>, String> {
+    if (mark != DecimalMark::Comma || !text.contains('.'))
+        && let Ok(value) = text.parse::<f64>()
+    {
+        return Ok(value.is_finite().then_some(value));
+    }
+    if is_missing(text) {
+        return Ok(None);
+    }
+    let value: f64 = plain(text, mark)?.parse().map_err(|_| not_a_number(text))?;
+    Ok(value.is_finite().then_some(value))
+}
+
+/// A whole number. `32768.0` and `1.5E+03` are whole numbers too.
+pub(crate) fn integer(text: &str, mark: DecimalMark) -> Result<Option<i64>, String> {
+    match exact(text, mark)? {
+        Timestamp::Exact(whole, 0.0) => Ok(Some(whole)),
+        Timestamp::Exact(..) => Err(format!("{} is not a whole number", excerpt(text))),
+        Timestamp::Ruined => {
+            Err(format!("{} lost digits in a spreadsheet; bring the profiler's own file", excerpt(text)))
+        }
+        Timestamp::Missing => Ok(None),
+    }
+}
+
+/// A number that may pass 2^53, and so cannot go through a float.
+pub(crate) fn exact(text: &str, mark: DecimalMark) -> Result<Timestamp, String> {
+    if let Ok(whole) = text.parse() {
+        return Ok(Timestamp::Exact(whole, 0.0));
+    }
+    if is_missing(text) {
+        return Ok(Timestamp::Missing);
+    }
+    // A profiler writes no three-digit fractions in such columns, so `1,234` and `1.234` are thousands.
+    let mark = match mark {
+        DecimalMark::Unsettled if is_grouped(text, ',') => DecimalMark::Point,
+        DecimalMark::Unsettled if is_grouped(text, '.') && !text.ends_with(".000") => DecimalMark::Comma,
+        mark => mark,
+    };
+    let plain = plain(text, mark)?;
+    let (mantissa, exponent) = plain.split_once(['e', 'E']).unwrap_or((&plain, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent: usize = exponent.parse().ok().filter(|exponent| *exponent < 19).ok_or_else(|| not_a_number(text))?;
+    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(not_a_number(text));
+    }
+    // Spreadsheets turn to notation from twelve digits on, and keep about six.
+    if exponent >= 11 && fraction.len() < exponent {
+        return Ok(Timestamp::Ruined);
+    }
+    let digits = format!("{fraction:0<exponent$}");
+    let (shifted, rest) = digits.split_at(exponent);
+    let whole = format!("{whole}{shifted}").parse().map_err(|_| not_a_number(text))?;
+    Ok(Timestamp::Exact(whole, format!("0.{rest}0").parse().unwrap_or_default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DecimalMark::{Comma, Point, Unsettled};
+    use super::*;
+
+    #[test]
+    fn floats_follow_the_files_decimal_mark() {
+        for (text, mark, value) in [
+            ("1.234", Unsettled, 1.234),
+            ("1.234", Comma, 1234.0),
+            ("1,234", Comma, 1.234),
+            ("1,234", Point, 1234.0),
+            ("1,5", Unsettled, 1.5),
+            ("1.234.567,5", Unsettled, 1_234_567.5),
+            ("1 234,5", Comma, 1234.5),
+            ("7,65E+06", Comma, 7.65e6),
+        ] {
+            assert_eq!(float(text, mark), Ok(Some(value)), "{text}");
+        }
+        assert!(float("1,234", Unsettled).unwrap_err().contains("decimal comma"));
+        assert!(float("1.5", Comma).is_err());
+        assert_eq!(float("N/A", Point), Ok(None));
+    }
+
+    #[test]
+    fn times_keep_every_digit() {
+        let time = |text| exact(text, Point).unwrap();
+        assert_eq!(time("1781234567890123457").until(time("1781234567890123460")), Some(3));
+        assert_eq!(time("1000000000000000.25").until(time("1000000000000010.9")), Some(11));
+        assert_eq!(time("8.1097E+14"), Timestamp::Ruined);
+        assert_eq!(time("8.10970000000123e+14"), Timestamp::Exact(810_970_000_000_123, 0.0));
+    }
+
+    #[test]
+    fn integers_may_be_spelt_as_floats() {
+        assert_eq!(integer("32768.0", Point), Ok(Some(32768)));
+        assert_eq!(integer("1,048,576", Unsettled), Ok(Some(1_048_576)));
+        assert_eq!(integer("1.5E+03", Point), Ok(Some(1500)));
+        assert!(integer("1.5", Point).is_err());
+    }
+}

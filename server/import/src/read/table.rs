@@ -1,0 +1,261 @@
+//! CSV files, whatever their delimiter, letter case, column order, or lines above the header.
+
+use std::fmt::Display;
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use super::number::{self, DecimalMark, Timestamp};
+use super::text::{self, Lines};
+use crate::Error;
+use crate::error::Result;
+use crate::input::InputFile;
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const MAX_PREAMBLE_LINES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Column(pub usize);
+
+/// A header found among a file's first lines.
+#[derive(Clone, Debug)]
+pub(crate) struct Header {
+    names: Vec<String>,
+    delimiter: u8,
+    /// Lines above it.
+    preamble: usize,
+}
+
+/// Lets `Kernel_Name`, `kernel name` and `KERNEL-NAME` be one name. `KernelName` is another.
+fn folded(name: &str) -> impl Iterator<Item = u8> + '_ {
+    name.bytes().map(|byte| if byte == b' ' || byte == b'-' { b'_' } else { byte.to_ascii_lowercase() })
+}
+
+fn reader_builder(delimiter: u8) -> csv::ReaderBuilder {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    builder
+}
+
+/// Trims a cell, and takes off the quotes that stay when a space follows the delimiter.
+fn trimmed(cell: &str) -> &str {
+    let bare = cell.trim();
+    bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| cell.starts_with(' ')).unwrap_or(bare)
+}
+
+impl Header {
+    /// The first line that has all of the `required` columns.
+    pub fn find(file: &InputFile, required: &[&str]) -> Option<Self> {
+        let mentions_all = |line: &str| {
+            let line: Vec<u8> = folded(line).collect();
+            required.iter().all(|name| memchr::memmem::find(&line, &folded(name).collect::<Vec<_>>()).is_some())
+        };
+        let lines = file.head().lines().take(MAX_PREAMBLE_LINES).enumerate();
+        lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
+            let headers = DELIMITERS.into_iter().filter_map(|delimiter| Self::parse(line, delimiter, preamble));
+            headers.into_iter().find(|header| required.iter().all(|name| header.has(name)))
+        })
+    }
+
+    fn parse(line: &str, delimiter: u8, preamble: usize) -> Option<Self> {
+        let record = reader_builder(delimiter).from_reader(line.as_bytes()).into_records().next()?.ok()?;
+        let mut names: Vec<String> = record.iter().map(|name| trimmed(name).to_owned()).collect();
+        while names.last().is_some_and(String::is_empty) {
+            names.pop();
+        }
+        Some(Self { names, delimiter, preamble })
+    }
+
+    pub fn column(&self, name: &str) -> Option<Column> {
+        self.names.iter().position(|known| folded(known).eq(folded(name))).map(Column)
+    }
+
+    /// The first of several names that versions of a tool have given one column.
+    pub fn any_column(&self, names: &[&str]) -> Option<Column> {
+        names.iter().find_map(|name| self.column(name))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.column(name).is_some()
+    }
+
+    /// Every column that has a name, as written.
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        self.names
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !name.is_empty())
+            .map(|(index, name)| (Column(index), name.as_str()))
+    }
+
+    /// Whether the file has anything below the header.
+    pub fn has_rows(&self, file: &InputFile) -> bool {
+        let is_filled =
+            |line: &str| line.bytes().any(|byte| byte != self.delimiter && byte != b'"' && !byte.is_ascii_whitespace());
+        file.head().lines().skip(self.preamble + 1).any(is_filled)
+    }
+
+    fn decimal_mark(&self, file: &InputFile) -> DecimalMark {
+        let head = file.head();
+        let above: usize = head.split_inclusive('\n').take(self.preamble + 1).map(str::len).sum();
+        let (mut points, mut commas, mut doubtful_commas) = (0, 0, 0);
+        for record in
+            reader_builder(self.delimiter).from_reader(&head.as_bytes()[above..]).into_records().take(200).flatten()
+        {
+            for cell in record.iter().map(str::trim) {
+                match number::evidence(cell) {
+                    Some(DecimalMark::Point) => points += 1,
+                    Some(_) => commas += 1,
+                    None if cell.contains(',') && cell.bytes().all(|b| b.is_ascii_digit() || b == b',') => {
+                        doubtful_commas += 1
+                    }
+                    None => {}
+                }
+            }
+        }
+        match (points, commas) {
+            // Semicolons are what spreadsheets delimit with where the comma is the decimal mark.
+            (0, 0) if self.delimiter == b';' && doubtful_commas > 0 => DecimalMark::Comma,
+            (0, 0) => DecimalMark::Unsettled,
+            _ if commas > points => DecimalMark::Comma,
+            _ => DecimalMark::Point,
+        }
+    }
+}
+
+/// The rows below a header, streamed. Blank rows and repeats of the header are passed over.
+pub(crate) struct Table {
+    reader: csv::Reader<Metered>,
+    row: Row,
+}
+
+impl Table {
+    pub fn open(file: &InputFile, header: &Header) -> Result<Self> {
+        let mut lines = Lines::open(file)?;
+        for _ in 0..=header.preamble {
+            lines.next_line()?;
+        }
+        let limit = file.context().limits.line_bytes;
+        let source = Metered { source: lines.into_rest(), limit, since_record: 0, last_byte: b'\n', ended: false };
+        let row = Row {
+            file: file.clone(),
+            header: Arc::new(header.clone()),
+            mark: header.decimal_mark(file),
+            record: csv::StringRecord::new(),
+            line: 0,
+            is_unterminated: false,
+        };
+        Ok(Self { reader: reader_builder(header.delimiter).from_reader(source), row })
+    }
+
+    /// The next row. One with too few or too many cells is an error: its values cannot be told apart.
+    pub fn next_row(&mut self) -> Result<Option<&Row>> {
+        if self.next_ragged_row()?.is_none() {
+            return Ok(None);
+        }
+        self.row.check_width().map(|()| Some(&self.row))
+    }
+
+    /// The next row, however many cells it has.
+    pub fn next_ragged_row(&mut self) -> Result<Option<&mut Row>> {
+        loop {
+            let mut bytes = std::mem::take(&mut self.row.record).into_byte_record();
+            self.reader.get_mut().since_record = 0;
+            let read = self.reader.read_byte_record(&mut bytes);
+            self.row.line = self.row.header.preamble as u64 + 1 + bytes.position().map_or(0, csv::Position::line);
+            if !read.map_err(|error| self.row.error(error))? {
+                return Ok(None);
+            }
+            let source = self.reader.get_ref();
+            self.row.is_unterminated = source.ended && source.last_byte != b'\n';
+            self.row.record = csv::StringRecord::from_byte_record_lossy(bytes);
+            let (record, names) = (&self.row.record, &self.row.header.names);
+            let is_blank = record.iter().all(|cell| cell.trim().trim_matches('\x1a').is_empty());
+            let repeats_header =
+                record.len() >= names.len() && record.iter().zip(names).all(|(cell, name)| trimmed(cell) == name);
+            if !is_blank && !repeats_header {
+                return Ok(Some(&mut self.row));
+            }
+        }
+    }
+}
+
+/// Bounds a record, which an unclosed quote would stretch over the whole file.
+struct Metered {
+    source: BufReader<Box<dyn Read + Send>>,
+    limit: usize,
+    since_record: usize,
+    last_byte: u8,
+    ended: bool,
+}
+
+impl Read for Metered {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.since_record > self.limit {
+            return Err(io::Error::other(text::too_long(self.limit)));
+        }
+        let room = buffer.len().min(self.limit + 1);
+        let count = self.source.read(&mut buffer[..room])?;
+        self.since_record += count;
+        match buffer[..count].last() {
+            Some(&byte) => self.last_byte = byte,
+            None => self.ended = true,
+        }
+        Ok(count)
+    }
+}
+
+/// One row. Its accessors take a column or an `Option` of one; an absent column reads as missing.
+pub(crate) struct Row {
+    file: InputFile,
+    header: Arc<Header>,
+    mark: DecimalMark,
+    /// Open to readers that have to mend a writer's broken quoting before [`Row::check_width`].
+    pub record: csv::StringRecord,
+    pub line: u64,
+    /// The file ends here with no line end, so the last cell may have been cut short.
+    pub is_unterminated: bool,
+}
+
+impl Row {
+    pub fn error(&self, cause: impl Display) -> Error {
+        self.file.error(format!("line {}: {cause}", self.line))
+    }
+
+    pub fn check_width(&self) -> Result<()> {
+        let (found, wanted) = (self.record.len(), self.header.names.len());
+        if found < wanted && self.is_unterminated {
+            Err(self.error(format!("the file is cut off: its last row has {found} of {wanted} values")))
+        } else if found < wanted || self.record.iter().skip(wanted).any(|cell| !cell.trim().is_empty()) {
+            Err(self.error(format!("the row has {found} values, but the header has {wanted} columns")))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn text(&self, column: impl Into<Option<Column>>) -> &str {
+        column.into().and_then(|column| self.record.get(column.0)).map_or("", trimmed)
+    }
+
+    fn parsed<T>(&self, column: Option<Column>, parse: impl Fn(&str, DecimalMark) -> Result<T, String>) -> Result<T> {
+        parse(self.text(column), self.mark).map_err(|cause| {
+            let name = column.and_then(|column| self.header.names.get(column.0)).map_or("", String::as_str);
+            self.error(format!("{name}: {cause}"))
+        })
+    }
+
+    pub fn float(&self, column: impl Into<Option<Column>>) -> Result<Option<f64>> {
+        self.parsed(column.into(), number::float)
+    }
+
+    /// A whole number of any integer type. One outside the type's range is an error.
+    pub fn integer<T: TryFrom<i64>>(&self, column: impl Into<Option<Column>>) -> Result<Option<T>> {
+        self.parsed(column.into(), |text, mark| {
+            let narrow = |value: i64| T::try_from(value).map_err(|_| format!("{value} is out of range"));
+            number::integer(text, mark)?.map(narrow).transpose()
+        })
+    }
+
+    pub fn timestamp(&self, column: impl Into<Option<Column>>) -> Result<Timestamp> {
+        self.parsed(column.into(), number::exact)
+    }
+}

@@ -1,0 +1,132 @@
+//! Text as UTF-8 with LF or CRLF line ends, however it was saved.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::Result;
+use crate::input::InputFile;
+
+const BUFFER_BYTES: usize = 128 << 10;
+
+/// The encoding, and the length of its byte order mark.
+fn encoding(head: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(head).unwrap_or(match head {
+        [a, 0, b, 0, ..] if a.is_ascii() && *a != 0 && *b != 0 => (UTF_16LE, 0),
+        [0, a, 0, b, ..] if a.is_ascii() && *a != 0 && *b != 0 => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    })
+}
+
+/// Old Macs, and some spreadsheets still, end lines with CR alone.
+fn has_bare_returns(head: &str) -> bool {
+    head.contains('\r') && !head.contains('\n')
+}
+
+/// The text of a file's first bytes, or `None` if they are not text.
+pub(crate) fn decode_head(head: &[u8]) -> Option<String> {
+    let (encoding, mark) = encoding(head);
+    let text = encoding.decode_without_bom_handling(&head[mark..]).0;
+    let controls = text.chars().take(256).filter(|c| c.is_control() && !c.is_whitespace() && *c != '\x1b').count();
+    (controls <= 2).then(|| if has_bare_returns(&text) { text.replace('\r', "\n") } else { text.into_owned() })
+}
+
+/// The file's text, with no limit on the length of a line. Bytes that are not UTF-8 pass through.
+pub(crate) fn open(file: &InputFile) -> Result<Box<dyn Read + Send>> {
+    let open = || -> io::Result<Box<dyn Read + Send>> {
+        let mut source = File::open(file.location())?;
+        let mut head = Vec::new();
+        source.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut head)?;
+        let (encoding, mark) = encoding(&head);
+        source.seek(io::SeekFrom::Start(mark as u64))?;
+        let source = Reporting { source, file: file.clone(), position: 0 };
+        let decoded: Box<dyn Read + Send> = match encoding == UTF_8 {
+            true => Box::new(source),
+            false => Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source)),
+        };
+        let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
+        Ok(if bare_returns { Box::new(ReturnsToNewlines(decoded)) } else { decoded })
+    };
+    open().map_err(|error| file.error(format!("cannot be read: {error}")))
+}
+
+struct Reporting {
+    source: File,
+    file: InputFile,
+    position: u64,
+}
+
+impl Read for Reporting {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.position += count as u64;
+        self.file.report_progress(self.position)?;
+        Ok(count)
+    }
+}
+
+struct ReturnsToNewlines<R>(R);
+
+impl<R: Read> Read for ReturnsToNewlines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(count)
+    }
+}
+
+pub(crate) fn too_long(limit: usize) -> String {
+    format!("longer than {limit} bytes, which is the limit (--max-line)")
+}
+
+/// Reads a file line by line, in bounded memory.
+pub(crate) struct Lines {
+    reader: BufReader<Box<dyn Read + Send>>,
+    file: InputFile,
+    bytes: Vec<u8>,
+    repaired: String,
+    number: u64,
+}
+
+pub(crate) struct Line<'a> {
+    /// Without the line end.
+    pub text: &'a str,
+    /// From 1.
+    pub number: u64,
+    /// False for a last line with no line end, which may have been cut short.
+    pub is_terminated: bool,
+}
+
+impl Lines {
+    pub fn open(file: &InputFile) -> Result<Self> {
+        let reader = BufReader::with_capacity(BUFFER_BYTES, open(file)?);
+        Ok(Self { reader, file: file.clone(), bytes: Vec::new(), repaired: String::new(), number: 0 })
+    }
+
+    pub fn next_line(&mut self) -> Result<Option<Line<'_>>> {
+        self.bytes.clear();
+        self.number += 1;
+        let (number, limit) = (self.number, self.file.context().limits.line_bytes);
+        let read = self.reader.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut self.bytes);
+        match read.map_err(|error| self.file.error(format!("line {number}: {error}")))? {
+            0 => return Ok(None),
+            count if count > limit => return Err(self.file.error(format!("line {number}: {}", too_long(limit)))),
+            _ => {}
+        }
+        let text = match str::from_utf8(&self.bytes) {
+            Ok(text) => text,
+            Err(_) => {
+                self.repaired = String::from_utf8_lossy(&self.bytes).into_owned();
+                &self.repaired
+            }
+        };
+        Ok(Some(Line { text: text.trim_end_matches(['\r', '\n']), number, is_terminated: text.ends_with('\n') }))
+    }
+
+    /// The rest of the file, after the lines read so far.
+    pub fn into_rest(self) -> BufReader<Box<dyn Read + Send>> {
+        self.reader
+    }
+}

@@ -1,0 +1,242 @@
+//! The one way that importers describe a run.
+
+use std::hash::Hash;
+use std::mem::take;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{
+    Batch, Counter, CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, Kernel, KernelId, LabelId,
+    Lane, LaneId, Launch, LaunchId, Process, ProcessId, Run, Sink, SinkError, Span, clean_kernel_name,
+};
+
+const EVENTS_PER_BATCH: usize = 1 << 16;
+const COUNTER_VALUES_PER_BATCH: usize = 1 << 21;
+
+type Interned<T> = IndexSet<T, FxBuildHasher>;
+
+/// Hands out ids for names and places, and passes events on to a sink in bounded batches.
+pub struct RunBuilder<'sink> {
+    /// Set the date, metadata, totals, regions and ceilings here. The builder fills in the lists that ids refer to.
+    pub run: Run,
+    sink: &'sink mut dyn Sink,
+    kernels_by_spelling: FxHashMap<String, KernelId>,
+    kernels_by_name: FxHashMap<String, KernelId>,
+    counters_by_name: FxHashMap<(String, Option<u32>), CounterId>,
+    processes: Interned<Process>,
+    launches: Interned<Launch>,
+    lanes: Interned<Lane>,
+    labels: Interned<String>,
+    bad_rows: IndexMap<(String, String), u64>,
+    dispatch_count: u32,
+    dispatches: Vec<Dispatch>,
+    spans: Vec<Span>,
+    counter_columns: Vec<CounterColumn>,
+    counter_values: usize,
+}
+
+fn intern<T: Hash + Eq>(set: &mut Interned<T>, value: T) -> u32 {
+    set.insert_full(value).0 as u32
+}
+
+impl<'sink> RunBuilder<'sink> {
+    pub fn new(sink: &'sink mut dyn Sink) -> Self {
+        Self {
+            run: Run::default(),
+            sink,
+            kernels_by_spelling: FxHashMap::default(),
+            kernels_by_name: FxHashMap::default(),
+            counters_by_name: FxHashMap::default(),
+            processes: Interned::default(),
+            launches: Interned::from_iter([Launch::default()]),
+            lanes: Interned::from_iter([Lane::default()]),
+            labels: Interned::default(),
+            bad_rows: IndexMap::new(),
+            dispatch_count: 0,
+            dispatches: Vec::new(),
+            spans: Vec::new(),
+            counter_columns: Vec::new(),
+            counter_values: 0,
+        }
+    }
+
+    /// The kernel with this spelling. Spellings that clean to the same name are one kernel.
+    pub fn kernel(&mut self, spelling: &str) -> KernelId {
+        if let Some(&id) = self.kernels_by_spelling.get(spelling) {
+            return id;
+        }
+        let name = clean_kernel_name(spelling);
+        // Demanglers disagree on `> >` and `>>`.
+        let key = name.replace(" >", ">");
+        let id = *self.kernels_by_name.entry(key).or_insert_with(|| {
+            self.run.kernels.push(Kernel { name, source_names: Vec::new() });
+            KernelId(self.run.kernels.len() as u32 - 1)
+        });
+        self.add_spelling(id, spelling);
+        self.kernels_by_spelling.insert(spelling.to_owned(), id);
+        id
+    }
+
+    /// Records another way that the source writes a kernel, such as its symbol beside its display name.
+    pub fn add_spelling(&mut self, kernel: KernelId, spelling: &str) {
+        let known = &mut self.run.kernels[kernel.index()].source_names;
+        if !known.iter().any(|name| name == spelling) {
+            known.push(spelling.to_owned());
+        }
+    }
+
+    /// The GPU with this host, number and architecture. Register only those that did work.
+    pub fn device(&mut self, device: Device) -> DeviceId {
+        let devices = &mut self.run.devices;
+        let is_same =
+            |known: &Device| (&known.host, known.number, &known.arch) == (&device.host, device.number, &device.arch);
+        let index = devices.iter().position(is_same).unwrap_or_else(|| {
+            devices.push(device);
+            devices.len() - 1
+        });
+        DeviceId(index as u32)
+    }
+
+    pub fn process(&mut self, process: Process) -> ProcessId {
+        ProcessId(intern(&mut self.processes, process))
+    }
+
+    pub fn launch(&mut self, launch: Launch) -> LaunchId {
+        LaunchId(intern(&mut self.launches, launch))
+    }
+
+    pub fn lane(&mut self, lane: Lane) -> LaneId {
+        LaneId(intern(&mut self.lanes, lane))
+    }
+
+    pub fn label(&mut self, text: &str) -> LabelId {
+        match self.labels.get_index_of(text) {
+            Some(index) => LabelId(index as u32),
+            None => LabelId(intern(&mut self.labels, text.to_owned())),
+        }
+    }
+
+    /// The counter with this name and instance; see [`Counter::named`].
+    pub fn counter(&mut self, counter: Counter) -> CounterId {
+        *self.counters_by_name.entry((counter.name.clone(), counter.instance)).or_insert_with(|| {
+            let id = CounterId(self.run.counters.len() as u32);
+            self.run.counters.push(counter);
+            self.counter_columns.push(CounterColumn { counter: id, ..CounterColumn::default() });
+            id
+        })
+    }
+
+    pub fn dispatch(&mut self, dispatch: Dispatch) -> Result<DispatchIndex, SinkError> {
+        let index = DispatchIndex(self.dispatch_count);
+        self.dispatch_count =
+            index.0.checked_add(1).ok_or_else(|| SinkError(format!("a run holds at most {} dispatches", u32::MAX)))?;
+        self.dispatches.push(dispatch);
+        if self.dispatches.len() >= EVENTS_PER_BATCH {
+            self.flush_dispatches()?;
+        }
+        Ok(index)
+    }
+
+    /// The index that the next dispatch will get.
+    pub fn next_dispatch(&self) -> DispatchIndex {
+        DispatchIndex(self.dispatch_count)
+    }
+
+    /// Gives a dispatch its one value of a counter. A value that is not a finite number is unknown, and left out.
+    pub fn counter_value(&mut self, dispatch: DispatchIndex, counter: CounterId, value: f64) -> Result<(), SinkError> {
+        if !value.is_finite() {
+            return Ok(());
+        }
+        let column = &mut self.counter_columns[counter.index()];
+        column.dispatches.push(dispatch);
+        column.values.push(value);
+        self.counter_values += 1;
+        if self.counter_values >= COUNTER_VALUES_PER_BATCH { self.flush_counters() } else { Ok(()) }
+    }
+
+    pub fn span(&mut self, span: Span) -> Result<(), SinkError> {
+        self.spans.push(span);
+        if self.spans.len() >= EVENTS_PER_BATCH { self.flush_spans() } else { Ok(()) }
+    }
+
+    /// Adds a warning, once.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if !self.run.warnings.contains(&warning) {
+            self.run.warnings.push(warning);
+        }
+    }
+
+    /// Counts a row that was left out. Each file and cause ends as one warning.
+    pub fn bad_row(&mut self, file: &str, cause: &str) {
+        *self.bad_rows.entry((file.to_owned(), cause.to_owned())).or_default() += 1;
+    }
+
+    pub fn finish(mut self) -> Result<Run, SinkError> {
+        self.flush_counters()?;
+        self.flush_spans()?;
+        for ((file, cause), count) in take(&mut self.bad_rows) {
+            let rows = if count == 1 { "row was" } else { "rows were" };
+            self.warn(format!("{file}: {count} {rows} left out: {cause}."));
+        }
+        Ok(Run {
+            processes: self.processes.into_iter().collect(),
+            launches: self.launches.into_iter().collect(),
+            lanes: self.lanes.into_iter().collect(),
+            labels: self.labels.into_iter().collect(),
+            ..self.run
+        })
+    }
+
+    fn flush_dispatches(&mut self) -> Result<(), SinkError> {
+        if self.dispatches.is_empty() {
+            Ok(())
+        } else {
+            self.sink.write(&Batch::Dispatches(take(&mut self.dispatches)))
+        }
+    }
+
+    fn flush_spans(&mut self) -> Result<(), SinkError> {
+        if self.spans.is_empty() { Ok(()) } else { self.sink.write(&Batch::Spans(take(&mut self.spans))) }
+    }
+
+    fn flush_counters(&mut self) -> Result<(), SinkError> {
+        self.flush_dispatches()?;
+        if take(&mut self.counter_values) == 0 {
+            return Ok(());
+        }
+        let filled = self.counter_columns.iter_mut().filter(|column| !column.values.is_empty());
+        let columns = filled.map(|column| CounterColumn {
+            counter: column.counter,
+            dispatches: take(&mut column.dispatches),
+            values: take(&mut column.values),
+        });
+        self.sink.write(&Batch::Counters(columns.collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Collector;
+
+    #[test]
+    fn spellings_of_one_kernel_share_an_id() {
+        let mut sink = Collector::default();
+        let mut builder = RunBuilder::new(&mut sink);
+        let ids = ["_Z3fooPi.kd", "foo(int*)", "bar"].map(|spelling| builder.kernel(spelling).0);
+        let run = builder.finish().unwrap();
+        assert_eq!(ids, [0, 0, 1]);
+        assert_eq!(run.kernels[0].source_names, ["_Z3fooPi.kd", "foo(int*)"]);
+    }
+
+    #[test]
+    fn bad_rows_become_one_warning_for_each_cause() {
+        let mut sink = Collector::default();
+        let mut builder = RunBuilder::new(&mut sink);
+        builder.bad_row("a.csv", "end before start");
+        builder.bad_row("a.csv", "end before start");
+        assert_eq!(builder.finish().unwrap().warnings, ["a.csv: 2 rows were left out: end before start."]);
+    }
+}

@@ -1,0 +1,30 @@
+//! What a profiled run consists of, whichever tool recorded it.
+//!
+//! Importers describe a run to a [`RunBuilder`]. It streams the bulky parts (dispatches, counter values, spans) to a
+//! [`Sink`] and returns the rest as a [`Run`]. Times are integer nanoseconds, and unknown is `None`, never zero.
+
+mod arch;
+mod builder;
+mod counter;
+mod device;
+mod event;
+mod id;
+mod kernel;
+mod region;
+mod run;
+mod sink;
+mod summary;
+mod totals;
+
+pub use arch::{Arch, MalformedArch};
+pub use builder::RunBuilder;
+pub use counter::{Counter, CounterColumn};
+pub use device::{Device, Process, fact};
+pub use event::{Dispatch, Lane, Launch, Resources, Shape, Span, SpanKind, direction};
+pub use id::{CounterId, DeviceId, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, ProcessId};
+pub use kernel::{Kernel, clean_kernel_name};
+pub use region::{Region, RegionAttribute, RegionTime};
+pub use run::{Ceilings, Run};
+pub use sink::{Batch, Collector, Sink, SinkError};
+pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
+pub use totals::{CounterTotal, KernelTotal, SpanTotal};

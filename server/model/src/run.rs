@@ -1,0 +1,50 @@
+//! Everything about a run but its single events.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, Process, Region, RegionAttribute, SpanTotal,
+};
+
+/// One execution of an application, with its ranks, processes and counter passes together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// When the application ran, in Unix seconds.
+    pub date: Option<i64>,
+    /// Searchable facts such as the command line. Never the process environment.
+    pub metadata: BTreeMap<String, String>,
+    /// Doubts about the data, as sentences. They follow the run wherever it is shown or compared.
+    pub warnings: Vec<String>,
+    /// Start times are not instants of one execution, because the program ran once for each counter pass.
+    pub replayed: bool,
+
+    pub devices: Vec<Device>,
+    pub processes: Vec<Process>,
+    pub kernels: Vec<Kernel>,
+    /// The first is the launch of which nothing is known.
+    pub launches: Vec<Launch>,
+    /// The first is the lane of which nothing is known.
+    pub lanes: Vec<Lane>,
+    pub counters: Vec<Counter>,
+    pub labels: Vec<String>,
+
+    pub kernel_totals: Vec<KernelTotal>,
+    pub counter_totals: Vec<CounterTotal>,
+    pub span_totals: Vec<SpanTotal>,
+    pub regions: Vec<Region>,
+    pub region_attributes: Vec<RegionAttribute>,
+    pub ceilings: Vec<Ceilings>,
+}
+
+/// Roofline ceilings measured on one GPU of the machine.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ceilings {
+    /// Counts the machine's GPUs from 0, unlike [`Device::number`].
+    pub gpu: u32,
+    /// In GB/s, by memory level.
+    pub bandwidth: BTreeMap<String, f64>,
+    /// In GFLOP/s or GOP/s, by unit and precision.
+    pub compute: BTreeMap<String, f64>,
+}

@@ -1,0 +1,48 @@
+//! Where the bulky parts of a run go while it is read.
+
+use crate::{CounterColumn, Dispatch, Span};
+
+/// A bounded piece of a run. Counter values always follow the dispatches that they belong to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Batch {
+    /// Continues the run's numbering of dispatches.
+    Dispatches(Vec<Dispatch>),
+    Counters(Vec<CounterColumn>),
+    Spans(Vec<Span>),
+}
+
+/// Why a sink could not go on. It is never the input's fault.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SinkError(pub String);
+
+pub trait Sink {
+    fn write(&mut self, batch: &Batch) -> Result<(), SinkError>;
+}
+
+/// Feeds both.
+impl<A: Sink, B: Sink> Sink for (A, B) {
+    fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        self.0.write(batch)?;
+        self.1.write(batch)
+    }
+}
+
+/// Keeps everything in memory.
+#[derive(Debug, Default, PartialEq)]
+pub struct Collector {
+    pub dispatches: Vec<Dispatch>,
+    pub counters: Vec<CounterColumn>,
+    pub spans: Vec<Span>,
+}
+
+impl Sink for Collector {
+    fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        match batch {
+            Batch::Dispatches(dispatches) => self.dispatches.extend_from_slice(dispatches),
+            Batch::Counters(columns) => self.counters.extend_from_slice(columns),
+            Batch::Spans(spans) => self.spans.extend_from_slice(spans),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! Totals from sources that keep no single events. They add to the run's events, so never give both for the same work.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CounterId, DeviceId, KernelId, LaunchId, ProcessId, SpanKind};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelTotal {
+    pub kernel: KernelId,
+    pub launch: LaunchId,
+    pub device: Option<DeviceId>,
+    pub process: Option<ProcessId>,
+    /// The path of the region that launched it; empty outside any.
+    pub region: Vec<String>,
+    pub calls: Option<u64>,
+    pub total_ns: Option<i64>,
+    pub min_ns: Option<i64>,
+    pub max_ns: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CounterTotal {
+    pub kernel: KernelId,
+    pub counter: CounterId,
+    pub process: Option<ProcessId>,
+    pub region: Vec<String>,
+    pub dispatches: Option<u64>,
+    /// Over those dispatches, even where the counter is not additive.
+    pub sum: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpanTotal {
+    pub kind: SpanKind,
+    pub label: String,
+    pub process: Option<ProcessId>,
+    pub region: Vec<String>,
+    pub calls: Option<u64>,
+    pub total_ns: Option<i64>,
+    pub bytes: Option<i64>,
+}
