@@ -1,1 +1,35 @@
+//! The only code that knows the SQLite schema.
+//!
+//! A run's identity ([`RunRecord`]) is kept apart from its dataset. A [`DatasetWriter`] commits a dataset in short
+//! transactions that nobody can see, and the last one publishes it. A [`RunReader`] reads one run as it was at one
+//! moment. Several processes may use one store at once.
 
+mod backup;
+mod chunks;
+mod database;
+mod edit;
+mod error;
+mod purge;
+mod reader;
+mod record;
+mod scratch;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod watched;
+mod writer;
+
+pub use database::{Journal, Store};
+pub use edit::RunEdit;
+pub use error::Error;
+pub use purge::DELETION_GRACE_SECONDS;
+pub use reader::RunReader;
+pub use record::{DeviceCorrection, RunRecord};
+pub use scratch::Scratch;
+pub use tokens::Token;
+pub use writer::{DatasetWriter, Publication};
+
+fn now() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64)
+}

@@ -1,0 +1,212 @@
+//! One column of numbers as one blob.
+//!
+//! Each known value becomes a small unsigned code: its offset from the minimum, or its zigzagged difference from the
+//! value before, whichever is shorter. The codes' bytes are transposed, lowest bytes first, so that zstd finds long
+//! runs. A blob is `flags: u8, width: u8, rows: u32, base: i64`, then a zstd frame with a bitmap of the known rows
+//! (if any is unknown) and `width` planes of bytes.
+
+use std::cell::RefCell;
+
+use zstd::bulk::{Compressor, Decompressor};
+
+use crate::error::{Error, Result};
+
+const DELTAS: u8 = 1;
+const HAS_UNKNOWNS: u8 = 2;
+/// The values are the bits of floating-point numbers.
+const FLOAT_BITS: u8 = 4;
+const HEADER_BYTES: usize = 14;
+/// Far above any batch. It keeps a damaged header from claiming all memory.
+const MAX_ROWS: usize = 1 << 26;
+
+thread_local! {
+    // Setting a context up costs more than coding a short column, and a run can have thousands of those.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(1).expect("level 1 is valid"));
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+fn zigzag(difference: i64) -> u64 {
+    ((difference << 1) ^ (difference >> 63)) as u64
+}
+
+fn unzigzag(code: u64) -> i64 {
+    (code >> 1) as i64 ^ -((code & 1) as i64)
+}
+
+/// `None` where no value is known.
+pub(crate) fn encode(values: impl ExactSizeIterator<Item = Option<i64>>) -> Option<Vec<u8>> {
+    let rows = values.len();
+    let mut known = Vec::with_capacity(rows);
+    let mut bitmap = vec![0; rows.div_ceil(8)];
+    for (row, value) in values.enumerate() {
+        if let Some(value) = value {
+            known.push(value);
+            bitmap[row / 8] |= 1 << (row % 8);
+        }
+    }
+    match known.len() {
+        0 => None,
+        count if count == rows => Some(pack(&known, rows, 0, Vec::new())),
+        _ => Some(pack(&known, rows, HAS_UNKNOWNS, bitmap)),
+    }
+}
+
+pub(crate) fn encode_integers(values: &[i64]) -> Vec<u8> {
+    pack(values, values.len(), 0, Vec::new())
+}
+
+/// Most counters count, and whole numbers code far shorter than their floating-point bits.
+pub(crate) fn encode_floats(values: &[f64]) -> Vec<u8> {
+    let are_whole = values.iter().all(|&value| (value as i64 as f64).to_bits() == value.to_bits());
+    let integer = |&value: &f64| if are_whole { value as i64 } else { value.to_bits() as i64 };
+    let integers: Vec<i64> = values.iter().map(integer).collect();
+    pack(&integers, values.len(), if are_whole { 0 } else { FLOAT_BITS }, Vec::new())
+}
+
+fn pack(values: &[i64], rows: usize, flags: u8, mut payload: Vec<u8>) -> Vec<u8> {
+    let first = values.first().copied().unwrap_or(0);
+    let minimum = values.iter().copied().min().unwrap_or(0);
+    let offsets = values.iter().map(|value| value.wrapping_sub(minimum) as u64);
+    let previous = std::iter::once(&first).chain(values);
+    let deltas = values.iter().zip(previous).map(|(value, previous)| zigzag(value.wrapping_sub(*previous)));
+    let bits = |code: u64| u64::from(u64::BITS - code.leading_zeros());
+    let use_deltas = deltas.clone().map(bits).sum::<u64>() < offsets.clone().map(bits).sum();
+    let (flags, base, codes): (u8, i64, Vec<u64>) =
+        if use_deltas { (flags | DELTAS, first, deltas.collect()) } else { (flags, minimum, offsets.collect()) };
+
+    let width = bits(codes.iter().fold(0, |all, code| all | code)).div_ceil(8) as u8;
+    for plane in 0..width {
+        payload.extend(codes.iter().map(|code| (code >> (8 * plane)) as u8));
+    }
+    let frame = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&payload)).expect("compressing in memory cannot fail");
+    [&[flags, width][..], &(rows as u32).to_le_bytes(), &base.to_le_bytes(), &frame].concat()
+}
+
+/// A decoded column.
+#[derive(Default)]
+pub(crate) struct Column {
+    flags: u8,
+    /// One for each row; 0 where the row is unknown.
+    values: Vec<i64>,
+    /// Empty where every row is known.
+    bitmap: Vec<u8>,
+}
+
+fn is_set(bitmap: &[u8], row: usize) -> bool {
+    bitmap.get(row / 8).is_some_and(|byte| byte & (1 << (row % 8)) != 0)
+}
+
+impl Column {
+    pub fn decode(blob: &[u8]) -> Result<Self> {
+        Self::unpack(blob).ok_or_else(|| Error::damaged("a column of numbers cannot be decoded"))
+    }
+
+    fn unpack(blob: &[u8]) -> Option<Self> {
+        let (header, frame) = blob.split_first_chunk::<HEADER_BYTES>()?;
+        let [flags, width, r0, r1, r2, r3, base @ ..] = *header;
+        let (rows, width) = (u32::from_le_bytes([r0, r1, r2, r3]) as usize, usize::from(width));
+        if rows > MAX_ROWS || width > 8 {
+            return None;
+        }
+        let bitmap_bytes = if flags & HAS_UNKNOWNS == 0 { 0 } else { rows.div_ceil(8) };
+        let payload = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, bitmap_bytes + rows * width)).ok()?;
+        let (bitmap, planes) = payload.split_at_checked(bitmap_bytes)?;
+        let known = if bitmap.is_empty() { rows } else { bitmap.iter().map(|byte| byte.count_ones() as usize).sum() };
+        if planes.len() != known * width {
+            return None;
+        }
+
+        let mut values = vec![0i64; known];
+        for (plane, bytes) in planes.chunks_exact(known.max(1)).enumerate() {
+            values.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= i64::from(byte) << (8 * plane));
+        }
+        let mut base = i64::from_le_bytes(base);
+        if flags & DELTAS == 0 {
+            values.iter_mut().for_each(|code| *code = code.wrapping_add(base));
+        } else {
+            for code in &mut values {
+                base = base.wrapping_add(unzigzag(*code as u64));
+                *code = base;
+            }
+        }
+        if !bitmap.is_empty() {
+            let mut known = values.into_iter();
+            values =
+                (0..rows).map(|row| if is_set(bitmap, row) { known.next() } else { Some(0) }).collect::<Option<_>>()?;
+        }
+        Some(Self { flags, values, bitmap: bitmap.to_vec() })
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<i64> {
+        self.values.get(row).copied().filter(|_| self.bitmap.is_empty() || is_set(&self.bitmap, row))
+    }
+
+    /// For a column without unknowns.
+    pub fn integers(&self) -> &[i64] {
+        &self.values
+    }
+
+    /// For a column from [`encode_floats`].
+    pub fn floats(&self) -> impl Iterator<Item = f64> {
+        let are_bits = self.flags & FLOAT_BITS != 0;
+        self.values.iter().map(move |&value| if are_bits { f64::from_bits(value as u64) } else { value as f64 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn integer() -> impl Strategy<Value = i64> {
+        prop_oneof![any::<i64>(), -3i64..3, Just(i64::MIN), Just(i64::MAX)]
+    }
+
+    fn integers() -> impl Strategy<Value = Vec<Option<i64>>> {
+        let rising = (any::<i64>(), vec(0i64..5000, 0..200)).prop_map(|(start, steps)| {
+            let times = steps.into_iter().scan(start, |time, step| {
+                *time = time.wrapping_add(step);
+                Some(Some(*time))
+            });
+            times.collect()
+        });
+        prop_oneof![vec(proptest::option::of(integer()), 0..200), vec(Just(Some(7)), 0..20), rising]
+    }
+
+    fn floats() -> impl Strategy<Value = Vec<f64>> {
+        let whole = prop_oneof![9 => integer().prop_map(|value| value as f64), 1 => Just(-0.0)];
+        prop_oneof![vec(any::<u64>().prop_map(f64::from_bits), 0..50), vec(whole, 0..8)]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn integers_come_back_exactly(values in integers()) {
+            let column = encode(values.iter().copied()).map(|blob| Column::decode(&blob).unwrap()).unwrap_or_default();
+            prop_assert_eq!((0..values.len()).map(|row| column.get(row)).collect::<Vec<_>>(), values);
+        }
+
+        #[test]
+        fn floats_come_back_bit_for_bit(values in floats()) {
+            let decoded: Vec<u64> = Column::decode(&encode_floats(&values)).unwrap().floats().map(f64::to_bits).collect();
+            prop_assert_eq!(decoded, values.into_iter().map(f64::to_bits).collect::<Vec<_>>());
+        }
+
+        #[test]
+        fn a_cut_blob_is_refused(values in vec(any::<i64>(), 2..50), cut in any::<prop::sample::Index>()) {
+            let blob = encode_integers(&values);
+            prop_assert!(Column::decode(&blob[..cut.index(blob.len())]).is_err());
+        }
+    }
+
+    #[test]
+    fn steady_timestamps_take_under_two_bytes_each() {
+        let times: Vec<i64> = (0..10_000).map(|row| 1_700_000_000_000_000_000 + row * 5000 + row * row % 97).collect();
+        assert!(encode_integers(&times).len() < 2 * times.len());
+    }
+}

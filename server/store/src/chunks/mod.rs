@@ -1,0 +1,4 @@
+//! Events and counter values as compressed columns.
+
+pub(crate) mod codec;
+pub(crate) mod events;

@@ -1,0 +1,79 @@
+//! Changing what people say about a run, and deleting it.
+
+use std::collections::BTreeMap;
+
+use profboard_model::Arch;
+use rusqlite::{Transaction, params};
+
+use crate::error::Result;
+use crate::{RunRecord, Store, now, record};
+
+/// What is `None` or absent stays as it is. An inner `None` takes back what the user said before.
+#[derive(Clone, Debug, Default)]
+pub struct RunEdit {
+    pub name: Option<String>,
+    pub notes: Option<String>,
+    pub date: Option<Option<i64>>,
+    /// Whether to remove the old tags before setting `tags`.
+    pub clear_tags: bool,
+    pub tags: BTreeMap<String, Option<String>>,
+    pub arch: Option<Option<Arch>>,
+    pub product: Option<Option<String>>,
+    pub facts: BTreeMap<String, Option<f64>>,
+}
+
+impl Store {
+    /// `None` where there is no such run.
+    pub fn edit_run(&self, id: &str, edit: &RunEdit) -> Result<Option<RunRecord>> {
+        self.write(|transaction| {
+            apply(transaction, id, edit)?;
+            record::load(transaction, id)
+        })
+    }
+
+    /// Hides a run or brings it back. Its data stays until it is purged. `None` where there is no such run.
+    pub fn set_deleted(&self, id: &str, is_deleted: bool) -> Result<Option<RunRecord>> {
+        self.write(|transaction| {
+            transaction.execute(
+                "UPDATE runs SET deleted_at = iif(?, coalesce(deleted_at, ?), NULL), revision = random() WHERE id = ?",
+                params![is_deleted, now(), id],
+            )?;
+            record::load(transaction, id)
+        })
+    }
+}
+
+pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Result<()> {
+    let Some(RunRecord { mut correction, .. }) = record::load(transaction, id)? else { return Ok(()) };
+    correction.arch = edit.arch.clone().unwrap_or(correction.arch);
+    correction.product = edit.product.clone().unwrap_or(correction.product);
+    for (fact, value) in &edit.facts {
+        match value.filter(|value| value.is_finite()) {
+            Some(value) => correction.facts.insert(fact.clone(), value),
+            None => correction.facts.remove(fact),
+        };
+    }
+    transaction.execute(
+        "UPDATE runs SET name = coalesce(?, name), notes = coalesce(?, notes), date = iif(?, ?, date), correction = ?,
+                         revision = random()
+         WHERE id = ?",
+        params![
+            edit.name,
+            edit.notes,
+            edit.date.is_some(),
+            edit.date.flatten(),
+            serde_json::to_string(&correction)?,
+            id
+        ],
+    )?;
+    if edit.clear_tags {
+        transaction.execute("DELETE FROM tags WHERE run = ?", [id])?;
+    }
+    for (key, value) in &edit.tags {
+        match value {
+            Some(value) => transaction.execute("INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", [id, key, value])?,
+            None => transaction.execute("DELETE FROM tags WHERE run = ? AND key = ?", [id, key])?,
+        };
+    }
+    Ok(())
+}

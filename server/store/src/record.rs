@@ -1,0 +1,131 @@
+//! What a list of runs shows of each.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use profboard_model::{Arch, Device};
+use rusqlite::{Connection, Row};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::tables::{json_column, select};
+use crate::{Store, tables};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunRecord {
+    pub id: String,
+    pub name: String,
+    /// The other names that it was imported under.
+    pub other_names: Vec<String>,
+    pub tags: BTreeMap<String, String>,
+    pub notes: String,
+    /// When the application ran, according to the user or else the files. In Unix seconds, like the other times.
+    pub date: Option<i64>,
+    pub imported_at: i64,
+    pub deleted_at: Option<i64>,
+    pub correction: DeviceCorrection,
+
+    pub format: String,
+    /// With the correction applied.
+    pub devices: Vec<Device>,
+    pub dispatches: Option<u64>,
+    pub kernels: Option<u64>,
+    pub kernel_time_ns: Option<i64>,
+    pub regions: u64,
+    pub warnings: Vec<String>,
+    pub metadata: BTreeMap<String, String>,
+
+    pub(crate) dataset: i64,
+    revision: i64,
+}
+
+/// What the user says about a run's GPUs. It overrules the files, which stay as they were read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DeviceCorrection {
+    pub arch: Option<Arch>,
+    pub product: Option<String>,
+    pub facts: BTreeMap<String, f64>,
+}
+
+impl DeviceCorrection {
+    /// A run whose files name no GPU gets one.
+    pub fn apply(&self, devices: &mut Vec<Device>) {
+        if devices.is_empty() && *self != Self::default() {
+            devices.push(Device::default());
+        }
+        for device in devices {
+            device.arch = self.arch.clone().or(device.arch.take());
+            device.product = self.product.clone().or(device.product.take());
+            device.facts.extend(self.facts.clone());
+        }
+    }
+}
+
+/// By run id. Other processes write to the store too, so an entry counts only while its revision is the stored one.
+pub(crate) type RecordCache = HashMap<String, Arc<RunRecord>>;
+
+impl Store {
+    /// Every run, deleted ones included, the latest import first.
+    pub fn runs(&self) -> Result<Vec<Arc<RunRecord>>> {
+        let snapshot = self.snapshot()?;
+        let query = "SELECT id, revision FROM runs ORDER BY rowid DESC";
+        let revisions: Vec<(String, i64)> = select(&snapshot, query, [], |row| Ok(row.try_into()?))?;
+        let mut cache = self.record_cache();
+        let mut records = Vec::with_capacity(revisions.len());
+        for (id, revision) in revisions {
+            if let Some(record) = cache.get(&id).filter(|record| record.revision == revision) {
+                records.push(Arc::clone(record));
+            } else if let Some(record) = load(&snapshot, &id)?.map(Arc::new) {
+                cache.insert(id, Arc::clone(&record));
+                records.push(record);
+            }
+        }
+        if cache.len() > records.len() {
+            *cache = records.iter().map(|record| (record.id.clone(), Arc::clone(record))).collect();
+        }
+        Ok(records)
+    }
+
+    /// The run with exactly this id, even if it is deleted.
+    pub fn run(&self, id: &str) -> Result<Option<RunRecord>> {
+        load(&*self.snapshot()?, id)
+    }
+}
+
+pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord>> {
+    let query = "SELECT dataset, revision, name, notes, coalesce(runs.date, overviews.date), imported_at, deleted_at,
+                        correction, format, dispatches, kernels, kernel_time_ns, regions, warnings
+                 FROM runs JOIN overviews USING (dataset) WHERE id = ?";
+    let record = |row: &Row| {
+        let (dataset, name): (i64, String) = (row.get(0)?, row.get(2)?);
+        let correction: DeviceCorrection = json_column(row, 7)?;
+        let mut devices = tables::devices(connection, dataset)?;
+        correction.apply(&mut devices);
+        let other_names = "SELECT name FROM run_names WHERE run = ? AND name != ?";
+        Ok(RunRecord {
+            id: id.to_owned(),
+            other_names: select(connection, other_names, [id, &name], |row| Ok(row.get::<_, String>(0)?))?,
+            name,
+            tags: select(connection, "SELECT key, value FROM tags WHERE run = ?", [id], |row| {
+                Ok(<(String, String)>::try_from(row)?)
+            })?,
+            notes: row.get(3)?,
+            date: row.get(4)?,
+            imported_at: row.get(5)?,
+            deleted_at: row.get(6)?,
+            correction,
+            format: row.get(8)?,
+            devices,
+            dispatches: row.get(9)?,
+            kernels: row.get(10)?,
+            kernel_time_ns: row.get(11)?,
+            regions: row.get(12)?,
+            warnings: json_column(row, 13)?,
+            metadata: tables::metadata(connection, dataset)?,
+            dataset,
+            revision: row.get(1)?,
+        })
+    };
+    Ok(select::<_, Vec<_>>(connection, query, [id], record)?.pop())
+}

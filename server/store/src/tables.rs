@@ -1,0 +1,231 @@
+//! How a [`Run`] and its [`Summary`] are spread over tables, and put together again.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use profboard_model::{
+    CounterSummary, Device, Kernel, KernelId, KernelSummary, Region, RegionTime, Run, Scope, Stats, Summary,
+};
+use rusqlite::{Connection, Row, Statement, params};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::to_string as json;
+
+use crate::Store;
+use crate::error::{Error, Result};
+
+/// Every table with a `dataset` column, but for `runs`.
+pub(crate) const DATASET_TABLES: [&str; 11] = [
+    "counter_chunks",
+    "event_columns",
+    "event_chunks",
+    "regions",
+    "counter_summaries",
+    "kernel_summaries",
+    "kernels",
+    "metadata",
+    "devices",
+    "documents",
+    "overviews",
+];
+const ROWS_PER_TRANSACTION: usize = 20_000;
+
+/// The fields of a [`Region`] that have no column.
+#[derive(Serialize, Deserialize)]
+struct RegionDetails {
+    values: BTreeMap<String, f64>,
+    visits: Option<u64>,
+    repetitions: Option<f64>,
+    bytes_per_repetition: Option<f64>,
+    flops_per_repetition: Option<f64>,
+}
+
+/// JSON has no way to write a number that is not finite, and such a number is as good as unknown.
+fn finite(mut numbers: BTreeMap<String, f64>) -> BTreeMap<String, f64> {
+    numbers.retain(|_, number| number.is_finite());
+    numbers
+}
+
+pub(crate) fn write(store: &Store, dataset: i64, format: &str, mut run: Run, mut summary: Summary) -> Result<()> {
+    let region_count = run.regions.len();
+    insert_rows(store, "devices", take(&mut run.devices), |insert, at, device| {
+        let Device { host, number, arch, product, facts } = device;
+        Ok(insert.execute(params![
+            dataset,
+            at,
+            host,
+            number,
+            arch.map(String::from),
+            product,
+            json(&finite(facts))?
+        ])?)
+    })?;
+    insert_rows(store, "metadata", take(&mut run.metadata), |insert, _, (key, value)| {
+        Ok(insert.execute(params![dataset, key, value])?)
+    })?;
+    insert_rows(store, "kernels", take(&mut run.kernels), |insert, at, Kernel { name, source_names }| {
+        Ok(insert.execute(params![dataset, at, name, json(&source_names)?])?)
+    })?;
+    insert_rows(store, "regions", take(&mut run.regions), |insert, at, region| {
+        insert_region(insert, dataset, at, region)
+    })?;
+    insert_rows(
+        store,
+        "kernel_summaries",
+        take(&mut summary.kernels),
+        |insert, at, KernelSummary { kernel, scope, stats }| {
+            let scope = (scope != Scope::Whole).then(|| json(&scope)).transpose()?;
+            let Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error } = stats;
+            let row =
+                params![dataset, at, kernel.0, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error];
+            Ok(insert.execute(row)?)
+        },
+    )?;
+    insert_rows(store, "counter_summaries", take(&mut summary.counters), |insert, at, counter| {
+        let CounterSummary { kernel, counter, unit, dispatches, sum, mean } = counter;
+        Ok(insert.execute(params![dataset, at, kernel.0, counter, unit, dispatches, sum, mean])?)
+    })?;
+    let documents = [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)];
+    insert_rows(store, "documents", documents, |insert, _, (name, data)| {
+        Ok(insert.execute(params![dataset, name, data])?)
+    })?;
+    insert_rows(store, "overviews", [json(&run.warnings)?], |insert, _, warnings| {
+        let Summary { dispatches, kernel_count, kernel_time_ns, .. } = summary;
+        let row = params![dataset, format, run.date, dispatches, kernel_count, kernel_time_ns, region_count, warnings];
+        Ok(insert.execute(row)?)
+    })
+}
+
+fn insert_region(insert: &mut Statement, dataset: i64, position: usize, region: Region) -> Result<usize> {
+    let Region { path, rank, values, host, gpu, visits, repetitions, bytes_per_repetition, flops_per_repetition } =
+        region;
+    let details =
+        RegionDetails { values: finite(values), visits, repetitions, bytes_per_repetition, flops_per_repetition };
+    Ok(insert.execute(params![
+        dataset,
+        position,
+        json(&path)?,
+        rank,
+        host.inclusive_ns,
+        host.exclusive_ns,
+        gpu.inclusive_ns,
+        gpu.exclusive_ns,
+        json(&details)?
+    ])?)
+}
+
+/// `insert` binds every column of the table, in order.
+fn insert_rows<T>(
+    store: &Store,
+    table: &str,
+    items: impl IntoIterator<Item = T>,
+    insert: impl Fn(&mut Statement, usize, T) -> Result<usize>,
+) -> Result<()> {
+    let mut items = items.into_iter().enumerate().peekable();
+    while items.peek().is_some() {
+        store.write_unsynced(|transaction| {
+            let columns = transaction.prepare_cached(&format!("SELECT * FROM {table}"))?.column_count();
+            let places = vec!["?"; columns].join(", ");
+            let mut statement = transaction.prepare_cached(&format!("INSERT INTO {table} VALUES ({places})"))?;
+            let mut batch = items.by_ref().take(ROWS_PER_TRANSACTION);
+            batch.try_for_each(|(position, item)| insert(&mut statement, position, item).map(drop))
+        })?;
+    }
+    Ok(())
+}
+
+fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Result<Vec<u8>> {
+    let text = serde_json::to_vec(document)?;
+    // Better to refuse a run than to publish one that cannot be opened.
+    serde_json::from_slice::<T>(&text).map_err(|_| Error::NotFinite)?;
+    zstd::bulk::compress(&text, 1).map_err(Error::damaged)
+}
+
+fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
+    let mut query = connection.prepare_cached("SELECT data FROM documents WHERE dataset = ? AND name = ?")?;
+    let data: Vec<u8> = query.query_row(params![dataset, name], |row| row.get(0))?;
+    Ok(serde_json::from_slice(&zstd::decode_all(data.as_slice()).map_err(Error::damaged)?)?)
+}
+
+pub(crate) fn select<T, C: FromIterator<T>>(
+    connection: &Connection,
+    query: &str,
+    parameters: impl rusqlite::Params,
+    item: impl FnMut(&Row) -> Result<T>,
+) -> Result<C> {
+    connection.prepare_cached(query)?.query_and_then(parameters, item)?.collect()
+}
+
+pub(crate) fn json_column<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    Ok(serde_json::from_str(row.get_ref(column)?.as_str().map_err(Error::damaged)?)?)
+}
+
+/// The run without its regions.
+pub(crate) fn run(connection: &Connection, dataset: i64) -> Result<Run> {
+    let query = "SELECT name, source_names FROM kernels WHERE dataset = ? ORDER BY kernel";
+    let kernel = |row: &Row| Ok(Kernel { name: row.get(0)?, source_names: json_column(row, 1)? });
+    Ok(Run {
+        devices: devices(connection, dataset)?,
+        metadata: metadata(connection, dataset)?,
+        kernels: select(connection, query, [dataset], kernel)?,
+        ..document(connection, dataset, "run")?
+    })
+}
+
+pub(crate) fn devices(connection: &Connection, dataset: i64) -> Result<Vec<Device>> {
+    let query = "SELECT host, number, arch, product, facts FROM devices WHERE dataset = ? ORDER BY device";
+    select(connection, query, [dataset], |row| {
+        let arch = row.get::<_, Option<String>>(2)?.map(|arch| arch.parse()).transpose().map_err(Error::damaged)?;
+        Ok(Device { host: row.get(0)?, number: row.get(1)?, arch, product: row.get(3)?, facts: json_column(row, 4)? })
+    })
+}
+
+pub(crate) fn metadata(connection: &Connection, dataset: i64) -> Result<BTreeMap<String, String>> {
+    select(connection, "SELECT key, value FROM metadata WHERE dataset = ?", [dataset], |row| Ok(row.try_into()?))
+}
+
+pub(crate) fn regions(connection: &Connection, dataset: i64) -> Result<Vec<Region>> {
+    let query = "SELECT path, rank, host_inclusive_ns, host_exclusive_ns, gpu_inclusive_ns, gpu_exclusive_ns, details
+                 FROM regions WHERE dataset = ? ORDER BY position";
+    select(connection, query, [dataset], |row| {
+        let RegionDetails { values, visits, repetitions, bytes_per_repetition, flops_per_repetition } =
+            json_column(row, 6)?;
+        Ok(Region {
+            path: json_column(row, 0)?,
+            rank: row.get(1)?,
+            host: RegionTime { inclusive_ns: row.get(2)?, exclusive_ns: row.get(3)? },
+            gpu: RegionTime { inclusive_ns: row.get(4)?, exclusive_ns: row.get(5)? },
+            values,
+            visits,
+            repetitions,
+            bytes_per_repetition,
+            flops_per_repetition,
+        })
+    })
+}
+
+/// The summary without its counters.
+pub(crate) fn summary(connection: &Connection, dataset: i64) -> Result<Summary> {
+    let query = "SELECT kernel, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error
+                 FROM kernel_summaries WHERE dataset = ? ORDER BY position";
+    let kernels = select(connection, query, [dataset], |row| {
+        let (kernel, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error) = row.try_into()?;
+        let scope = Option::<String>::map_or(scope, Ok(Scope::Whole), |scope| serde_json::from_str(&scope))?;
+        let stats = Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error };
+        Ok(KernelSummary { kernel: KernelId(kernel), scope, stats })
+    })?;
+    Ok(Summary { kernels, ..document(connection, dataset, "summary")? })
+}
+
+pub(crate) fn counter_summaries(
+    connection: &Connection,
+    dataset: i64,
+    kernel: Option<KernelId>,
+) -> Result<Vec<CounterSummary>> {
+    let query = "SELECT kernel, counter, unit, dispatches, sum, mean FROM counter_summaries
+                 WHERE dataset = ?1 AND (?2 IS NULL OR kernel = ?2) ORDER BY position";
+    select(connection, query, params![dataset, kernel.map(|kernel| kernel.0)], |row| {
+        let (kernel, counter, unit, dispatches, sum, mean) = row.try_into()?;
+        Ok(CounterSummary { kernel: KernelId(kernel), counter, unit, dispatches, sum, mean })
+    })
+}

@@ -1,0 +1,145 @@
+use std::collections::BTreeMap;
+
+use profboard_model::*;
+use tempfile::TempDir;
+
+use crate::tables::{DATASET_TABLES, select};
+use crate::*;
+
+fn new_store() -> (TempDir, Store) {
+    let folder = TempDir::new().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    (folder, store)
+}
+
+fn describe(sink: &mut dyn Sink, dispatches: i64) -> Run {
+    let mut builder = RunBuilder::new(sink);
+    let kernels = ["_Z3fooPi", "bar"].map(|name| builder.kernel(name));
+    let counter = builder.counter(Counter::named("SQ_WAVES"));
+    builder.device(Device { arch: "gfx90a".parse().ok(), facts: [("dies".into(), 1.0)].into(), ..Device::default() });
+    for row in 0..dispatches {
+        let (start_ns, duration_ns) = (Some(row * 1000), (row % 5 > 0).then_some(row * row % 977));
+        let kernel = kernels[usize::from(row % 3 == 0)];
+        let index = builder.dispatch(Dispatch { kernel, start_ns, duration_ns, ..Dispatch::default() }).unwrap();
+        builder.counter_value(index, counter, row as f64 / 4.0).unwrap();
+    }
+    let (label, lane) = (builder.label(direction::MEMSET), LaneId(0));
+    let (start_ns, duration_ns, bytes) = (Some(50), Some(10), Some(64));
+    builder.span(Span { kind: SpanKind::Copy, label, lane, start_ns, duration_ns, bytes, correlation: None }).unwrap();
+    builder.run.metadata.insert("command".into(), "./app".into());
+    let values = [("time".to_owned(), 0.1)].into();
+    builder.run.regions.push(Region { path: vec!["main".into()], rank: Some(3), values, ..Region::default() });
+    builder.finish().unwrap()
+}
+
+fn summary() -> Summary {
+    let stats = Stats { calls: Some(2), total_ns: Some(9), log_error: Some(0.5), ..Stats::default() };
+    let scopes = [Scope::Whole, Scope::Shape(Shape::flat(Some(256), None)), Scope::Device(DeviceId(0))];
+    let (kernel, counter) = (KernelId(1), "SQ_WAVES".to_owned());
+    Summary {
+        dispatches: Some(2),
+        kernels: scopes.map(|scope| KernelSummary { kernel, scope, stats }).into(),
+        counters: vec![CounterSummary { kernel, counter, unit: None, dispatches: Some(2), sum: None, mean: Some(1.5) }],
+        ..Summary::default()
+    }
+}
+
+fn import(store: &Store, name: &str, dispatches: i64) {
+    let scratch = store.scratch().unwrap();
+    let mut writer = store.begin_dataset(&scratch).unwrap();
+    let run = describe(&mut writer, dispatches);
+    writer.publish(&Publication { id: "a1", format: "test", name, edit: &RunEdit::default() }, run, summary()).unwrap();
+}
+
+fn count(store: &Store, table: &str) -> i64 {
+    store.snapshot().unwrap().query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn a_run_of_several_chunks_comes_back_whole_with_either_journal() {
+    let mut expected = Collector::default();
+    let run = describe(&mut expected, 70_000);
+    for journal in [Journal::Wal, Journal::Rollback { file_system: "NFS" }] {
+        let folder = TempDir::new().unwrap();
+        let store = Store::open_with(folder.path(), journal).unwrap();
+        import(&store, "first", 70_000);
+        assert_eq!(folder.path().join("profboard.sqlite-wal").exists(), journal == Journal::Wal);
+
+        let reader = store.open_run("a1").unwrap().unwrap();
+        assert_eq!(reader.run_with_regions().unwrap(), run);
+        assert_eq!(reader.summary().unwrap(), summary());
+        assert_eq!(reader.counter(CounterId(0)).unwrap(), expected.counters[0]);
+        let mut numbered: Vec<_> = (0..).map(DispatchIndex).zip(expected.dispatches.clone()).collect();
+        assert!(reader.dispatches(None).unwrap() == numbered);
+        numbered.retain(|(_, dispatch)| dispatch.kernel == KernelId(1));
+        assert!(reader.dispatches(Some(KernelId(1))).unwrap() == numbered);
+        for (window, spans) in [(None, &expected.spans[..]), (Some(60..=70), &expected.spans), (Some(61..=70), &[])] {
+            let mut found = Vec::new();
+            reader.scan_spans(window, |batch| found.extend_from_slice(batch)).unwrap();
+            assert_eq!(found, spans);
+        }
+    }
+}
+
+#[test]
+fn importing_again_swaps_the_data_and_keeps_what_people_said() {
+    let (_folder, store) = new_store();
+    import(&store, "first", 3);
+    let tags = BTreeMap::from([("commit".to_owned(), Some("abc".to_owned()))]);
+    let edit = RunEdit { name: Some("mine".into()), tags, arch: Some("gfx942".parse().ok()), ..RunEdit::default() };
+    assert_eq!(store.runs().unwrap()[0].name, "first");
+    store.edit_run("a1", &edit).unwrap();
+    let earlier = store.open_run("a1").unwrap().unwrap();
+    import(&store, "second", 5);
+
+    assert_eq!(earlier.dispatches(None).unwrap().len(), 3);
+    assert_eq!(store.open_run("a1").unwrap().unwrap().dispatches(None).unwrap().len(), 5);
+    let [record] = &store.runs().unwrap()[..] else { panic!("not one run") };
+    assert_eq!((record.name.as_str(), record.tags["commit"].as_str()), ("mine", "abc"));
+    assert_eq!(record.other_names, ["first", "second"]);
+    assert_eq!(record.devices[0].arch.as_ref().unwrap().as_str(), "gfx942");
+    assert_eq!(count(&store, "datasets"), 1);
+}
+
+#[test]
+fn a_purge_spares_a_live_import_and_removes_a_dead_one() {
+    let (_folder, store) = new_store();
+    let scratch = store.scratch().unwrap();
+    let mut writer = store.begin_dataset(&scratch).unwrap();
+    describe(&mut writer, 3);
+    store.purge().unwrap();
+    assert_eq!((count(&store, "datasets"), scratch.path().exists()), (1, true));
+    assert!(store.runs().unwrap().is_empty());
+
+    std::fs::remove_file(scratch.path().join("lock")).unwrap();
+    store.purge().unwrap();
+    assert_eq!((count(&store, "datasets"), scratch.path().exists()), (0, false));
+    let publication = Publication { id: "a1", format: "test", name: "late", edit: &RunEdit::default() };
+    assert!(writer.publish(&publication, Run::default(), summary()).is_err());
+    assert_eq!(DATASET_TABLES.map(|table| count(&store, table)), [0; DATASET_TABLES.len()]);
+}
+
+#[test]
+fn a_deleted_run_is_purged_only_after_the_grace_period() {
+    let (_folder, store) = new_store();
+    import(&store, "first", 3);
+    store.set_deleted("a1", true).unwrap();
+    store.purge().unwrap();
+    assert!(store.runs().unwrap()[0].deleted_at.is_some());
+
+    store.writer().execute("UPDATE runs SET deleted_at = deleted_at - ?", [DELETION_GRACE_SECONDS]).unwrap();
+    store.purge().unwrap();
+    assert!(store.runs().unwrap().is_empty());
+    assert_eq!(count(&store, "run_names") + count(&store, "event_columns"), 0);
+}
+
+#[test]
+fn a_purge_knows_every_table_that_holds_a_dataset() {
+    let (_folder, store) = new_store();
+    let query = "SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+                 WHERE columns.name = 'dataset' AND tables.name != 'runs' ORDER BY 1";
+    let tables: Vec<String> = select(&store.snapshot().unwrap(), query, [], |row| Ok(row.get(0)?)).unwrap();
+    let mut known = DATASET_TABLES;
+    known.sort_unstable();
+    assert_eq!(tables, known);
+}
