@@ -1,1 +1,54 @@
+//! What the server and its clients say to each other. Plain serde types, so the crate also builds for the browser.
+//!
+//! Routes lie under `/api/v1`, and each type names the routes that carry it. Times are integer nanoseconds, dates are
+//! RFC 3339 text, and unknown is `null`, never 0.
 
+mod compare;
+pub mod format;
+mod import;
+mod kernel;
+pub mod link;
+mod run;
+mod session;
+pub mod sheet;
+
+pub use compare::*;
+pub use import::*;
+pub use kernel::*;
+pub use run::*;
+use serde::{Deserialize, Serialize};
+pub use session::*;
+
+/// Part of a list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The length of the whole list.
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct Paging {
+    /// All, when absent.
+    pub limit: Option<u64>,
+    pub offset: Option<u64>,
+}
+
+impl Paging {
+    pub fn page<T>(&self, all: Vec<T>) -> Page<T> {
+        let count = |value: u64| usize::try_from(value).unwrap_or(usize::MAX);
+        let total = all.len() as u64;
+        let items = all.into_iter().skip(self.offset.map_or(0, count)).take(self.limit.map_or(usize::MAX, count));
+        Page { items: items.collect(), total }
+    }
+}
+
+/// The body of every answer that is not a success. A deleted run answers 410, and an unknown one 404.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ApiError {
+    pub error: String,
+}

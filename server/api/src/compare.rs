@@ -1,0 +1,222 @@
+//! Comparisons of runs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Bin, Run};
+
+/// The query of `GET /compare`, and of the page `/compare`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct CompareQuery {
+    /// A run id; or repeats, joined by commas.
+    pub base: String,
+    /// As `base`. Each one is a column, up to seven.
+    pub candidate: Vec<String>,
+    /// Keys of rows to leave out.
+    pub hide: Vec<String>,
+    /// Kernel keys joined by `.`, which are to be one row.
+    pub pair: Vec<String>,
+    /// Keeps the rows whose name has this text, or matches this `/pattern/`.
+    pub filter: Option<String>,
+    /// Leaves out fills, input generators and the like.
+    pub hide_setup: bool,
+    /// Dispatches to skip at the start of each kernel.
+    pub warmup: u32,
+}
+
+/// `GET /compare`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Comparison {
+    /// The baseline, then each candidate.
+    pub sides: Vec<Side>,
+    /// One for each candidate.
+    pub outcomes: Vec<Outcome>,
+    pub subject: Subject,
+    /// Ranked by time gained or lost.
+    pub rows: Vec<ComparedRow>,
+    /// Rows that the query left out by key or as set-up.
+    pub hidden: Vec<RowName>,
+    pub suggestions: Vec<Suggestion>,
+    /// Metadata, tags and device facts in which the sides differ.
+    pub differences: Vec<Difference>,
+    /// Why the sides may not compare fairly, and the runs' own warnings.
+    pub warnings: Vec<String>,
+}
+
+/// What the rows are. Runs without kernels compare by region.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    #[default]
+    Kernels,
+    Regions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Side {
+    /// Short, and unlike the other sides'.
+    pub label: String,
+    pub runs: Vec<Run>,
+    /// Of the rows shown, for one run: the mean over repeats.
+    pub total_ns: Option<i64>,
+}
+
+/// How one candidate did against the baseline.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Outcome {
+    pub headline: String,
+    pub total_ratio: Option<f64>,
+    /// Of the per-call ratios of rows on both sides.
+    pub geometric_mean: Option<f64>,
+    /// Adds up exactly to the change in total time.
+    pub waterfall: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Step {
+    pub label: String,
+    pub change_ns: i64,
+    /// How many rows have a part in it.
+    pub rows: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RowName {
+    pub key: String,
+    /// The cleaned name, on the first side that has it.
+    pub kernel: String,
+    pub short_name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ComparedRow {
+    #[serde(flatten)]
+    pub name: RowName,
+    /// Repeats the first of `changes`.
+    #[serde(flatten)]
+    pub change: Change,
+    /// One for each side; null where it lacks the kernel.
+    pub cells: Vec<Option<Cell>>,
+    /// One for each candidate.
+    pub changes: Vec<Change>,
+    /// The entry of the query's `pair` that made this row.
+    pub pair: Option<String>,
+}
+
+/// A kernel on one side, for one run: the mean over repeats.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Cell {
+    /// Its key and its short name on this side; the first, where several were grouped.
+    pub key: String,
+    pub short_name: String,
+    pub calls: Option<f64>,
+    pub total_ns: Option<i64>,
+    /// Total over calls.
+    pub per_call_ns: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Change {
+    /// Null between different GPU models.
+    pub verdict: Option<Verdict>,
+    /// Candidate over base, per call.
+    pub ratio: Option<f64>,
+    /// The 95% interval of `ratio`.
+    pub interval: Option<[f64; 2]>,
+    pub total_ratio: Option<f64>,
+    /// Candidate's total less the base's; a side without the kernel spent no time in it.
+    pub change_ns: Option<i64>,
+    pub matched_by: Option<MatchedBy>,
+    /// Such as "launch shapes differ" or "2 more runs a side would settle it".
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Slower,
+    Faster,
+    Suspect,
+    Unchanged,
+    #[default]
+    Inconclusive,
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum MatchedBy {
+    #[default]
+    Name,
+    NameWithoutParameters,
+    BaseName,
+    Hand,
+}
+
+/// Two rows, each on one side only, that look like one kernel renamed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Suggestion {
+    pub base: RowName,
+    pub candidate: RowName,
+    /// What to add to the query's `pair` to accept it.
+    pub pair: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Difference {
+    pub name: String,
+    /// One for each side.
+    pub values: Vec<Option<String>>,
+}
+
+/// `GET /compare/rows/{key}`, with the comparison's query.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RowDetail {
+    /// For each side, the full names of the kernels in this row.
+    pub names: Vec<Vec<String>>,
+    /// For each side, on the same bins; empty where it has only totals.
+    pub histograms: Vec<Vec<Bin>>,
+    /// For each side, its launch shapes as text, the most used first.
+    pub shapes: Vec<Vec<String>>,
+    /// Resources, counters and metrics side by side, the largest change first.
+    pub measures: Vec<Measure>,
+}
+
+/// A figure per dispatch. One that a side lacks is null there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Measure {
+    pub kind: MeasureKind,
+    pub name: String,
+    pub unit: Option<String>,
+    /// One for each side.
+    pub values: Vec<Option<f64>>,
+    /// One for each candidate; null where the base is zero or unknown.
+    pub ratios: Vec<Option<f64>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum MeasureKind {
+    #[default]
+    Launch,
+    Counter,
+    Metric,
+}

@@ -1,0 +1,144 @@
+//! Numbers as people read them, to three digits. Pages, charts, the terminal and reports all use these.
+
+/// Stands for a value that is not known.
+pub const UNKNOWN: &str = "–";
+
+pub fn or_unknown<T>(value: Option<T>, format: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| UNKNOWN.to_owned(), format)
+}
+
+/// Three significant digits, and never fewer than the whole part has.
+pub fn three_digits(value: f64) -> String {
+    let size = value.abs();
+    let text = match size {
+        _ if !size.is_finite() => return UNKNOWN.to_owned(),
+        0.0 => return "0".to_owned(),
+        ..0.0001 => format!("{size:.2e}"),
+        999.5.. => count(size.round() as u64),
+        _ => {
+            // Rounding can add a digit, as in 9.996, so the place is taken from the rounded value.
+            let rounded: f64 = format!("{size:.2e}").parse().unwrap_or(size);
+            format!("{size:.*}", (2.0 - rounded.log10().floor()).max(0.0) as usize)
+        }
+    };
+    if value < 0.0 { format!("−{text}") } else { text }
+}
+
+fn scaled(value: f64, base: f64, units: &[&str]) -> String {
+    if !value.is_finite() {
+        return UNKNOWN.to_owned();
+    }
+    let (mut value, mut step) = (value, 0);
+    while value.abs() >= 999.5 && step + 1 < units.len() {
+        (value, step) = (value / base, step + 1);
+    }
+    let is_exact = step == 0 && value.fract() == 0.0;
+    let digits = if is_exact { value.to_string().replace('-', "−") } else { three_digits(value) };
+    format!("{}{}", if value == 0.0 { "0" } else { &digits }, units[step])
+}
+
+pub fn duration(ns: f64) -> String {
+    scaled(ns, 1000.0, &[" ns", " µs", " ms", " s"])
+}
+
+pub fn nanoseconds(ns: Option<i64>) -> String {
+    or_unknown(ns, |ns| duration(ns as f64))
+}
+
+/// A duration with its sign, plus included.
+pub fn change(ns: f64) -> String {
+    format!("{}{}", if ns > 0.0 { "+" } else { "" }, duration(ns))
+}
+
+pub fn bytes(bytes: f64) -> String {
+    scaled(bytes, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB"])
+}
+
+pub fn bandwidth(bytes_per_second: f64) -> String {
+    scaled(bytes_per_second, 1000.0, &[" B/s", " kB/s", " MB/s", " GB/s", " TB/s"])
+}
+
+/// A measured quantity of any size.
+pub fn quantity(value: f64) -> String {
+    scaled(value, 1000.0, &["", " k", " M", " G", " T", " P"])
+}
+
+/// An exact count, with its thousands set apart.
+pub fn count(value: u64) -> String {
+    let digits = value.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 kernel`, `2 kernels`, `3 dispatches`.
+pub fn counted(value: u64, noun: &str) -> String {
+    let ending = match value {
+        1 => "",
+        _ if noun.ends_with("ch") || noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", count(value))
+}
+
+/// A share from 0 to 1, as a percentage. Neither nothing nor all is claimed by rounding.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        value if !value.is_finite() => UNKNOWN.to_owned(),
+        0.0 => "0%".to_owned(),
+        value if (0.0..0.05).contains(&value) => "<0.1%".to_owned(),
+        value if (99.95..100.0 - 1e-9).contains(&value) => ">99.9%".to_owned(),
+        value if value.abs() >= 99.95 => format!("{}%", three_digits(value)),
+        value => format!("{value:.1}%").replace('-', "−"),
+    }
+}
+
+pub fn ratio(ratio: f64) -> String {
+    format!("{}×", three_digits(ratio))
+}
+
+/// Launch dimensions, without the trailing ones.
+pub fn dimensions(sizes: [u64; 3]) -> String {
+    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
+}
+
+/// The day and minute of an RFC 3339 date.
+pub fn date(rfc3339: &str) -> String {
+    rfc3339.get(..16).unwrap_or(rfc3339).replace('T', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_three_digits_and_a_fitting_unit() {
+        let shown = [0.0, 7.0, 999.0, 999.6, 1234.0, 9996.0, 45_600_000.0, 3.6e12, -1500.0].map(duration);
+        assert_eq!(
+            shown,
+            ["0 ns", "7 ns", "999 ns", "1.00 µs", "1.23 µs", "10.0 µs", "45.6 ms", "3,600 s", "−1.50 µs"]
+        );
+        assert_eq!(nanoseconds(None), UNKNOWN);
+        assert_eq!(duration(f64::NAN), UNKNOWN);
+    }
+
+    #[test]
+    fn shares_never_round_to_nothing_or_all() {
+        assert_eq!([0.0, 0.0001, 0.5, 0.9999, 1.0].map(percent), ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]);
+    }
+
+    #[test]
+    fn other_quantities() {
+        assert_eq!(bytes(4_194_304.0), "4.00 MiB");
+        assert_eq!(count(1_234_567), "1,234,567");
+        assert_eq!(counted(2, "dispatch"), "2 dispatches");
+        assert_eq!(dimensions([256, 4, 1]), "256×4");
+        assert_eq!(ratio(0.012_345), "0.0123×");
+    }
+}

@@ -1,0 +1,86 @@
+//! Imports and their reports.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Run;
+
+/// The query of `POST /imports`, whose body is multipart: each part's file name is its relative path.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct ImportOptions {
+    /// Answer with the [`ImportReport`] once it is done, and not at once with a [`Job`].
+    pub wait: bool,
+    pub name: Option<String>,
+    /// `key=value`; may be repeated.
+    pub tag: Vec<String>,
+    pub arch: Option<String>,
+    pub device: Option<String>,
+    pub grouping: Grouping,
+}
+
+/// How files are grouped into runs where that is a guess.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Grouping {
+    #[default]
+    Auto,
+    OneRun,
+    Separate,
+}
+
+/// Also the answer of `POST /demo`, which loads the synthetic samples.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ImportReport {
+    pub runs: Vec<Run>,
+    pub skipped: Vec<Skipped>,
+    pub failed: Vec<Failed>,
+    /// Guesses about grouping, which [`Grouping`] overrules.
+    pub assumptions: Vec<Assumption>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Failed {
+    pub path: String,
+    pub error: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Assumption {
+    pub path: String,
+    pub assumption: String,
+}
+
+/// `GET /imports/{id}` follows an import, and `DELETE /imports/{id}` cancels it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Job {
+    pub id: String,
+    pub state: JobState,
+    pub done_bytes: u64,
+    /// Null until the files have been unpacked and recognised.
+    pub total_bytes: Option<u64>,
+    /// Present once it is no longer running.
+    pub report: Option<ImportReport>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum JobState {
+    #[default]
+    Running,
+    Done,
+    Cancelled,
+}

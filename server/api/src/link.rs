@@ -1,0 +1,54 @@
+//! Addresses of pages, relative to the server's root. What a released version wrote must keep its meaning.
+
+use serde::Serialize;
+
+use crate::CompareQuery;
+
+/// Links carry this as `v`. One without it is of version 1.
+pub const VERSION: u32 = 1;
+
+/// A query string, without what is empty, false or zero: that is what an absent parameter means.
+pub fn query(parameters: &impl Serialize) -> String {
+    let all = serde_html_form::to_string(parameters).unwrap_or_default();
+    let is_text =
+        |pair: &str| ["q=", "filter=", "name=", "tag=", "device=", "limit="].iter().any(|key| pair.starts_with(key));
+    let is_default =
+        |pair: &&str| pair.ends_with('=') || !is_text(pair) && (pair.ends_with("=false") || pair.ends_with("=0"));
+    all.split('&').filter(|pair| !is_default(pair)).collect::<Vec<_>>().join("&").replace("%2C", ",")
+}
+
+/// The parameters that a query string holds, whatever else it has.
+pub fn parse<T: serde::de::DeserializeOwned>(query: &str) -> Result<T, String> {
+    serde_html_form::from_str(query.trim_start_matches('?')).map_err(|error| error.to_string())
+}
+
+pub fn run(id: &str) -> String {
+    format!("runs/{id}")
+}
+
+pub fn kernel(run: &str, key: &str) -> String {
+    format!("runs/{run}/kernels/{key}")
+}
+
+pub fn compare(comparison: &CompareQuery) -> String {
+    format!("compare?{}", query(comparison))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comparison_survives_its_link() {
+        let comparison = CompareQuery {
+            base: "a1,a2".into(),
+            candidate: vec!["b".into(), "c".into()],
+            pair: vec!["k1.k2".into()],
+            filter: Some("0".into()),
+            ..CompareQuery::default()
+        };
+        let link = compare(&comparison);
+        assert_eq!(link, "compare?base=a1,a2&candidate=b&candidate=c&pair=k1.k2&filter=0");
+        assert_eq!(parse(link.strip_prefix("compare").unwrap()), Ok(comparison));
+    }
+}

@@ -1,0 +1,194 @@
+//! Runs, and what their overviews show.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The tag that marks generated samples.
+pub const SYNTHETIC_TAG: &str = "synthetic";
+
+/// `GET /runs` lists a page of these, chosen by a [`RunQuery`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Run {
+    pub id: String,
+    pub name: String,
+    pub format: String,
+    /// Base ids of the GPUs that ran kernels, with the user's corrections.
+    pub arch: Vec<String>,
+    /// The models of those GPUs, where known.
+    pub products: Vec<String>,
+    pub dispatches: Option<u64>,
+    /// Distinct kernels.
+    pub kernels: Option<u64>,
+    pub kernel_time_ns: Option<i64>,
+    pub tags: BTreeMap<String, String>,
+    pub notes: String,
+    pub warnings: Vec<String>,
+    /// When the application ran, by its files or by the user.
+    pub date: Option<String>,
+    pub imported_at: String,
+}
+
+impl Run {
+    pub fn is_synthetic(&self) -> bool {
+        self.tags.contains_key(SYNTHETIC_TAG)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct RunQuery {
+    /// Words that must all occur in the id, names, notes, tags, devices or metadata (as `key=value`).
+    pub q: Option<String>,
+    pub arch: Option<String>,
+    pub format: Option<String>,
+    /// `key=value`, or `key` for any value; may be repeated.
+    pub tag: Vec<String>,
+    pub sort: RunOrder,
+    /// Unknown values come last either way.
+    pub ascending: bool,
+    pub limit: Option<u64>,
+    pub offset: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum RunOrder {
+    #[default]
+    Imported,
+    Name,
+    Date,
+    Format,
+    Arch,
+    Kernels,
+    Dispatches,
+    KernelTime,
+}
+
+/// `GET /facets`: the values that runs can be filtered by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Facets {
+    /// How many runs there are.
+    pub runs: u64,
+    pub arch: Vec<Facet>,
+    pub format: Vec<Facet>,
+    /// As `key=value`.
+    pub tag: Vec<Facet>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Facet {
+    pub value: String,
+    pub runs: u64,
+}
+
+/// The body of `PATCH /runs/{id}`, which answers with the [`Run`]. What is absent stays as it is.
+///
+/// `DELETE /runs/{id}` deletes a run, and `POST /runs/{id}/restore` undoes that and answers with the [`Run`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct RunEdit {
+    pub name: Option<String>,
+    pub notes: Option<String>,
+    /// Tags to set; null removes one.
+    pub tags: BTreeMap<String, Option<String>>,
+    /// RFC 3339, or a day as `2026-03-01`. Empty text goes back to what the files say, here and for the next two.
+    pub date: Option<String>,
+    /// For every GPU of the run.
+    pub arch: Option<String>,
+    /// The product name, for every GPU of the run.
+    pub device: Option<String>,
+    /// Corrections to the GPUs' facts; null goes back to what the files say.
+    pub facts: BTreeMap<String, Option<f64>>,
+}
+
+/// `GET /runs/{id}`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub run: Run,
+    /// The paths that it was imported from.
+    pub origins: Vec<String>,
+    #[serde(flatten)]
+    pub overview: Overview,
+}
+
+/// What a run holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Overview {
+    /// Where its time went, in a sentence.
+    pub headline: String,
+    pub devices: Vec<Device>,
+    pub processes: u64,
+    pub hosts: Vec<String>,
+    pub metadata: BTreeMap<String, String>,
+    /// The share of the time between first and last kernel in which a kernel ran, over all GPUs.
+    pub busy_share: Option<f64>,
+    /// How many dispatches are listed singly, and not only in totals.
+    pub listed_dispatches: u64,
+    /// Distinct counters.
+    pub counters: u64,
+    pub copies: Vec<CopyTotal>,
+    pub host_calls: Vec<CallTotal>,
+    pub markers: Vec<CallTotal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Device {
+    /// Its place in the run's list, which queries refer to.
+    pub index: u32,
+    /// Such as `GPU 2 on node07`.
+    pub label: String,
+    /// The exact id, with any features or suffix.
+    pub arch: Option<String>,
+    pub product: Option<String>,
+    pub facts: BTreeMap<String, f64>,
+    pub dispatches: Option<u64>,
+    pub kernel_time_ns: Option<i64>,
+    pub busy_share: Option<f64>,
+}
+
+/// `GET /runs/{id}/copies` lists a page of these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CopyTotal {
+    pub direction: String,
+    pub calls: Option<u64>,
+    pub bytes: Option<i64>,
+    pub total_ns: Option<i64>,
+    pub bytes_per_second: Option<f64>,
+}
+
+/// All host calls, or all marked ranges, of one name. They nest, so their times do not add up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CallTotal {
+    pub name: String,
+    pub calls: Option<u64>,
+    pub total_ns: Option<i64>,
+}
+
+/// `GET /runs/{id}/regions` lists a page of these, parents before their children.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Region {
+    /// Empty for the time outside every region.
+    pub path: Vec<String>,
+    pub rank: Option<u32>,
+    /// The source's own attributes, as written.
+    pub values: BTreeMap<String, f64>,
+    pub host_inclusive_ns: Option<i64>,
+    pub host_exclusive_ns: Option<i64>,
+    pub gpu_inclusive_ns: Option<i64>,
+    pub gpu_exclusive_ns: Option<i64>,
+    pub visits: Option<u64>,
+}

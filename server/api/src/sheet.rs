@@ -1,0 +1,47 @@
+//! CSV that is safe to open in a spreadsheet.
+
+/// Rows of cells, as CSV text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sheet(String);
+
+pub enum SheetCell<'a> {
+    Text(&'a str),
+    /// An unknown number is an empty cell.
+    Number(Option<f64>),
+}
+
+impl Sheet {
+    pub fn with_header<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut sheet = Self::default();
+        sheet.row(names.into_iter().map(SheetCell::Text));
+        sheet
+    }
+
+    pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = SheetCell<'a>>) {
+        let cells = cells.into_iter().map(|cell| match cell {
+            SheetCell::Number(number) => number.map(|number| number.to_string()).unwrap_or_default(),
+            SheetCell::Text(text) => {
+                // A spreadsheet would run such a cell as a formula.
+                let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+                format!("\"{guard}{}\"", text.replace('"', "\"\""))
+            }
+        });
+        self.0 += &(cells.collect::<Vec<_>>().join(",") + "\n");
+    }
+
+    pub fn into_csv(self) -> String {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_and_unknown_stays_empty() {
+        let mut sheet = Sheet::with_header(["kernel", "ns"]);
+        sheet.row([SheetCell::Text("=cmd(\"a\",1)"), SheetCell::Number(None), SheetCell::Number(Some(-2.0))]);
+        assert_eq!(sheet.into_csv(), "\"kernel\",\"ns\"\n\"'=cmd(\"\"a\"\",1)\",,-2\n");
+    }
+}
