@@ -1,1 +1,9 @@
+//! Statistics, matching and comparisons, as pure functions from the model to the API's types.
 
+pub mod distribution;
+pub mod names;
+pub mod statistics;
+mod summary;
+pub mod views;
+
+pub use summary::Summarizer;

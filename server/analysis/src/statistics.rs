@@ -1,0 +1,99 @@
+//! Exact statistics of a list of values.
+
+use profboard_model::Stats;
+
+/// The `q` quantile of sorted values, interpolating between neighbours as NumPy and pandas do.
+pub fn quantile(sorted: &[f64], q: f64) -> Option<f64> {
+    let position = q * sorted.len().checked_sub(1)? as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    Some(below + (above - below) * position.fract())
+}
+
+/// The `percent` quantile of durations, in integers so that nothing is lost; a half rounds up. Reorders `values`.
+pub fn percentile(values: &mut [i64], percent: usize) -> Option<i64> {
+    let position = values.len().checked_sub(1)? * percent;
+    let (_, &mut below, later) = values.select_nth_unstable(position / 100);
+    let above = later.iter().copied().min().unwrap_or(below);
+    let rise = (i128::from(above) - i128::from(below)) * (position % 100) as i128;
+    Some((i128::from(below) + (rise + 50) / 100) as i64)
+}
+
+/// Summarises durations given in dispatch order. Reorders them.
+pub fn duration_stats(durations: &mut [i64]) -> Stats {
+    Stats {
+        calls: Some(durations.len() as u64),
+        total_ns: durations.iter().try_fold(0_i64, |sum, &duration| sum.checked_add(duration)),
+        min_ns: durations.iter().copied().min(),
+        max_ns: durations.iter().copied().max(),
+        log_error: log_error(durations),
+        median_ns: percentile(durations, 50),
+        p95_ns: percentile(durations, 95),
+    }
+}
+
+/// Neighbouring dispatches are correlated, so the error is taken from the spread of whole batches of them.
+fn log_error(durations: &mut [i64]) -> Option<f64> {
+    const BATCHES: usize = 5;
+    let count = durations.len();
+    let medians = (0..BATCHES).map(|batch| {
+        let median = percentile(&mut durations[batch * count / BATCHES..(batch + 1) * count / BATCHES], 50)?;
+        (median > 0).then(|| (median as f64).ln())
+    });
+    let medians: Vec<f64> = medians.collect::<Option<_>>()?;
+    let mean = medians.iter().sum::<f64>() / BATCHES as f64;
+    let variance = medians.iter().map(|median| (median - mean).powi(2)).sum::<f64>() / (BATCHES - 1) as f64;
+    Some((variance / BATCHES as f64).sqrt())
+}
+
+/// A sum that is unknown once any part is, or once it overflows.
+pub fn known_sum<T: TryFrom<i128> + Into<i128>>(parts: impl IntoIterator<Item = Option<T>>) -> Option<T> {
+    parts.into_iter().map(|part| part.map(Into::into)).sum::<Option<i128>>()?.try_into().ok()
+}
+
+/// `part / whole`, where both are known and the whole is not zero.
+pub fn share(part: Option<i64>, whole: Option<i64>) -> Option<f64> {
+    Some(part? as f64 / whole.filter(|whole| *whole != 0)? as f64)
+}
+
+#[cfg(test)]
+pub(crate) fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn quantiles_of_a_worked_example() {
+        let stats = duration_stats(&mut [400, 100, 300, 200]);
+        assert_eq!(
+            (stats.min_ns, stats.median_ns, stats.p95_ns, stats.max_ns),
+            (Some(100), Some(250), Some(385), Some(400))
+        );
+        assert_eq!((stats.total_ns, stats.log_error), (Some(1000), None));
+    }
+
+    #[test]
+    fn a_sum_with_an_unknown_part_is_unknown() {
+        assert_eq!(known_sum([Some(1_i64), Some(2)]), Some(3));
+        assert_eq!(known_sum([Some(1_i64), None]), None);
+        assert_eq!(known_sum([Some(i64::MAX), Some(1)]), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn quantiles_match_sorting(mut durations in prop::collection::vec(0_i64..1_000_000, 1..300)) {
+            let mut sorted: Vec<f64> = durations.iter().map(|&duration| duration as f64).collect();
+            sorted.sort_by(f64::total_cmp);
+            let stats = duration_stats(&mut durations);
+            prop_assert!((stats.median_ns.unwrap() as f64 - quantile(&sorted, 0.5).unwrap()).abs() <= 0.5001);
+            prop_assert!((stats.p95_ns.unwrap() as f64 - quantile(&sorted, 0.95).unwrap()).abs() <= 0.5001);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Works out a run's [`Summary`] from its batches, as they pass on their way to the store.
+
+mod activity;
+mod counters;
+mod kernels;
+
+use std::collections::BTreeMap;
+
+use profboard_model::{Batch, LabelId, Run, Sink, SinkError, Span, SpanKind, SpanSummary, Summary};
+use rustc_hash::FxHashMap;
+
+use self::activity::Intervals;
+use self::counters::CounterSums;
+use self::kernels::DispatchLog;
+use crate::statistics::known_sum;
+
+/// Holds about 13 bytes for each dispatch, since exact quantiles need every duration.
+#[derive(Default)]
+pub struct Summarizer {
+    dispatches: DispatchLog,
+    intervals: Intervals,
+    counters: CounterSums,
+    spans: FxHashMap<(SpanKind, LabelId), SpanSums>,
+}
+
+#[derive(Clone, Copy)]
+struct SpanSums {
+    calls: Option<u64>,
+    total_ns: Option<i64>,
+    bytes: Option<i64>,
+}
+
+impl SpanSums {
+    const NONE: Self = Self { calls: Some(0), total_ns: Some(0), bytes: Some(0) };
+
+    fn add(&mut self, other: Self) {
+        self.calls = known_sum([self.calls, other.calls]);
+        self.total_ns = known_sum([self.total_ns, other.total_ns]);
+        self.bytes = known_sum([self.bytes, other.bytes]);
+    }
+}
+
+impl Sink for Summarizer {
+    fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        match batch {
+            Batch::Dispatches(dispatches) => {
+                self.dispatches.extend(dispatches);
+                self.intervals.extend(dispatches);
+            }
+            Batch::Counters(columns) => columns.iter().for_each(|column| self.counters.add(column, &self.dispatches)),
+            Batch::Spans(spans) => {
+                for &Span { kind, label, duration_ns, bytes, .. } in spans {
+                    let sums = self.spans.entry((kind, label)).or_insert(SpanSums::NONE);
+                    sums.add(SpanSums { calls: Some(1), total_ns: duration_ns, bytes });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Summarizer {
+    pub fn finish(self, run: &Run) -> Summary {
+        let mut summary = self.dispatches.summarize(run);
+        summary.counters = self.counters.summarize(run);
+        if !run.replayed && run.kernel_totals.is_empty() {
+            summary.activity = self.intervals.activity(run);
+        }
+        let single = self.spans.iter().map(|(&(kind, label), &sums)| (kind, &run.labels[label.index()], sums));
+        let totals = run.span_totals.iter().map(|total| {
+            (total.kind, &total.label, SpanSums { calls: total.calls, total_ns: total.total_ns, bytes: total.bytes })
+        });
+        let mut spans = BTreeMap::new();
+        for (kind, label, sums) in single.chain(totals) {
+            spans.entry((kind, label)).or_insert(SpanSums::NONE).add(sums);
+        }
+        for ((kind, label), SpanSums { calls, total_ns, bytes }) in spans {
+            summary.spans.push(SpanSummary { kind, label: label.clone(), calls, total_ns, bytes });
+        }
+        summary
+    }
+}
+
+#[cfg(test)]
+mod tests;

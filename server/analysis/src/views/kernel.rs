@@ -1,0 +1,139 @@
+//! One kernel in depth.
+
+use std::cmp::Reverse;
+
+use profboard_api::{self as api, format};
+use profboard_model::{CounterColumn, Dispatch, DispatchIndex, KernelId, Run, Scope, Shape, Summary};
+use rustc_hash::FxHashMap;
+
+use crate::{distribution, names};
+
+const DEFAULT_PAGE: u64 = 100;
+
+pub fn find_kernel(run: &Run, key: &str) -> Option<KernelId> {
+    run.kernels.iter().position(|kernel| names::key(&kernel.name) == key).map(|index| KernelId(index as u32))
+}
+
+/// Such as `grid 1024×64, workgroup 256`.
+pub fn shape_label(shape: &Shape) -> String {
+    let size = |sizes| format::or_unknown(sizes, format::dimensions);
+    format!("grid {}, workgroup {}", size(shape.grid), size(shape.workgroup))
+}
+
+fn api_shape(shape: &Shape) -> api::Shape {
+    api::Shape { grid: shape.grid, workgroup: shape.workgroup, workgroups: shape.workgroups() }
+}
+
+/// `durations` are those of the kernel's dispatches, in order. `None` for a kernel that never ran.
+pub fn kernel_detail(
+    run: &Run,
+    summary: &Summary,
+    id: KernelId,
+    durations: &[Option<i64>],
+) -> Option<api::KernelDetail> {
+    let name = &run.kernels.get(id.index())?.name;
+    let kernel = super::kernels(run, summary).into_iter().find(|kernel| kernel.name == *name)?;
+    let (mut shapes, mut devices, mut ranks) = (Vec::new(), Vec::new(), Vec::new());
+    for row in summary.kernels.iter().filter(|row| row.kernel == id) {
+        let part = |label, shape| api::Breakdown { label, shape, durations: super::durations(&row.stats) };
+        match row.scope {
+            Scope::Whole => {}
+            Scope::Shape(shape) => shapes.push(part(shape_label(&shape), Some(api_shape(&shape)))),
+            Scope::Device(device) => devices.push(part(super::device_label(run, device), None)),
+            Scope::Process(process) => ranks.push(part(super::process_label(&run.processes[process.index()]), None)),
+        }
+    }
+    shapes.sort_by_key(|shape| Reverse(shape.durations.total_ns));
+    let resources = summary.resources.iter().filter(|used| used.kernel == id).map(|used| api::ResourceUse {
+        calls: used.calls,
+        vgprs: used.resources.vgprs,
+        accum_vgprs: used.resources.accum_vgprs,
+        sgprs: used.resources.sgprs,
+        lds_bytes: used.resources.lds_bytes,
+        scratch_bytes: used.resources.scratch_bytes,
+    });
+    let known: Vec<i64> = durations.iter().flatten().copied().collect();
+    Some(api::KernelDetail {
+        headline: headline(&kernel, shapes.len()),
+        kernel,
+        shapes,
+        devices,
+        ranks,
+        resources: resources.collect(),
+        counters: summary
+            .counters
+            .iter()
+            .filter(|row| row.kernel == id)
+            .map(|row| super::counter_total(run, row))
+            .collect(),
+        listed_dispatches: durations.len() as u64,
+        histogram: distribution::histograms(&[&known]).concat(),
+        sequence: distribution::sequence(
+            &durations.iter().map(|duration| duration.map(|ns| ns as f64)).collect::<Vec<_>>(),
+        ),
+    })
+}
+
+fn headline(kernel: &api::Kernel, shapes: usize) -> String {
+    let times = &kernel.durations;
+    let calls = times.calls.map_or_else(|| "Its calls".to_owned(), |calls| format::counted(calls, "call"));
+    let Some(total) = times.total_ns else { return format!("{calls}, of a duration that the files do not give.") };
+    let share =
+        kernel.share.map(|share| format!(", {} of the run's kernel time", format::percent(share))).unwrap_or_default();
+    let each = match (times.calls, times.median_ns, times.mean_ns) {
+        (Some(1), ..) | (_, None, None) => String::new(),
+        (_, Some(median), _) if shapes > 1 => {
+            format!("; the median over {shapes} launch shapes is {}", format::duration(median as f64))
+        }
+        (_, Some(median), _) => format!("; the median is {}", format::duration(median as f64)),
+        (_, None, Some(mean)) => format!("; the mean is {}", format::duration(mean as f64)),
+    };
+    format!("{calls} took {}{share}{each}.", format::duration(total as f64))
+}
+
+/// `dispatches` are one kernel's, in order.
+pub fn dispatch_page(run: &Run, dispatches: &[Dispatch], query: &api::DispatchQuery) -> api::Page<api::Dispatch> {
+    let mut order: Vec<usize> = (0..dispatches.len()).collect();
+    match query.sort {
+        api::DispatchOrder::First => {}
+        api::DispatchOrder::Slowest => order.sort_by_key(|&at| Reverse(dispatches[at].duration_ns)),
+        api::DispatchOrder::Fastest => order.sort_by_key(|&at| dispatches[at].duration_ns.unwrap_or(i64::MAX)),
+    }
+    let page = api::Paging { limit: query.limit.or(Some(DEFAULT_PAGE)), offset: query.offset }.page(order);
+    let items = page.items.into_iter().map(|at| {
+        let dispatch = &dispatches[at];
+        let lane = run.lanes[dispatch.lane.index()];
+        api::Dispatch {
+            number: at as u64 + 1,
+            source_id: dispatch.source_id,
+            start_ns: dispatch.start_ns.filter(|_| !run.replayed),
+            duration_ns: dispatch.duration_ns,
+            shape: api_shape(&run.launches[dispatch.launch.index()].shape),
+            device: lane.device.map(|device| super::device_label(run, device)),
+            queue: lane.queue,
+            rank: lane.process.and_then(|process| run.processes[process.index()].rank),
+        }
+    });
+    api::Page { items: items.collect(), total: page.total }
+}
+
+/// A counter over a kernel's dispatches. `columns` are those of its instances, combined as in the summary.
+pub fn counter_sequence(run: &Run, dispatches: &[DispatchIndex], columns: &[CounterColumn]) -> Vec<api::Bucket> {
+    let counter = |column: &CounterColumn| &run.counters[column.counter.index()];
+    let has_whole = columns.iter().any(|column| counter(column).instance.is_none());
+    let mut sums: FxHashMap<DispatchIndex, (f64, u32)> =
+        dispatches.iter().map(|&dispatch| (dispatch, (0.0, 0))).collect();
+    for column in columns.iter().filter(|column| !has_whole || counter(column).instance.is_none()) {
+        for (dispatch, value) in column.dispatches.iter().zip(&column.values) {
+            if let Some((sum, instances)) = sums.get_mut(dispatch) {
+                (*sum, *instances) = (*sum + value, *instances + 1);
+            }
+        }
+    }
+    let additive = columns.iter().all(|column| counter(column).additive);
+    let value = |dispatch| match sums[dispatch] {
+        (_, 0) => None,
+        (sum, instances) => Some(if additive { sum } else { sum / f64::from(instances) }),
+    };
+    distribution::sequence(&dispatches.iter().map(value).collect::<Vec<_>>())
+}

@@ -1,0 +1,91 @@
+//! The top of a run's page.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use profboard_api::{self as api, format};
+use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary};
+
+use crate::statistics::{known_sum, share};
+
+pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
+    let hosts = run.processes.iter().filter_map(|process| process.host.clone());
+    api::Overview {
+        headline: headline(run, summary),
+        devices: (0..run.devices.len() as u32).map(|index| device(run, summary, DeviceId(index))).collect(),
+        processes: run.processes.len() as u64,
+        hosts: hosts.collect::<BTreeSet<_>>().into_iter().collect(),
+        metadata: run.metadata.clone(),
+        busy_share: busy_share(summary.activity.iter()),
+        listed_dispatches: summary.listed_dispatches,
+        counters: summary.counters.iter().map(|row| &row.counter).collect::<BTreeSet<_>>().len() as u64,
+        copies: super::copies(summary),
+        host_calls: call_totals(summary, SpanKind::HostCall),
+        markers: call_totals(summary, SpanKind::Marker),
+    }
+}
+
+fn busy_share<'a>(activity: impl Iterator<Item = &'a Activity> + Clone) -> Option<f64> {
+    share(known_sum(activity.clone().map(|gpu| Some(gpu.busy_ns))), known_sum(activity.map(|gpu| Some(gpu.elapsed_ns))))
+}
+
+fn device(run: &Run, summary: &Summary, id: DeviceId) -> api::Device {
+    let device = &run.devices[id.index()];
+    let own: Vec<_> =
+        summary.kernels.iter().filter(|row| row.scope == Scope::Device(id)).map(|row| row.stats).collect();
+    api::Device {
+        index: id.0,
+        label: super::device_label(run, id),
+        arch: device.arch.as_ref().map(ToString::to_string),
+        product: device.product.clone(),
+        facts: device.facts.clone(),
+        dispatches: known_sum(own.iter().map(|stats| stats.calls)).filter(|_| !own.is_empty()),
+        kernel_time_ns: known_sum(own.iter().map(|stats| stats.total_ns)).filter(|_| !own.is_empty()),
+        busy_share: busy_share(summary.activity.iter().filter(|gpu| gpu.device == Some(id))),
+    }
+}
+
+fn call_totals(summary: &Summary, kind: SpanKind) -> Vec<api::CallTotal> {
+    let spans = summary.spans.iter().filter(|span| span.kind == kind);
+    let mut totals: Vec<_> = spans
+        .map(|span| api::CallTotal { name: span.label.clone(), calls: span.calls, total_ns: span.total_ns })
+        .collect();
+    totals.sort_by_key(|total| Reverse(total.total_ns));
+    totals
+}
+
+/// Names stand between backticks, here and in every sentence that the server writes.
+fn headline(run: &Run, summary: &Summary) -> String {
+    let kernels = super::kernels(run, summary);
+    let Some(top) = kernels.first() else { return region_headline(run) };
+    let count = format::counted(kernels.len() as u64, "kernel");
+    match (summary.kernel_time_ns, top.share) {
+        (Some(time), _) if kernels.len() == 1 => {
+            format!("{} of kernel time, all in `{}`.", format::duration(time as f64), top.short_name)
+        }
+        (Some(time), Some(share)) => {
+            format!(
+                "{} in {count}; {} of that is in `{}`.",
+                format::duration(time as f64),
+                format::percent(share),
+                top.short_name
+            )
+        }
+        _ => format!("{count} ran, for a time that the files do not give."),
+    }
+}
+
+fn region_headline(run: &Run) -> String {
+    let timed =
+        run.regions.iter().filter_map(|region| Some((region.host.exclusive_ns?, region.path.last()?, region.rank)));
+    match timed.max_by_key(|(time, ..)| *time) {
+        Some((time, name, rank)) => {
+            let place = rank.map(|rank| format!(" on rank {rank}")).unwrap_or_default();
+            format!(
+                "The region with the most time of its own is `{name}`, at {}{place}.",
+                format::duration(time as f64)
+            )
+        }
+        None => "This run recorded no kernels.".to_owned(),
+    }
+}
