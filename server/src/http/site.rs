@@ -1,0 +1,93 @@
+//! Serves the embedded frontend. It holds no data, so it needs no sign-in.
+
+use std::borrow::Cow;
+
+use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use rust_embed::Embed;
+
+#[derive(Embed)]
+#[folder = "$OUT_DIR/site"]
+struct Compiled;
+
+#[derive(Embed)]
+#[folder = "../public"]
+struct Public;
+
+#[derive(Embed)]
+#[folder = "../style"]
+struct Style;
+
+/// Answers for `path`, which has had the server's `prefix` taken off. Every path but an asset's is a page.
+pub fn respond(path: &str, prefix: &str, request_headers: &HeaderMap) -> Response {
+    match path.trim_start_matches('/').strip_prefix("assets/").and_then(|rest| rest.split_once('/')) {
+        Some((_version, name)) => asset(name, request_headers),
+        None => page(prefix),
+    }
+}
+
+fn page(prefix: &str) -> Response {
+    let shell = Public::get("index.html").map(|file| file.data).unwrap_or_default();
+    let base = format!("{}/", prefix.trim_end_matches('/')).replace('&', "&amp;").replace('"', "&quot;");
+    let html =
+        String::from_utf8_lossy(&shell).replace("{assets}", &format!("assets/{}", version())).replace("{base}", &base);
+    ([(CONTENT_TYPE, "text/html; charset=utf-8"), (CACHE_CONTROL, "no-cache")], html).into_response()
+}
+
+/// Part of every asset's address, which lets browsers keep assets for good.
+fn version() -> String {
+    fn add<E: Embed>(hasher: &mut blake3::Hasher) {
+        for file in E::iter().filter_map(|name| E::get(&name)) {
+            hasher.update(&file.metadata.sha256_hash());
+        }
+    }
+    let mut hasher = blake3::Hasher::new();
+    add::<Public>(&mut hasher);
+    add::<Style>(&mut hasher);
+    // A debug build hashes on every request, which is too slow for its large WebAssembly file.
+    if cfg!(debug_assertions) {
+        hasher.update(format!("{:?}", std::time::SystemTime::now()).as_bytes());
+    } else {
+        add::<Compiled>(&mut hasher);
+    }
+    hasher.finalize().to_hex()[..12].to_owned()
+}
+
+fn asset(name: &str, request_headers: &HeaderMap) -> Response {
+    let takes_gzip = request_headers
+        .get(ACCEPT_ENCODING)
+        .and_then(|value| value.to_str().ok())
+        .is_some_and(|value| value.contains("gzip"));
+    let compressed = Compiled::get(&format!("{name}.gz")).filter(|_| takes_gzip).map(|file| file.data);
+    let is_compressed = compressed.is_some();
+    let plain = || match name {
+        "style.css" => Some(Cow::Owned(stylesheet())),
+        _ => Compiled::get(name).or_else(|| Public::get(name)).map(|file| file.data),
+    };
+    let Some(body) = compressed.or_else(plain) else { return StatusCode::NOT_FOUND.into_response() };
+    let content_type = match name.rsplit('.').next() {
+        Some("wasm") => "application/wasm",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "application/octet-stream",
+    };
+    let headers = [
+        (CONTENT_TYPE, content_type),
+        (CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (VARY, "accept-encoding"),
+    ];
+    let mut response = (headers, body).into_response();
+    if is_compressed {
+        response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    }
+    response
+}
+
+/// All stylesheets as one, in the order of their names.
+fn stylesheet() -> Vec<u8> {
+    let mut names: Vec<_> = Style::iter().collect();
+    names.sort();
+    names.iter().filter_map(|name| Style::get(name)).flat_map(|file| file.data.into_owned()).collect()
+}
