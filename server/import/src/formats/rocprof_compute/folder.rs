@@ -1,0 +1,288 @@
+//! Which folders are workloads, and what each file in them is for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::columns::{Columns, Csv};
+use super::sysinfo::{self, System};
+use super::wide::WideFiles;
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::plan::Planner;
+use crate::read::table::Header;
+
+const JOINED: &str = "pmc_perf.csv";
+const REPEATS: &str = "repeats the counters that were read from this workload's CSV files";
+const BY_PRODUCT: &str = "a log, setting or report of rocprof-compute, which holds no measurements of its own";
+
+pub(super) struct Workload {
+    folder: String,
+    /// The name of a table that stands alone under a name of the user's.
+    stem: Option<String>,
+    pub system: Option<System>,
+    pub roofline: Option<Csv>,
+    pub counters: Counters,
+}
+
+pub(super) enum Counters {
+    Wide(Box<WideFiles>),
+    Long(Vec<Csv>),
+}
+
+enum Role {
+    System(Header),
+    Roofline(Csv),
+    /// All passes in one table.
+    Joined(Csv),
+    Pass(Csv),
+    /// The pass without counters.
+    Timestamps(Csv),
+    Database,
+    ByProduct,
+    /// Has the name of a file that matters, but not its header.
+    Damaged,
+}
+
+impl Role {
+    fn of(file: &InputFile) -> Option<Self> {
+        let name = file.name().to_ascii_lowercase();
+        let is_pass =
+            ["pmc_perf_", "results_pmc_perf", "results_sq", "sq_", "sqc_"].iter().any(|p| name.starts_with(p));
+        if file.tables().iter().any(|table| table.starts_with("rocpd_")) {
+            return is_pass.then_some(Self::Database);
+        }
+        if ["pmc_dispatch_info.csv", "pmc_kernel_top.csv", "log.txt", "profiling_config.yaml"].contains(&&*name) {
+            return Some(Self::ByProduct);
+        }
+        if let Some(header) = sysinfo::recognise(file) {
+            return Some(Self::System(header));
+        }
+        if let Some(table) = super::roofline::recognise(file) {
+            return Some(Self::Roofline(table));
+        }
+        let Some(table) = Csv::of_dispatches(file) else {
+            let matters =
+                [JOINED, "sysinfo.csv", "roofline.csv"].contains(&&*name) || is_pass && name.ends_with(".csv");
+            return (matters && !file.head().starts_with("version https://git-lfs")).then_some(Self::Damaged);
+        };
+        Some(if name == JOINED || !is_pass && table.is_written_by_rocprof_compute() {
+            Self::Joined(table)
+        } else if !is_pass && !table.is_long() && table.counters().is_empty() {
+            Self::Timestamps(table)
+        } else {
+            Self::Pass(table)
+        })
+    }
+
+    /// Whether it proves its folder a workload. Single wide passes do not: they are plain rocprof output.
+    fn marks_workload(&self) -> bool {
+        match self {
+            Self::System(_) | Self::Joined(_) => true,
+            Self::Pass(table) => table.is_long() && table.is_written_by_rocprof_compute(),
+            _ => false,
+        }
+    }
+}
+
+/// Takes the files of every workload folder, and returns the workloads that hold dispatches.
+pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
+    let mut folders: BTreeMap<String, Vec<(InputFile, Role)>> = BTreeMap::new();
+    for file in planner.unclaimed() {
+        if let Some(role) = Role::of(file) {
+            folders.entry(file.folder().to_owned()).or_default().push((file.clone(), role));
+        }
+    }
+    folders.retain(|_, files| files.iter().any(|(file, role)| role.marks_workload() || file.name() == JOINED));
+
+    let (mut workloads, mut claimed, mut finished) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
+    for (folder, mut files) in folders {
+        let has_rows = |role: &Role| matches!(role, Role::Joined(table) | Role::Pass(table) if table.has_rows());
+        let has_dispatches = files.iter().any(|(_, role)| has_rows(role));
+        let only_databases = !has_dispatches && files.iter().any(|(_, role)| matches!(role, Role::Database));
+        files.retain(|(_, role)| !(only_databases && matches!(role, Role::Database)));
+        claimed.extend(files.iter().map(|(file, _)| file.path().to_owned()));
+        if let Some((file, _)) = files.iter().find(|(_, role)| matches!(role, Role::Damaged)) {
+            planner.fail(file.error("line 1: the header is missing or cut off, so its columns are unknown"));
+        } else if has_dispatches {
+            match assemble(&folder, &files) {
+                Ok(found) => {
+                    skip_unused(&files, &found, planner);
+                    workloads.extend(found);
+                }
+                Err(error) => planner.fail(error),
+            }
+        } else {
+            let place = if folder.is_empty() { files[0].0.path() } else { &folder };
+            planner.skip(place, why_empty(&files, only_databases));
+        }
+        finished.insert(folder, has_dispatches);
+    }
+    planner.take(|file| claimed.contains(file.path()).then_some(()));
+    claim_subfolders(&finished, planner);
+    workloads
+}
+
+/// `perfmon` lists the counters of each pass. `out` is rocprof's raw output, which is all there is of a broken run.
+fn claim_subfolders(has_dispatches: &BTreeMap<String, bool>, planner: &mut Planner) {
+    let taken = planner.take(|file| {
+        let parts: Vec<&str> = file.folder().split('/').collect();
+        parts.iter().enumerate().find_map(|(depth, &part)| {
+            let reason = [("perfmon", BY_PRODUCT), ("out", REPEATS)].iter().find(|(name, _)| *name == part)?.1;
+            let is_read = *has_dispatches.get(&parts[..depth].join("/"))?;
+            let is_raw_pass = parts.get(depth + 1).is_some_and(|pass| pass.starts_with("pmc_"));
+            (part == "perfmon" || is_read && is_raw_pass).then(|| is_read.then(|| (parts[..=depth].join("/"), reason)))
+        })
+    });
+    for (folder, reason) in taken.into_iter().filter_map(|(_, note)| note).collect::<BTreeSet<_>>() {
+        planner.skip(&folder, reason);
+    }
+}
+
+fn why_empty(files: &[(InputFile, Role)], only_databases: bool) -> &'static str {
+    if only_databases {
+        "this rocprof-compute workload has no CSV of counters, so its databases are read without its sysinfo.csv"
+    } else if files.iter().any(|(_, role)| matches!(role, Role::Joined(_) | Role::Pass(_) | Role::Timestamps(_))) {
+        "this rocprof-compute workload is empty: its passes recorded no dispatches. The kernel or dispatch filter \
+         (-k, -d) matched nothing, or the program launched no kernel"
+    } else {
+        "this rocprof-compute workload has no pmc_perf.csv and no passes: profiling stopped early, or files are missing"
+    }
+}
+
+fn skip_unused(files: &[(InputFile, Role)], workloads: &[Workload], planner: &mut Planner) {
+    let used: Vec<InputFile> = workloads.iter().flat_map(Workload::files).collect();
+    for (file, role) in files.iter().filter(|(file, _)| used.iter().all(|used| used.path() != file.path())) {
+        let reason = match role {
+            Role::ByProduct => BY_PRODUCT,
+            Role::System(_) | Role::Roofline(_) => "its folder has another file of this kind, which was read",
+            Role::Timestamps(_) => "repeats the times that were read with this workload's counters",
+            _ => REPEATS,
+        };
+        planner.skip(file.path(), reason);
+    }
+}
+
+/// One workload, or one for each joined table where a user has put several in a folder.
+fn assemble(folder: &str, files: &[(InputFile, Role)]) -> Result<Vec<Workload>> {
+    let (mut system, mut roofline, mut timestamps) = (None, None, None);
+    let (mut joined, mut passes) = (Vec::new(), Vec::new());
+    for (file, role) in files {
+        let is_named = |name: &str| file.name().eq_ignore_ascii_case(name);
+        match role {
+            Role::System(header) if system.is_none() || is_named("sysinfo.csv") => system = Some((file, header)),
+            Role::Roofline(table) if roofline.is_none() || is_named("roofline.csv") => roofline = Some(table.clone()),
+            Role::Timestamps(table) if table.has_rows() => timestamps = Some(table.clone()),
+            Role::Joined(table) if table.has_rows() => joined.push(table.clone()),
+            Role::Pass(table) if table.has_rows() || table.named_level().is_some() => passes.push(table.clone()),
+            _ => {}
+        }
+    }
+    let system = system.map(|(file, header)| System::read(file, header)).transpose()?;
+    let workload = |stem, counters| Workload {
+        folder: folder.to_owned(),
+        stem,
+        system: system.clone(),
+        roofline: roofline.clone(),
+        counters,
+    };
+    // In the order in which they ran: pmc_perf_2 before pmc_perf_10.
+    passes.sort_by_key(|pass| (pass.named_level().is_some(), pass.file.name().len()));
+    if joined.is_empty() {
+        return Ok(unjoined(passes, timestamps).map(|counters| workload(None, counters)).into_iter().collect());
+    }
+    let is_alone = joined.len() == 1;
+    let found = joined.into_iter().map(|table| {
+        let name = table.file.name();
+        let is_usual = name.eq_ignore_ascii_case(JOINED);
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+        let stem = (!is_usual && (!is_alone || system.is_none())).then_some(stem);
+        if table.is_long() {
+            return workload(stem, Counters::Long(vec![table]));
+        }
+        let owns_folder = is_alone || is_usual;
+        let side_files = passes.iter().filter(|pass| owns_folder && !pass.is_long() && pass.level().is_some());
+        let is_untimed = owns_folder && Columns::of(&table.header).end.is_none();
+        let files = WideFiles {
+            leading: table,
+            passes: Vec::new(),
+            side_files: side_files.cloned().collect(),
+            timed: timestamps.iter().filter(|_| is_untimed).cloned().collect(),
+        };
+        workload(stem, Counters::Wide(Box::new(files)))
+    });
+    Ok(found.collect())
+}
+
+fn unjoined(mut passes: Vec<Csv>, timestamps: Option<Csv>) -> Option<Counters> {
+    if passes.iter().any(Csv::is_long) {
+        passes.retain(Csv::is_long);
+        return Some(Counters::Long(passes));
+    }
+    let timed = timestamps.map_or_else(|| passes.clone(), |table| vec![table]);
+    let leading = passes.remove(passes.iter().position(Csv::has_rows)?);
+    Some(Counters::Wide(Box::new(WideFiles { leading, passes, side_files: Vec::new(), timed })))
+}
+
+impl Workload {
+    /// The table of dispatches first.
+    pub fn files(&self) -> Vec<InputFile> {
+        let tables: Vec<&Csv> = match &self.counters {
+            Counters::Long(tables) => tables.iter().collect(),
+            Counters::Wide(wide) => {
+                [&wide.leading].into_iter().chain(&wide.passes).chain(&wide.side_files).chain(&wide.timed).collect()
+            }
+        };
+        let tables = tables.into_iter().chain(&self.roofline).map(|table| table.file.clone());
+        tables.chain(self.system.as_ref().map(|system| system.file.clone())).collect()
+    }
+
+    fn text(&self, key: &str) -> Option<&str> {
+        self.system.as_ref()?.text(key)
+    }
+
+    /// From a folder named like `3`, `rank3` or `rank_3`.
+    pub fn rank(&self) -> Option<u32> {
+        let leaf = self.folder.rsplit('/').next()?;
+        leaf.strip_prefix("rank").map_or(leaf, |rest| rest.trim_start_matches(['_', '-'])).parse().ok()
+    }
+
+    /// The parent folder and the command, where this folder is one rank or host of a larger job.
+    pub fn job(&self) -> Option<(String, String)> {
+        let (parent, leaf) = self.folder.rsplit_once('/')?;
+        let is_member = self.stem.is_none() && (self.rank().is_some() || self.text("host") == Some(leaf));
+        let identity = [self.text("command")?, self.text("gpu_arch")?].join("\n");
+        is_member.then(|| (parent.to_owned(), identity))
+    }
+
+    pub fn name(&self) -> String {
+        match (&self.stem, self.job()) {
+            (Some(stem), _) => self.with_model(stem),
+            (_, Some((parent, _))) => format!("{}{}", self.name_at(&parent), &self.folder[parent.len()..]),
+            _ => self.name_at(&self.folder),
+        }
+    }
+
+    /// `workload/GPU`. Folders come first, because people rename and copy them and sysinfo.csv stays behind.
+    pub fn name_at(&self, folder: &str) -> String {
+        let mut parts = folder.rsplit('/').filter(|part| !part.is_empty());
+        let recorded = self.text("workload").and_then(|path| {
+            path.rsplit('/').find(|part| !part.is_empty() && !is_model(part) && part.parse::<u32>().is_err())
+        });
+        match parts.next() {
+            Some(model) if is_model(model) => {
+                let model = model.strip_prefix("mi").map_or(model.to_owned(), |rest| format!("MI{rest}"));
+                parts.next().or(recorded).map_or(model.clone(), |workload| format!("{workload}/{model}"))
+            }
+            leaf => self.with_model(leaf.or(recorded).unwrap_or("pmc_perf")),
+        }
+    }
+
+    fn with_model(&self, workload: &str) -> String {
+        self.system.as_ref().and_then(System::model).map_or(workload.to_owned(), |model| format!("{workload}/{model}"))
+    }
+}
+
+fn is_model(folder: &str) -> bool {
+    let name = folder.to_ascii_lowercase();
+    let number = name.strip_prefix("mi").or(name.strip_prefix("gfx")).or(name.strip_prefix("rdna"));
+    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+}

@@ -1,0 +1,164 @@
+//! Tables with a row for each dispatch and a column for each counter.
+
+use std::collections::HashSet;
+
+use profboard_model::{Counter, CounterId, DispatchIndex, RunBuilder};
+
+use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
+use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
+use super::pairing::{Key, Keys, pair};
+use crate::error::Result;
+use crate::read::table::{Column, Row};
+
+pub(super) struct WideFiles {
+    /// Lists the dispatches: pmc_perf.csv, or the first pass where the passes were never joined.
+    pub leading: Csv,
+    /// The passes that still have to be joined to it.
+    pub passes: Vec<Csv>,
+    /// The passes of accumulated counters, where the rest of their counters is in `leading` already.
+    pub side_files: Vec<Csv>,
+    /// The tables to take times from, where those of `leading` will not do.
+    pub timed: Vec<Csv>,
+}
+
+pub(super) fn read(files: &WideFiles, describer: &mut Describer, builder: &mut RunBuilder) -> Result<()> {
+    let mut join = Join::default();
+    let timings = join.mean_timings(files, builder)?;
+    let is_joined = files.leading.named_level().is_none();
+    let mut counters = files.leading.counters();
+    counters.extend(if is_joined { Vec::new() } else { accumulated(&files.leading) });
+    let counters = join.new_counters(counters, builder);
+    let columns = Columns::of(&files.leading.header);
+    files.leading.for_each_row(builder, |row, builder| {
+        let timing = match timings.get(join.rows.len()) {
+            Some(&timing) => timing,
+            None => Timing::of(row, &columns, builder)?,
+        };
+        join.rows.push(join.keys.of(row, &columns)?);
+        if timing.is_reversed() {
+            builder.bad_row(files.leading.file.name(), ENDS_BEFORE_START);
+            join.dispatches.push(None);
+            return Ok(());
+        }
+        let dispatch = describer.dispatch(row, &columns, timing, builder)?;
+        let dispatch = builder.dispatch(dispatch)?;
+        join.dispatches.push(Some(dispatch));
+        write_counters(row, dispatch, &counters, builder)
+    })?;
+    for pass in &files.passes {
+        join.add(pass, [pass.counters(), accumulated(pass)].concat(), &files.leading, builder)?;
+    }
+    for side_file in &files.side_files {
+        join.add(side_file, accumulated(side_file), &files.leading, builder)?;
+    }
+    Ok(())
+}
+
+/// A pass's accumulated counter under the name that the long layout gives it. The count that it is divided by is
+/// kept too, because only the count from the same execution gives a true latency.
+fn accumulated(pass: &Csv) -> Vec<(Column, String)> {
+    let Some((level, count)) = pass.level() else { return Vec::new() };
+    let name = format!("{level}_ACCUM");
+    let Some(sum) = pass.header.any_column(&[ACCUMULATOR, &name]) else { return Vec::new() };
+    let count = count.and_then(|count| Some((pass.header.column(count)?, format!("{count}_ACCUM_PASS"))));
+    [(sum, name)].into_iter().chain(count).collect()
+}
+
+fn write_counters(
+    row: &Row,
+    dispatch: DispatchIndex,
+    counters: &[(Column, CounterId)],
+    builder: &mut RunBuilder,
+) -> Result<()> {
+    for &(column, counter) in counters {
+        if let Some(value) = counter_value(row, column)? {
+            builder.counter_value(dispatch, counter, value)?;
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Join {
+    keys: Keys,
+    /// The rows of the leading table, and the dispatch that each became.
+    rows: Vec<Key>,
+    dispatches: Vec<Option<DispatchIndex>>,
+    counters: HashSet<String>,
+}
+
+impl Join {
+    /// Those of the counters that no earlier pass had.
+    fn new_counters(&mut self, counters: Vec<(Column, String)>, builder: &mut RunBuilder) -> Vec<(Column, CounterId)> {
+        let new = counters.into_iter().filter(|(_, name)| self.counters.insert(name.clone()));
+        new.map(|(column, name)| (column, builder.counter(Counter::named(&name)))).collect()
+    }
+
+    fn scan(&mut self, table: &Csv, builder: &mut RunBuilder) -> Result<Vec<Key>> {
+        let (columns, mut rows) = (Columns::of(&table.header), Vec::new());
+        table.for_each_row(builder, |row, _| self.keys.of(row, &columns).map(|key| rows.push(key)))?;
+        Ok(rows)
+    }
+
+    /// For each leading row, its mean duration in the timed tables. Empty where there are none.
+    fn mean_timings(&mut self, files: &WideFiles, builder: &mut RunBuilder) -> Result<Vec<Timing>> {
+        if files.timed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let leading = self.scan(&files.leading, builder)?;
+        let mut sums = vec![(None, 0.0, 0.0); leading.len()];
+        for table in &files.timed {
+            let mut pairs = pair(&leading, &self.scan(table, builder)?).into_iter();
+            let columns = Columns::of(&table.header);
+            table.for_each_row(builder, |row, builder| {
+                let (timing, paired) = (Timing::of(row, &columns, builder)?, pairs.next().flatten());
+                if timing.is_reversed() {
+                    builder.bad_row(table.file.name(), ENDS_BEFORE_START);
+                } else if let (Some(paired), Some(duration)) = (paired, timing.duration_ns) {
+                    let (start, sum, count) = sums[paired as usize];
+                    sums[paired as usize] = (start.or(timing.start_ns), sum + duration as f64, count + 1.0);
+                }
+                Ok(())
+            })?;
+        }
+        if sums.iter().any(|(start, ..)| start.is_none()) {
+            builder.warn("Some dispatches were timed in no pass, so their durations and rates are unknown.");
+        }
+        let mean = |(start_ns, sum, count): (Option<i64>, f64, f64)| Timing {
+            start_ns,
+            duration_ns: start_ns.map(|_| (sum / count).round() as i64),
+        };
+        Ok(sums.into_iter().map(mean).collect())
+    }
+
+    fn add(
+        &mut self,
+        pass: &Csv,
+        counters: Vec<(Column, String)>,
+        leading: &Csv,
+        builder: &mut RunBuilder,
+    ) -> Result<()> {
+        let counters = self.new_counters(counters, builder);
+        if counters.is_empty() {
+            return Ok(());
+        }
+        let rows = self.scan(pass, builder)?;
+        let pairs = pair(&self.rows, &rows);
+        let shared = pairs.iter().flatten().count();
+        if shared < rows.len().max(self.rows.len()) {
+            builder.warn(format!(
+                "{} lists {} dispatches and {} lists {}, of which {shared} match. Either a file is cut off, or the \
+                 program launched different kernels in each pass.",
+                leading.file.name(),
+                self.rows.len(),
+                pass.file.name(),
+                rows.len(),
+            ));
+        }
+        let mut dispatches = pairs.into_iter().map(|row| self.dispatches[row? as usize]);
+        pass.for_each_row(builder, |row, builder| match dispatches.next().flatten() {
+            Some(dispatch) => write_counters(row, dispatch, &counters, builder),
+            None => Ok(()),
+        })
+    }
+}
