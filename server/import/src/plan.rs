@@ -152,6 +152,10 @@ impl Planner {
         taken
     }
 
+    pub fn grouping(&self) -> Grouping {
+        self.grouping
+    }
+
     pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<Part>) {
         if self.grouping == Grouping::Separate && parts.len() > 1 {
             let alone = |part: Part| PlannedRun { name: part.name.clone(), format, parts: vec![part] };

@@ -152,6 +152,11 @@ impl InputFile {
         self.context().progress.check()
     }
 
+    /// Like [`Self::report_progress`], for a reader that knows how much it has just done but not where it is.
+    pub fn advance_progress(&self, bytes: u64) -> io::Result<()> {
+        self.report_progress(self.0.reported_bytes.load(Relaxed).saturating_add(bytes))
+    }
+
     pub(crate) fn reset_progress(&self) {
         self.0.reported_bytes.store(0, Relaxed);
     }

@@ -1,10 +1,12 @@
 //! Opens SQLite files that anyone may have written.
 
 use std::path::Path;
+use std::sync::mpsc;
 
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags, Row};
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -28,6 +30,103 @@ pub(crate) fn quoted(name: &str) -> String {
 pub(crate) fn columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     let statement = connection.prepare(&format!("select * from {}", quoted(table)))?;
     Ok(statement.column_names().into_iter().map(str::to_owned).collect())
+}
+
+/// The whole number in a cell, however it is stored. Anything else, such as empty text, is unknown.
+pub(crate) fn integer<T: TryFrom<i64>>(row: &Row, column: usize) -> Option<T> {
+    let value = match row.get_ref(column).ok()? {
+        ValueRef::Integer(value) => value,
+        ValueRef::Real(value) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => value as i64,
+        ValueRef::Text(text) => str::from_utf8(text).ok()?.trim().parse().ok()?,
+        _ => return None,
+    };
+    T::try_from(value).ok()
+}
+
+pub(crate) fn float(row: &Row, column: usize) -> Option<f64> {
+    match row.get_ref(column).ok()? {
+        ValueRef::Integer(value) => Some(value as f64),
+        ValueRef::Real(value) => Some(value),
+        ValueRef::Text(text) => str::from_utf8(text).ok()?.trim().parse().ok(),
+        _ => None,
+    }
+}
+
+/// The text in a cell, unless it is empty.
+pub(crate) fn text(row: &Row, column: usize) -> Option<String> {
+    let bytes = row.get_ref(column).ok()?.as_bytes().ok()?;
+    (!bytes.is_empty()).then(|| String::from_utf8_lossy(bytes).into_owned())
+}
+
+/// Reads a large table by ranges of row ids, on several threads.
+pub(crate) struct Scan<'a> {
+    pub file: &'a InputFile,
+    pub table: &'a str,
+    /// A query with no `where`, which calls the table `t`.
+    pub select: &'a str,
+    /// How much of the file one row stands for, to report progress.
+    pub bytes_per_row: u64,
+}
+
+impl Scan<'_> {
+    const ROWS_PER_RANGE: i64 = 8192;
+    const MAX_THREADS: usize = 4;
+
+    /// `parse` runs on the reading threads, and `consume` gets its results on this one, in the table's order.
+    pub fn run<T: Send>(
+        &self,
+        parse: impl Fn(&Row) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let starts = self.range_starts()?;
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(Self::MAX_THREADS);
+        let query = format!("{} where t.rowid between ?1 and ?2 order by t.rowid", self.select);
+        let read_share = |first: usize, sender: &mpsc::SyncSender<Result<Vec<T>>>| -> Result<()> {
+            let connection = open(self.file)?;
+            let mut statement = connection.prepare(&query).in_file(self.file)?;
+            for &start in starts.iter().skip(first).step_by(threads) {
+                let range = [start, start.saturating_add(Self::ROWS_PER_RANGE - 1)];
+                let rows = statement.query_map(range, |row| Ok(parse(row))).and_then(Iterator::collect);
+                if sender.send(rows.in_file(self.file)).is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let spawn = |first| {
+                let (sender, receiver) = mpsc::sync_channel(2);
+                scope.spawn(move || read_share(first, &sender).or_else(|error| sender.send(Err(error))).is_ok());
+                receiver
+            };
+            let receivers: Vec<_> = (0..threads.min(starts.len())).map(spawn).collect();
+            for receiver in receivers.iter().cycle().take(starts.len()) {
+                let rows = receiver.recv().map_err(|_| self.file.error("a reading thread stopped"))??;
+                let bytes = self.bytes_per_row.saturating_mul(rows.len() as u64);
+                self.file.advance_progress(bytes).map_err(|error| self.file.error(error))?;
+                rows.into_iter().try_for_each(&mut consume)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Each range starts at a row, so gaps in the ids cost nothing.
+    fn range_starts(&self) -> Result<Vec<i64>> {
+        let connection = open(self.file)?;
+        let query = format!("select min(rowid) from {} where rowid >= ?1", quoted(self.table));
+        let mut first_from = connection.prepare(&query).in_file(self.file)?;
+        let (mut starts, mut next) = (Vec::new(), Some(i64::MIN));
+        while let Some(from) = next
+            && let Some(start) = first_from.query_row([from], |row| Ok(integer::<i64>(row, 0))).in_file(self.file)?
+        {
+            if start < from {
+                return Err(self.file.error("the database is corrupt: its rows are out of order"));
+            }
+            starts.push(start);
+            next = start.checked_add(Self::ROWS_PER_RANGE);
+        }
+        Ok(starts)
+    }
 }
 
 pub(crate) trait InFile<T> {

@@ -1,0 +1,349 @@
+//! Turns what readers find into a run: orders dispatches, attaches counter values, and lines up counter passes.
+
+use std::mem::take;
+
+use profboard_model::{
+    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Launch, Process, ProcessId,
+    RunBuilder, Span, SpanKind,
+};
+use rustc_hash::FxHashMap;
+
+use super::id_map::{IdMap, Key};
+use super::source::Source;
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::number::Timestamp;
+
+/// Files are nearly in time order, so sorting this many dispatches at a time orders them.
+const SORTED_DISPATCHES: usize = 1 << 15;
+const PENDING_VALUES: usize = 1 << 20;
+/// A start of zero with an end past this is a start that was never recorded.
+const LONGEST_KERNEL_NS: i64 = 1_000_000_000_000;
+
+/// Where an event ran, in the file's own numbers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub pid: Option<i64>,
+    /// A key of the GPUs given to [`Recorder::set_machine`].
+    pub gpu: Option<i64>,
+    pub queue: Option<i64>,
+    pub stream: Option<i64>,
+    pub thread: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Interval {
+    Known { start: i64, duration: i64 },
+    Backwards { start: i64 },
+    Missing,
+    Ruined,
+}
+
+impl Interval {
+    pub fn new(start: Option<i64>, end: Option<i64>) -> Self {
+        match (start, end) {
+            (Some(0), Some(0 | LONGEST_KERNEL_NS..)) | (None, _) | (_, None) => Self::Missing,
+            (Some(start), Some(end)) => match end.checked_sub(start) {
+                Some(duration @ 0..) => Self::Known { start, duration },
+                _ => Self::Backwards { start },
+            },
+        }
+    }
+
+    pub fn between(start: Timestamp, end: Timestamp) -> Self {
+        if start == Timestamp::Ruined || end == Timestamp::Ruined {
+            Self::Ruined
+        } else {
+            Self::new(start.whole_ns(), end.whole_ns())
+        }
+    }
+
+    fn start(self) -> Option<i64> {
+        if let Self::Known { start, .. } | Self::Backwards { start } = self { Some(start) } else { None }
+    }
+}
+
+pub(super) struct Launched {
+    pub kernel: KernelId,
+    pub launch: Launch,
+    pub place: Place,
+    pub time: Interval,
+    pub source_id: Option<i64>,
+    pub correlation: Option<i64>,
+    /// What its counter values will name it by.
+    pub key: Option<Key>,
+}
+
+pub(super) struct Timed {
+    pub place: Place,
+    pub time: Interval,
+    pub bytes: Option<i64>,
+    pub correlation: Option<i64>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Slot {
+    #[default]
+    Unknown,
+    /// Not yet given to the builder, or left out.
+    Absent,
+    At(DispatchIndex),
+}
+
+/// A kernel's dispatches in the first pass that ran it.
+#[derive(Default)]
+struct Lineup {
+    pass: u32,
+    dispatches: Vec<Option<DispatchIndex>>,
+    seen_in_this_pass: usize,
+}
+
+pub(super) struct Recorder<'a, 'sink> {
+    pub builder: &'a mut RunBuilder<'sink>,
+    path: String,
+    host: Option<String>,
+    pid: Option<i64>,
+    gpus: FxHashMap<i64, Device>,
+    lanes: FxHashMap<Place, LaneId>,
+    first_process: Option<ProcessId>,
+    /// From 1, where there are several.
+    pass: Option<u32>,
+    lineups: FxHashMap<KernelId, Lineup>,
+    slots: IdMap<Slot>,
+    pending: Vec<Launched>,
+    pending_values: Vec<(Key, CounterId, f64)>,
+    /// A bit for each counter and dispatch that has its value.
+    has_value: IdMap<u64>,
+    has_nonzero: FxHashMap<CounterId, bool>,
+}
+
+impl<'a, 'sink> Recorder<'a, 'sink> {
+    /// Reads the passes of one process. Times come from the first, and the others add their counters.
+    pub fn record(builder: &'a mut RunBuilder<'sink>, passes: &[Source]) -> Result<()> {
+        let mut recorder = Self {
+            builder,
+            path: String::new(),
+            host: None,
+            pid: None,
+            gpus: FxHashMap::default(),
+            lanes: FxHashMap::default(),
+            first_process: None,
+            pass: None,
+            lineups: FxHashMap::default(),
+            slots: IdMap::default(),
+            pending: Vec::new(),
+            pending_values: Vec::new(),
+            has_value: IdMap::default(),
+            has_nonzero: FxHashMap::default(),
+        };
+        recorder.builder.run.replayed |= passes.len() > 1;
+        for (source, pass) in passes.iter().zip(1..) {
+            recorder.pass = (passes.len() > 1).then_some(pass);
+            recorder.path = source.path().to_owned();
+            recorder.pid = source.survey.pid;
+            recorder.host = source.survey.host.clone().or_else(|| source.location.host_folder.clone());
+            recorder.set_machine(None, FxHashMap::default())?;
+            source.read(&mut recorder)?;
+            recorder.end_pass(source)?;
+        }
+        recorder.doubt_zero_counters();
+        Ok(())
+    }
+
+    /// Names the file in warnings about the events that follow.
+    pub fn set_file(&mut self, file: &InputFile) -> Result<()> {
+        self.flush()?;
+        self.path = file.path().to_owned();
+        Ok(())
+    }
+
+    /// Starts on a process whose keys have nothing to do with earlier ones.
+    pub fn set_machine(&mut self, host: Option<String>, gpus: FxHashMap<i64, Device>) -> Result<()> {
+        self.flush()?;
+        self.host = host.or(self.host.take());
+        (self.gpus, self.lanes, self.slots) = (gpus, FxHashMap::default(), IdMap::default());
+        Ok(())
+    }
+
+    /// Whether spans and totals count. Those of later passes repeat the first's.
+    pub fn is_first_pass(&self) -> bool {
+        self.pass.is_none_or(|pass| pass == 1)
+    }
+
+    pub fn bad_row(&mut self, cause: &str) {
+        self.builder.bad_row(&self.path, cause);
+    }
+
+    pub fn warn(&mut self, doubt: &str) {
+        self.builder.warn(format!("{}: {doubt}", self.path));
+    }
+
+    /// Stands in for a kernel that the file's list of symbols lacks, so that its time still counts.
+    pub fn unnamed_kernel(&mut self, id: Option<i64>) -> KernelId {
+        self.warn("some dispatches are of kernels that the file does not name.");
+        self.builder.kernel(&id.map_or_else(|| "(unnamed kernel)".to_owned(), |id| format!("(unnamed kernel {id})")))
+    }
+
+    pub fn knows(&self, key: Key) -> bool {
+        !matches!(self.slots.get(key), Slot::Unknown)
+    }
+
+    pub fn launch(&mut self, launched: Launched) -> Result<()> {
+        if let Some(key) = launched.key {
+            *self.slots.slot(key) = Slot::Absent;
+        }
+        self.pending.push(launched);
+        if self.pending.len() >= SORTED_DISPATCHES { self.flush() } else { Ok(()) }
+    }
+
+    /// Of several values for one dispatch and counter, the first counts.
+    pub fn value(&mut self, dispatch: Key, counter: CounterId, value: f64) -> Result<()> {
+        self.pending_values.push((dispatch, counter, value));
+        if self.pending_values.len() >= PENDING_VALUES { self.flush() } else { Ok(()) }
+    }
+
+    pub fn span(&mut self, kind: SpanKind, label: LabelId, event: Timed) -> Result<()> {
+        if self.is_first_pass()
+            && let Some((start_ns, duration_ns)) = self.times(event.time)
+        {
+            let (lane, Timed { bytes, correlation, .. }) = (self.lane(event.place), event);
+            self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
+        }
+        Ok(())
+    }
+
+    /// The start and duration, or `None` for a row to leave out.
+    fn times(&mut self, time: Interval) -> Option<(Option<i64>, Option<i64>)> {
+        match time {
+            Interval::Known { start, duration } => return Some((Some(start), Some(duration))),
+            Interval::Backwards { .. } => {
+                self.bad_row("end before start");
+                return None;
+            }
+            Interval::Missing => self.warn("timestamps are missing, so durations are unknown."),
+            Interval::Ruined => self.warn("a spreadsheet has rounded the timestamps, so durations are unknown."),
+        }
+        Some((None, None))
+    }
+
+    pub fn process(&mut self, pid: Option<i64>) -> ProcessId {
+        if let Some(process) = self.first_process.filter(|_| !self.is_first_pass()) {
+            return process;
+        }
+        let process = self.builder.process(Process { host: self.host.clone(), pid: pid.or(self.pid), rank: None });
+        self.first_process.get_or_insert(process);
+        process
+    }
+
+    fn lane(&mut self, place: Place) -> LaneId {
+        if let Some(&lane) = self.lanes.get(&place) {
+            return lane;
+        }
+        let device = place.gpu.map(|key| {
+            let gpu = self.gpus.get(&key).cloned().unwrap_or(Device { number: Some(key), ..Device::default() });
+            self.builder.device(Device { host: self.host.clone(), ..gpu })
+        });
+        let (process, Place { queue, stream, thread, .. }) = (Some(self.process(place.pid)), place);
+        let lane = self.builder.lane(Lane { process, device, queue, stream, thread, pass: self.pass });
+        self.lanes.insert(place, lane);
+        lane
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let mut pending = take(&mut self.pending);
+        pending.sort_by_key(|launched| launched.time.start());
+        for launched in &pending {
+            if let (Some(index), Some(key)) = (self.line_up(launched)?, launched.key) {
+                *self.slots.slot(key) = Slot::At(index);
+            }
+        }
+        pending.clear();
+        self.pending = pending;
+        let mut has_repeats = false;
+        for (key, counter, value) in take(&mut self.pending_values) {
+            let Slot::At(index) = self.slots.get(key) else { continue };
+            let bits = self.has_value.slot(Key { scope: counter.0.into(), id: (index.0 / 64).into() });
+            let bit = 1 << (index.0 % 64);
+            if *bits & bit == 0 {
+                *bits |= bit;
+                *self.has_nonzero.entry(counter).or_default() |= value != 0.0;
+                self.builder.counter_value(index, counter, value)?;
+            } else {
+                has_repeats = true;
+            }
+        }
+        if has_repeats && self.is_first_pass() {
+            self.warn(
+                "some dispatches have a counter more than once, as after kernel replay. The first value is used.",
+            );
+        }
+        Ok(())
+    }
+
+    /// The dispatch that this launch is: a new one, or the same occurrence of its kernel in an earlier pass.
+    fn line_up(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
+        let Some(pass) = self.pass else { return self.emit(launched) };
+        let lineup = self.lineups.entry(launched.kernel).or_insert_with(|| Lineup { pass, ..Lineup::default() });
+        lineup.seen_in_this_pass += 1;
+        if lineup.pass != pass {
+            return Ok(lineup.dispatches.get(lineup.seen_in_this_pass - 1).copied().flatten());
+        }
+        let index = self.emit(launched)?;
+        self.lineups.entry(launched.kernel).or_default().dispatches.push(index);
+        Ok(index)
+    }
+
+    fn emit(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
+        let Some((start_ns, duration_ns)) = self.times(launched.time) else { return Ok(None) };
+        let (launch, lane) = (self.builder.launch(launched.launch), self.lane(launched.place));
+        let Launched { kernel, source_id, correlation, .. } = *launched;
+        Ok(Some(self.builder.dispatch(Dispatch {
+            kernel,
+            launch,
+            lane,
+            start_ns,
+            duration_ns,
+            source_id,
+            correlation,
+        })?))
+    }
+
+    fn end_pass(&mut self, source: &Source) -> Result<()> {
+        self.flush()?;
+        let mut differing = 0;
+        for lineup in self.lineups.values_mut() {
+            let is_new = lineup.pass > 1 && Some(lineup.pass) == self.pass;
+            differing += usize::from(take(&mut lineup.seen_in_this_pass) != lineup.dispatches.len() || is_new);
+        }
+        if differing > 0 {
+            self.builder.warn(format!(
+                "{}: this pass launched {differing} of the kernels more or less often than an earlier one. Calls and \
+                 times are from the first pass that ran each, and some dispatches may lack counters.",
+                source.path()
+            ));
+        }
+        let metadata = &mut self.builder.run.metadata;
+        if let Some(command) = &source.survey.command {
+            metadata.entry("command".to_owned()).or_insert_with(|| command.clone());
+        }
+        if let Some(host) = &self.host {
+            let hosts = metadata.entry("host".to_owned()).or_insert_with(|| host.clone());
+            if !hosts.split(", ").any(|known| known == host) {
+                *hosts = format!("{hosts}, {host}");
+            }
+        }
+        Ok(())
+    }
+
+    /// One counter can well be zero throughout, but hardly all. Radeon cards also fail on single counters.
+    fn doubt_zero_counters(&mut self) {
+        let zeros = self.has_nonzero.values().filter(|has_nonzero| !**has_nonzero).count();
+        let mut archs = self.builder.run.devices.iter().filter_map(|device| device.arch.as_ref());
+        if zeros > 0 && archs.any(|arch| ["gfx10", "gfx11", "gfx120"].iter().any(|id| arch.base().starts_with(id))) {
+            self.builder
+                .warn("Some counters are zero for every dispatch. Radeon GPUs count only in a stable power state.");
+        } else if zeros > 0 && zeros == self.has_nonzero.len() {
+            self.builder.warn("Every counter is zero for every dispatch, so collection may have failed.");
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Counter values. A raw counter has a row for each hardware instance, and a dispatch's value is their sum.
+
+use indexmap::IndexMap;
+use profboard_model::{Counter, CounterId};
+use rusqlite::Row;
+use rustc_hash::FxBuildHasher;
+
+use super::VALUES;
+use super::dispatches::Replays;
+use crate::error::Result;
+use crate::formats::rocprof::database::{Cache, Database};
+use crate::formats::rocprof::id_map::{IdMap, Key};
+use crate::formats::rocprof::recorder::Recorder;
+use crate::formats::rocprof::settings::Settings;
+use crate::read::sqlite::{float, integer, text};
+
+/// The sorted names of the counters of the first event that has any.
+pub(super) fn of_first_dispatch(database: &Database) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    if database.has_rows(VALUES)? {
+        let query = "with head as (select event_id, pmc_id from {rocpd_pmc_event} limit 20000) \
+                     select distinct name from head join {rocpd_info_pmc} p on p.id = pmc_id \
+                     where event_id = (select event_id from head limit 1) order by name";
+        database.each(query, |row| {
+            names.extend(text(row, 0));
+            Ok(())
+        })?;
+    }
+    Ok(names)
+}
+
+pub(super) fn read(database: &Database, replays: &Replays, settings: Settings, out: &mut Recorder) -> Result<()> {
+    // A row with a sample is a streaming (SPM) reading, though it points at a dispatch.
+    let columns = format!("iif({} is null, t.event_id, null)", database.optional(VALUES, "sample_id")?);
+    let dispatch_of = |event: i64| Key::new(replays.get(&event).copied().unwrap_or(event));
+    let is_grouped = is_grouped(database, &columns, |event| out.knows(dispatch_of(event)))?;
+
+    let mut counters = Cache::new();
+    let mut sums = Sums { first_block_only: settings.replays_kernels, ..Sums::default() };
+    let mut add = |(event, id, value): (Option<i64>, Option<i64>, Option<f64>)| {
+        // Power, memory and driver samples share the table, and belong to no dispatch.
+        let Some(event) = event else { return Ok(()) };
+        if sums.event != Some(event) {
+            if !out.knows(dispatch_of(event)) {
+                return Ok(());
+            }
+            sums.hand_over(dispatch_of, out)?;
+            sums.event = Some(event);
+        }
+        match counters.get(id, || counter(database, id, out))? {
+            Some(counter) => sums.add(counter, value),
+            None => out.bad_row("a value of a counter that the file does not name"),
+        }
+        Ok(())
+    };
+    let select = format!("select {columns}, t.pmc_id, t.value from {{{VALUES}}} t");
+    let parse = |row: &Row| (integer(row, 0), integer(row, 1), float(row, 2));
+    if is_grouped {
+        database.scan(VALUES, &select, parse, add)?;
+    } else {
+        database.each(&format!("{select} order by t.event_id, t.rowid"), |row| add(parse(row)))?;
+    }
+    sums.hand_over(dispatch_of, out)
+}
+
+/// Whether each dispatch's rows lie together, as the profiler writes them. Otherwise SQLite has to sort them.
+fn is_grouped(database: &Database, event_column: &str, is_dispatch: impl Fn(i64) -> bool) -> Result<bool> {
+    let (mut seen, mut current, mut is_grouped) = (IdMap::<bool>::default(), None, true);
+    database.each(&format!("select {event_column} from {{{VALUES}}} t"), |row| {
+        if let Some(event) = integer(row, 0).filter(|event| current != Some(*event) && is_dispatch(*event)) {
+            is_grouped &= !std::mem::replace(seen.slot(Key::new(event)), true);
+            current = Some(event);
+        }
+        Ok(())
+    })?;
+    Ok(is_grouped)
+}
+
+fn counter(database: &Database, id: Option<i64>, out: &mut Recorder) -> Result<Option<CounterId>> {
+    let name = database.first("select name from {rocpd_info_pmc} where id = ?1", [id], |row| text(row, 0))?;
+    Ok(name.flatten().map(|name| out.builder.counter(Counter::named(&name))))
+}
+
+/// The counters of one event.
+#[derive(Default)]
+struct Sums {
+    event: Option<i64>,
+    /// A sum with an unknown instance is unknown.
+    values: IndexMap<CounterId, Option<f64>, FxBuildHasher>,
+    previous: Option<CounterId>,
+    /// Kernel replay writes a counter's instances again for each group that asked for it.
+    first_block_only: bool,
+    is_repeat: bool,
+}
+
+impl Sums {
+    fn add(&mut self, counter: CounterId, value: Option<f64>) {
+        if self.previous.replace(counter) != Some(counter) {
+            self.is_repeat = self.first_block_only && self.values.contains_key(&counter);
+        }
+        if !self.is_repeat {
+            let sum = self.values.entry(counter).or_insert(Some(0.0));
+            *sum = sum.zip(value).map(|(sum, value)| sum + value);
+        }
+    }
+
+    fn hand_over(&mut self, dispatch_of: impl Fn(i64) -> Key, out: &mut Recorder) -> Result<()> {
+        let Some(event) = self.event else { return Ok(()) };
+        self.previous = None;
+        for (counter, sum) in self.values.drain(..) {
+            match sum {
+                Some(sum) => out.value(dispatch_of(event), counter, sum)?,
+                None => out.bad_row("a counter value that is not a number"),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! What is known about a recording before it is read.
+
+use profboard_model::{Arch, Batch, RunBuilder, Sink, SinkError};
+
+use super::location::Location;
+use super::recorder::Recorder;
+use crate::error::Result;
+use crate::input::InputFile;
+
+type Reader = Box<dyn Fn(&mut Recorder) -> Result<()> + Send + Sync>;
+
+/// One pass of one process in one format, or several processes where the format cannot part them.
+pub(super) struct Source {
+    pub format: &'static str,
+    /// The main one first.
+    pub files: Vec<InputFile>,
+    pub location: Location,
+    pub survey: Survey,
+    /// The merged file or package that makes it one run with others.
+    pub bundle: Option<String>,
+    /// Doubts that came up while it was found.
+    pub warnings: Vec<String>,
+    read: Reader,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Survey {
+    pub has_kernels: bool,
+    pub host: Option<String>,
+    pub pid: Option<i64>,
+    pub command: Option<String>,
+    pub arch: Option<Arch>,
+    /// When the process ran, on its host's clock.
+    pub window: Option<(i64, i64)>,
+    /// The id that the profiler gave the recording, and that its conversions keep.
+    pub guid: Option<String>,
+    /// Tells an edited copy from the recording with the same `guid`.
+    pub fingerprint: Option<String>,
+    /// Some of the counters collected, to tell passes from ranks.
+    pub counters: Vec<String>,
+}
+
+impl Source {
+    pub fn new(
+        format: &'static str,
+        files: Vec<InputFile>,
+        location: Location,
+        survey: Survey,
+        read: impl Fn(&mut Recorder) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let survey = Survey { pid: survey.pid.or(location.pid()), ..survey };
+        Self { format, files, location, survey, bundle: None, warnings: Vec::new(), read: Box::new(read) }
+    }
+
+    pub fn path(&self) -> &str {
+        self.files.first().map_or("", InputFile::path)
+    }
+
+    pub fn read(&self, recorder: &mut Recorder) -> Result<()> {
+        self.warnings.iter().for_each(|warning| recorder.builder.warn(warning));
+        (self.read)(recorder)
+    }
+
+    /// Finds the time window and the pid by reading everything, where the format has no cheaper way.
+    pub fn complete_survey(&mut self) {
+        if self.survey.window.is_some() {
+            return;
+        }
+        let mut window = Window(None);
+        let mut builder = RunBuilder::new(&mut window);
+        // Damage is reported when the source is read for its run.
+        if Recorder::record(&mut builder, std::slice::from_ref(self)).is_ok()
+            && let Ok(run) = builder.finish()
+        {
+            self.survey.pid = self.survey.pid.or(run.processes.first().and_then(|process| process.pid));
+            self.survey.window = window.0;
+        }
+    }
+}
+
+struct Window(Option<(i64, i64)>);
+
+impl Window {
+    fn cover(&mut self, start: Option<i64>, duration: Option<i64>) {
+        if let Some(start) = start {
+            let end = start.saturating_add(duration.unwrap_or(0));
+            self.0 = Some(self.0.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
+        }
+    }
+}
+
+impl Sink for Window {
+    fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        match batch {
+            Batch::Dispatches(all) => all.iter().for_each(|event| self.cover(event.start_ns, event.duration_ns)),
+            Batch::Spans(all) => all.iter().for_each(|event| self.cover(event.start_ns, event.duration_ns)),
+            Batch::Counters(_) => {}
+        }
+        Ok(())
+    }
+}
