@@ -20,6 +20,9 @@ const PENDING_VALUES: usize = 1 << 20;
 /// A start of zero with an end past this is a start that was never recorded.
 const LONGEST_KERNEL_NS: i64 = 1_000_000_000_000;
 
+pub(super) const REPEATED_COUNTERS: &str =
+    "some dispatches have a counter more than once, as after kernel replay. The first value is used.";
+
 /// Where an event ran, in the file's own numbers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Place {
@@ -273,9 +276,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             }
         }
         if has_repeats && self.is_first_pass() {
-            self.warn(
-                "some dispatches have a counter more than once, as after kernel replay. The first value is used.",
-            );
+            self.warn(REPEATED_COUNTERS);
         }
         Ok(())
     }

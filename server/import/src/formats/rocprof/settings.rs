@@ -6,8 +6,7 @@ use super::recorder::Recorder;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Settings {
-    pub replays_kernels: bool,
-    pub traces_threads: bool,
+    traces_threads: bool,
     filters_kernels: bool,
     has_periods: bool,
 }
@@ -23,7 +22,6 @@ impl Settings {
         };
         let has = |word: &str| config.as_object().into_iter().flatten().any(|(key, v)| key.contains(word) && is_set(v));
         Self {
-            replays_kernels: config["kernel_replay"] == true || config["replay_mode"] == "kernel",
             traces_threads: has("advanced_thread_trace"),
             filters_kernels: has("kernel_filter"),
             has_periods: has("collection_periods"),
@@ -32,7 +30,6 @@ impl Settings {
 
     pub fn warn(self, recorder: &mut Recorder) {
         let doubts = [
-            (self.replays_kernels, "Kernels were replayed, so a counter that is in several groups may be too high."),
             (self.traces_threads, "Thread trace was on. It slows kernels, so times do not compare with a plain trace."),
             (self.filters_kernels, "A kernel filter was set, so call counts and counters may be partial."),
             (self.has_periods, "Only some periods of the program were recorded, so call counts are partial."),

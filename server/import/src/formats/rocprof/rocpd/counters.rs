@@ -10,8 +10,7 @@ use super::dispatches::Replays;
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::id_map::{IdMap, Key};
-use crate::formats::rocprof::recorder::Recorder;
-use crate::formats::rocprof::settings::Settings;
+use crate::formats::rocprof::recorder::{REPEATED_COUNTERS, Recorder};
 use crate::read::sqlite::{float, integer, text};
 
 /// The sorted names of the counters of the first event that has any.
@@ -29,14 +28,14 @@ pub(super) fn of_first_dispatch(database: &Database) -> Result<Vec<String>> {
     Ok(names)
 }
 
-pub(super) fn read(database: &Database, replays: &Replays, settings: Settings, out: &mut Recorder) -> Result<()> {
+pub(super) fn read(database: &Database, replays: &Replays, out: &mut Recorder) -> Result<()> {
     // A row with a sample is a streaming (SPM) reading, though it points at a dispatch.
     let columns = format!("iif({} is null, t.event_id, null)", database.optional(VALUES, "sample_id")?);
     let dispatch_of = |event: i64| Key::new(replays.get(&event).copied().unwrap_or(event));
     let is_grouped = is_grouped(database, &columns, |event| out.knows(dispatch_of(event)))?;
 
     let mut counters = Cache::new();
-    let mut sums = Sums { first_block_only: settings.replays_kernels, ..Sums::default() };
+    let mut sums = Sums::default();
     let mut add = |(event, id, value): (Option<i64>, Option<i64>, Option<f64>)| {
         // Power, memory and driver samples share the table, and belong to no dispatch.
         let Some(event) = event else { return Ok(()) };
@@ -81,36 +80,46 @@ fn counter(database: &Database, id: Option<i64>, out: &mut Recorder) -> Result<O
     Ok(name.flatten().map(|name| out.builder.counter(Counter::named(&name))))
 }
 
-/// The counters of one event.
+/// The rows of one counter for one event.
+#[derive(Default)]
+struct Sum {
+    /// Unbroken runs of its rows.
+    blocks: u32,
+    first_block: f64,
+    all: f64,
+}
+
 #[derive(Default)]
 struct Sums {
     event: Option<i64>,
-    /// A sum with an unknown instance is unknown.
-    values: IndexMap<CounterId, Option<f64>, FxBuildHasher>,
+    counters: IndexMap<CounterId, Sum, FxBuildHasher>,
     previous: Option<CounterId>,
-    /// Kernel replay writes a counter's instances again for each group that asked for it.
-    first_block_only: bool,
-    is_repeat: bool,
 }
 
 impl Sums {
     fn add(&mut self, counter: CounterId, value: Option<f64>) {
-        if self.previous.replace(counter) != Some(counter) {
-            self.is_repeat = self.first_block_only && self.values.contains_key(&counter);
-        }
-        if !self.is_repeat {
-            let sum = self.values.entry(counter).or_insert(Some(0.0));
-            *sum = sum.zip(value).map(|(sum, value)| sum + value);
+        // A sum with an unknown instance is unknown.
+        let (sum, value) = (self.counters.entry(counter).or_default(), value.unwrap_or(f64::NAN));
+        sum.blocks += u32::from(self.previous.replace(counter) != Some(counter));
+        sum.all += value;
+        if sum.blocks == 1 {
+            sum.first_block = sum.all;
         }
     }
 
     fn hand_over(&mut self, dispatch_of: impl Fn(i64) -> Key, out: &mut Recorder) -> Result<()> {
-        let Some(event) = self.event else { return Ok(()) };
+        let (Some(event), Some((_, first))) = (self.event, self.counters.first()) else { return Ok(()) };
+        // Kernel replay writes a counter's instances again for each group that asks for it. Where all counters
+        // come back equally often, the rows are only ordered by instance.
+        let is_replayed = self.counters.values().any(|sum| sum.blocks != first.blocks);
+        if is_replayed {
+            out.warn(REPEATED_COUNTERS);
+        }
         self.previous = None;
-        for (counter, sum) in self.values.drain(..) {
-            match sum {
-                Some(sum) => out.value(dispatch_of(event), counter, sum)?,
-                None => out.bad_row("a counter value that is not a number"),
+        for (counter, sum) in self.counters.drain(..) {
+            match if is_replayed { sum.first_block } else { sum.all } {
+                value if value.is_finite() => out.value(dispatch_of(event), counter, value)?,
+                _ => out.bad_row("a counter value that is not a number"),
             }
         }
         Ok(())

@@ -155,14 +155,14 @@ fn settings(database: &Database) -> Result<Settings> {
 fn read(file: &InputFile, suffix: &str, out: &mut Recorder) -> Result<()> {
     let mut database = Database::open(file, suffix)?;
     database.will_scan(&[DISPATCHES, COPIES, REGIONS, VALUES]);
-    let (gpus, settings) = (gpus(&database)?, settings(&database)?);
+    let gpus = gpus(&database)?;
     let pids = RealIds::load(&database, "rocpd_info_process", "pid")?;
-    settings.warn(out);
+    settings(&database)?.warn(out);
     out.set_machine(None, gpus.clone())?;
     let has_values = database.has_rows(VALUES)?;
     let replays = dispatches::read(&database, &pids, has_values, out)?;
     if has_values {
-        counters::read(&database, &replays, settings, out)?;
+        counters::read(&database, &replays, out)?;
     }
     if out.is_first_pass() {
         spans::read_copies(&database, &pids, &gpus, out)?;

@@ -78,7 +78,10 @@ fn matching(sources: &[Source], index: &InputFile, entry: &str) -> Vec<usize> {
     let below_index = |tail: &[&str]| {
         let mut parts: Vec<&str> = folder.split('/').filter(is_part).collect();
         for &part in tail {
-            if part == ".." { drop(parts.pop()) } else { parts.push(part) }
+            match part {
+                ".." => parts.truncate(parts.len().saturating_sub(1)),
+                _ => parts.push(part),
+            }
         }
         parts.join("/")
     };
