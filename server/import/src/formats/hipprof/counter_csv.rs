@@ -1,0 +1,68 @@
+//! Counters as CSV (`--pmc-type 3`): a row for each dispatch, and a column for each instance of a counter.
+
+use profboard_model::{Counter, Launch, Resources, Shape};
+
+use super::counters::{Receiver, Sample};
+use super::event::Event;
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::number::Timestamp;
+use crate::read::table::{Header, Table};
+
+const DESCRIPTION: [&str; 22] = [
+    "Index", "KernelName", "gpu-id", "queue-id", "queue-index", "pid", "tid", "grd", "wgr", "lds", "scr", "arch_vgpr",
+    "vgpr", "accum_vgpr", "sgpr", "wave_size", "fbar", "sig", "DispatchNs", "BeginNs", "EndNs", "CompleteNs",
+];
+
+/// rocprof v1 has the same columns, and `obj`.
+pub(super) fn header(file: &InputFile) -> Option<Header> {
+    Header::find(file, &["Index", "KernelName", "gpu-id", "sig"]).filter(|header| !header.has("obj"))
+}
+
+pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<Option<String>> {
+    let described = DESCRIPTION.map(|name| header.column(name));
+    let counted = header.columns().filter(|(column, _)| !described.contains(&Some(*column)));
+    let (columns, counters): (Vec<_>, Vec<_>) = counted.map(|(column, name)| (column, Counter::named(&name.to_ascii_uppercase()))).unzip();
+    if let Some((_, twice)) = counters.iter().enumerate().find(|(at, counter)| counters[..*at].contains(counter)) {
+        return Err(file.error(format!("the header has the counter {} twice", twice.name)));
+    }
+    // DispatchNs and CompleteNs include the wait in the queue.
+    let [index, name, gpu, queue, _, pid, _, grid, group, lds, scratch, arch_vgprs, vgprs, accum_vgprs, sgprs, .., begin, end, complete] = described;
+    let is_last_column_used = header.columns().last().map(|(column, _)| column) != complete;
+    let mut doubt = None;
+    let mut table = Table::open(file, header)?;
+    while let Some(row) = table.next_row()? {
+        if row.text(name).is_empty() {
+            return Err(row.error("the row has no KernelName"));
+        }
+        let times = [row.timestamp(begin)?, row.timestamp(end)?];
+        if times.contains(&Timestamp::Ruined) {
+            doubt = Some("a spreadsheet rounded its timestamps, so durations are unknown");
+        } else if times.contains(&Timestamp::Missing) {
+            doubt = Some("some dispatches have no timestamps, so durations are unknown");
+        } else if row.is_unterminated && is_last_column_used {
+            doubt = doubt.or(Some("its last line has no line end, so the last value may be cut short"));
+        }
+        let resources = Resources {
+            lds_bytes: row.integer(lds)?,
+            scratch_bytes: row.integer(scratch)?,
+            vgprs: row.integer(arch_vgprs.or(vgprs))?,
+            accum_vgprs: row.integer(accum_vgprs)?,
+            sgprs: row.integer(sgprs)?,
+        };
+        let [begin_ns, end_ns] = times.map(Timestamp::whole_ns);
+        let mut sample = Sample {
+            kernel: row.text(name).to_owned(),
+            launch: Launch { shape: Shape::flat(row.integer(grid)?, row.integer(group)?), resources },
+            pid: row.integer(pid)?,
+            number: row.integer(index)?,
+            event: Event { begin_ns, end_ns, device: row.integer(gpu)?, queue: row.integer(queue)?, ..Event::default() },
+            values: Vec::with_capacity(columns.len()),
+        };
+        for (position, &column) in columns.iter().enumerate() {
+            sample.values.extend(row.float(column)?.map(|value| (position, value)));
+        }
+        each(&sample, &counters)?;
+    }
+    Ok(doubt.map(|doubt| format!("{}: {doubt}.", file.path())))
+}

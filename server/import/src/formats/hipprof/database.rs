@@ -1,0 +1,348 @@
+//! The SQLite database, in the layouts of DTK 24.04 and 26.04. Each process has tables of its own. `SUMMARY` and the
+//! other derived tables are never read: they can be missing or partial, and their codes changed meaning.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use profboard_model::{KernelId, LaunchId, Process, RunBuilder, SpanKind};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Row};
+use rustc_hash::FxHashMap;
+
+use super::api_names::{Api, ApiNames};
+use super::event::{Event, Recorder, copy_direction, launch_id, note_date};
+use super::totals::Sum;
+use super::{launch, names};
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::sqlite::{self, InFile, quoted};
+
+const KERNEL_TABLES: [&str; 3] = ["HIPOPS", "OPS", "RCCLOPS"];
+const COPY_TABLES: [&str; 2] = ["HIPCOPY", "COPY"];
+const CALL_TABLES: [&str; 3] = ["HIP", "HSA", "RCCL"];
+/// They have a device column, but hold no work: time summed per range, waits, and memory in use.
+const IGNORED_TABLES: [&str; 4] = ["HIPTXOPS", "BARRIER", "HIPBARRIER", "MemoryTrendLine"];
+const KERNEL_NAME_TYPE: i64 = 6;
+
+/// The columns of [`Event`], each under the names that the tables give it.
+const EVENT_COLUMNS: [&[&str]; 7] =
+    [&["BeginNs", "time"], &["EndNs", "end_time"], &["DurationNs", "Elapse"], &["dev_id"], &["queue_id"], &["tid"], &["_Index"]];
+const DETAIL: usize = EVENT_COLUMNS.len();
+
+#[derive(Clone)]
+pub(super) struct Database {
+    pub file: InputFile,
+    /// Those with events.
+    pub processes: Vec<Traced>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Traced {
+    /// Ends its tables' names: `<ip>_<pid>_<seconds>`, or in the old layout the pid.
+    key: String,
+    /// The same in every copy and merge of the database.
+    pub identity: String,
+    pub process: Process,
+    pub date: Option<i64>,
+    /// Those with rows, by the part before the key.
+    tables: Vec<String>,
+}
+
+impl Traced {
+    fn table(&self, kind: &str) -> Option<String> {
+        self.tables.iter().any(|known| known == kind).then(|| format!("{kind}_{}", self.key))
+    }
+}
+
+/// Columns are loosely typed: numbers come as text, and text as numbers.
+fn integer(row: &Row, column: usize) -> Option<i64> {
+    match row.get_ref(column).ok()? {
+        ValueRef::Integer(value) => Some(value),
+        ValueRef::Text(text) => str::from_utf8(text).ok()?.trim().parse().ok(),
+        _ => None,
+    }
+}
+
+fn text<'a>(row: &'a Row, column: usize) -> Cow<'a, str> {
+    match row.get_ref(column) {
+        Ok(ValueRef::Text(text)) => String::from_utf8_lossy(text),
+        Ok(ValueRef::Integer(value)) => value.to_string().into(),
+        Ok(ValueRef::Real(value)) => value.to_string().into(),
+        _ => "".into(),
+    }
+}
+
+struct Source<'a> {
+    file: &'a InputFile,
+    connection: Connection,
+}
+
+impl<'a> Source<'a> {
+    fn open(file: &'a InputFile) -> Result<Self> {
+        Ok(Self { file, connection: sqlite::open(file)? })
+    }
+
+    fn query(&self, sql: &str, mut each: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut statement = self.connection.prepare(sql).in_file(self.file)?;
+        let mut rows = statement.query([]).in_file(self.file)?;
+        while let Some(row) = rows.next().in_file(self.file)? {
+            each(row)?;
+        }
+        Ok(())
+    }
+
+    fn has_row(&self, table: &str, condition: &str) -> Result<bool> {
+        let sql = format!("select exists (select 1 from {} where {condition})", quoted(table));
+        self.connection.query_row(&sql, [], |row| row.get(0)).in_file(self.file)
+    }
+
+    /// Selects the first of each column's names that the table has, and null for a column that it lacks.
+    fn select(&self, table: &str, wanted: &[&[&str]]) -> Result<String> {
+        let present = sqlite::columns(&self.connection, table).in_file(self.file)?;
+        let column = |names: &&[&'_ str]| {
+            let found = names.iter().find(|name| present.iter().any(|column| column.eq_ignore_ascii_case(name)));
+            found.map_or_else(|| "null".to_owned(), |name| quoted(name))
+        };
+        Ok(format!("select {} from {}", wanted.iter().map(column).collect::<Vec<_>>().join(", "), quoted(table)))
+    }
+
+    /// The `details` are the row's columns from [`DETAIL`] on.
+    fn events(
+        &self,
+        table: &str,
+        details: &[&[&str]],
+        filter: &str,
+        mut each: impl FnMut(Event, &Row) -> Result<()>,
+    ) -> Result<()> {
+        let select = self.select(table, &[&EVENT_COLUMNS, details].concat())?;
+        self.query(&format!("{select} {filter}"), |row| {
+            let [begin_ns, end_ns, elapsed_ns, device, queue, thread, index] = std::array::from_fn(|at| integer(row, at));
+            each(Event { begin_ns, end_ns, elapsed_ns, device, queue, thread, index }, row)
+        })
+    }
+
+    /// Goes by the tables, since a process that was killed may have no `CONFIG` row.
+    fn processes(&self) -> Result<Vec<Traced>> {
+        let mut processes: BTreeMap<&str, Traced> = BTreeMap::new();
+        for table in self.file.tables() {
+            let Some((kind, key)) = table.split_once('_') else { continue };
+            if key.ends_with(|c: char| c.is_ascii_digit()) && !IGNORED_TABLES.contains(&kind) && self.has_row(table, "1")? {
+                let pid = key.rsplit('_').nth(1).unwrap_or(key).parse().ok();
+                let process = Process { pid, ..Process::default() };
+                let unlisted = Traced { key: key.to_owned(), identity: key.to_owned(), process, ..Traced::default() };
+                processes.entry(key).or_insert(unlisted).tables.push(kind.to_owned());
+            }
+        }
+        let columns: [&[&str]; 6] = [&["KEY", "PID"], &["PID"], &["RANK_ID"], &["IP"], &["TIME_OF_DAY"], &["START_TIME"]];
+        self.query(&self.select("CONFIG", &columns)?, |row| {
+            if let Some(traced) = processes.get_mut(&*text(row, 0)) {
+                let host = Some(text(row, 3).into_owned()).filter(|host| !host.is_empty());
+                let rank = integer(row, 2).and_then(|rank| rank.try_into().ok());
+                traced.process = Process { host, pid: integer(row, 1), rank };
+                // Nanoseconds in the new layout, and seconds with a fraction in the old.
+                let time: Option<i64> = text(row, 4).split('.').next().and_then(|whole| whole.parse().ok());
+                traced.date = time.map(|time| if time > 1 << 40 { time / 1_000_000_000 } else { time });
+                traced.identity = format!("{} {} {}", traced.key, text(row, 4), text(row, 5));
+            }
+            Ok(())
+        })?;
+        Ok(processes.into_values().collect())
+    }
+}
+
+impl Database {
+    pub fn recognise(file: &InputFile) -> Option<Result<Self>> {
+        let has = |name: &str| file.tables().iter().any(|table| table == name);
+        (has("CONFIG") && has("STR_TABLE"))
+            .then(|| Ok(Self { file: file.clone(), processes: Source::open(file)?.processes()? }))
+    }
+
+    /// Whether one of its processes has an event that began at this nanosecond.
+    pub fn has_event(&self, pid: Option<i64>, begin_ns: i64) -> Result<bool> {
+        for traced in self.processes.iter().filter(|traced| pid.is_none() || traced.process.pid == pid) {
+            let source = Source::open(&self.file)?;
+            for table in traced.tables.iter().filter_map(|kind| traced.table(kind)) {
+                let is_timed = sqlite::columns(&source.connection, &table).in_file(&self.file)?.iter().any(|name| name == "BeginNs");
+                if is_timed && source.has_row(&table, &format!("BeginNs = {begin_ns}"))? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// The `Total` rows that its tables of totals would have, by the kind of table.
+    pub fn sums(&self) -> Result<Vec<Sum>> {
+        let source = Source::open(&self.file)?;
+        let sum = |kind: &&str| {
+            let mut sum = Sum::default();
+            for table in self.processes.iter().filter_map(|traced| traced.table(kind)) {
+                source.events(&table, &[], "", |event, _| Ok(sum.add_event(&event)))?;
+            }
+            Ok(sum)
+        };
+        KERNEL_TABLES.iter().chain(&CALL_TABLES).map(sum).collect()
+    }
+
+    /// Calls and time of each numbered host function, over all processes.
+    pub fn api_sums(&self) -> Result<BTreeMap<Api, Sum>> {
+        let source = Source::open(&self.file)?;
+        let mut sums = BTreeMap::new();
+        for library in CALL_TABLES {
+            let mut by_number: BTreeMap<Option<i64>, Sum> = BTreeMap::new();
+            for table in self.processes.iter().filter_map(|traced| traced.table(library)) {
+                source.events(&table, &[&["Name"]], "", |event, row| {
+                    by_number.entry(integer(row, DETAIL)).or_default().add_event(&event);
+                    Ok(())
+                })?;
+            }
+            sums.extend(by_number.into_iter().filter_map(|(number, sum)| Some(((library.to_owned(), number?), sum))));
+        }
+        Ok(sums)
+    }
+}
+
+pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, builder: &mut RunBuilder) -> Result<()> {
+    note_date(builder, traced.date);
+    let mut reader = Reader {
+        source: &Source::open(file)?,
+        traced,
+        recorder: Recorder::new(file, traced.process.clone()),
+        builder,
+        launches: FxHashMap::default(),
+        copy_sizes: FxHashMap::default(),
+    };
+    // Calls come first: their arguments hold the shapes of launches and the sizes of copies.
+    let order = |kind: &&String| !CALL_TABLES.contains(&kind.as_str());
+    let mut kinds: Vec<&String> = traced.tables.iter().collect();
+    kinds.sort_by_key(order);
+    for (done, kind) in kinds.iter().enumerate() {
+        let table = format!("{kind}_{}", traced.key);
+        match kind.as_str() {
+            kind if CALL_TABLES.contains(&kind) => reader.calls(&table, kind, api_names)?,
+            kind if KERNEL_TABLES.contains(&kind) => reader.kernels(&table, kind == "RCCLOPS")?,
+            kind if COPY_TABLES.contains(&kind) => reader.copies(&table)?,
+            "HIPTX" => reader.markers(&table)?,
+            "MPI" => reader.mpi_calls(&table)?,
+            _ => reader.report_unread(&table, kind)?,
+        }
+        file.report_progress(file.size() / kinds.len() as u64 * (done as u64 + 1)).map_err(|cause| file.error(cause))?;
+    }
+    Ok(())
+}
+
+struct Reader<'a, 'sink> {
+    source: &'a Source<'a>,
+    traced: &'a Traced,
+    recorder: Recorder,
+    builder: &'a mut RunBuilder<'sink>,
+    /// By the index of the host call.
+    launches: FxHashMap<i64, LaunchId>,
+    copy_sizes: FxHashMap<i64, i64>,
+}
+
+impl Reader<'_, '_> {
+    fn calls(&mut self, table: &str, library: &str, api_names: &ApiNames) -> Result<()> {
+        let mut labels: FxHashMap<i64, String> = FxHashMap::default();
+        self.source.events(table, &[&["Name"], &["args"]], "", |event, row| {
+            let (name, call) = (text(row, DETAIL), text(row, DETAIL + 1));
+            let label = match (launch::function(&call), integer(row, DETAIL)) {
+                (Some(function), _) => function,
+                (None, Some(number)) => labels.entry(number).or_insert_with(|| api_names.name(library, number)),
+                (None, None) => &*name,
+            };
+            if let Some(index) = event.index.filter(|_| library == "HIP" && !call.is_empty()) {
+                if let Some(shape) = label.contains("Launch").then(|| launch::shape(&call)).flatten() {
+                    self.launches.insert(index, launch_id(self.builder, Some(shape)));
+                } else if let Some(bytes) = launch::bytes(&call) {
+                    self.copy_sizes.insert(index, bytes);
+                }
+            }
+            self.recorder.span(self.builder, &Event { device: None, ..event }, SpanKind::HostCall, label, None)
+        })
+    }
+
+    /// Ids start again in every process, and in every type of string.
+    fn kernel_names(&self, is_rccl: bool) -> Result<FxHashMap<i64, String>> {
+        let mut found = FxHashMap::default();
+        let select = self.source.select("STR_TABLE", &[&["CONFIG_KEY", "PID"], &["TYPE"], &["STR_ID"], &["STR_NAME"]])?;
+        self.source.query(&select, |row| {
+            let name = text(row, 3);
+            let is_kernel = match integer(row, 1) {
+                // The type of RCCL's kernels is not known, so they are told by name.
+                _ if is_rccl => ["nccl", "rccl", "msccl"].iter().any(|word| name.contains(word)) && name.contains("Kernel"),
+                kind => kind.is_none_or(|kind| kind == KERNEL_NAME_TYPE),
+            };
+            if is_kernel && text(row, 0) == self.traced.key {
+                found.extend(integer(row, 2).map(|id| (id, name.into_owned())));
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn kernels(&mut self, table: &str, is_rccl: bool) -> Result<()> {
+        let known = self.kernel_names(is_rccl)?;
+        let mut ids: FxHashMap<String, KernelId> = FxHashMap::default();
+        let filter = self.traced.table("HIPOPS").filter(|_| is_rccl).map(|listed| {
+            let times = "BeginNs, EndNs, dev_id";
+            format!("where (({times}) in (select {times} from {})) is not true", quoted(&listed))
+        });
+        let path = self.source.file.path();
+        self.source.events(table, &[&["Name"], &["PARS"]], &filter.unwrap_or_default(), |event, row| {
+            let launch = match launch::shape(&text(row, DETAIL + 1)) {
+                None => event.index.and_then(|index| self.launches.get(&index)).copied().unwrap_or_default(),
+                shape => launch_id(self.builder, shape),
+            };
+            let name = text(row, DETAIL);
+            self.recorder.kernel(self.builder, &event, launch, |builder| {
+                if let Some(&id) = ids.get(&*name) {
+                    return id;
+                }
+                let id = match integer(row, DETAIL).and_then(|id| known.get(&id)) {
+                    Some(spelling) => builder.kernel(spelling),
+                    None if !name.is_empty() && !names::is_number(&name) => builder.kernel(&name),
+                    None => {
+                        builder.warn(format!("{path}: some kernels have no name in STR_TABLE, and go by their number."));
+                        builder.kernel(&format!("unnamed kernel {name} of {table}"))
+                    }
+                };
+                ids.insert(name.to_string(), id);
+                id
+            })
+        })
+    }
+
+    fn copies(&mut self, table: &str) -> Result<()> {
+        self.source.events(table, &[&["Kind"], &["Bytes"]], "", |event, row| {
+            let bytes = integer(row, DETAIL + 1).or_else(|| self.copy_sizes.remove(&event.index?));
+            self.recorder.span(self.builder, &event, SpanKind::Copy, copy_direction(integer(row, DETAIL)), bytes)
+        })
+    }
+
+    fn markers(&mut self, table: &str) -> Result<()> {
+        const MARK: i64 = 0;
+        self.source.events(table, &[&["message"], &["cid"]], "", |mut event, row| {
+            if integer(row, DETAIL + 1) == Some(MARK) && event.end_ns.is_none_or(|end| end == 0) {
+                event.end_ns = event.begin_ns;
+            }
+            self.recorder.span(self.builder, &event, SpanKind::Marker, &text(row, DETAIL), None)
+        })
+    }
+
+    fn mpi_calls(&mut self, table: &str) -> Result<()> {
+        self.source.events(table, &[&["MPI_TYPE"]], "", |mut event, row| {
+            // The old layout has no BeginNs, and the unit of its times is not known.
+            event.elapsed_ns = event.begin_ns.and(event.elapsed_ns);
+            self.recorder.span(self.builder, &event, SpanKind::HostCall, &text(row, DETAIL), None)
+        })
+    }
+
+    fn report_unread(&mut self, table: &str, kind: &str) -> Result<()> {
+        let file = self.source.file;
+        if sqlite::columns(&self.source.connection, table).in_file(file)?.iter().any(|name| name == "dev_id") {
+            self.builder.warn(format!("{}: its {kind} tables hold device events of an unknown kind, which were left out.", file.path()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! The events that databases and traces have in common, and how they enter a run.
+
+use profboard_model::{
+    Device, Dispatch, KernelId, Lane, LaneId, Launch, LaunchId, Process, RunBuilder, Shape, Span, SpanKind, direction,
+};
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::input::InputFile;
+
+/// Where and when something ran.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Event {
+    pub begin_ns: Option<i64>,
+    pub end_ns: Option<i64>,
+    /// Used where there is no end.
+    pub elapsed_ns: Option<i64>,
+    pub device: Option<i64>,
+    pub queue: Option<i64>,
+    pub thread: Option<i64>,
+    /// Numbers a host call. All the kernels of one graph launch share it, so it is no key.
+    pub index: Option<i64>,
+}
+
+impl Event {
+    pub fn duration_ns(&self) -> Result<Option<i64>, &'static str> {
+        let duration = match (self.begin_ns, self.end_ns) {
+            (Some(0), Some(_)) => return Err("no start time"),
+            (Some(begin), Some(end)) => Some(end.checked_sub(begin).ok_or("impossible times")?),
+            _ => self.elapsed_ns,
+        };
+        if duration.is_some_and(i64::is_negative) { Err("end before start") } else { Ok(duration) }
+    }
+}
+
+/// Copies are numbered as OpenCL numbers its commands.
+pub(super) fn copy_direction(kind: Option<i64>) -> &'static str {
+    match kind {
+        Some(4595 | 4609) => direction::DEVICE_TO_HOST,
+        Some(4596 | 4610) => direction::HOST_TO_DEVICE,
+        Some(4597 | 4611) => direction::DEVICE_TO_DEVICE,
+        Some(4615) => direction::MEMSET,
+        _ => direction::UNKNOWN,
+    }
+}
+
+/// Keeps the earliest date of a run's processes.
+pub(super) fn note_date(builder: &mut RunBuilder, seconds: Option<i64>) {
+    let seconds = seconds.filter(|seconds| (1_000_000_000..4_000_000_000).contains(seconds));
+    builder.run.date = builder.run.date.into_iter().chain(seconds).min();
+}
+
+/// Library GEMMs have the target they were built for in their names, as in `_ISA936_`. It is only a hint: no file
+/// records the device.
+pub(super) fn note_isa_hint(builder: &mut RunBuilder) {
+    let target = |name: &str| {
+        let digits = name.split_once("_ISA")?.1.split('_').next()?;
+        (digits.len() == 3 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| format!("gfx{digits}"))
+    };
+    let targets: std::collections::BTreeSet<_> =
+        builder.run.kernels.iter().filter_map(|kernel| target(&kernel.name)).collect();
+    if !targets.is_empty() {
+        builder.run.metadata.insert("kernels_built_for".to_owned(), Vec::from_iter(targets).join(", "));
+    }
+}
+
+/// Writes the events of one process.
+pub(super) struct Recorder {
+    file: InputFile,
+    process: Process,
+    lanes: FxHashMap<[Option<i64>; 3], LaneId>,
+}
+
+impl Recorder {
+    pub fn new(file: &InputFile, process: Process) -> Self {
+        Self { file: file.clone(), process, lanes: FxHashMap::default() }
+    }
+
+    pub fn lane(&mut self, builder: &mut RunBuilder, event: &Event) -> LaneId {
+        let thread = event.thread.filter(|_| event.device.is_none());
+        *self.lanes.entry([event.device, event.queue, thread]).or_insert_with(|| {
+            let host = self.process.host.clone();
+            let device = event.device.map(|number| Device { host, number: Some(number), ..Device::default() });
+            let lane = Lane {
+                process: Some(builder.process(self.process.clone())),
+                device: device.map(|device| builder.device(device)),
+                queue: event.queue,
+                thread,
+                ..Lane::default()
+            };
+            builder.lane(lane)
+        })
+    }
+
+    /// `kernel` is asked only for a good row, so that a bad one leaves no kernel behind.
+    pub fn kernel(
+        &mut self,
+        builder: &mut RunBuilder,
+        event: &Event,
+        launch: LaunchId,
+        kernel: impl FnOnce(&mut RunBuilder) -> KernelId,
+    ) -> Result<()> {
+        match event.duration_ns().and_then(|duration| duration.ok_or("no duration")) {
+            Ok(duration_ns) => {
+                let dispatch = Dispatch {
+                    kernel: kernel(builder),
+                    launch,
+                    lane: self.lane(builder, event),
+                    start_ns: event.begin_ns,
+                    duration_ns: Some(duration_ns),
+                    source_id: None,
+                    correlation: event.index,
+                };
+                builder.dispatch(dispatch)?;
+            }
+            Err(cause) => builder.bad_row(self.file.path(), cause),
+        }
+        Ok(())
+    }
+
+    pub fn span(
+        &mut self,
+        builder: &mut RunBuilder,
+        event: &Event,
+        kind: SpanKind,
+        label: &str,
+        bytes: Option<i64>,
+    ) -> Result<()> {
+        match event.duration_ns() {
+            Ok(duration_ns) => {
+                let span = Span {
+                    kind,
+                    label: builder.label(label),
+                    lane: self.lane(builder, event),
+                    start_ns: event.begin_ns,
+                    duration_ns,
+                    bytes: bytes.filter(|bytes| *bytes >= 0),
+                    correlation: event.index.filter(|_| kind != SpanKind::Marker),
+                };
+                builder.span(span)?;
+            }
+            Err(cause) => builder.bad_row(self.file.path(), cause),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn launch_id(builder: &mut RunBuilder, shape: Option<Shape>) -> LaunchId {
+    shape.map_or_else(LaunchId::default, |shape| builder.launch(Launch { shape, ..Launch::default() }))
+}

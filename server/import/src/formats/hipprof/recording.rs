@@ -1,0 +1,121 @@
+//! The files of one traced execution, and the parts that they are read as.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use profboard_model::{Process, RunBuilder};
+
+use super::api_names::ApiNames;
+use super::database::{self, Database, Traced};
+use super::event::note_isa_hint;
+use super::totals::{self, Totals};
+use super::trace::{self, Trace};
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::plan::Part;
+
+#[derive(Default)]
+pub(super) struct Recording {
+    pub name: String,
+    pub folder: String,
+    /// The host and rank, where the folder's name gives them.
+    pub place: Option<Process>,
+    /// Each with only those of its processes that no database before it has.
+    pub databases: Vec<Database>,
+    /// Read for the processes that no database has.
+    pub traces: Vec<Trace>,
+    /// Read only where there are no events.
+    pub totals: Vec<Totals>,
+    pub api_names: ApiNames,
+}
+
+const NO_KERNELS: &str = "No kernels were recorded, only host calls or copies.";
+
+impl Recording {
+    pub fn main_file(&self) -> Option<&InputFile> {
+        let databases = self.databases.iter().map(|database| &database.file);
+        databases.chain(self.traces.iter().map(|trace| &trace.file)).chain(self.totals.iter().map(|table| &table.file)).next()
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Traced> {
+        self.databases.iter().flat_map(|database| &database.processes)
+    }
+
+    pub fn database_pids(&self) -> BTreeSet<i64> {
+        self.processes().filter_map(|traced| traced.process.pid).collect()
+    }
+
+    pub fn date(&self) -> Option<i64> {
+        self.processes().filter_map(|traced| traced.date).chain(self.traces.iter().filter_map(|trace| trace.date)).min()
+    }
+
+    /// A part for each process of a database. A trace has to be read through to find a process, so it is one part.
+    pub fn into_parts(self) -> Vec<Part> {
+        let covered = self.database_pids();
+        let Self { name, place, databases, traces, totals, api_names, .. } = self;
+        let api_names = Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
+        let is_shared = databases.iter().map(|database| database.processes.len()).sum::<usize>() > 1;
+        let mut parts = Vec::new();
+        for Database { file, processes } in databases {
+            for mut traced in processes {
+                if let Some(place) = &place {
+                    traced.process = Process { pid: traced.process.pid, ..place.clone() };
+                }
+                let name = match traced.process {
+                    _ if !is_shared => name.clone(),
+                    Process { rank: Some(rank), .. } if place.is_none() => format!("{name} rank {rank}"),
+                    Process { pid, .. } => pid.map_or_else(|| name.clone(), |pid| format!("{name} pid {pid}")),
+                };
+                let (source, api_names, identity) = (file.clone(), Arc::clone(&api_names), traced.identity.clone());
+                let read = move |builder: &mut RunBuilder| database::read(&source, &traced, api_names.get(), builder);
+                parts.push(part(name, vec![file.clone()], read).selecting(identity));
+            }
+        }
+        if !traces.is_empty() {
+            let files = traces.iter().map(|trace| trace.file.clone()).collect();
+            let is_wanted = move |pid: Option<i64>| pid.is_none_or(|pid| !covered.contains(&pid));
+            parts.push(part(name, files, move |builder| trace::read(&traces, &is_wanted, place.as_ref(), builder)));
+        } else if !totals.is_empty() {
+            let files = totals.iter().map(|table| table.file.clone()).collect();
+            parts.push(part(name, files, move |builder| totals::read(&totals, place.as_ref(), builder)));
+        }
+        parts
+    }
+}
+
+/// Matching numbers to totals takes a pass over the calls, so it waits until the run is read.
+struct LazyNames {
+    known: ApiNames,
+    databases: Vec<Database>,
+    matched: OnceLock<ApiNames>,
+}
+
+impl LazyNames {
+    fn get(&self) -> &ApiNames {
+        self.matched.get_or_init(|| {
+            let mut names = self.known.clone();
+            // A damaged database is reported when its events are read.
+            for database in self.databases.iter().filter(|_| !self.known.totals.is_empty()) {
+                names.match_totals(&database.api_sums().unwrap_or_default());
+            }
+            names
+        })
+    }
+}
+
+/// Any part may be the last of its run, so each leaves the notes that describe the run so far.
+pub(super) fn part(
+    name: String,
+    files: Vec<InputFile>,
+    read: impl Fn(&mut RunBuilder) -> Result<()> + Send + Sync + 'static,
+) -> Part {
+    Part::new(name, files, move |builder| {
+        read(builder)?;
+        note_isa_hint(builder);
+        builder.run.warnings.retain(|warning| warning != NO_KERNELS);
+        if builder.run.kernels.is_empty() {
+            builder.warn(NO_KERNELS);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,175 @@
+//! Streams the events of a JSON trace, under the keys of either DTK 24.04 or 26.04.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::event::Event;
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::json;
+
+/// Numbers come bare or in quotes, and one key holds a number or a name, so most fields are left as [`Value`]s.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct TraceEvent {
+    pub ph: String,
+    pub name: String,
+    pub cat: Option<String>,
+    /// The number of a lane, not of a process.
+    #[serde(rename = "pid")]
+    pub lane: Value,
+    /// In microseconds. The old layout cuts it, and `dur`, to whole ones, so times are taken from `args`.
+    pub ts: Value,
+    pub args: Args,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Args {
+    #[serde(rename = "BeginNs")]
+    begin: Value,
+    #[serde(rename = "EndNs")]
+    end: Value,
+    #[serde(rename = "DurationNs")]
+    duration: Value,
+    #[serde(rename = "Elapse")]
+    mpi_duration: Value,
+    #[serde(rename = "devId", alias = "dev_id")]
+    device: Value,
+    #[serde(rename = "queueId", alias = "queue_id")]
+    queue: Value,
+    #[serde(rename = "procId", alias = "proc_id")]
+    process: Value,
+    pid: Value,
+    tid: Value,
+    #[serde(alias = "_Index")]
+    index: Value,
+    #[serde(alias = "Name")]
+    pub name: Value,
+    #[serde(alias = "Kind")]
+    pub kind: Value,
+    #[serde(rename = "Bytes")]
+    pub bytes: Value,
+    #[serde(rename = "args")]
+    pub call: Value,
+    pub message: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Category {
+    Kernel,
+    RcclKernel,
+    Copy,
+    HostCall,
+    Marker,
+    UnknownOnDevice,
+}
+
+pub(super) fn integer(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+impl TraceEvent {
+    /// `None` for lane names, arrows, waits and time summed per range.
+    pub fn category(&self) -> Option<Category> {
+        let is_on_device = !self.args.device.is_null();
+        let is_wait = || ["barrier", "marker"].iter().any(|word| self.name.to_ascii_lowercase().contains(word));
+        Some(match self.cat.as_deref().filter(|_| self.ph == "X") {
+            _ if self.ph != "X" => return None,
+            Some("HIPTXOPS" | "HIPBARRIER" | "BARRIER") => return None,
+            Some("HIPOPS") => Category::Kernel,
+            Some("RCCLOPS") => Category::RcclKernel,
+            Some("HIPCOPY") => Category::Copy,
+            Some("HIPTX") => Category::Marker,
+            Some("HIP" | "HSA" | "RCCL" | "MPI") => Category::HostCall,
+            Some(_) if is_on_device => Category::UnknownOnDevice,
+            None if is_on_device && self.args.kind.is_null() => Category::Kernel,
+            None if is_on_device && is_wait() => return None,
+            None if is_on_device => Category::Copy,
+            _ if !self.args.message.is_null() => Category::Marker,
+            _ => Category::HostCall,
+        })
+    }
+
+    pub fn pid(&self) -> Option<i64> {
+        integer(&self.args.process).or_else(|| integer(&self.args.pid))
+    }
+
+    pub fn event(&self) -> Event {
+        let args = &self.args;
+        let begin_ns = integer(&args.begin);
+        Event {
+            begin_ns,
+            end_ns: integer(&args.end),
+            elapsed_ns: integer(&args.duration).or_else(|| begin_ns.and(integer(&args.mpi_duration))),
+            device: integer(&args.device),
+            queue: integer(&args.queue),
+            thread: integer(&args.tid),
+            index: integer(&args.index),
+        }
+    }
+
+    /// The name of a lane, as in `[3] Compute on Device 0 IP:192.0.2.1 pid:12`.
+    pub fn lane_name(&self) -> Option<&str> {
+        self.args.name.as_str().filter(|_| self.ph == "M" && self.name == "process_name")
+    }
+}
+
+pub(super) fn read(file: &InputFile, mut each: impl FnMut(TraceEvent) -> Result<()>) -> Result<()> {
+    let mut failure = None;
+    let outcome = json::read(file, Events(&mut |event| each(event).map_err(|error| failure = Some(error)).is_ok()));
+    failure.map_or(outcome, Err)
+}
+
+/// The events within a file's head, and whether they are all that it has.
+pub(super) fn sample(file: &InputFile) -> (Vec<TraceEvent>, bool) {
+    let mut events = Vec::new();
+    let mut keep = |event| {
+        events.push(event);
+        true
+    };
+    let is_whole = Events(&mut keep).deserialize(&mut serde_json::Deserializer::from_str(json::head(file))).is_ok();
+    (events, is_whole)
+}
+
+/// Hands over each event until the receiver returns false.
+struct Events<'a>(&'a mut dyn FnMut(TraceEvent) -> bool);
+
+impl<'de> DeserializeSeed<'de> for Events<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Events<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of trace events")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key == "traceEvents" {
+                map.next_value_seed(Events(self.0))?;
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut events: A) -> Result<(), A::Error> {
+        while let Some(event) = events.next_element()? {
+            if !self.0(event) {
+                return Err(de::Error::custom("stopped"));
+            }
+        }
+        Ok(())
+    }
+}
