@@ -48,6 +48,7 @@ type Reader = Box<dyn Fn(&mut RunBuilder) -> Result<()> + Send + Sync>;
 pub(crate) struct Part {
     name: String,
     files: Vec<InputFile>,
+    selection: Option<String>,
     read: Reader,
 }
 
@@ -59,7 +60,12 @@ impl Part {
         files: Vec<InputFile>,
         read: impl Fn(&mut RunBuilder) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), files, read: Box::new(read) }
+        Self { name: name.into(), files, selection: None, read: Box::new(read) }
+    }
+
+    /// Names the share of its files that it reads, so that runs made from one file have different ids.
+    pub fn selecting(self, selection: String) -> Self {
+        Self { selection: Some(selection), ..self }
     }
 }
 
@@ -96,6 +102,8 @@ impl PlannedRun {
     pub fn id(&self) -> Result<String> {
         let files: BTreeMap<&str, &InputFile> = self.files().map(|file| (file.path(), file)).collect();
         let mut digests = files.values().map(|file| Ok(*file.digest()?.as_bytes())).collect::<Result<Vec<_>>>()?;
+        let selections = self.parts.iter().filter_map(|part| part.selection.as_ref());
+        digests.extend(selections.map(|selection| *blake3::hash(selection.as_bytes()).as_bytes()));
         digests.sort_unstable();
         Ok(blake3::hash(digests.as_flattened()).to_hex()[..ID_LENGTH].to_owned())
     }

@@ -10,8 +10,28 @@ use crate::read::number::Timestamp;
 use crate::read::table::{Header, Table};
 
 const DESCRIPTION: [&str; 22] = [
-    "Index", "KernelName", "gpu-id", "queue-id", "queue-index", "pid", "tid", "grd", "wgr", "lds", "scr", "arch_vgpr",
-    "vgpr", "accum_vgpr", "sgpr", "wave_size", "fbar", "sig", "DispatchNs", "BeginNs", "EndNs", "CompleteNs",
+    "Index",
+    "KernelName",
+    "gpu-id",
+    "queue-id",
+    "queue-index",
+    "pid",
+    "tid",
+    "grd",
+    "wgr",
+    "lds",
+    "scr",
+    "arch_vgpr",
+    "vgpr",
+    "accum_vgpr",
+    "sgpr",
+    "wave_size",
+    "fbar",
+    "sig",
+    "DispatchNs",
+    "BeginNs",
+    "EndNs",
+    "CompleteNs",
 ];
 
 /// rocprof v1 has the same columns, and `obj`.
@@ -22,12 +42,33 @@ pub(super) fn header(file: &InputFile) -> Option<Header> {
 pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<Option<String>> {
     let described = DESCRIPTION.map(|name| header.column(name));
     let counted = header.columns().filter(|(column, _)| !described.contains(&Some(*column)));
-    let (columns, counters): (Vec<_>, Vec<_>) = counted.map(|(column, name)| (column, Counter::named(&name.to_ascii_uppercase()))).unzip();
+    let (columns, counters): (Vec<_>, Vec<_>) =
+        counted.map(|(column, name)| (column, Counter::named(&name.to_ascii_uppercase()))).unzip();
     if let Some((_, twice)) = counters.iter().enumerate().find(|(at, counter)| counters[..*at].contains(counter)) {
         return Err(file.error(format!("the header has the counter {} twice", twice.name)));
     }
     // DispatchNs and CompleteNs include the wait in the queue.
-    let [index, name, gpu, queue, _, pid, _, grid, group, lds, scratch, arch_vgprs, vgprs, accum_vgprs, sgprs, .., begin, end, complete] = described;
+    let [
+        index,
+        name,
+        gpu,
+        queue,
+        _,
+        pid,
+        _,
+        grid,
+        group,
+        lds,
+        scratch,
+        arch_vgprs,
+        vgprs,
+        accum_vgprs,
+        sgprs,
+        ..,
+        begin,
+        end,
+        complete,
+    ] = described;
     let is_last_column_used = header.columns().last().map(|(column, _)| column) != complete;
     let mut doubt = None;
     let mut table = Table::open(file, header)?;
@@ -56,7 +97,13 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
             launch: Launch { shape: Shape::flat(row.integer(grid)?, row.integer(group)?), resources },
             pid: row.integer(pid)?,
             number: row.integer(index)?,
-            event: Event { begin_ns, end_ns, device: row.integer(gpu)?, queue: row.integer(queue)?, ..Event::default() },
+            event: Event {
+                begin_ns,
+                end_ns,
+                device: row.integer(gpu)?,
+                queue: row.integer(queue)?,
+                ..Event::default()
+            },
             values: Vec::with_capacity(columns.len()),
         };
         for (position, &column) in columns.iter().enumerate() {

@@ -9,7 +9,8 @@ use crate::input::InputFile;
 use crate::read::number::{self, DecimalMark};
 use crate::read::text::Lines;
 
-pub(super) const CAUTION: &str = "hipprof's counter text rounds kernel times to a microsecond, and its 'performance' is not useful FLOP/s.";
+pub(super) const CAUTION: &str =
+    "hipprof's counter text rounds kernel times to a microsecond, and its 'performance' is not useful FLOP/s.";
 
 /// What the general, read and write sets end with.
 const LAST_LABELS: [&str; 3] = ["L2 cache hit rate", "size of L2 cache read", "size of L2 cache write"];
@@ -43,7 +44,8 @@ struct Block {
 
 impl Block {
     fn add(&mut self, line: &str, counters: &mut Vec<Counter>) -> Result<(), String> {
-        let (label, value, unit) = fields(line).ok_or_else(|| format!("{} is not a label and a value", excerpt(line)))?;
+        let (label, value, unit) =
+            fields(line).ok_or_else(|| format!("{} is not a label and a value", excerpt(line)))?;
         if self.labels.iter().any(|known| known == label) {
             return Err(format!("{} is given twice for one dispatch", excerpt(label)));
         }
@@ -88,7 +90,12 @@ impl Block {
 
 fn counter(label: &str, unit: Option<&str>) -> Counter {
     let unit = unit.map(|unit| if unit == "kilobytes" { "KiB" } else { unit });
-    Counter { name: label.to_owned(), instance: None, unit: unit.map(str::to_owned), additive: matches!(unit, None | Some("KiB")) }
+    Counter {
+        name: label.to_owned(),
+        instance: None,
+        unit: unit.map(str::to_owned),
+        additive: matches!(unit, None | Some("KiB")),
+    }
 }
 
 pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
@@ -99,13 +106,20 @@ pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
         last_line = line.as_ref().map_or(last_line, |line| line.number);
         let refuse = |cause: &str| file.error(format!("line {last_line}: {cause}"));
         let text = line.as_ref().map(|line| line.text.trim());
-        if line.as_ref().is_some_and(|line| !line.is_terminated) && text.is_some_and(|text| !text.is_empty() && !text.ends_with(')')) {
+        if line.as_ref().is_some_and(|line| !line.is_terminated)
+            && text.is_some_and(|text| !text.is_empty() && !text.ends_with(')'))
+        {
             return Err(refuse("the file is cut off within this line"));
         }
         let name = text.and_then(kernel_name);
-        if (text.is_none() || name.is_some()) && let Some(Block { sample, labels, is_closed }) = block.take() {
+        if (text.is_none() || name.is_some())
+            && let Some(Block { sample, labels, is_closed }) = block.take()
+        {
             let has_end = is_closed || labels.last().is_some_and(|label| LAST_LABELS.contains(&label.as_str()));
-            if labels.len() < *width.get_or_insert(labels.len()) || (text.is_none() && !has_end) || sample.event.elapsed_ns.is_none() {
+            if labels.len() < *width.get_or_insert(labels.len())
+                || (text.is_none() && !has_end)
+                || sample.event.elapsed_ns.is_none()
+            {
                 return Err(refuse(&format!("the values of {} are cut off or incomplete", excerpt(&sample.kernel))));
             }
             each(&sample, &counters)?;
@@ -117,7 +131,9 @@ pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
                 block = Some(Block { sample: Sample { kernel, ..Sample::default() }, ..Block::default() });
             }
             (Some(""), _, Some(block)) => block.is_closed = line.is_some_and(|line| line.is_terminated),
-            (Some(text), _, Some(block)) if !text.starts_with("HIP_PROF:") => block.add(text, &mut counters).map_err(|cause| refuse(&cause))?,
+            (Some(text), _, Some(block)) if !text.starts_with("HIP_PROF:") => {
+                block.add(text, &mut counters).map_err(|cause| refuse(&cause))?
+            }
             _ => {}
         }
     }

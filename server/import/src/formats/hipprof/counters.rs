@@ -110,7 +110,12 @@ impl CounterFile {
                 builder.dispatch(dispatch)?
             };
             let is_wanted = |counter: &Counter| joined_to.is_none() || !known.contains(&counter.name);
-            ids.extend(counters.iter().skip(ids.len()).map(|counter| is_wanted(counter).then(|| builder.counter(counter.clone()))));
+            ids.extend(
+                counters
+                    .iter()
+                    .skip(ids.len())
+                    .map(|counter| is_wanted(counter).then(|| builder.counter(counter.clone()))),
+            );
             for &(position, value) in &sample.values {
                 if let Some(&Some(counter)) = ids.get(position) {
                     builder.counter_value(dispatch, counter, value)?;
@@ -130,7 +135,8 @@ type Pass = (CounterFile, Outline);
 
 /// Whether these are different sets of counters, each taken once.
 fn are_passes(passes: &[Pass]) -> bool {
-    passes.len() > 1 && passes.iter().map(|(_, outline)| &outline.counters).collect::<BTreeSet<_>>().len() == passes.len()
+    passes.len() > 1
+        && passes.iter().map(|(_, outline)| &outline.counters).collect::<BTreeSet<_>>().len() == passes.len()
 }
 
 fn parent(folder: &str) -> &str {
@@ -141,10 +147,16 @@ fn parent(folder: &str) -> &str {
 pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>) {
     let mut in_folder: BTreeMap<String, usize> = BTreeMap::new();
     files.iter().for_each(|source| *in_folder.entry(source.file.folder().to_owned()).or_default() += 1);
-    let name = |source: &CounterFile| names::run_name(&source.file, source.prefix(), in_folder.get(source.file.folder()) == Some(&1));
+    let name = |source: &CounterFile| {
+        names::run_name(&source.file, source.prefix(), in_folder.get(source.file.folder()) == Some(&1))
+    };
     let alone = |planner: &mut Planner, source: CounterFile| {
         let (name, files) = (name(&source), vec![source.file.clone()]);
-        planner.add_run(name.clone(), FORMAT, vec![part(name, files, move |builder| source.read(None, &BTreeSet::new(), builder))]);
+        planner.add_run(
+            name.clone(),
+            FORMAT,
+            vec![part(name, files, move |builder| source.read(None, &BTreeSet::new(), builder))],
+        );
     };
 
     let is_only_file = files.len() == 1;
@@ -165,7 +177,10 @@ pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>) {
         let mut groups: BTreeMap<(String, bool, u64), Vec<Pass>> = BTreeMap::new();
         for (source, outline) in single.drain(..) {
             let folder = if is_wide { parent(source.file.folder()) } else { source.file.folder() };
-            groups.entry((folder.to_owned(), source.header.is_some(), outline.sequence)).or_default().push((source, outline));
+            groups
+                .entry((folder.to_owned(), source.header.is_some(), outline.sequence))
+                .or_default()
+                .push((source, outline));
         }
         for ((folder, ..), passes) in groups {
             if !are_passes(&passes) {

@@ -25,8 +25,15 @@ const IGNORED_TABLES: [&str; 4] = ["HIPTXOPS", "BARRIER", "HIPBARRIER", "MemoryT
 const KERNEL_NAME_TYPE: i64 = 6;
 
 /// The columns of [`Event`], each under the names that the tables give it.
-const EVENT_COLUMNS: [&[&str]; 7] =
-    [&["BeginNs", "time"], &["EndNs", "end_time"], &["DurationNs", "Elapse"], &["dev_id"], &["queue_id"], &["tid"], &["_Index"]];
+const EVENT_COLUMNS: [&[&str]; 7] = [
+    &["BeginNs", "time"],
+    &["EndNs", "end_time"],
+    &["DurationNs", "Elapse"],
+    &["dev_id"],
+    &["queue_id"],
+    &["tid"],
+    &["_Index"],
+];
 const DETAIL: usize = EVENT_COLUMNS.len();
 
 #[derive(Clone)]
@@ -116,7 +123,8 @@ impl<'a> Source<'a> {
     ) -> Result<()> {
         let select = self.select(table, &[&EVENT_COLUMNS, details].concat())?;
         self.query(&format!("{select} {filter}"), |row| {
-            let [begin_ns, end_ns, elapsed_ns, device, queue, thread, index] = std::array::from_fn(|at| integer(row, at));
+            let [begin_ns, end_ns, elapsed_ns, device, queue, thread, index] =
+                std::array::from_fn(|at| integer(row, at));
             each(Event { begin_ns, end_ns, elapsed_ns, device, queue, thread, index }, row)
         })
     }
@@ -126,14 +134,18 @@ impl<'a> Source<'a> {
         let mut processes: BTreeMap<&str, Traced> = BTreeMap::new();
         for table in self.file.tables() {
             let Some((kind, key)) = table.split_once('_') else { continue };
-            if key.ends_with(|c: char| c.is_ascii_digit()) && !IGNORED_TABLES.contains(&kind) && self.has_row(table, "1")? {
+            if key.ends_with(|c: char| c.is_ascii_digit())
+                && !IGNORED_TABLES.contains(&kind)
+                && self.has_row(table, "1")?
+            {
                 let pid = key.rsplit('_').nth(1).unwrap_or(key).parse().ok();
                 let process = Process { pid, ..Process::default() };
                 let unlisted = Traced { key: key.to_owned(), identity: key.to_owned(), process, ..Traced::default() };
                 processes.entry(key).or_insert(unlisted).tables.push(kind.to_owned());
             }
         }
-        let columns: [&[&str]; 6] = [&["KEY", "PID"], &["PID"], &["RANK_ID"], &["IP"], &["TIME_OF_DAY"], &["START_TIME"]];
+        let columns: [&[&str]; 6] =
+            [&["KEY", "PID"], &["PID"], &["RANK_ID"], &["IP"], &["TIME_OF_DAY"], &["START_TIME"]];
         self.query(&self.select("CONFIG", &columns)?, |row| {
             if let Some(traced) = processes.get_mut(&*text(row, 0)) {
                 let host = Some(text(row, 3).into_owned()).filter(|host| !host.is_empty());
@@ -162,7 +174,10 @@ impl Database {
         for traced in self.processes.iter().filter(|traced| pid.is_none() || traced.process.pid == pid) {
             let source = Source::open(&self.file)?;
             for table in traced.tables.iter().filter_map(|kind| traced.table(kind)) {
-                let is_timed = sqlite::columns(&source.connection, &table).in_file(&self.file)?.iter().any(|name| name == "BeginNs");
+                let is_timed = sqlite::columns(&source.connection, &table)
+                    .in_file(&self.file)?
+                    .iter()
+                    .any(|name| name == "BeginNs");
                 if is_timed && source.has_row(&table, &format!("BeginNs = {begin_ns}"))? {
                     return Ok(true);
                 }
@@ -177,7 +192,10 @@ impl Database {
         let sum = |kind: &&str| {
             let mut sum = Sum::default();
             for table in self.processes.iter().filter_map(|traced| traced.table(kind)) {
-                source.events(&table, &[], "", |event, _| Ok(sum.add_event(&event)))?;
+                source.events(&table, &[], "", |event, _| {
+                    sum.add_event(&event);
+                    Ok(())
+                })?;
             }
             Ok(sum)
         };
@@ -226,7 +244,8 @@ pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, buil
             "MPI" => reader.mpi_calls(&table)?,
             _ => reader.report_unread(&table, kind)?,
         }
-        file.report_progress(file.size() / kinds.len() as u64 * (done as u64 + 1)).map_err(|cause| file.error(cause))?;
+        file.report_progress(file.size() / kinds.len() as u64 * (done as u64 + 1))
+            .map_err(|cause| file.error(cause))?;
     }
     Ok(())
 }
@@ -265,12 +284,15 @@ impl Reader<'_, '_> {
     /// Ids start again in every process, and in every type of string.
     fn kernel_names(&self, is_rccl: bool) -> Result<FxHashMap<i64, String>> {
         let mut found = FxHashMap::default();
-        let select = self.source.select("STR_TABLE", &[&["CONFIG_KEY", "PID"], &["TYPE"], &["STR_ID"], &["STR_NAME"]])?;
+        let select =
+            self.source.select("STR_TABLE", &[&["CONFIG_KEY", "PID"], &["TYPE"], &["STR_ID"], &["STR_NAME"]])?;
         self.source.query(&select, |row| {
             let name = text(row, 3);
             let is_kernel = match integer(row, 1) {
                 // The type of RCCL's kernels is not known, so they are told by name.
-                _ if is_rccl => ["nccl", "rccl", "msccl"].iter().any(|word| name.contains(word)) && name.contains("Kernel"),
+                _ if is_rccl => {
+                    ["nccl", "rccl", "msccl"].iter().any(|word| name.contains(word)) && name.contains("Kernel")
+                }
                 kind => kind.is_none_or(|kind| kind == KERNEL_NAME_TYPE),
             };
             if is_kernel && text(row, 0) == self.traced.key {
@@ -303,7 +325,8 @@ impl Reader<'_, '_> {
                     Some(spelling) => builder.kernel(spelling),
                     None if !name.is_empty() && !names::is_number(&name) => builder.kernel(&name),
                     None => {
-                        builder.warn(format!("{path}: some kernels have no name in STR_TABLE, and go by their number."));
+                        builder
+                            .warn(format!("{path}: some kernels have no name in STR_TABLE, and go by their number."));
                         builder.kernel(&format!("unnamed kernel {name} of {table}"))
                     }
                 };
@@ -341,7 +364,10 @@ impl Reader<'_, '_> {
     fn report_unread(&mut self, table: &str, kind: &str) -> Result<()> {
         let file = self.source.file;
         if sqlite::columns(&self.source.connection, table).in_file(file)?.iter().any(|name| name == "dev_id") {
-            self.builder.warn(format!("{}: its {kind} tables hold device events of an unknown kind, which were left out.", file.path()));
+            self.builder.warn(format!(
+                "{}: its {kind} tables hold device events of an unknown kind, which were left out.",
+                file.path()
+            ));
         }
         Ok(())
     }

@@ -83,7 +83,12 @@ pub(super) fn plan(planner: &mut Planner, recordings: Vec<Recording>) -> Vec<Rec
         let count = jobs.len();
         if count > 1 {
             let basis = if is_dated { "start times" } else { "process ids, since no times were recorded" };
-            planner.assume(&root, format!("FlagScale ran {count} times into this folder. The ranks were sorted into runs by their {basis}."));
+            planner.assume(
+                &root,
+                format!(
+                    "FlagScale ran {count} times into this folder. The ranks were sorted into runs by their {basis}."
+                ),
+            );
         }
         for (number, mut job) in (1..).zip(jobs) {
             let name = if count > 1 { format!("{} run {number}", job_name(&root)) } else { job_name(&root).to_owned() };

@@ -24,10 +24,23 @@ struct Grouper<'a> {
     sums: BTreeMap<usize, Vec<Sum>>,
 }
 
-pub(super) fn assemble(planner: &mut Planner, mut databases: Vec<Database>, traces: Vec<Trace>, mut totals: Vec<Totals>) -> Vec<Recording> {
-    let mut grouper = Grouper { planner, recordings: Vec::new(), prefixes: BTreeMap::new(), titles: Vec::new(), sums: BTreeMap::new() };
+pub(super) fn assemble(
+    planner: &mut Planner,
+    mut databases: Vec<Database>,
+    traces: Vec<Trace>,
+    mut totals: Vec<Totals>,
+) -> Vec<Recording> {
+    let mut grouper = Grouper {
+        planner,
+        recordings: Vec::new(),
+        prefixes: BTreeMap::new(),
+        titles: Vec::new(),
+        sums: BTreeMap::new(),
+    };
     // A rank's folder says more than a merge of it, a merge more than its inputs, and a copy taken early has less.
-    databases.sort_by_key(|Database { file, processes }| Reverse((flagscale::place(file.folder()).is_some(), processes.len(), file.size())));
+    databases.sort_by_key(|Database { file, processes }| {
+        Reverse((flagscale::place(file.folder()).is_some(), processes.len(), file.size()))
+    });
     for database in databases {
         grouper.add_database(database);
     }
@@ -61,7 +74,11 @@ fn into_series(planner: &mut Planner, traces: Vec<Trace>) -> Vec<Vec<Trace>> {
 fn exported_from(prefix: &str) -> Option<impl Iterator<Item = String>> {
     names::strip_ending(prefix, ".db").filter(|stem| stem.contains('-'))?;
     let splits = || prefix.match_indices('-').map(|(at, _)| at);
-    Some(splits().map(|at| names::database_prefix(&prefix[at + 1..])).chain(splits().rev().map(|at| prefix[..at].to_owned())))
+    Some(
+        splits()
+            .map(|at| names::database_prefix(&prefix[at + 1..]))
+            .chain(splits().rev().map(|at| prefix[..at].to_owned())),
+    )
 }
 
 impl Grouper<'_> {
@@ -92,7 +109,10 @@ impl Grouper<'_> {
         }
         let mut related = None;
         database.processes.retain(|traced| {
-            let holder = self.recordings.iter().position(|known| known.processes().any(|other| other.identity == traced.identity));
+            let holder = self
+                .recordings
+                .iter()
+                .position(|known| known.processes().any(|other| other.identity == traced.identity));
             related = related.or(holder);
             holder.is_none()
         });
@@ -111,11 +131,14 @@ impl Grouper<'_> {
     fn add_traces(&mut self, series: Vec<Trace>) {
         let Some(lead) = series.first() else { return };
         let is_in_database = |known: &Recording| {
-            let has = |database: &Database| lead.first.is_some_and(|(pid, begin_ns)| database.has_event(pid, begin_ns).unwrap_or(false));
+            let has = |database: &Database| {
+                lead.first.is_some_and(|(pid, begin_ns)| database.has_event(pid, begin_ns).unwrap_or(false))
+            };
             known.databases.iter().any(has)
         };
         let is_in_trace = |known: &Recording| {
-            let is_related = |other: &&Trace| other.first == lead.first || other.shares_origin(lead) || other.may_include(lead);
+            let is_related =
+                |other: &&Trace| other.first == lead.first || other.shares_origin(lead) || other.may_include(lead);
             let has = |other: &Trace| lead.first.is_some_and(|first| other.has_event(first).unwrap_or(false));
             known.traces.iter().filter(is_related).any(has)
         };
@@ -145,13 +168,15 @@ impl Grouper<'_> {
 
     /// The recording in the table's folder that has the same calls and the same time, to the nanosecond.
     fn with_same_sum(&mut self, table: &Totals) -> Option<usize> {
-        let mut neighbours = self.recordings.iter().enumerate().filter(|(_, known)| known.folder == table.file.folder());
+        let mut neighbours =
+            self.recordings.iter().enumerate().filter(|(_, known)| known.folder == table.file.folder());
         let found = neighbours.find(|(index, known)| {
             let of_events = self.sums.entry(*index).or_insert_with(|| {
                 let databases = known.databases.iter().map(Database::sums);
                 databases.chain([trace::sums(&known.traces)]).flatten().flatten().collect()
             });
-            of_events.contains(&table.sum) || known.totals.iter().any(|other| other.sum == table.sum && other.has_rows_of(table))
+            of_events.contains(&table.sum)
+                || known.totals.iter().any(|other| other.sum == table.sum && other.has_rows_of(table))
         });
         found.map(|(index, _)| index)
     }
@@ -190,7 +215,8 @@ impl Grouper<'_> {
             recording.name = recording.main_file().map(|file| names::run_name(file, title, alone)).unwrap_or_default();
         }
         for (folder, count) in in_folder.into_iter().filter(|(_, count)| *count > 1) {
-            self.planner.assume(&folder, format!("These {count} hipprof results have no process in common, so each is a run."));
+            self.planner
+                .assume(&folder, format!("These {count} hipprof results have no process in common, so each is a run."));
         }
         self.recordings.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
         self.recordings

@@ -1,3 +1,67 @@
+//! hipprof, the profiler of Hygon's DTK.
+//!
+//! It writes one execution up to three times over: as a database, as a JSON trace exported from that, and as tables of
+//! totals. Only the richest is read. Counter files come from executions of their own.
+
+mod api_names;
+mod counter_csv;
+mod counter_text;
+mod counters;
+mod database;
+mod event;
+mod flagscale;
+mod grouping;
+mod launch;
+mod names;
+mod recording;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod trace;
+mod trace_event;
+
+use crate::error::Result;
+use crate::input::InputFile;
 use crate::plan::Planner;
 
-pub(super) fn plan(_planner: &mut Planner) {}
+const FORMAT: &str = "hipprof";
+
+pub(super) fn plan(planner: &mut Planner) {
+    let databases = take(planner, database::Database::recognise);
+    let traces = take(planner, |file| trace::Trace::recognise(file).map(Ok));
+    let totals = take(planner, totals::Totals::recognise);
+    let counter_files = take(planner, |file| counters::CounterFile::recognise(file).map(Ok));
+
+    let recordings = grouping::assemble(planner, databases, traces, totals);
+    explain_timelines(planner, &recordings);
+    for recording in flagscale::plan(planner, recordings) {
+        planner.add_run(recording.name.clone(), FORMAT, recording.into_parts());
+    }
+    counters::plan(planner, counter_files);
+
+    let is_log = |file: &InputFile| {
+        file.head().lines().any(|line| line.starts_with("HIP_PROF:") || line.starts_with("HIP PROF:"))
+    };
+    for (file, ()) in planner.take(|file| is_log(file).then_some(())) {
+        planner.skip(file.path(), "hipprof's console log; the results are in the .db, .json and .csv files");
+    }
+}
+
+/// Takes the files that `recognise` knows, and fails the damaged ones.
+fn take<T>(planner: &mut Planner, recognise: impl Fn(&InputFile) -> Option<Result<T>>) -> Vec<T> {
+    let taken = planner.take(recognise);
+    taken.into_iter().filter_map(|(_, found)| found.map_err(|error| planner.fail(error)).ok()).collect()
+}
+
+fn explain_timelines(planner: &mut Planner, recordings: &[recording::Recording]) {
+    for (file, ()) in planner.take(|file| file.name().to_ascii_lowercase().ends_with(".pftrace").then_some(())) {
+        let is_covered = recordings.iter().any(|recording| recording.folder == file.folder());
+        let reason = if is_covered {
+            "a Perfetto timeline; the other results in its folder were read in its place"
+        } else {
+            "Perfetto timelines are not read; bring the .db file that hipprof or rocprofv3 wrote beside it, \
+             or hipprof's JSON trace (--output-type 0)"
+        };
+        planner.skip(file.path(), reason);
+    }
+}

@@ -34,7 +34,10 @@ const NO_KERNELS: &str = "No kernels were recorded, only host calls or copies.";
 impl Recording {
     pub fn main_file(&self) -> Option<&InputFile> {
         let databases = self.databases.iter().map(|database| &database.file);
-        databases.chain(self.traces.iter().map(|trace| &trace.file)).chain(self.totals.iter().map(|table| &table.file)).next()
+        databases
+            .chain(self.traces.iter().map(|trace| &trace.file))
+            .chain(self.totals.iter().map(|table| &table.file))
+            .next()
     }
 
     pub fn processes(&self) -> impl Iterator<Item = &Traced> {
@@ -53,7 +56,8 @@ impl Recording {
     pub fn into_parts(self) -> Vec<Part> {
         let covered = self.database_pids();
         let Self { name, place, databases, traces, totals, api_names, .. } = self;
-        let api_names = Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
+        let api_names =
+            Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
         let is_shared = databases.iter().map(|database| database.processes.len()).sum::<usize>() > 1;
         let mut parts = Vec::new();
         for Database { file, processes } in databases {

@@ -43,14 +43,18 @@ pub(super) struct Totals {
 /// The prefix, and whether the ending says kernels or host calls. The endings of RCCL's tables are a guess.
 fn split_name(name: &str) -> (&str, Option<bool>) {
     let stem = names::without(name, ".csv");
-    let known = ["hip", "hsa", "rccl"].iter().flat_map(|library| [(format!(".{library}kernel"), true), (format!(".{library}trace"), false)]);
+    let known = ["hip", "hsa", "rccl"]
+        .iter()
+        .flat_map(|library| [(format!(".{library}kernel"), true), (format!(".{library}trace"), false)]);
     let mut endings = known.chain([(".kernel".to_owned(), true)]);
     let found = endings.find_map(|(ending, is_kernels)| Some((names::strip_ending(stem, &ending)?, Some(is_kernels))));
     found.unwrap_or((stem, None))
 }
 
 fn is_host_function(name: &str) -> bool {
-    let continues_in_capitals = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
+    let continues_in_capitals = |prefix: &&str| {
+        name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+    };
     let is_library_call = ["hip", "__hip", "hiprtc", "MPI_"].iter().any(continues_in_capitals)
         || name.starts_with("hsa_")
         || (["nccl", "rccl"].iter().any(continues_in_capitals) && !name.contains("Kernel"));
@@ -78,7 +82,11 @@ fn rows(file: &InputFile, header: &Header, mut each: impl FnMut(&str, &str, Sum)
 
 /// AMD's summaries have the same columns, no `Total` row, and quotes on their names alone.
 fn looks_like_ours(file: &InputFile, header: &Header) -> bool {
-    let quotes_numbers = || file.head().lines().any(|line| line.starts_with('"') && line.split("\",\"").nth(1).is_some_and(names::is_number));
+    let quotes_numbers = || {
+        file.head()
+            .lines()
+            .any(|line| line.starts_with('"') && line.split("\",\"").nth(1).is_some_and(names::is_number))
+    };
     split_name(file.name()).1.is_some()
         || header.has("Pars")
         || (names::strip_ending(file.name(), "stats.csv").is_none() && quotes_numbers())
@@ -95,7 +103,9 @@ impl Totals {
         let (prefix, ending) = split_name(file.name());
         let is_kernels = ending.unwrap_or(header.has("Pars") || host_lead <= 0);
         match stated {
-            Ok(Some(stated)) => Some(Ok(Self { file: file.clone(), header, prefix: prefix.to_owned(), is_kernels, sum, stated })),
+            Ok(Some(stated)) => {
+                Some(Ok(Self { file: file.clone(), header, prefix: prefix.to_owned(), is_kernels, sum, stated }))
+            }
             _ if !looks_like_ours(file, &header) => None,
             Ok(None) => Some(Err(file.error("the file is cut off: it lacks the Total row that hipprof writes last"))),
             Err(error) => Some(Err(error)),
@@ -137,10 +147,25 @@ pub(super) fn read(tables: &[Totals], process: Option<&Process>, builder: &mut R
             let (calls, total_ns) = (Some(sum.calls), sum.total_ns.try_into().ok());
             if table.is_kernels {
                 let (kernel, launch) = (builder.kernel(name), launch_id(builder, launch::shape(shape)));
-                builder.run.kernel_totals.push(KernelTotal { kernel, launch, process, calls, total_ns, ..KernelTotal::default() });
+                builder.run.kernel_totals.push(KernelTotal {
+                    kernel,
+                    launch,
+                    process,
+                    calls,
+                    total_ns,
+                    ..KernelTotal::default()
+                });
             } else {
                 let (kind, label) = (SpanKind::HostCall, name.to_owned());
-                builder.run.span_totals.push(SpanTotal { kind, label, process, region: Vec::new(), calls, total_ns, bytes: None });
+                builder.run.span_totals.push(SpanTotal {
+                    kind,
+                    label,
+                    process,
+                    region: Vec::new(),
+                    calls,
+                    total_ns,
+                    bytes: None,
+                });
             }
         })?;
         earlier.append(&mut listed);

@@ -36,9 +36,14 @@ fn lane_process(name: &str) -> Process {
 
 /// rocprof v1 has `BeginNs` too, but neither numbered lanes nor these categories.
 fn is_ours(event: &TraceEvent) -> bool {
-    let is_numbered = |name: &str| name.strip_prefix('[').and_then(|rest| rest.split_once("] ")).is_some_and(|(number, _)| names::is_number(number));
+    let is_numbered = |name: &str| {
+        name.strip_prefix('[')
+            .and_then(|rest| rest.split_once("] "))
+            .is_some_and(|(number, _)| names::is_number(number))
+    };
     let is_category = |cat: &str| cat.starts_with("HIP") || cat.starts_with("RCCL") || cat == "HSA";
-    event.lane_name().is_some_and(is_numbered) || (event.cat.as_deref().is_some_and(is_category) && event.event().begin_ns.is_some())
+    event.lane_name().is_some_and(is_numbered)
+        || (event.cat.as_deref().is_some_and(is_category) && event.event().begin_ns.is_some())
 }
 
 impl Trace {
@@ -56,7 +61,8 @@ impl Trace {
         // The old layout's `ts` is text, and counts from 1970.
         let old_date = || Some(integer(&first?.0.ts)? / 1_000_000);
         let lane_pids = sample.iter().filter_map(|event| lane_process(event.lane_name()?).pid);
-        let api_name = |event: &TraceEvent| Some(((event.cat.clone()?, integer(&event.args.name)?), event.name.clone()));
+        let api_name =
+            |event: &TraceEvent| Some(((event.cat.clone()?, integer(&event.args.name)?), event.name.clone()));
         Some(Self {
             file: file.clone(),
             pids: lane_pids.chain(timed().filter_map(TraceEvent::pid)).collect(),
@@ -71,7 +77,9 @@ impl Trace {
     /// Its name without a part number, and that number.
     pub fn series(&self) -> (&str, Option<u64>) {
         let stem = names::without(self.file.name(), ".json");
-        names::numbered(stem).filter(|(series, _)| series.ends_with("_stream")).map_or((stem, None), |(series, part)| (series, Some(part)))
+        names::numbered(stem)
+            .filter(|(series, _)| series.ends_with("_stream"))
+            .map_or((stem, None), |(series, part)| (series, Some(part)))
     }
 
     pub fn prefix(&self) -> &str {
@@ -81,7 +89,8 @@ impl Trace {
     /// Whether both were exported from one recording. Pids alone prove nothing: in containers they recur.
     pub fn shares_origin(&self, other: &Self) -> bool {
         const ROUNDING_NS: u64 = 10_000;
-        self.origin_ns.zip(other.origin_ns).is_some_and(|(own, other)| own.abs_diff(other) < ROUNDING_NS) && !self.pids.is_disjoint(&other.pids)
+        self.origin_ns.zip(other.origin_ns).is_some_and(|(own, other)| own.abs_diff(other) < ROUNDING_NS)
+            && !self.pids.is_disjoint(&other.pids)
     }
 
     /// Whether it may be an export of a merged database that `other`'s process went into.
@@ -179,7 +188,9 @@ pub(super) fn read(
             });
             let call = item.args.call.as_str().unwrap_or_default();
             match category {
-                Category::Kernel | Category::RcclKernel if item.name.is_empty() => builder.bad_row(trace.file.path(), "a kernel with no name"),
+                Category::Kernel | Category::RcclKernel if item.name.is_empty() => {
+                    builder.bad_row(trace.file.path(), "a kernel with no name")
+                }
                 Category::Kernel | Category::RcclKernel => {
                     let launch = launch_id(builder, launch::shape(call));
                     recorder.kernel(builder, &event, launch, |builder| builder.kernel(&item.name))?;
@@ -197,7 +208,9 @@ pub(super) fn read(
                     recorder.span(builder, &Event { device: None, ..event }, SpanKind::HostCall, &item.name, None)?;
                 }
                 Category::Marker => recorder.span(builder, &event, SpanKind::Marker, &item.name, None)?,
-                Category::UnknownOnDevice => builder.bad_row(trace.file.path(), "a device event of an unknown category"),
+                Category::UnknownOnDevice => {
+                    builder.bad_row(trace.file.path(), "a device event of an unknown category")
+                }
             }
             Ok(())
         })?;
