@@ -1,3 +1,193 @@
-use crate::plan::Planner;
+//! Caliper's .cali streams, json-split tables and flat JSON.
+//!
+//! Three readers turn a file into [`record::Record`]s. A file is read twice: a quick survey finds the globals, which
+//! come last but decide names, units and grouping; then [`profile`] gathers the records.
 
-pub(super) fn plan(_planner: &mut Planner) {}
+mod attribute;
+mod cali;
+mod flat;
+mod globals;
+mod gpu;
+mod grouping;
+mod json;
+mod line;
+mod metric;
+mod nodes;
+mod profile;
+mod record;
+mod split;
+mod sums;
+mod times;
+mod trace;
+mod tree;
+mod units;
+
+use std::collections::BTreeSet;
+
+use profboard_model::Arch;
+
+use self::attribute::{Attributes, Field, Role};
+use self::globals::Globals;
+use self::metric::Quantity;
+use self::record::{Consumer, Contents, Names, Record};
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::plan::{Part, Planner};
+
+const FORMAT: &str = "caliper";
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("the pattern is valid")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Layout {
+    Cali,
+    Split,
+    Flat,
+}
+
+impl Layout {
+    fn read(self, file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
+        match self {
+            Self::Cali => cali::read(file, consumer),
+            Self::Split => split::read(file, consumer),
+            Self::Flat => flat::read(file, consumer),
+        }
+    }
+
+    fn is_json(self) -> bool {
+        self != Self::Cali
+    }
+}
+
+/// A file, and what has to be known before its first record is read.
+struct Source {
+    file: InputFile,
+    layout: Layout,
+    globals: Globals,
+    arch: Option<Arch>,
+    start_ns: Option<i64>,
+    is_trace: bool,
+    /// Kernels and copies have a record each.
+    lists_activities: bool,
+    /// Host records carry the time on the device events' clock.
+    has_timestamps: bool,
+    /// The one process that wrote the file. Its device events, and all before `MPI_Init`, do not name it.
+    rank: Option<u32>,
+    /// Nothing says that the records are those of one rank each.
+    may_merge_ranks: bool,
+}
+
+/// Looks for the ranks in a trace, and passes over the records of anything else.
+#[derive(Default)]
+struct RankFinder {
+    ranks: BTreeSet<u32>,
+    is_ranked_trace: bool,
+    attributes_seen: usize,
+}
+
+impl Consumer for RankFinder {
+    fn wants(&mut self, attributes: &Attributes) -> bool {
+        if std::mem::replace(&mut self.attributes_seen, attributes.len()) != attributes.len() {
+            self.is_ranked_trace = attributes.find("mpi.rank").is_some() && attributes.describe_a_trace();
+        }
+        self.is_ranked_trace && self.ranks.len() < 2
+    }
+
+    fn record(&mut self, _: &Names, record: &mut Record) -> Result<()> {
+        self.ranks.extend(record.rank());
+        Ok(())
+    }
+
+    /// Counted when the file is read in full.
+    fn bad_record(&mut self, _: &str) {}
+}
+
+impl Source {
+    /// None for a file without measurements.
+    fn survey(file: InputFile, layout: Layout) -> Result<Option<Self>> {
+        let mut finder = RankFinder::default();
+        let contents = layout.read(&file, &mut finder)?;
+        let (attributes, globals) = (&contents.names.attributes, Globals::new(contents.globals));
+        let has = |field| attributes.with_role(Role::Field(field)).is_some();
+        let is_trace = attributes.describe_a_trace();
+        let has_single_durations =
+            attributes.iter().any(|(_, known)| known.metric.quantity == Quantity::GpuTime && known.metric.steps == 0);
+        let is_unmerged =
+            ["opts:aggregate_across_ranks", "opts:use.mpi"].iter().any(|name| globals.get(name) == Some("false"));
+        Ok((contents.records > 0).then(|| Self {
+            file,
+            layout,
+            arch: globals.arch(),
+            start_ns: globals.start_ns(),
+            is_trace,
+            lists_activities: has(Field::Start) || has_single_durations,
+            has_timestamps: has(Field::Timestamp),
+            rank: match finder.ranks.len() {
+                0 | 1 if is_trace => finder.ranks.first().copied().or_else(|| globals.number("mpi.rank")),
+                _ => None,
+            },
+            may_merge_ranks: !has(Field::Rank) && !is_trace && !is_unmerged,
+            globals,
+        }))
+    }
+}
+
+pub(super) fn plan(planner: &mut Planner) {
+    let recognise = |file: &InputFile| if cali::recognise(file) { Some(Layout::Cali) } else { json::recognise(file) };
+    let mut sources = Vec::new();
+    for (file, layout) in planner.take(recognise) {
+        match Source::survey(file.clone(), layout) {
+            Ok(Some(source)) => sources.push(source),
+            Ok(None) => planner.skip(file.path(), "the file holds no Caliper measurements"),
+            Err(error) => planner.fail(error),
+        }
+    }
+    let mut repeats = BTreeSet::new();
+    for json in sources.iter().filter(|source| source.layout.is_json()) {
+        if let Some(original) = grouping::original(json, &sources) {
+            planner.skip(json.file.path(), format!("repeats {}, which is more exact", original.file.name()));
+            repeats.insert(json.file.path().to_owned());
+        }
+    }
+    sources.retain(|source| !repeats.contains(source.file.path()));
+    for job in grouping::jobs(sources) {
+        add_job(planner, job);
+    }
+}
+
+fn add_job(planner: &mut Planner, job: Vec<Source>) {
+    let Some(first) = job.first() else { return };
+    let (count, folder) = (job.len(), first.file.folder());
+    let mut name = globals::run_name(&first.file, &first.globals);
+    let mut warnings = Vec::new();
+    if count > 1 {
+        let folder_name = folder.rsplit('/').next().filter(|name| !name.is_empty()).map(str::to_owned);
+        name = first.globals.description().or(folder_name).unwrap_or(name);
+        planner.assume(folder, format!("{count} Caliper traces of different ranks were taken as one job."));
+        let shares_a_clock = |source: &Source| {
+            source.globals.get("hostname").is_some() && (source.lists_activities || source.start_ns.is_some())
+        };
+        if !job.iter().all(shares_a_clock) {
+            warnings
+                .push("The traces lack a host name or a start time, so the ranks' clocks may not agree.".to_owned());
+        }
+    }
+    if let Some(size) = first.globals.world_size().filter(|size| first.rank.is_some() && count < *size as usize) {
+        warnings.push(format!("The job had {size} ranks, and traces of {count} were found."));
+    }
+    let part = |source: Source| {
+        let own_name = match source.rank.filter(|_| count > 1) {
+            Some(rank) => format!("{name}, rank {rank}"),
+            None => name.clone(),
+        };
+        let warnings = warnings.clone();
+        Part::new(own_name, vec![source.file.clone()], move |builder| {
+            warnings.iter().for_each(|warning| builder.warn(warning));
+            profile::read(&source, builder)
+        })
+    };
+    let parts = job.into_iter().map(part).collect();
+    planner.add_run(name, FORMAT, parts);
+}

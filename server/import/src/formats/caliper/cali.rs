@@ -1,0 +1,98 @@
+//! Reads a .cali stream, and notices where it was cut off or written over.
+
+use super::globals::VERSION;
+use super::line::{Fields, RECORD_START};
+use super::nodes::Nodes;
+use super::record::{Consumer, Contents, Record};
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::text::Lines;
+
+/// With `output=stdout` the program's own output comes first.
+pub(super) fn recognise(file: &InputFile) -> bool {
+    file.head().lines().any(|line| matches!(kind(line.trim_start()), Some("node" | "ctx" | "globals")))
+}
+
+fn kind(line: &str) -> Option<&str> {
+    line.strip_prefix(RECORD_START)?.split(',').next()
+}
+
+pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
+    let mut lines = Lines::open(file)?;
+    let mut nodes = Nodes::new(file.context().limits.nesting);
+    let (mut fields, mut record) = (Fields::default(), Record::default());
+    let mut globals: Option<Vec<(String, String)>> = None;
+    let (mut records, mut has_started, mut is_cut) = (0, false, false);
+    let mut stray_lines: Option<(u64, u64)> = None;
+    while let Some(line) = lines.next_line()? {
+        let text = line.text.trim_start();
+        let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
+        let mut parse = || fields.parse(text).map_err(str::to_owned);
+        match kind(text) {
+            // With no globals after it, an unfinished record may have lost the end of its last number.
+            Some("node" | "ctx") if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) => {
+                is_cut = true
+            }
+            Some("node") => match parse().and_then(|()| nodes.define(&fields, text)) {
+                Ok(()) => {}
+                Err(_) if !line.is_terminated => is_cut = true,
+                Err(cause) => return Err(refuse(&cause)),
+            },
+            Some("ctx") => {
+                records += 1;
+                if consumer.wants(&nodes.names.attributes) {
+                    match parse().and_then(|()| nodes.expand(&fields, text, &mut record)) {
+                        Ok(()) => consumer.record(&nodes.names, &mut record)?,
+                        Err(cause) => consumer.bad_record(&cause),
+                    }
+                }
+            }
+            Some("globals") if globals.is_some() => {
+                return Err(refuse("a second globals record: two jobs wrote to this file, or two files were joined"));
+            }
+            Some("globals") => match parse().and_then(|()| nodes.globals(&fields, text)) {
+                Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
+                    globals = Some(found)
+                }
+                Err(cause) if line.is_terminated => return Err(refuse(&cause)),
+                _ => is_cut = true,
+            },
+            _ if text.is_empty() || !has_started => continue,
+            _ if !line.is_terminated && globals.is_none() => is_cut = true,
+            _ => stray_lines.get_or_insert((line.number, 0)).1 += 1,
+        }
+        has_started = true;
+    }
+
+    let lacks_globals = globals.is_none() && !predates_globals(&nodes);
+    if records == 0 && (is_cut || lacks_globals) {
+        return Err(file.error("the file is cut off before its first measurement"));
+    }
+    let mut doubts = Vec::new();
+    if is_cut {
+        doubts.push(
+            "the file is cut off. Its last line was left out, and regions and metadata may be missing.".to_owned(),
+        );
+    } else if lacks_globals {
+        doubts
+            .push("the file has no globals record, so it is probably cut off, and regions may be missing.".to_owned());
+    }
+    if let Some((first, count)) = stray_lines {
+        doubts.push(format!(
+            "lines that are not Caliper records were left out ({count}, from line {first}). \
+             Something else wrote to the file."
+        ));
+    }
+    if nodes.repeats > 0 {
+        doubts.push(
+            "nodes are defined twice. If the file was joined to a copy of itself, its totals are doubled.".to_owned(),
+        );
+    }
+    let version = nodes.first_value(VERSION).map(|version| (VERSION.to_owned(), version.to_owned()));
+    let globals = globals.unwrap_or_else(|| version.into_iter().collect());
+    Ok(Contents { names: nodes.names, globals, records, doubts })
+}
+
+fn predates_globals(nodes: &Nodes) -> bool {
+    nodes.first_value(VERSION).is_some_and(|version| version.starts_with("1."))
+}

@@ -1,0 +1,88 @@
+//! Which files belong to one job, and which only repeat another.
+
+use std::collections::BTreeMap;
+
+use profboard_model::{Batch, Region, RegionTime, RunBuilder, Sink, SinkError};
+
+use super::globals::stem;
+use super::{Source, profile};
+
+/// How far apart the processes of one job may start.
+const LAUNCH_SECONDS: u64 = 120;
+/// Globals that the processes of one job agree on.
+const JOB_GLOBALS: [&str; 7] =
+    ["cali.caliper.version", "cali.channel", "mpi.world.size", "executable", "executablepath", "cmdline", "user"];
+
+/// Groups the per-rank traces of each job. Any other file stands alone.
+pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
+    let is_one_rank = |source: &Source| source.is_trace && source.rank.is_some();
+    let mut traces: Vec<Source> = sources.extract_if(.., |source| is_one_rank(source)).collect();
+    // Without dates the order is that of the names, which by default start with the time.
+    traces.sort_by_key(|source| source.globals.date());
+    let mut alike: BTreeMap<_, Vec<Vec<Source>>> = BTreeMap::new();
+    for trace in traces {
+        let globals = JOB_GLOBALS.map(|name| trace.globals.get(name).map(str::to_owned));
+        let jobs = alike.entry((trace.file.folder().to_owned(), globals)).or_default();
+        let fits = |other: &Source| {
+            let dates = other.globals.date().zip(trace.globals.date());
+            other.rank != trace.rank && dates.is_none_or(|(a, b)| a.abs_diff(b) <= LAUNCH_SECONDS)
+        };
+        match jobs.iter_mut().find(|job| job.iter().all(fits)) {
+            Some(job) => job.push(trace),
+            None => jobs.push(vec![trace]),
+        }
+    }
+    let mut jobs: Vec<_> = alike.into_values().flatten().chain(sources.into_iter().map(|alone| vec![alone])).collect();
+    jobs.iter_mut().for_each(|job| job.sort_by_key(|source| source.rank));
+    jobs.sort_by_cached_key(|job| job.first().map(|first| first.file.path().to_owned()));
+    jobs
+}
+
+/// The .cali file beside this JSON that has the same launch and the same measurements.
+pub(super) fn original<'a>(json: &Source, sources: &'a [Source]) -> Option<&'a Source> {
+    let could_be = |cali: &&Source| {
+        let is_same_launch = match json.globals.0.is_empty() {
+            true => stem(&json.file) == stem(&cali.file),
+            false => json.globals == cali.globals,
+        };
+        !cali.layout.is_json() && cali.file.folder() == json.file.folder() && is_same_launch
+    };
+    let mut candidates = sources.iter().filter(could_be).peekable();
+    candidates.peek()?;
+    let copy = regions(json)?;
+    candidates.find(|cali| regions(cali).is_some_and(|original| have_same_times(&original, &copy)))
+}
+
+struct Discard;
+
+impl Sink for Discard {
+    fn write(&mut self, _: &Batch) -> Result<(), SinkError> {
+        Ok(())
+    }
+}
+
+fn regions(source: &Source) -> Option<Vec<Region>> {
+    let mut sink = Discard;
+    let mut builder = RunBuilder::new(&mut sink);
+    profile::read(source, &mut builder).ok()?;
+    let mut regions = builder.run.regions;
+    regions.sort_by(|a, b| (&a.path, a.rank).cmp(&(&b.path, b.rank)));
+    Some(regions)
+}
+
+fn have_same_times(original: &[Region], copy: &[Region]) -> bool {
+    // JSON rounds each record to a microsecond, and .cali to six digits.
+    let agree = |a: Option<i64>, b: Option<i64>| match a.zip(b) {
+        Some((a, b)) => a.abs_diff(b) <= 2000 + a.unsigned_abs() / 100_000,
+        None => a == b,
+    };
+    let same = |a: RegionTime, b: RegionTime| {
+        agree(a.exclusive_ns, b.exclusive_ns) || agree(a.inclusive_ns, b.inclusive_ns) && a.inclusive_ns.is_some()
+    };
+    let is_same = |(a, b): (&Region, &Region)| {
+        (&a.path, a.rank) == (&b.path, b.rank) && same(a.host, b.host) && same(a.gpu, b.gpu)
+    };
+    original.len() == copy.len()
+        && original.iter().any(|region| region.host.inclusive_ns.or(region.gpu.inclusive_ns).is_some())
+        && original.iter().zip(copy).all(is_same)
+}

@@ -1,0 +1,160 @@
+//! Gathers a file's records by place, and hands the result to the run.
+
+use indexmap::IndexMap;
+use profboard_model::{Device, Process, RunBuilder};
+use rustc_hash::FxBuildHasher;
+
+use super::attribute::Field;
+use super::record::{Consumer, Names, PathId, Record, TextId};
+use super::sums::Sums;
+use super::trace::Trace;
+use super::units::Units;
+use super::{Source, gpu, tree};
+use crate::error::Result;
+
+/// What tells the records of a profile apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub path: PathId,
+    pub rank: Option<u32>,
+    pub kernel: Option<TextId>,
+    pub activity: Option<TextId>,
+    pub copy_direction: Option<TextId>,
+    pub device: Option<i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Cell {
+    pub sums: Sums,
+    /// Caliper's sort key for siblings.
+    pub order: Option<i64>,
+    /// How often a trace left the region.
+    pub exits: u64,
+}
+
+pub(super) type Cells = IndexMap<Place, Cell, FxBuildHasher>;
+
+struct Gatherer<'a, 'sink> {
+    source: &'a Source,
+    builder: &'a mut RunBuilder<'sink>,
+    cells: Cells,
+    trace: Trace<'a>,
+    good_records: u64,
+    series_records: u64,
+    first_fault: Option<String>,
+    first_thread: Option<(Option<u32>, i64)>,
+    has_threads: bool,
+}
+
+impl Consumer for Gatherer<'_, '_> {
+    fn record(&mut self, names: &Names, record: &mut Record) -> Result<()> {
+        if let Some(cause) = fault(names, record) {
+            self.bad_record(cause);
+            return Ok(());
+        }
+        self.good_records += 1;
+        // These name only their loop, and repeat time that the region profile has.
+        if record.spot_channel.is_some_and(|channel| names.text(channel) == "timeseries") {
+            self.series_records += 1;
+            return Ok(());
+        }
+        let rank = record.rank().or(self.source.rank);
+        if let Some(thread) = record.whole(Field::Thread) {
+            let (first_rank, first_thread) = *self.first_thread.get_or_insert((rank, thread));
+            self.has_threads |= first_rank == rank && first_thread != thread;
+        }
+        let is_exit = self.trace.follow(self.builder, names, record, rank)?;
+        let place = Place {
+            path: if record.call_stack == PathId::OUTSIDE { record.path } else { record.call_stack },
+            rank,
+            kernel: record.kernel,
+            activity: record.activity,
+            copy_direction: record.copy_direction,
+            device: record.whole(Field::Device),
+        };
+        let cell = self.cells.entry(place).or_default();
+        cell.sums.add_record(&names.attributes, record);
+        cell.order = cell.order.or(record.whole(Field::Order));
+        cell.exits += u64::from(is_exit);
+        Ok(())
+    }
+
+    fn bad_record(&mut self, cause: &str) {
+        self.first_fault.get_or_insert_with(|| cause.to_owned());
+        self.builder.bad_row(self.source.file.path(), cause);
+    }
+}
+
+fn fault(names: &Names, record: &Record) -> Option<&'static str> {
+    let is_negative_time = |&(id, value): &(_, f64)| value < 0.0 && names.attributes[id].metric.is_time();
+    if record.metrics.iter().any(is_negative_time) {
+        Some("a time is negative")
+    } else if record.whole(Field::Start).zip(record.whole(Field::End)).is_some_and(|(start, end)| end < start) {
+        Some("it ends before it starts")
+    } else if record.field(Field::Rank).is_some() && record.rank().is_none() {
+        Some("its rank is out of range")
+    } else {
+        None
+    }
+}
+
+pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
+    let Source { file, globals, .. } = source;
+    let mut gatherer = Gatherer {
+        source,
+        builder,
+        cells: Cells::default(),
+        trace: Trace::new(source),
+        good_records: 0,
+        series_records: 0,
+        first_fault: None,
+        first_thread: None,
+        has_threads: false,
+    };
+    let contents = source.layout.read(file, &mut gatherer)?;
+    let Gatherer { builder, cells, trace, good_records, series_records, first_fault, has_threads, .. } = gatherer;
+    if let Some(cause) = first_fault.filter(|_| good_records == 0) {
+        return Err(file.error(format!("no record can be read; in the first, {cause}")));
+    }
+    let (names, mut doubts) = (contents.names, contents.doubts);
+    trace.finish(builder, &names, &mut doubts)?;
+
+    let units = Units::new(&names.attributes, globals, cells.values().map(|cell| &cell.sums));
+    gpu::add_totals(builder, source, &names, &cells, &units, &mut doubts);
+    tree::add_regions(builder, source, &names, &cells, &units, &mut doubts);
+    doubts.extend(units.into_assumptions());
+    if has_threads {
+        doubts.push("several threads were measured, and a region's time adds up those that ran it.".to_owned());
+    }
+    if series_records == good_records {
+        doubts.push("the file has only a time series, which is not shown.".to_owned());
+    }
+    for doubt in doubts {
+        builder.warn(format!("{}: {doubt}", file.name()));
+    }
+
+    for (name, value) in &globals.0 {
+        builder.run.metadata.entry(name.clone()).or_insert_with(|| value.clone());
+    }
+    builder.run.date = builder.run.date.into_iter().chain(globals.date()).min();
+    if builder.run.devices.is_empty() && source.arch.is_some() {
+        builder.device(Device { arch: source.arch.clone(), ..Device::default() });
+    }
+    let mut ranks: Vec<u32> = cells.keys().filter_map(|place| place.rank).collect();
+    ranks.sort_unstable();
+    ranks.dedup();
+    for rank in ranks {
+        builder.process(process(source, Some(rank)));
+    }
+    Ok(())
+}
+
+/// The `hostname` global is that of the process which wrote the file, so it fits no other rank.
+pub(super) fn process(source: &Source, rank: Option<u32>) -> Process {
+    let host = source.globals.get("hostname").filter(|_| rank == source.rank);
+    Process { host: host.map(str::to_owned), pid: None, rank }
+}
+
+pub(super) fn device(source: &Source, rank: Option<u32>, number: i64) -> Device {
+    Device { host: process(source, rank).host, number: Some(number), arch: source.arch.clone(), ..Device::default() }
+}
