@@ -257,7 +257,11 @@ impl Planner {
             namesakes.entry(run.name.clone()).or_default().push(run);
         }
         for runs in namesakes.into_values().filter(|runs| runs.len() > 1) {
-            let origins: Vec<String> = runs.iter().map(|run| run.origin()).collect();
+            let folder = |run: &&mut PlannedRun| shared_path(run.files().map(InputFile::folder));
+            let mut origins: Vec<String> = runs.iter().map(folder).collect();
+            if origins.iter().collect::<BTreeSet<_>>().len() < origins.len() {
+                origins = runs.iter().map(|run| run.origin()).collect();
+            }
             let is_shared = |part: &str| origins.iter().all(|origin| origin.split('/').any(|other| other == part));
             for (run, origin) in runs.into_iter().zip(&origins) {
                 let own: Vec<&str> = origin.split('/').filter(|part| !is_shared(part)).collect();

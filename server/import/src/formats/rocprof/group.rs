@@ -57,13 +57,13 @@ fn without_other_formats(planner: &mut Planner, mut sources: Vec<Source>) -> Vec
 
 /// Keeps each recording once. Pass folders say most about it, then merged files and packages.
 fn without_copies(planner: &mut Planner, mut sources: Vec<Source>) -> Vec<Source> {
-    sources.sort_by_key(|source| (source.format != "rocpd", source.location.pass.is_none(), source.bundle.is_none()));
+    sources.sort_by_key(|source| (source.location.pass.is_none(), source.bundle.is_none()));
     let mut seen: BTreeMap<String, Vec<(Option<String>, String)>> = BTreeMap::new();
     let mut repeated = BTreeMap::new();
     sources.retain(|source| {
         let Some(guid) = &source.survey.guid else { return true };
         let (known, own) = (seen.entry(guid.clone()).or_default(), &source.survey.fingerprint);
-        let original = known.iter().find(|(other, _)| other == own || (own.is_none() && other.is_some()));
+        let original = known.iter().find(|(other, _)| other == own);
         if let Some((_, original)) = original {
             repeated.extend(source.files.iter().map(|file| (file.path().to_owned(), original.clone())));
             return false;
@@ -108,8 +108,8 @@ fn plan_passes(planner: &mut Planner, root: &str, family: Vec<Source>) {
     // Names such as `n512` and `n1024` are experiments, unless they say that they are ranks or hold a pid.
     let prefixes: BTreeSet<&str> = family.iter().map(|source| source.location.prefix.as_str()).collect();
     let in_first_pass = family.iter().filter(|source| source.location.pass == family[0].location.pass).count();
-    let says_rank = |source: &Source| source.location.pid().is_some() || source.location.prefix.contains("rank");
-    let is_by_prefix = prefixes.len() <= in_first_pass && !family.iter().all(says_rank);
+
+    let is_by_prefix = prefixes.len() <= in_first_pass && !family.iter().all(|source| source.location.names_process());
     let mut runs: BTreeMap<String, BTreeMap<Option<u32>, Vec<Source>>> = BTreeMap::new();
     for source in family {
         let key = if is_by_prefix { source.location.prefix.clone() } else { String::new() };
@@ -201,8 +201,9 @@ fn join_hosts(sets: Vec<Vec<Source>>) -> Vec<Vec<Source>> {
     let hosts: BTreeSet<&str> = leaders.iter().filter_map(|source| host(source)).filter(|h| !is_container(h)).collect();
     let is_same_job = |source: &&Source| {
         let (own, first) = (&source.survey, &leaders[0].survey);
-        let says_rank = source.location.pid().is_some() || source.location.prefix.contains("rank");
-        says_rank && own.command.is_some() && (&own.command, &own.arch) == (&first.command, &first.arch)
+        source.location.names_process()
+            && own.command.is_some()
+            && (&own.command, &own.arch) == (&first.command, &first.arch)
     };
     if hosts.len() == sets.len() && leaders.iter().all(is_same_job) {
         vec![sets.into_iter().flatten().collect()]
@@ -244,10 +245,12 @@ fn add_run(planner: &mut Planner, name: String, processes: Vec<Passes>, warning:
                 passes[0].path()
             )
         });
-        Part::new(format!("{name} ({})", process_label(&passes[0])), files, move |builder| {
+        let selection = passes.iter().filter_map(|source| source.survey.selection.as_deref()).collect::<String>();
+        let part = Part::new(format!("{name} ({})", process_label(&passes[0])), files, move |builder| {
             warning.into_iter().chain(no_kernels.as_deref()).for_each(|warning| builder.warn(warning));
             Recorder::record(builder, &passes)
-        })
+        });
+        if selection.is_empty() { part } else { part.selecting(selection) }
     };
     let parts = processes.into_iter().map(part).collect();
     planner.add_run(name, format, parts);

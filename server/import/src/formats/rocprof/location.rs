@@ -11,7 +11,8 @@ const DEFAULT_NAMES: [&str; 7] = ["", "out", "output", "result", "results", "mer
 const DEFAULT_FOLDERS: [&str; 2] = ["rocpd-output-data", "rocprofsys-output"];
 
 static PASS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)^(?:pmc|pass)_(\d+)$").unwrap());
-static PID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:rocpd-|results_)?(\d+)$").unwrap());
+static PID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:rocpd-)?(\d+)$").unwrap());
+static RANK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)rank[_-]?(\d+)").unwrap());
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+").unwrap());
 static CONTAINER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[0-9a-f]{12}$").unwrap());
 static HOST: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,6 +51,15 @@ impl Location {
         PID.captures(&self.prefix)?[1].parse().ok()
     }
 
+    pub fn rank(&self) -> Option<u32> {
+        RANK.captures(&self.prefix)?[1].parse().ok()
+    }
+
+    /// Whether the number in the prefix names a process, rather than an experiment as in `n512`.
+    pub fn names_process(&self) -> bool {
+        self.pid().is_some() || self.rank().is_some()
+    }
+
     /// The prefix without its numbers, which the ranks of one job share.
     pub fn family(&self) -> String {
         NUMBER.replace_all(&self.prefix, "#").into_owned()
@@ -83,6 +93,7 @@ pub(super) fn prefix(file: &InputFile, kinds: &[&str]) -> String {
     let stem = file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem);
     let lower = stem.to_ascii_lowercase();
     match kinds.iter().find_map(|kind| Some((lower.rfind(kind)?, kind.len()))) {
+        Some((0, length)) => stem[length..].to_owned(),
         Some((at, length)) => format!("{}{}", stem[..at].trim_end_matches(['_', '.']), &stem[at + length..]),
         None => stem.to_owned(),
     }

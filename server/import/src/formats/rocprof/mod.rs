@@ -3,19 +3,48 @@
 
 mod agent;
 mod database;
+mod event;
 mod group;
 mod id_map;
+mod legacy;
 mod location;
 mod recorder;
 mod rocpd;
+mod rows;
+mod rpd;
 mod settings;
 mod source;
+mod stats;
+mod v3_csv;
+mod v3_json;
 
+use crate::input::InputFile;
 use crate::plan::Planner;
 
 pub(super) fn plan(planner: &mut Planner) {
     // Richest first: of several sources for one process, the first is read.
-    let finders = [rocpd::find];
-    let sources = finders.into_iter().flat_map(|find| find(planner)).collect();
+    let mut sources = rocpd::find(planner);
+    sources.extend(v3_json::find(planner));
+    let tables = v3_csv::find(planner, &sources);
+    sources.extend(tables);
+    sources.extend(legacy::find(planner));
+    sources.extend(rpd::find(planner));
     group::plan_runs(planner, sources);
+    for (file, reason) in planner.take(by_product) {
+        planner.skip(file.path(), reason);
+    }
+}
+
+/// Why a file that these profilers leave beside their results is not read.
+fn by_product(file: &InputFile) -> Option<&'static str> {
+    let path = file.path();
+    if path.ends_with(".att") || path.contains("_code_object_id_") || path.contains("ui_output_") {
+        Some("thread-trace data, which holds no kernel times")
+    } else if path.contains("rpl_data_") {
+        Some("rocprof's working data; its results are in the .csv or .db file")
+    } else if path.ends_with("_results.pftrace") || path.ends_with("_results.otf2") {
+        Some("a timeline for another viewer; profboard reads rocprofv3's .db, .json or .csv output")
+    } else {
+        None
+    }
 }

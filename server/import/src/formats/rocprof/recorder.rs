@@ -3,86 +3,23 @@
 use std::mem::take;
 
 use profboard_model::{
-    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Launch, Process, ProcessId,
-    RunBuilder, Span, SpanKind,
+    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, RunBuilder, Span,
+    SpanKind,
 };
 use rustc_hash::FxHashMap;
 
+use super::event::{Interval, Launched, Place, Timed};
 use super::id_map::{IdMap, Key};
 use super::source::Source;
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::number::Timestamp;
 
 /// Files are nearly in time order, so sorting this many dispatches at a time orders them.
 const SORTED_DISPATCHES: usize = 1 << 15;
 const PENDING_VALUES: usize = 1 << 20;
-/// A start of zero with an end past this is a start that was never recorded.
-const LONGEST_KERNEL_NS: i64 = 1_000_000_000_000;
 
 pub(super) const REPEATED_COUNTERS: &str =
     "some dispatches have a counter more than once, as after kernel replay. The first value is used.";
-
-/// Where an event ran, in the file's own numbers.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Place {
-    pub pid: Option<i64>,
-    /// A key of the GPUs given to [`Recorder::set_machine`].
-    pub gpu: Option<i64>,
-    pub queue: Option<i64>,
-    pub stream: Option<i64>,
-    pub thread: Option<i64>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Interval {
-    Known { start: i64, duration: i64 },
-    Backwards { start: i64 },
-    Missing,
-    Ruined,
-}
-
-impl Interval {
-    pub fn new(start: Option<i64>, end: Option<i64>) -> Self {
-        match (start, end) {
-            (Some(0), Some(0 | LONGEST_KERNEL_NS..)) | (None, _) | (_, None) => Self::Missing,
-            (Some(start), Some(end)) => match end.checked_sub(start) {
-                Some(duration @ 0..) => Self::Known { start, duration },
-                _ => Self::Backwards { start },
-            },
-        }
-    }
-
-    pub fn between(start: Timestamp, end: Timestamp) -> Self {
-        if start == Timestamp::Ruined || end == Timestamp::Ruined {
-            Self::Ruined
-        } else {
-            Self::new(start.whole_ns(), end.whole_ns())
-        }
-    }
-
-    fn start(self) -> Option<i64> {
-        if let Self::Known { start, .. } | Self::Backwards { start } = self { Some(start) } else { None }
-    }
-}
-
-pub(super) struct Launched {
-    pub kernel: KernelId,
-    pub launch: Launch,
-    pub place: Place,
-    pub time: Interval,
-    pub source_id: Option<i64>,
-    pub correlation: Option<i64>,
-    /// What its counter values will name it by.
-    pub key: Option<Key>,
-}
-
-pub(super) struct Timed {
-    pub place: Place,
-    pub time: Interval,
-    pub bytes: Option<i64>,
-    pub correlation: Option<i64>,
-}
 
 #[derive(Clone, Copy, Default)]
 enum Slot {
@@ -106,6 +43,7 @@ pub(super) struct Recorder<'a, 'sink> {
     path: String,
     host: Option<String>,
     pid: Option<i64>,
+    rank: Option<u32>,
     gpus: FxHashMap<i64, Device>,
     lanes: FxHashMap<Place, LaneId>,
     first_process: Option<ProcessId>,
@@ -128,6 +66,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             path: String::new(),
             host: None,
             pid: None,
+            rank: None,
             gpus: FxHashMap::default(),
             lanes: FxHashMap::default(),
             first_process: None,
@@ -143,7 +82,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         for (source, pass) in passes.iter().zip(1..) {
             recorder.pass = (passes.len() > 1).then_some(pass);
             recorder.path = source.path().to_owned();
-            recorder.pid = source.survey.pid;
+            (recorder.pid, recorder.rank) = (source.survey.pid, source.location.rank());
             recorder.host = source.survey.host.clone().or_else(|| source.location.host_folder.clone());
             recorder.set_machine(None, FxHashMap::default())?;
             source.read(&mut recorder)?;
@@ -179,6 +118,10 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     pub fn warn(&mut self, doubt: &str) {
         self.builder.warn(format!("{}: {doubt}", self.path));
+    }
+
+    pub fn kernel(&mut self, name: &str) -> KernelId {
+        if name.is_empty() { self.unnamed_kernel(None) } else { self.builder.kernel(name) }
     }
 
     /// Stands in for a kernel that the file's list of symbols lacks, so that its time still counts.
@@ -233,7 +176,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         if let Some(process) = self.first_process.filter(|_| !self.is_first_pass()) {
             return process;
         }
-        let process = self.builder.process(Process { host: self.host.clone(), pid: pid.or(self.pid), rank: None });
+        let process = self.builder.process(Process { host: self.host.clone(), pid: pid.or(self.pid), rank: self.rank });
         self.first_process.get_or_insert(process);
         process
     }

@@ -6,7 +6,7 @@ use super::recorder::Recorder;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Settings {
-    traces_threads: bool,
+    pub traces_threads: bool,
     filters_kernels: bool,
     has_periods: bool,
 }

@@ -36,6 +36,8 @@ pub(super) struct Survey {
     pub guid: Option<String>,
     /// Tells an edited copy from the recording with the same `guid`.
     pub fingerprint: Option<String>,
+    /// Which of its files' processes this is, where they hold others too.
+    pub selection: Option<String>,
     /// Some of the counters collected, to tell passes from ranks.
     pub counters: Vec<String>,
 }
@@ -76,6 +78,12 @@ impl Source {
             self.survey.window = window.0;
         }
     }
+}
+
+/// A guid in one spelling, from a table suffix or a CSV cell.
+pub(super) fn guid(text: &str) -> Option<String> {
+    let digits: String = text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    (!digits.is_empty()).then_some(digits)
 }
 
 struct Window(Option<(i64, i64)>);

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use super::{DISPATCHES, RealIds};
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database, axes};
+use crate::formats::rocprof::event::{Interval, Launched, Place};
 use crate::formats::rocprof::id_map::{IdMap, Key};
-use crate::formats::rocprof::recorder::{Interval, Launched, Place, Recorder};
+use crate::formats::rocprof::recorder::Recorder;
 use crate::read::sqlite::{integer, text};
 
 /// For each event of a replayed kernel's later passes, the event of its first.

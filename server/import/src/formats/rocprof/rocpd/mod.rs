@@ -14,7 +14,7 @@ use super::database::Database;
 use super::location::{self, Location};
 use super::recorder::Recorder;
 use super::settings::Settings;
-use super::source::{Source, Survey};
+use super::source::{Source, Survey, guid};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::plan::Planner;
@@ -58,7 +58,9 @@ fn source(file: &InputFile, suffix: &str) -> Result<Option<Source>> {
     let (own_file, own_suffix) = (file.clone(), suffix.to_owned());
     let mut source =
         Source::new("rocpd", vec![file.clone()], location, survey, move |out| read(&own_file, &own_suffix, out));
-    source.bundle = suffixes(file).nth(1).map(|_| file.path().to_owned());
+    if suffixes(file).nth(1).is_some() {
+        (source.bundle, source.survey.selection) = (Some(file.path().to_owned()), Some(suffix.to_owned()));
+    }
     Ok(Some(source))
 }
 
@@ -79,8 +81,7 @@ fn check_version(database: &Database) -> Result<()> {
 }
 
 fn survey(database: &Database, suffix: &str) -> Result<Survey> {
-    let guid: String = suffix.chars().filter(char::is_ascii_alphanumeric).collect();
-    let mut survey = Survey { guid: (!guid.is_empty()).then(|| guid.to_ascii_lowercase()), ..Survey::default() };
+    let mut survey = Survey { guid: guid(suffix), ..Survey::default() };
     if database.has("rocpd_info_node") {
         survey.host = database.first("select hostname from {rocpd_info_node}", [], |row| text(row, 0))?.flatten();
     }

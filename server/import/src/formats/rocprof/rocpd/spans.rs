@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{COPIES, REGIONS, RealIds, SAMPLES, json};
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
-use crate::formats::rocprof::recorder::{Interval, Place, Recorder, Timed};
+use crate::formats::rocprof::event::{Interval, Place, Timed, span_kind};
+use crate::formats::rocprof::recorder::Recorder;
 use crate::read::sqlite::{integer, text};
 
 const WITH_EVENT: &str = "t left join {rocpd_event} e on e.id = t.event_id";
@@ -42,19 +43,6 @@ pub(super) fn read_copies(
     })
 }
 
-/// What the regions of a category are. Driver events and call-stack samples are neither calls nor markers.
-fn kind(category: &str) -> Option<SpanKind> {
-    let category = category.to_ascii_lowercase();
-    let mentions = |words: &[&str]| words.iter().any(|word| category.contains(word));
-    if mentions(&["kfd", "sampling"]) {
-        None
-    } else if mentions(&["marker_core", "marker_api", "roctx"]) || ["host", "user", "python"].contains(&&*category) {
-        Some(SpanKind::Marker)
-    } else {
-        Some(SpanKind::HostCall)
-    }
-}
-
 pub(super) fn read_regions(database: &Database, pids: &RealIds, out: &mut Recorder) -> Result<()> {
     let threads = RealIds::load(database, "rocpd_info_thread", "tid")?;
     let parse = |row: &Row| {
@@ -64,7 +52,7 @@ pub(super) fn read_regions(database: &Database, pids: &RealIds, out: &mut Record
     };
     let (mut kinds, mut labels) = (Cache::new(), Cache::new());
     let mut add = |(name, category, message, region): (_, _, Option<String>, _), markers_only: bool| {
-        let kind = kinds.get(category, || Ok(kind(&database.string(category)?.unwrap_or_default())))?;
+        let kind = kinds.get(category, || Ok(span_kind(&database.string(category)?.unwrap_or_default())))?;
         let Some(kind) = kind.filter(|kind| !markers_only || *kind == SpanKind::Marker) else { return Ok(()) };
         let label = match message.filter(|message| kind == SpanKind::Marker && !message.is_empty()) {
             Some(message) => out.builder.label(&message),

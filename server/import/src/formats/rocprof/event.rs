@@ -1,0 +1,83 @@
+//! Events as a file gives them, before they have a place in a run.
+
+use profboard_model::{KernelId, Launch, SpanKind};
+
+use super::id_map::Key;
+use crate::read::number::Timestamp;
+
+/// A start of zero with an end past this is a start that was never recorded.
+const LONGEST_KERNEL_NS: i64 = 1_000_000_000_000;
+
+/// Where an event ran, in the file's own numbers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub pid: Option<i64>,
+    /// A key of the GPUs given to `Recorder::set_machine`.
+    pub gpu: Option<i64>,
+    pub queue: Option<i64>,
+    pub stream: Option<i64>,
+    pub thread: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Interval {
+    Known { start: i64, duration: i64 },
+    Backwards { start: i64 },
+    Missing,
+    Ruined,
+}
+
+impl Interval {
+    pub fn new(start: Option<i64>, end: Option<i64>) -> Self {
+        match (start, end) {
+            (Some(0), Some(0 | LONGEST_KERNEL_NS..)) | (None, _) | (_, None) => Self::Missing,
+            (Some(start), Some(end)) => match end.checked_sub(start) {
+                Some(duration @ 0..) => Self::Known { start, duration },
+                _ => Self::Backwards { start },
+            },
+        }
+    }
+
+    pub fn between(start: Timestamp, end: Timestamp) -> Self {
+        if start == Timestamp::Ruined || end == Timestamp::Ruined {
+            Self::Ruined
+        } else {
+            Self::new(start.whole_ns(), end.whole_ns())
+        }
+    }
+
+    pub fn start(self) -> Option<i64> {
+        if let Self::Known { start, .. } | Self::Backwards { start } = self { Some(start) } else { None }
+    }
+}
+
+pub(super) struct Launched {
+    pub kernel: KernelId,
+    pub launch: Launch,
+    pub place: Place,
+    pub time: Interval,
+    pub source_id: Option<i64>,
+    pub correlation: Option<i64>,
+    /// What its counter values will name it by.
+    pub key: Option<Key>,
+}
+
+pub(super) struct Timed {
+    pub place: Place,
+    pub time: Interval,
+    pub bytes: Option<i64>,
+    pub correlation: Option<i64>,
+}
+
+/// What the host ranges of a category are. Driver events and call-stack samples are neither calls nor markers.
+pub(super) fn span_kind(category: &str) -> Option<SpanKind> {
+    let category = category.to_ascii_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| category.contains(word));
+    if mentions(&["kfd", "sampling"]) {
+        None
+    } else if mentions(&["marker_core", "marker_api", "roctx"]) || ["host", "user", "python"].contains(&&*category) {
+        Some(SpanKind::Marker)
+    } else {
+        Some(SpanKind::HostCall)
+    }
+}

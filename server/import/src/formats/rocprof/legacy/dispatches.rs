@@ -1,0 +1,205 @@
+//! Tables with a row for each launch and a column for each counter: v1's and v2's CSV, and v1's `KERN` and `OPS`.
+
+use std::borrow::Cow;
+
+use profboard_model::{Counter, CounterId, Launch, Resources, Shape};
+
+use super::BARRIER;
+use crate::error::Result;
+use crate::formats::rocprof::database::Database;
+use crate::formats::rocprof::event::{Interval, Launched, Place};
+use crate::formats::rocprof::id_map::Key;
+use crate::formats::rocprof::recorder::Recorder;
+use crate::formats::rocprof::rows::{self, Sheet};
+use crate::read::sqlite;
+use crate::read::table::{Column, Row};
+
+/// Columns that are read for nothing, but are not counters either.
+const IGNORED: [&str; 17] = [
+    "queueindex",
+    "tid",
+    "fbar",
+    "wavesize",
+    "sig",
+    "obj",
+    "dispatchns",
+    "completens",
+    "durationns",
+    "domain",
+    "operation",
+    "roctxrange",
+    "data",
+    "section",
+    "lane",
+    "args",
+    "unnamed0",
+];
+
+/// The cells of a CSV row or a database row. An absent column is unknown.
+trait Cells {
+    fn text(&self, column: Option<usize>) -> Cow<'_, str>;
+    fn integer<T: TryFrom<i64>>(&self, column: Option<usize>) -> Result<Option<T>>;
+    fn float(&self, column: usize) -> Result<Option<f64>>;
+    fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval>;
+}
+
+impl Cells for Row {
+    fn text(&self, column: Option<usize>) -> Cow<'_, str> {
+        self.text(column.map(Column)).into()
+    }
+
+    fn integer<T: TryFrom<i64>>(&self, column: Option<usize>) -> Result<Option<T>> {
+        self.integer(column.map(Column))
+    }
+
+    fn float(&self, column: usize) -> Result<Option<f64>> {
+        self.float(Column(column))
+    }
+
+    fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval> {
+        rows::interval(self, start.map(Column), end.map(Column))
+    }
+}
+
+impl Cells for rusqlite::Row<'_> {
+    /// `KERN` keeps the quotes of the CSV that it mirrors.
+    fn text(&self, column: Option<usize>) -> Cow<'_, str> {
+        column.and_then(|column| sqlite::text(self, column)).unwrap_or_default().trim_matches('"').to_owned().into()
+    }
+
+    fn integer<T: TryFrom<i64>>(&self, column: Option<usize>) -> Result<Option<T>> {
+        Ok(column.and_then(|column| sqlite::integer(self, column)))
+    }
+
+    fn float(&self, column: usize) -> Result<Option<f64>> {
+        Ok(sqlite::float(self, column))
+    }
+
+    fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval> {
+        Ok(Interval::new(self.integer(start)?, self.integer(end)?))
+    }
+}
+
+#[derive(Default)]
+struct Layout {
+    name: Option<usize>,
+    index: Option<usize>,
+    correlation: Option<usize>,
+    pid: Option<usize>,
+    gpu: Option<usize>,
+    queue: Option<usize>,
+    stream: Option<usize>,
+    start: Option<usize>,
+    end: Option<usize>,
+    grid: Option<usize>,
+    workgroup: Option<usize>,
+    lds: Option<usize>,
+    scratch: Option<usize>,
+    vgprs: Option<usize>,
+    accum_vgprs: Option<usize>,
+    sgprs: Option<usize>,
+    /// A counter is registered at its first value, so that a column of notes never becomes one.
+    counters: Vec<(usize, String, Option<CounterId>)>,
+    rows: i64,
+}
+
+impl Layout {
+    fn new<'a>(columns: impl Iterator<Item = (usize, &'a str)>) -> Self {
+        let mut layout = Self::default();
+        for (column, name) in columns {
+            let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
+            let field = match letters.to_ascii_lowercase().as_str() {
+                "kernelname" | "name" => &mut layout.name,
+                "index" | "dispatchid" => &mut layout.index,
+                "correlationid" => &mut layout.correlation,
+                "pid" => &mut layout.pid,
+                "gpuid" | "devid" => &mut layout.gpu,
+                "queueid" => &mut layout.queue,
+                "streamid" => &mut layout.stream,
+                "beginns" | "starttimestamp" => &mut layout.start,
+                "endns" | "endtimestamp" | "stoptimestamp" => &mut layout.end,
+                "grd" | "gridsize" => &mut layout.grid,
+                "wgr" | "workgroupsize" => &mut layout.workgroup,
+                "lds" | "ldsperworkgroup" => &mut layout.lds,
+                "scr" | "scratchperworkitem" => &mut layout.scratch,
+                "vgpr" | "archvgpr" => &mut layout.vgprs,
+                "accumvgpr" => &mut layout.accum_vgprs,
+                "sgpr" => &mut layout.sgprs,
+                other if IGNORED.contains(&other) => continue,
+                _ => {
+                    layout.counters.push((column, name.to_owned(), None));
+                    continue;
+                }
+            };
+            field.get_or_insert(column);
+        }
+        layout
+    }
+
+    fn read(&mut self, row: &impl Cells, out: &mut Recorder) -> Result<()> {
+        let name = row.text(self.name);
+        if name == BARRIER {
+            return Ok(());
+        }
+        self.rows += 1;
+        let size = |column| Ok::<_, crate::Error>(row.integer::<u64>(column)?.filter(|size| *size > 0));
+        let resources = Resources {
+            lds_bytes: row.integer(self.lds)?,
+            scratch_bytes: row.integer(self.scratch)?,
+            vgprs: row.integer(self.vgprs)?,
+            accum_vgprs: row.integer(self.accum_vgprs)?,
+            sgprs: row.integer(self.sgprs)?,
+        };
+        let launched = Launched {
+            kernel: out.kernel(&name),
+            launch: Launch { shape: Shape::flat(size(self.grid)?, size(self.workgroup)?), resources },
+            place: Place {
+                pid: row.integer(self.pid)?,
+                gpu: row.integer(self.gpu)?,
+                queue: row.integer(self.queue)?,
+                stream: row.integer(self.stream)?,
+                thread: None,
+            },
+            time: row.interval(self.start, self.end)?,
+            source_id: row.integer(self.index)?,
+            correlation: row.integer(self.correlation)?.filter(|id| *id != 0),
+            key: (!self.counters.is_empty()).then_some(Key::new(self.rows)),
+        };
+        out.launch(launched)?;
+        for (column, name, counter) in &mut self.counters {
+            match row.float(*column) {
+                Ok(Some(value)) => {
+                    let counter = *counter.get_or_insert_with(|| out.builder.counter(Counter::named(name)));
+                    out.value(Key::new(self.rows), counter, value)?;
+                }
+                Ok(None) => {}
+                Err(_) if counter.is_none() && row.text(Some(*column)).starts_with(char::is_alphabetic) => {
+                    out.warn(&format!("column {name} holds text, which was not read as a counter."));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read_sheet(sheet: &Sheet, out: &mut Recorder) -> Result<()> {
+    let mut layout = Layout::new(sheet.header.columns().map(|(column, name)| (column.0, name)));
+    let (name, lists_other_work) = (layout.name.map(Column), sheet.header.has("Operation"));
+    sheet.read(
+        name,
+        out,
+        |row, out| if lists_other_work && row.text(name).is_empty() { Ok(()) } else { layout.read(row, out) },
+    )
+}
+
+pub(super) fn read_table(database: &Database, table: &str, out: &mut Recorder) -> Result<()> {
+    let columns = database.columns(table)?;
+    let mut layout = Layout::new(columns.iter().map(String::as_str).enumerate());
+    if table == "OPS" {
+        // Here the index is that of the launching call.
+        layout.correlation = layout.index;
+        layout.counters.clear();
+    }
+    database.each(&format!("select * from {{{table}}}"), |row| layout.read(row, out))
+}

@@ -1,0 +1,113 @@
+//! CSV rows as these profilers write them: every line ended, and quotes within a name not escaped.
+
+use std::collections::VecDeque;
+
+use super::event::Interval;
+use super::recorder::Recorder;
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::table::{Column, Header, Row, Table};
+use crate::read::text::Lines;
+
+/// A CSV file with its header.
+#[derive(Clone)]
+pub(super) struct Sheet {
+    pub file: InputFile,
+    pub header: Header,
+}
+
+impl Sheet {
+    pub fn find(file: &InputFile, required: &[&str]) -> Option<Self> {
+        Some(Self { file: file.clone(), header: Header::find(file, required)? })
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.header.has_rows(&self.file)
+    }
+
+    /// For a survey. Damage is reported when the file is read.
+    pub fn first_row<T>(&self, parse: impl FnOnce(&Row) -> Option<T>) -> Option<T> {
+        parse(Table::open(&self.file, &self.header).ok()?.next_row().ok()??)
+    }
+
+    /// Visits every row. `name` is the column of free text, where stray quotes may be.
+    pub fn read(
+        &self,
+        name: Option<Column>,
+        out: &mut Recorder,
+        mut visit: impl FnMut(&Row, &mut Recorder) -> Result<()>,
+    ) -> Result<()> {
+        out.set_file(&self.file)?;
+        let width = self.header.columns().last().map_or(0, |(column, _)| column.0 + 1);
+        let mut raw = RawLines::default();
+        let mut table = Table::open(&self.file, &self.header)?;
+        while let Some(row) = table.next_ragged_row()? {
+            if let Some(name) = name
+                && (row.record.len() > width || row.text(name).contains('"'))
+            {
+                raw.mend(&self.file, row, name.0, width)?;
+            }
+            row.check_width()?;
+            if row.is_unterminated {
+                out.warn("the last line has no end, so the file may be cut off and its last value too short.");
+            }
+            visit(row, out)?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn interval(row: &Row, start: Option<Column>, end: Option<Column>) -> Result<Interval> {
+    Ok(Interval::between(row.timestamp(start)?, row.timestamp(end)?))
+}
+
+/// A second reader of the file, opened only if a row needs mending: the CSV parser drops stray quotes.
+#[derive(Default)]
+struct RawLines {
+    lines: Option<Lines>,
+    ahead: VecDeque<(u64, String)>,
+}
+
+impl RawLines {
+    /// A row's line number can fall short by the blank lines before it and a CRLF.
+    const CANDIDATES: usize = 2;
+
+    fn mend(&mut self, file: &InputFile, row: &mut Row, name: usize, width: usize) -> Result<()> {
+        let lines = match &mut self.lines {
+            Some(lines) => lines,
+            unopened => unopened.insert(Lines::open(file)?),
+        };
+        self.ahead.retain(|(number, _)| *number >= row.line);
+        while self.ahead.len() < Self::CANDIDATES
+            && let Some(line) = lines.next_line()?
+        {
+            if line.number >= row.line && !line.text.trim().is_empty() {
+                self.ahead.push_back((line.number, line.text.to_owned()));
+            }
+        }
+        let is_this_row = |line: &str| {
+            let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(line.as_bytes());
+            reader.records().next().is_some_and(|record| record.is_ok_and(|record| record == row.record))
+        };
+        let line = self.ahead.iter().find(|(_, line)| is_this_row(line));
+        if let Some(cells) = line.and_then(|(_, line)| around_name(line, name, width)) {
+            row.record = cells.into();
+        }
+        Ok(())
+    }
+}
+
+/// Counts cells from both ends of a line, and takes what is left for the name, if that has unescaped quotes.
+fn around_name(line: &str, name: usize, width: usize) -> Option<Vec<&str>> {
+    let mut cells: Vec<&str> = line.splitn(name + 1, ',').collect();
+    let mut after: Vec<&str> = cells.pop()?.rsplitn(width.checked_sub(name)?, ',').collect();
+    let text = after.pop()?.strip_prefix('"')?.strip_suffix('"')?;
+    if !text.replace("\"\"", "").contains('"') {
+        return None;
+    }
+    cells.extend([text].into_iter().chain(after.into_iter().rev()));
+    for (_, cell) in cells.iter_mut().enumerate().filter(|(index, _)| *index != name) {
+        *cell = cell.trim_matches('"');
+    }
+    Some(cells)
+}

@@ -1,0 +1,262 @@
+//! The rows of one process's CSV files.
+
+use profboard_model::{Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
+use rustc_hash::FxHashMap;
+
+use super::agents::{self, Agents};
+use super::{FileSet, Kind};
+use crate::error::Result;
+use crate::formats::rocprof::event::{Launched, Place, Timed, span_kind};
+use crate::formats::rocprof::id_map::{IdMap, Key};
+use crate::formats::rocprof::recorder::Recorder;
+use crate::formats::rocprof::rows::{Sheet, interval};
+use crate::formats::rocprof::source::guid;
+use crate::read::table::{Column, Header, Row};
+
+pub(super) fn read(set: &FileSet, out: &mut Recorder) -> Result<()> {
+    let mut agents = Agents::default();
+    set.of(Kind::Agents).try_for_each(|sheet| agents.add(sheet))?;
+    out.set_machine(None, agents.gpus())?;
+    let is_joined_by_correlation = set.of(Kind::Kernels).any(|trace| !trace.header.has("Dispatch_Id"));
+    let mut reader = Reader {
+        set,
+        agents,
+        join_column: if is_joined_by_correlation { "Correlation_Id" } else { "Dispatch_Id" },
+        converted: FxHashMap::default(),
+        kernels: IdMap::default(),
+    };
+    set.of(Kind::Kernels).try_for_each(|sheet| reader.read_trace(sheet, out))?;
+    set.of(Kind::Counters).try_for_each(|sheet| reader.read_counters(sheet, out))?;
+    if out.is_first_pass() {
+        set.of(Kind::Calls).try_for_each(|sheet| reader.read_calls(sheet, out))?;
+        set.of(Kind::Copies).try_for_each(|sheet| reader.read_copies(sheet, out))?;
+    }
+    set.summaries.iter().try_for_each(|summary| summary.read(out))
+}
+
+/// Columns that several kinds of file have.
+struct Common {
+    guid: Option<Column>,
+    pid: Option<Column>,
+    thread: Option<Column>,
+    stream: Option<Column>,
+    correlation: Option<Column>,
+    start: Option<Column>,
+    end: Option<Column>,
+}
+
+impl Common {
+    fn new(header: &Header) -> Self {
+        let [guid, pid, thread, stream, correlation, start, end] =
+            ["Guid", "Process_Id", "Thread_Id", "Stream_Id", "Correlation_Id", "Start_Timestamp", "End_Timestamp"]
+                .map(|name| header.column(name));
+        Self { guid, pid, thread, stream, correlation, start, end }
+    }
+
+    fn timed(&self, row: &Row, place: Place) -> Result<Timed> {
+        let correlation = row.integer(self.correlation)?.filter(|id| *id != 0);
+        Ok(Timed { place, time: interval(row, self.start, self.end)?, bytes: None, correlation })
+    }
+}
+
+struct LaunchColumns {
+    common: Common,
+    name: Option<Column>,
+    id: Option<Column>,
+    join: Option<Column>,
+    agent: Option<Column>,
+    queue: Option<Column>,
+    grid: [Option<Column>; 3],
+    workgroup: [Option<Column>; 3],
+    resources: [Option<Column>; 5],
+}
+
+impl LaunchColumns {
+    fn new(header: &Header, join: &str) -> Self {
+        let axes = |name: &str| {
+            let [x, y, z] = ["X", "Y", "Z"].map(|axis| header.column(&format!("{name}_{axis}")));
+            [x.or(header.column(name)), y, z]
+        };
+        let resources: [&[&str]; 5] = [
+            &["Group_Segment_Size", "LDS_Block_Size", "LDS_Per_Workgroup"],
+            &["Private_Segment_Size", "Scratch_Size", "Scratch_Per_Workitem"],
+            &["VGPR_Count", "Arch_VGPR"],
+            &["Accum_VGPR_Count", "Accum_VGPR"],
+            &["SGPR_Count", "SGPR"],
+        ];
+        Self {
+            common: Common::new(header),
+            name: header.column("Kernel_Name"),
+            id: header.column("Dispatch_Id"),
+            join: header.column(join),
+            agent: header.any_column(&["Agent_Id", "GPU_ID"]),
+            queue: header.column("Queue_Id"),
+            grid: axes("Grid_Size"),
+            workgroup: axes("Workgroup_Size"),
+            resources: resources.map(|names| header.any_column(names)),
+        }
+    }
+
+    fn launch(&self, row: &Row) -> Result<Launch> {
+        // A product that wrapped in 32 bits mostly comes out as zero.
+        let sizes = |[x, y, z]: [Option<Column>; 3]| -> Result<_> {
+            let (x, y, z) = (row.integer(x)?, row.integer(y)?.unwrap_or(1), row.integer(z)?.unwrap_or(1));
+            Ok(x.map(|x| [x, y, z]).filter(|sizes| !sizes.contains(&0)))
+        };
+        let [lds, scratch, vgprs, accum_vgprs, sgprs] = self.resources.map(|column| row.integer(column));
+        Ok(Launch {
+            shape: Shape { grid: sizes(self.grid)?, workgroup: sizes(self.workgroup)? },
+            resources: Resources {
+                lds_bytes: lds?,
+                scratch_bytes: scratch?,
+                vgprs: vgprs?,
+                accum_vgprs: accum_vgprs?,
+                sgprs: sgprs?,
+            },
+        })
+    }
+}
+
+/// The process that a row belongs to.
+#[derive(Clone, Copy)]
+struct Owner {
+    scope: i64,
+    pid: Option<i64>,
+}
+
+struct Reader<'a> {
+    set: &'a FileSet,
+    agents: Agents,
+    join_column: &'static str,
+    /// By `Guid`; `None` for a process that is read from elsewhere.
+    converted: FxHashMap<String, Option<Owner>>,
+    kernels: IdMap<Option<KernelId>>,
+}
+
+impl Reader<'_> {
+    fn owner(&mut self, row: &Row, columns: &Common) -> Result<Option<Owner>> {
+        let (text, pid) = (row.text(columns.guid), row.integer(columns.pid)?);
+        if text.is_empty() {
+            // A trace has no pid, so beside one the ids must be unique without it.
+            let scope = pid.filter(|_| !self.set.has(Kind::Kernels)).unwrap_or_default();
+            return Ok(Some(Owner { scope, pid }));
+        }
+        if let Some(&owner) = self.converted.get(text) {
+            return Ok(owner);
+        }
+        let is_wanted = self.set.guids.as_ref().is_none_or(|wanted| guid(text).is_some_and(|id| wanted.contains(&id)));
+        let owner = Owner { scope: self.converted.len() as i64, pid: pid.or(row.integer(columns.thread)?) };
+        Ok(*self.converted.entry(text.to_owned()).or_insert(is_wanted.then_some(owner)))
+    }
+
+    fn launch(
+        &mut self,
+        row: &Row,
+        columns: &LaunchColumns,
+        owner: Owner,
+        key: Option<Key>,
+        out: &mut Recorder,
+    ) -> Result<()> {
+        let (common, label) = (&columns.common, row.text(columns.agent));
+        let listed = self.agents.listed_gpu(row.text(common.guid), label);
+        if listed.is_none() && !self.agents.is_empty() {
+            out.warn("some kernels ran on an agent that is not in the list of GPUs, so its architecture is unknown.");
+        }
+        let gpu = listed.or_else(|| agents::number(label));
+        let place = Place {
+            pid: owner.pid,
+            gpu,
+            queue: row.integer(columns.queue)?,
+            stream: row.integer(common.stream)?,
+            thread: None,
+        };
+        let Timed { time, correlation, .. } = common.timed(row, place)?;
+        let kernel = out.kernel(row.text(columns.name));
+        if let Some(key) = key {
+            *self.kernels.slot(key) = Some(kernel);
+        }
+        let (launch, source_id) = (columns.launch(row)?, row.integer(columns.id)?);
+        out.launch(Launched { kernel, launch, place, time, source_id, correlation, key })
+    }
+
+    fn read_trace(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {
+        let columns = LaunchColumns::new(&sheet.header, self.join_column);
+        let join = columns.join.filter(|_| self.set.has(Kind::Counters));
+        let mut rows = 0;
+        sheet.read(columns.name, out, |row, out| {
+            rows += 1;
+            let Some(owner) = self.owner(row, &columns.common)? else { return Ok(()) };
+            let key = row.integer(join)?.map(|id| Key { scope: owner.scope, id });
+            self.launch(row, &columns, owner, key, out)
+        })?;
+        if let Some(summary) = &self.set.kernel_summary {
+            summary.check_trace(rows, out);
+        }
+        Ok(())
+    }
+
+    fn read_counters(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {
+        let columns = LaunchColumns::new(&sheet.header, self.join_column);
+        let [name, value] = ["Counter_Name", "Counter_Value"].map(|name| sheet.header.column(name));
+        let mut counters: FxHashMap<String, CounterId> = FxHashMap::default();
+        let (mut current, mut block, mut shortest_block) = (None, 0_u64, None);
+        sheet.read(columns.name, out, |row, out| {
+            let Some(owner) = self.owner(row, &columns.common)? else { return Ok(()) };
+            let Some(key) = row.integer(columns.join)?.map(|id| Key { scope: owner.scope, id }) else {
+                out.bad_row("no dispatch id");
+                return Ok(());
+            };
+            if current.replace(key).is_some_and(|previous| previous != key) {
+                shortest_block = Some(std::mem::take(&mut block).min(shortest_block.unwrap_or(u64::MAX)));
+            }
+            block += 1;
+            match self.kernels.get(key) {
+                None => self.launch(row, &columns, owner, Some(key), out)?,
+                Some(kernel) if kernel == out.kernel(row.text(columns.name)) => {}
+                Some(_) => {
+                    out.bad_row("its dispatch id is that of another kernel, so the files may be of different runs");
+                    return Ok(());
+                }
+            }
+            let (name, Some(value)) = (row.text(name), row.float(value)?) else {
+                out.bad_row("no counter value");
+                return Ok(());
+            };
+            let counter = match counters.get(name) {
+                Some(&counter) => counter,
+                None => *counters.entry(name.to_owned()).or_insert(out.builder.counter(Counter::named(name))),
+            };
+            out.value(key, counter, value)
+        })?;
+        if shortest_block.is_some_and(|shortest| block < shortest) {
+            out.warn("the last dispatch has fewer counters than all others, so the file may be cut off.");
+        }
+        Ok(())
+    }
+
+    fn read_calls(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {
+        let common = Common::new(&sheet.header);
+        let [domain, function] = ["Domain", "Function"].map(|name| sheet.header.column(name));
+        sheet.read(function, out, |row, out| {
+            let (Some(owner), Some(kind)) = (self.owner(row, &common)?, span_kind(row.text(domain))) else {
+                return Ok(());
+            };
+            let place = Place { pid: owner.pid, thread: row.integer(common.thread)?, ..Place::default() };
+            let label = out.builder.label(row.text(function));
+            out.span(kind, label, common.timed(row, place)?)
+        })
+    }
+
+    fn read_copies(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {
+        let common = Common::new(&sheet.header);
+        let [name, ends @ ..] =
+            ["Direction", "Destination_Agent_Id", "Source_Agent_Id"].map(|c| sheet.header.column(c));
+        sheet.read(None, out, |row, out| {
+            let Some(owner) = self.owner(row, &common)? else { return Ok(()) };
+            let gpu = ends.iter().find_map(|end| self.agents.listed_gpu(row.text(common.guid), row.text(*end)));
+            let place = Place { pid: owner.pid, gpu, stream: row.integer(common.stream)?, ..Place::default() };
+            let label = out.builder.label(direction::from_text(row.text(name)));
+            out.span(SpanKind::Copy, label, common.timed(row, place)?)
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The events of one process in rocprofv3's JSON.
+
+use indexmap::IndexMap;
+use profboard_model::{Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
+
+use super::Catalogue;
+use super::records::{self, Axes, Collected, Event, Item};
+use crate::error::Result;
+use crate::formats::rocprof::database::Cache;
+use crate::formats::rocprof::event::{Interval, Launched, Place, Timed, span_kind};
+use crate::formats::rocprof::id_map::Key;
+use crate::formats::rocprof::recorder::Recorder;
+use crate::input::InputFile;
+
+pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out: &mut Recorder) -> Result<()> {
+    catalogue.settings().warn(out);
+    out.set_machine(None, catalogue.gpus.clone())?;
+    let mut reader = Reader { catalogue, kernels: Cache::new(), counters: Cache::new(), out };
+    // Launches come from the trace where there is one, so counters have to wait for it.
+    let counters_wait = catalogue.has_trace && catalogue.has_counters;
+    records::walk(file, &mut |owner, item| match item {
+        _ if owner != process => Ok(()),
+        Item::Dispatch(dispatch) => reader.launch(&dispatch),
+        Item::Collected(collected) if !counters_wait => reader.collect(&collected),
+        Item::Copy(copy) => reader.copy(&copy),
+        Item::Call(call) => reader.call(&call),
+        _ => Ok(()),
+    })?;
+    if counters_wait {
+        records::walk(file, &mut |owner, item| match item {
+            Item::Collected(collected) if owner == process => reader.collect(&collected),
+            _ => Ok(()),
+        })?;
+    }
+    Ok(())
+}
+
+fn timed(event: &Event, place: Place) -> Timed {
+    let [start, end] = [event.start_timestamp, event.end_timestamp].map(|time| i64::try_from(time?).ok());
+    let correlation = event.correlation_id.internal.filter(|id| *id != 0);
+    Timed { place, time: Interval::new(start, end), bytes: event.bytes.filter(|bytes| *bytes >= 0), correlation }
+}
+
+struct Reader<'a, 'recorder, 'sink> {
+    catalogue: &'a Catalogue,
+    kernels: Cache<Option<i64>, (KernelId, Resources)>,
+    counters: Cache<Option<i64>, Option<CounterId>>,
+    out: &'a mut Recorder<'recorder, 'sink>,
+}
+
+impl<'a> Reader<'a, '_, '_> {
+    fn kernel(&mut self, id: Option<i64>) -> Result<(KernelId, Resources)> {
+        self.kernels.get(id, || {
+            let Some(symbol) = id.and_then(|id| self.catalogue.symbols.get(&id)) else {
+                return Ok((self.out.unnamed_kernel(id), Resources::default()));
+            };
+            let mut names = [&symbol.formatted_kernel_name, &symbol.kernel_name].into_iter().filter(|n| !n.is_empty());
+            let kernel = self.out.kernel(names.next().map_or("", String::as_str));
+            names.for_each(|name| self.out.builder.add_spelling(kernel, name));
+            let (vgprs, accum_vgprs, sgprs) = (symbol.arch_vgpr_count, symbol.accum_vgpr_count, symbol.sgpr_count);
+            Ok((kernel, Resources { vgprs, accum_vgprs, sgprs, ..Resources::default() }))
+        })
+    }
+
+    fn launch(&mut self, dispatch: &Event) -> Result<()> {
+        let info = &dispatch.dispatch_info;
+        let (kernel, registers) = self.kernel(info.kernel_id)?;
+        let [grid, workgroup] = [info.grid_size, info.workgroup_size]
+            .map(|axes| axes.map(|Axes { x, y, z }| [x, y, z]).filter(|sizes| !sizes.contains(&0)));
+        let resources =
+            Resources { lds_bytes: info.group_segment_size, scratch_bytes: info.private_segment_size, ..registers };
+        let place = Place {
+            gpu: info.agent_id.id(),
+            queue: info.queue_id.id(),
+            stream: dispatch.stream_id.id(),
+            ..Place::default()
+        };
+        let Timed { time, correlation, .. } = timed(dispatch, place);
+        let key = info.dispatch_id.filter(|_| self.catalogue.has_counters).map(Key::new);
+        let launch = Launch { shape: Shape { grid, workgroup }, resources };
+        self.out.launch(Launched { kernel, launch, place, time, source_id: info.dispatch_id, correlation, key })
+    }
+
+    fn collect(&mut self, collected: &Collected) -> Result<()> {
+        let Some(key) = collected.dispatch_data.dispatch_info.dispatch_id.map(Key::new) else {
+            self.out.bad_row("no dispatch id");
+            return Ok(());
+        };
+        if !self.out.knows(key) {
+            self.launch(&collected.dispatch_data)?;
+        }
+        let mut sums: IndexMap<Option<CounterId>, f64, rustc_hash::FxBuildHasher> = IndexMap::default();
+        for reading in &collected.records {
+            let id = reading.counter_id.id();
+            let name = || id.and_then(|id| self.catalogue.counters.get(&id));
+            let counter =
+                self.counters.get(id, || Ok(name().map(|name| self.out.builder.counter(Counter::named(name)))))?;
+            // The first releases wrap the number in an object.
+            let value = reading.value.as_f64().or_else(|| reading.value["counter_value"].as_f64());
+            *sums.entry(counter).or_default() += value.unwrap_or(f64::NAN);
+        }
+        for (counter, sum) in sums {
+            match counter.filter(|_| sum.is_finite()) {
+                Some(counter) => self.out.value(key, counter, sum)?,
+                None => self.out.bad_row("a counter with no name, or a value that is not a number"),
+            }
+        }
+        Ok(())
+    }
+
+    /// The category and the name of a record.
+    fn operation(&self, event: &Event) -> (&'a str, Option<&'a str>) {
+        let listed = self.catalogue.operations.get(event.kind);
+        let name = listed.and_then(|kind| kind.operations.get(event.operation));
+        (listed.map_or("", |kind| &kind.kind), name.map(String::as_str))
+    }
+
+    fn copy(&mut self, copy: &Event) -> Result<()> {
+        let label = self.out.builder.label(direction::from_text(self.operation(copy).1.unwrap_or_default()));
+        let mut ends = [copy.dst_agent_id, copy.src_agent_id].into_iter().filter_map(records::Handle::id);
+        let gpu = ends.find(|agent| self.catalogue.gpus.contains_key(agent));
+        self.out.span(
+            SpanKind::Copy,
+            label,
+            timed(copy, Place { gpu, stream: copy.stream_id.id(), ..Place::default() }),
+        )
+    }
+
+    fn call(&mut self, call: &Event) -> Result<()> {
+        let (category, name) = self.operation(call);
+        let Some(kind) = span_kind(category) else { return Ok(()) };
+        let marker = call.correlation_id.internal.filter(|_| kind == SpanKind::Marker);
+        let message = marker.and_then(|id| self.catalogue.messages.get(&id)).map(String::as_str);
+        let label = self.out.builder.label(message.or(name).unwrap_or("(unnamed)"));
+        self.out.span(kind, label, timed(call, Place { thread: call.thread_id, ..Place::default() }))
+    }
+}
