@@ -151,10 +151,10 @@ pub(super) fn stem(file: &InputFile) -> &str {
 }
 
 /// The file's own name where a person chose it, and otherwise what the globals say.
-pub(super) fn run_name(file: &InputFile, globals: &Globals) -> String {
+pub(super) fn run_name(file: &InputFile, globals: &Globals, needs_ending: bool) -> String {
     let stem = stem(file);
     if !is_generated(stem) && !is_generic(stem) {
-        return stem.to_owned();
+        return if needs_ending { file.name() } else { stem }.to_owned();
     }
     globals.description().unwrap_or_else(|| match file.folder().rsplit('/').next() {
         None | Some("") => stem.to_owned(),
@@ -164,11 +164,8 @@ pub(super) fn run_name(file: &InputFile, globals: &Globals) -> String {
 
 fn is_generated(stem: &str) -> bool {
     static STAMPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d{6}-\d{6,}(_\d+_[[:alnum:]]{12})?$"));
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[[:alnum:]_-]{17}_\d+$"));
-    // Random letters change case far more often than words do.
-    let cases: Vec<bool> = stem.chars().filter(char::is_ascii_alphabetic).map(|c| c.is_ascii_uppercase()).collect();
-    let changes = cases.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    STAMPED.is_match(stem) || (TOKEN.is_match(stem) && stem.starts_with('c') && changes >= 3)
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^c[[:alnum:]_-]{16}_\d+$"));
+    STAMPED.is_match(stem) || (TOKEN.is_match(stem) && stem.contains(char::is_uppercase))
 }
 
 fn is_generic(stem: &str) -> bool {

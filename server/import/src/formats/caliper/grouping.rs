@@ -23,11 +23,13 @@ pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
     for trace in traces {
         let globals = JOB_GLOBALS.map(|name| trace.globals.get(name).map(str::to_owned));
         let jobs = alike.entry((trace.file.folder().to_owned(), globals)).or_default();
-        let fits = |other: &Source| {
-            let dates = other.globals.date().zip(trace.globals.date());
-            other.rank != trace.rank && dates.is_none_or(|(a, b)| a.abs_diff(b) <= LAUNCH_SECONDS)
+        let date = trace.globals.date();
+        let fits = |job: &[Source]| {
+            let dates = job.first().and_then(|first| first.globals.date()).zip(date);
+            dates.is_none_or(|(a, b)| a.abs_diff(b) <= LAUNCH_SECONDS)
+                && job.iter().all(|other| other.rank != trace.rank)
         };
-        match jobs.iter_mut().find(|job| job.iter().all(fits)) {
+        match jobs.iter_mut().find(|job| fits(job)) {
             Some(job) => job.push(trace),
             None => jobs.push(vec![trace]),
         }
@@ -41,11 +43,11 @@ pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
 /// The .cali file beside this JSON that has the same launch and the same measurements.
 pub(super) fn original<'a>(json: &Source, sources: &'a [Source]) -> Option<&'a Source> {
     let could_be = |cali: &&Source| {
-        let is_same_launch = match json.globals.0.is_empty() {
+        let is_same_launch = || match json.globals.0.is_empty() {
             true => stem(&json.file) == stem(&cali.file),
             false => json.globals == cali.globals,
         };
-        !cali.layout.is_json() && cali.file.folder() == json.file.folder() && is_same_launch
+        !cali.layout.is_json() && cali.file.folder() == json.file.folder() && is_same_launch()
     };
     let mut candidates = sources.iter().filter(could_be).peekable();
     candidates.peek()?;
@@ -76,8 +78,9 @@ fn have_same_times(original: &[Region], copy: &[Region]) -> bool {
         Some((a, b)) => a.abs_diff(b) <= 2000 + a.unsigned_abs() / 100_000,
         None => a == b,
     };
+    // Whichever of the two times was worked out carries the rounding of many records.
     let same = |a: RegionTime, b: RegionTime| {
-        agree(a.exclusive_ns, b.exclusive_ns) || agree(a.inclusive_ns, b.inclusive_ns) && a.inclusive_ns.is_some()
+        agree(a.inclusive_ns, b.inclusive_ns) || (a.exclusive_ns.is_some() && agree(a.exclusive_ns, b.exclusive_ns))
     };
     let is_same = |(a, b): (&Region, &Region)| {
         (&a.path, a.rank) == (&b.path, b.rank) && same(a.host, b.host) && same(a.gpu, b.gpu)

@@ -17,12 +17,14 @@ mod profile;
 mod record;
 mod split;
 mod sums;
+#[cfg(test)]
+mod tests;
 mod times;
 mod trace;
 mod tree;
 mod units;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_model::Arch;
 
@@ -152,15 +154,22 @@ pub(super) fn plan(planner: &mut Planner) {
         }
     }
     sources.retain(|source| !repeats.contains(source.file.path()));
+    let mut endings: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for Source { file, .. } in &sources {
+        endings.entry(globals::stem(file).to_owned()).or_default().insert(file.name().to_owned());
+    }
     for job in grouping::jobs(sources) {
-        add_job(planner, job);
+        let shares_its_stem =
+            |source: &Source| endings.get(globals::stem(&source.file)).is_some_and(|names| names.len() > 1);
+        let needs_ending = job.iter().any(shares_its_stem);
+        add_job(planner, job, needs_ending);
     }
 }
 
-fn add_job(planner: &mut Planner, job: Vec<Source>) {
+fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
     let Some(first) = job.first() else { return };
     let (count, folder) = (job.len(), first.file.folder());
-    let mut name = globals::run_name(&first.file, &first.globals);
+    let mut name = globals::run_name(&first.file, &first.globals, needs_ending);
     let mut warnings = Vec::new();
     if count > 1 {
         let folder_name = folder.rsplit('/').next().filter(|name| !name.is_empty()).map(str::to_owned);

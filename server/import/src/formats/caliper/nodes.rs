@@ -31,7 +31,8 @@ type NodeIndex = u32;
 
 /// Resolved when it is defined, so that a record costs the same at any depth.
 struct Node {
-    attribute: AttributeId,
+    /// None in a description of an attribute that uses one defined further down, as version 1 wrote them.
+    attribute: Option<AttributeId>,
     text: Range<usize>,
     parent: Option<NodeIndex>,
     path: PathId,
@@ -83,13 +84,13 @@ impl Nodes {
                 },
             );
         for (id, name) in TYPES {
-            let node = nodes.below(None, type_attribute, name);
+            let node = nodes.below(None, Some(type_attribute), name);
             nodes.insert(id, node);
         }
         nodes
     }
 
-    fn below(&mut self, parent: Option<NodeIndex>, attribute: AttributeId, text: &str) -> Node {
+    fn below(&mut self, parent: Option<NodeIndex>, attribute: Option<AttributeId>, text: &str) -> Node {
         let above = parent.map(|parent| &self.nodes[parent as usize]);
         let (path, call_stack, detail) =
             above.map(|node| (node.path, node.call_stack, node.detail)).unwrap_or_default();
@@ -112,7 +113,7 @@ impl Nodes {
     }
 
     /// Attribute and text of a node and its ancestors, innermost first.
-    fn lineage(&self, node: Option<NodeIndex>) -> impl Iterator<Item = (AttributeId, &str)> {
+    fn lineage(&self, node: Option<NodeIndex>) -> impl Iterator<Item = (Option<AttributeId>, &str)> {
         let at = |index: Option<NodeIndex>| Some(&self.nodes[index? as usize]);
         std::iter::successors(at(node), move |node| at(node.parent))
             .map(|node| (node.attribute, &self.texts[node.text.clone()]))
@@ -123,8 +124,11 @@ impl Nodes {
             return Err("a node needs one id, one attribute and one value".to_owned());
         };
         let text = unescape(&line[data.clone()]);
-        let attribute = self.attribute(attribute_id)?;
         let parent = fields.parent.map(|parent| self.index(parent)).transpose()?;
+        let attribute = match self.attribute(attribute_id) {
+            Err(_) if self.describes_an_attribute(parent) => None,
+            known => Some(known?),
+        };
         if let Some(known) = self.index(id).ok().filter(|index| *index >= self.bootstrapped) {
             let known = &self.nodes[known as usize];
             if (known.attribute, known.parent, &self.texts[known.text.clone()]) != (attribute, parent, &*text) {
@@ -138,20 +142,29 @@ impl Nodes {
             let declared = self.declare(&text, parent);
             self.attributes_by_id.insert(id, declared);
         }
-        self.resolve(&mut node, &text)?;
+        if let Some(attribute) = attribute {
+            self.resolve(&mut node, attribute, &text)?;
+        }
         self.insert(id, node);
         Ok(())
     }
 
+    fn describes_an_attribute(&self, node: Option<NodeIndex>) -> bool {
+        let type_attribute = self.attribute(TYPE).ok();
+        self.lineage(node).take(self.max_depth).any(|(attribute, _)| attribute == type_attribute)
+    }
+
     fn declare(&mut self, name: &str, parent: Option<NodeIndex>) -> AttributeId {
-        let about = |wanted: &str| {
-            let wanted = self.names.attributes.find(wanted)?;
+        let described_by = |wanted: Option<AttributeId>| {
             let mut ancestors = self.lineage(parent).take(self.max_depth);
             ancestors.find(|(attribute, _)| *attribute == wanted).map(|(_, text)| text.to_owned())
         };
+        let about = |wanted: &str| described_by(Some(self.names.attributes.find(wanted)?));
         let properties: u32 = about("cali.attribute.prop").and_then(|bits| bits.parse().ok()).unwrap_or(0);
         let numeric = matches!(about("cali.attribute.type").as_deref(), Some("int" | "uint" | "double"));
-        let (alias, unit) = (about("attribute.alias"), about("attribute.unit").or_else(|| about("time.unit")));
+        let alias = about("attribute.alias");
+        let early_time_unit = || described_by(None).filter(|text| text.ends_with("sec"));
+        let unit = about("attribute.unit").or_else(|| about("time.unit")).or_else(early_time_unit);
         self.names.attributes.declare(&Declaration {
             name,
             alias: alias.as_deref(),
@@ -162,14 +175,14 @@ impl Nodes {
         })
     }
 
-    fn resolve(&mut self, node: &mut Node, text: &str) -> Result<(), String> {
-        let attribute = &self.names.attributes[node.attribute];
+    fn resolve(&mut self, node: &mut Node, id: AttributeId, text: &str) -> Result<(), String> {
+        let attribute = &self.names.attributes[id];
         let role = attribute.role;
         // A plain number in the tree, such as a problem size, is a setting and not a measurement.
         if role == Role::Metric && attribute.metric.steps == 0 && attribute.metric.quantity == Quantity::Other {
             return Ok(());
         }
-        match (role, self.names.value(node.attribute, text)?) {
+        match (role, self.names.value(id, text)?) {
             (_, None) => {}
             (Role::Path(kind), Some(Value::Text(name))) => node.path = self.names.child(node.path, name, kind)?,
             (Role::CallStack, Some(Value::Text(name))) => {
@@ -180,7 +193,7 @@ impl Nodes {
                 if depth > self.max_depth {
                     return Err(format!("values are {}", too_deep(self.max_depth)));
                 }
-                self.details.push(Detail { attribute: node.attribute, value, above: node.detail, depth });
+                self.details.push(Detail { attribute: id, value, above: node.detail, depth });
                 node.detail = Some(self.details.len() as u32 - 1);
             }
         }
@@ -218,7 +231,8 @@ impl Nodes {
         let mut values = Vec::new();
         for &id in &fields.refs {
             let start = values.len();
-            values.extend(self.lineage(Some(self.index(id)?)).map(|(attribute, text)| (attribute, text.to_owned())));
+            let lineage = self.lineage(Some(self.index(id)?));
+            values.extend(lineage.filter_map(|(attribute, text)| Some((attribute?, text.to_owned()))));
             values[start..].reverse();
             if values.len() > self.nodes.len().saturating_mul(4) {
                 return Err("the globals repeat the same nodes over and over".to_owned());
@@ -237,6 +251,6 @@ impl Nodes {
     /// The first value that any node gives this attribute.
     pub fn first_value(&self, name: &str) -> Option<&str> {
         let attribute = self.names.attributes.find(name)?;
-        self.nodes.iter().find(|node| node.attribute == attribute).map(|node| &self.texts[node.text.clone()])
+        self.nodes.iter().find(|node| node.attribute == Some(attribute)).map(|node| &self.texts[node.text.clone()])
     }
 }

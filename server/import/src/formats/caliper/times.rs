@@ -107,8 +107,9 @@ impl Time {
         below.count += 1.0;
     }
 
-    /// Works out the missing one of the two times, once every child has been added.
-    pub fn complete(&mut self) {
+    /// Works out the missing one of the two times, once every child has been added. Where the file has exclusive
+    /// times, a difference would only be rounding.
+    pub fn complete(&mut self, has_exclusive_times: bool) {
         match (self.inclusive, self.exclusive, self.below) {
             (Some(_), Some(_), _) | (None, None, None) => {}
             (Some(only), None, None) | (None, Some(only), None) => {
@@ -119,6 +120,7 @@ impl Time {
                 let children = below.total.zip(ranks).map_or(below.means, |(total, ranks)| total / ranks);
                 self.inclusive = Some(Amount { mean: own.map_or(0.0, |own| own.mean) + children, ranks });
             }
+            (Some(_), None, Some(_)) if has_exclusive_times => {}
             (Some(whole), None, Some(below)) => {
                 let rest = below.total.zip(whole.ranks).map(|(children, ranks)| whole.mean - children / ranks);
                 // Each value is rounded to a microsecond or to six digits. Children that pass that ran in parallel.

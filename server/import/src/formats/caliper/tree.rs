@@ -55,7 +55,7 @@ pub(super) fn add_regions(
     while let Some(((path, rank), mut node)) = nodes.pop_last() {
         for (time, [inclusive, exclusive]) in [(&mut node.host, &host), (&mut node.gpu, &gpu)] {
             (time.inclusive, time.exclusive) = (read(inclusive, &node.sums), read(exclusive, &node.sums));
-            time.complete();
+            time.complete(exclusive.is_some());
         }
         let is_call = names.kind(path) == SpanKind::HostCall;
         if let Some(parent) = names.parent(path) {
