@@ -1,5 +1,6 @@
 //! Statistics, matching and comparisons, as pure functions from the model to the API's types.
 
+pub mod compare;
 pub mod distribution;
 pub mod names;
 pub mod statistics;

@@ -9,13 +9,13 @@ use crate::{Bin, Run};
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(default)]
 pub struct CompareQuery {
-    /// A run id; or repeats, joined by commas.
+    /// A run id; or repeats, joined by commas; or tags that the runs must all have, as `branch=main,machine=a`.
     pub base: String,
     /// As `base`. Each one is a column, up to seven.
     pub candidate: Vec<String>,
     /// Keys of rows to leave out.
     pub hide: Vec<String>,
-    /// Kernel keys joined by `.`, which are to be one row.
+    /// Kernel keys joined by `.`, which are to be one row. A key alone is matched by its exact name only.
     pub pair: Vec<String>,
     /// Keeps the rows whose name has this text, or matches this `/pattern/`.
     pub filter: Option<String>,
@@ -23,6 +23,10 @@ pub struct CompareQuery {
     pub hide_setup: bool,
     /// Dispatches to skip at the start of each kernel.
     pub warmup: u32,
+    /// Kernels when absent, unless a run has none.
+    pub by: Option<Subject>,
+    /// Compares regions by their GPU time, not their time on the host.
+    pub gpu_time: bool,
 }
 
 /// `GET /compare`.
@@ -34,6 +38,10 @@ pub struct Comparison {
     /// One for each candidate.
     pub outcomes: Vec<Outcome>,
     pub subject: Subject,
+    /// What every run could be compared by.
+    pub subjects: Vec<Subject>,
+    /// Whether the query's `gpu_time` has anything to show.
+    pub has_gpu_region_times: bool,
     /// Ranked by time gained or lost.
     pub rows: Vec<ComparedRow>,
     /// Rows that the query left out by key or as set-up.
@@ -55,6 +63,15 @@ pub enum Subject {
     Regions,
 }
 
+impl Subject {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Kernels => "kernel",
+            Self::Regions => "region",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Side {
@@ -70,7 +87,11 @@ pub struct Side {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Outcome {
     pub headline: String,
+    /// On the total time. Null between different GPU models.
+    pub verdict: Option<Verdict>,
     pub total_ratio: Option<f64>,
+    /// The ratio by which nearly all rows moved together, as when clocks change.
+    pub shift: Option<f64>,
     /// Of the per-call ratios of rows on both sides.
     pub geometric_mean: Option<f64>,
     /// Adds up exactly to the change in total time.
@@ -129,8 +150,10 @@ pub struct Cell {
 pub struct Change {
     /// Null between different GPU models.
     pub verdict: Option<Verdict>,
-    /// Candidate over base, per call.
+    /// Candidate over base, per call: of typical calls, at the launch shapes that both sides have.
     pub ratio: Option<f64>,
+    /// Of the cells' `per_call_ns`. Unlike `ratio` it follows outliers and the mix of shapes.
+    pub mean_ratio: Option<f64>,
     /// The 95% interval of `ratio`.
     pub interval: Option<[f64; 2]>,
     pub total_ratio: Option<f64>,
@@ -153,6 +176,21 @@ pub enum Verdict {
     Inconclusive,
     Added,
     Removed,
+}
+
+impl Verdict {
+    /// As JSON spells it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::Suspect => "suspect",
+            Self::Unchanged => "unchanged",
+            Self::Inconclusive => "inconclusive",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,146 @@
+//! One row of a comparison in depth: what changed along with its time.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use profboard_api::{CompareQuery, Measure, MeasureKind, RowDetail};
+use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
+
+use super::table::Table;
+use super::{Error, Profile, run_ranges};
+use crate::distribution;
+use crate::views::shape_label;
+
+/// A row in one run.
+#[derive(Default)]
+pub struct RowSample {
+    pub names: Vec<String>,
+    pub kernels: Vec<KernelId>,
+    /// These three are for the caller to fill in, for `kernels`.
+    pub durations: Vec<i64>,
+    pub counters: Vec<CounterSummary>,
+    /// Name, unit and value.
+    pub metrics: Vec<(String, Option<String>, f64)>,
+}
+
+/// For each run of each side, what is in the row with this key. `None` where there is no such row.
+pub fn row_kernels(
+    sides: &[Vec<&Profile>],
+    query: &CompareQuery,
+    key: &str,
+) -> Result<Option<Vec<Vec<RowSample>>>, Error> {
+    let table = Table::new(&sides.concat(), query)?;
+    let Some(row) = table.find(key) else { return Ok(None) };
+    let sample = |run: usize| {
+        row.entries[run].as_ref().map_or_else(RowSample::default, |entry| RowSample {
+            names: entry.names.iter().map(|&name| table.names[name].full.clone()).collect(),
+            kernels: entry.kernels.clone(),
+            ..RowSample::default()
+        })
+    };
+    Ok(Some(run_ranges(sides).into_iter().map(|runs| runs.map(sample).collect()).collect()))
+}
+
+/// Weighted sums for each side, by kind, name and unit.
+struct Means {
+    sides: usize,
+    sums: IndexMap<(u8, String), (Measure, Vec<(f64, f64)>)>,
+}
+
+impl Means {
+    fn add(
+        &mut self,
+        side: usize,
+        kind: MeasureKind,
+        (name, unit): (&str, Option<&str>),
+        value: Option<f64>,
+        calls: Option<u64>,
+    ) {
+        let Some(value) = value.filter(|value| value.is_finite()) else { return };
+        let (_, sums) = self.sums.entry((kind as u8, name.to_owned())).or_insert_with(|| {
+            let measure = Measure { kind, name: name.to_owned(), unit: unit.map(str::to_owned), ..Measure::default() };
+            (measure, vec![(0.0, 0.0); self.sides])
+        });
+        let weight = calls.unwrap_or(1) as f64;
+        sums[side] = (sums[side].0 + value * weight, sums[side].1 + weight);
+    }
+
+    fn add_launch(&mut self, side: usize, figures: &[(&str, Option<&str>, Option<f64>)], calls: Option<u64>) {
+        figures.iter().for_each(|&(name, unit, value)| self.add(side, MeasureKind::Launch, (name, unit), value, calls));
+    }
+
+    fn ranked(self) -> Vec<Measure> {
+        let finish = |(measure, sums): (Measure, Vec<(f64, f64)>)| {
+            let values: Vec<Option<f64>> =
+                sums.iter().map(|&(sum, weight)| (weight > 0.0).then(|| sum / weight)).collect();
+            let ratio = |value: &Option<f64>| Some((*value)? / values[0]?).filter(|ratio| ratio.is_finite());
+            Measure { ratios: values.iter().skip(1).map(ratio).collect(), values, ..measure }
+        };
+        let mut measures: Vec<Measure> = self.sums.into_values().map(finish).collect();
+        measures.sort_by(|a, b| size_of_change(b).total_cmp(&size_of_change(a)));
+        measures
+    }
+}
+
+/// From 0 to 1, so that scratch memory going from none to some comes first. Below 0 where nothing can be compared.
+fn size_of_change(measure: &Measure) -> f64 {
+    let size = |value: &Option<f64>| {
+        let (base, value) = measure.values[0].zip(*value)?;
+        Some((value - base).abs() / (value.abs() + base.abs()).max(f64::MIN_POSITIVE))
+    };
+    measure.values.iter().skip(1).filter_map(size).fold(-1.0, f64::max)
+}
+
+fn shape_figures(shape: &Shape) -> [(&'static str, Option<&'static str>, Option<f64>); 3] {
+    [("Work-items", shape.work_items()), ("Workgroup size", shape.workgroup_size()), ("Workgroups", shape.workgroups())]
+        .map(|(name, value)| (name, None, value.map(|value| value as f64)))
+}
+
+fn resource_figures(used: &Resources) -> [(&'static str, Option<&'static str>, Option<f64>); 5] {
+    [
+        ("Vector registers", None, used.vgprs),
+        ("Accumulation registers", None, used.accum_vgprs),
+        ("Scalar registers", None, used.sgprs),
+        ("LDS per workgroup", Some("B"), used.lds_bytes),
+        ("Scratch per work-item", Some("B"), used.scratch_bytes),
+    ]
+    .map(|(name, unit, value)| (name, unit, value.map(f64::from)))
+}
+
+/// `samples` are those of [`row_kernels`], filled in.
+pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDetail {
+    let mut detail = RowDetail::default();
+    let mut means = Means { sides: sides.len(), sums: IndexMap::new() };
+    for (side, (profiles, samples)) in sides.iter().zip(samples).enumerate() {
+        let mut shapes: BTreeMap<Shape, u64> = BTreeMap::new();
+        for (Profile { summary, .. }, sample) in profiles.iter().zip(samples) {
+            for row in summary.kernels.iter().filter(|row| sample.kernels.contains(&row.kernel)) {
+                if let Scope::Shape(shape) = row.scope {
+                    let calls = shapes.entry(shape).or_default();
+                    *calls = calls.saturating_add(row.stats.calls.unwrap_or(1));
+                    means.add_launch(side, &shape_figures(&shape), row.stats.calls);
+                }
+            }
+            for used in summary.resources.iter().filter(|used| sample.kernels.contains(&used.kernel)) {
+                means.add_launch(side, &resource_figures(&used.resources), used.calls);
+            }
+            for row in &sample.counters {
+                means.add(side, MeasureKind::Counter, (&row.counter, row.unit.as_deref()), row.mean, row.dispatches);
+            }
+            for (name, unit, value) in &sample.metrics {
+                means.add(side, MeasureKind::Metric, (name, unit.as_deref()), Some(*value), None);
+            }
+        }
+        let mut shapes = Vec::from_iter(shapes);
+        shapes.sort_by_key(|(_, calls)| Reverse(*calls));
+        detail.shapes.push(shapes.iter().map(|(shape, _)| shape_label(shape)).collect());
+        let names: indexmap::IndexSet<&String> = samples.iter().flat_map(|sample| &sample.names).collect();
+        detail.names.push(names.into_iter().cloned().collect());
+    }
+    let pooled = |side: &Vec<RowSample>| side.iter().flat_map(|sample| sample.durations.iter().copied()).collect();
+    let durations: Vec<Vec<i64>> = samples.iter().map(pooled).collect();
+    detail.histograms = distribution::histograms(&durations.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    detail.measures = means.ranked();
+    detail
+}

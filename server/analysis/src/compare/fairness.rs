@@ -1,0 +1,169 @@
+//! Reasons why sides may not compare fairly.
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+use profboard_api::{CompareQuery, Subject, format};
+use profboard_model::fact;
+
+use super::Profile;
+use super::pairing::Pairing;
+use super::table::Table;
+
+/// Metadata by which Caliper tells of other machines or other work.
+const CONDITIONS: [(&str, &str); 5] = [
+    ("cluster", "ran on different clusters"),
+    ("jobsize", "ran with different numbers of ranks, so the work of each may differ"),
+    ("problem_size", "have different problem sizes"),
+    ("ProblemSizeRunParam", "have different problem sizes"),
+    ("iterations", "have different numbers of iterations"),
+];
+
+fn each<'a>(side: &[&'a Profile], values: fn(&'a Profile) -> &'a [String]) -> BTreeSet<&'a str> {
+    side.iter().flat_map(|profile| values(profile)).map(String::as_str).collect()
+}
+
+fn architectures<'a>(side: &[&'a Profile]) -> BTreeSet<&'a str> {
+    each(side, |profile| &profile.listed.arch)
+}
+
+fn products<'a>(side: &[&'a Profile]) -> BTreeSet<&'a str> {
+    each(side, |profile| &profile.listed.products)
+}
+
+fn compute_units(side: &[&Profile]) -> BTreeSet<u64> {
+    let devices = side.iter().flat_map(|profile| &profile.run.devices);
+    devices.filter_map(|device| Some(*device.facts.get(fact::COMPUTE_UNITS)? as u64)).collect()
+}
+
+/// Tools write one model as `MI300X` or `AMD Instinct MI300X`. An `A10` is no `A100`.
+fn same_product(a: &str, b: &str) -> bool {
+    let words = |name: &str| -> BTreeSet<String> {
+        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    };
+    let (a, b) = (words(a), words(b));
+    a.is_subset(&b) || b.is_subset(&a)
+}
+
+/// False only where what is known of both sides shows different models.
+pub fn same_gpus(a: &[&Profile], b: &[&Profile]) -> bool {
+    fn agree<T: PartialEq>(a: BTreeSet<T>, b: BTreeSet<T>) -> bool {
+        a.is_empty() || b.is_empty() || a == b
+    }
+    let covers = |all: &BTreeSet<&str>, wanted: &BTreeSet<&str>| {
+        all.is_empty() || wanted.iter().all(|wanted| all.iter().any(|product| same_product(product, wanted)))
+    };
+    agree(architectures(a), architectures(b))
+        && agree(compute_units(a), compute_units(b))
+        && covers(&products(a), &products(b))
+        && covers(&products(b), &products(a))
+}
+
+/// Such as `AMD Instinct MI300X`, or `gfx90a with 104 CUs`.
+pub fn gpu_label(side: &[&Profile]) -> String {
+    let join = |names: BTreeSet<&str>| Vec::from_iter(names).join(" and ");
+    match (products(side), architectures(side), Vec::from_iter(compute_units(side)).as_slice()) {
+        (products, ..) if !products.is_empty() => join(products),
+        (_, architectures, _) if architectures.is_empty() => "an unnamed GPU".to_owned(),
+        (_, architectures, [units]) => format!("{} with {units} CUs", join(architectures)),
+        (_, architectures, _) => join(architectures),
+    }
+}
+
+fn has_counters(profile: &Profile) -> bool {
+    !profile.run.counters.is_empty() || profile.run.replayed
+}
+
+pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table, query: &CompareQuery) -> Vec<String> {
+    let mut warnings = IndexSet::new();
+    let is_kernels = table.subject == Subject::Kernels;
+    let base = &sides[0];
+    for (side, label) in sides.iter().zip(labels).skip(1) {
+        let both = format!("'{}' and '{label}'", labels[0]);
+        if !same_gpus(base, side) {
+            let (first, second) = (gpu_label(base), gpu_label(side));
+            warnings.insert(format!(
+                "{both} ran on different GPUs ({first}, {second}), so there are ratios but no verdicts."
+            ));
+        }
+        if side.iter().any(|profile| base.iter().any(|other| other.listed.id == profile.listed.id)) {
+            warnings.insert(format!("{both} have a run in common, which makes them look more alike than they are."));
+        }
+        for (key, condition) in CONDITIONS {
+            let [first, second] = [base, side].map(|side| {
+                super::sides::joined(side.iter().filter_map(|profile| profile.run.metadata.get(key).cloned()))
+            });
+            if let Some((first, second)) = first.zip(second).filter(|(first, second)| first != second) {
+                warnings.insert(format!("{both} {condition} ({first}, {second})."));
+            }
+        }
+    }
+    let those = |test: &dyn Fn(&Profile) -> bool| {
+        let chosen = sides.iter().zip(labels).filter(|(side, _)| side.iter().any(|profile| test(profile)));
+        Some(chosen.map(|(_, label)| format!("'{label}'")).collect::<Vec<_>>().join(", "))
+            .filter(|list| !list.is_empty())
+    };
+    if is_kernels && let Some((counted, plain)) = those(&has_counters).zip(those(&|profile| !has_counters(profile))) {
+        warnings.insert(format!(
+            "Counters were collected in {counted} and not in {plain}. Collecting them serialises kernels and changes their durations."
+        ));
+    }
+    let is_unnamed =
+        |profile: &Profile| is_kernels && profile.listed.arch.is_empty() && profile.listed.products.is_empty();
+    if let Some(unnamed) = those(&is_unnamed) {
+        warnings.insert(format!(
+            "The files of {unnamed} do not name the GPU. Verdicts assume that it is the same on all sides."
+        ));
+    }
+    if let Some(mixed) = those(&|profile| profile.listed.arch.len() > 1) {
+        warnings.insert(format!("Times in {mixed} are from GPUs of several architectures in one run."));
+    }
+    for (side, label) in sides.iter().zip(labels) {
+        if side.iter().any(|profile| !same_gpus(&[profile], side)) {
+            warnings.insert(format!("The runs of '{label}' are pooled as repeats, but ran on different GPUs."));
+        }
+    }
+    if table.per_repetition {
+        warnings.insert("Repetition counts differ, so every time here is that of one repetition.".to_owned());
+    }
+    if query.warmup > 0
+        && let Some(totals) = those(&|profile| !is_kernels || !profile.run.kernel_totals.is_empty())
+    {
+        warnings.insert(format!("No warm-up can be skipped in {totals}, where there are only totals."));
+    }
+    if let Some(synthetic) = those(&|profile| profile.listed.is_synthetic()) {
+        warnings.insert(format!("The data of {synthetic} is synthetic: it was generated, not measured."));
+    }
+    let mut own: IndexMap<&str, IndexSet<String>> = IndexMap::new();
+    for (side, label) in sides.iter().zip(labels) {
+        for warning in side.iter().flat_map(|profile| &profile.listed.warnings) {
+            own.entry(warning).or_default().insert(format!("'{label}'"));
+        }
+    }
+    warnings
+        .extend(own.into_iter().map(|(warning, labels)| format!("{}: {warning}", Vec::from_iter(labels).join(", "))));
+    warnings.into_iter().collect()
+}
+
+/// `label` names the candidate, where there are several.
+pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> {
+    let place = label.map(|label| format!(" in '{label}'")).unwrap_or_default();
+    let counted = |count: usize| format::counted(count as u64, pairing.table.subject.noun());
+    let mut warnings = Vec::new();
+    let other_work = pairing.rows.iter().filter(|row| row.work_may_differ).count();
+    if other_work > 0 {
+        let what = if pairing.table.subject == Subject::Kernels { "Launch shapes" } else { "Problem sizes" };
+        warnings.push(format!("{what} differ for {}{place}, so the work may differ.", counted(other_work)));
+    }
+    let shared = || pairing.rows.iter().filter(|row| row.is_on == [true, true]);
+    let recounted = || shared().filter(|row| row.causes.calls_ns != 0);
+    let [recounted_ns, shared_ns] = [&mut recounted() as &mut dyn Iterator<Item = _>, &mut shared()]
+        .map(|rows| rows.filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum::<f64>());
+    if recounted_ns > shared_ns / 2.0 {
+        warnings.push(format!(
+            "Call counts differ for {}{place}, as when the work is repeated more or less often. Time per call is the fairer measure.",
+            counted(recounted().count())
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,195 @@
+//! A comparison in a sentence or two, and the verdict on its total.
+
+use profboard_api::{Subject, Verdict, format};
+
+use super::pairing::{PairedRow, Pairing};
+use super::verdict::{self, Series};
+
+/// Opposite changes are named when the smaller is this part of the larger.
+const OFFSET_FROM: f64 = 0.25;
+/// Changes under this part of the total time are not worth a clause.
+const NEGLIGIBLE: f64 = 0.002;
+
+/// The rows that the claim about total time covers.
+struct Claim<'a> {
+    pairing: &'a Pairing<'a>,
+    rows: Vec<&'a PairedRow<'a>>,
+    base_ns: f64,
+    change_ns: f64,
+}
+
+fn change(row: &PairedRow) -> f64 {
+    row.change.change_ns.unwrap_or(0) as f64
+}
+
+/// Unlike noise, more calls and other shapes are facts.
+fn firm_change(row: &PairedRow) -> f64 {
+    change(row) - if row.is_within_noise() { row.causes.speed_ns as f64 } else { 0.0 }
+}
+
+/// Such as `1.31× slower`.
+pub(crate) fn slower_or_faster(ratio: f64) -> String {
+    if ratio >= 1.0 {
+        format!("{} slower", format::ratio(ratio))
+    } else {
+        format!("{} faster", format::ratio(1.0 / ratio))
+    }
+}
+
+pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Option<Verdict>) {
+    let noun = pairing.table.subject.noun();
+    // Kernels come and go as one program is tuned, but other regions mean other work.
+    let counts = |row: &&PairedRow| pairing.table.subject == Subject::Kernels || row.is_on == [true, true];
+    let rows: Vec<&PairedRow> =
+        pairing.rows.iter().filter(|row| row.change.change_ns.is_some()).filter(counts).collect();
+    let base_ns: f64 = rows.iter().filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum();
+    let claim = Claim { pairing, base_ns, change_ns: rows.iter().map(|row| change(row)).sum(), rows };
+
+    let (first, verdict) = if pairing.rows.is_empty() {
+        (format!("No {noun} is left to compare"), Verdict::Inconclusive)
+    } else if claim.base_ns <= 0.0 || claim.base_ns + claim.change_ns <= 0.0 {
+        (format!("No {noun} has a time on both sides"), Verdict::Inconclusive)
+    } else {
+        claim.statement(shift)
+    };
+    let mut caveats = claim.caveats().join("; ");
+    if let Some(initial) = caveats.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    let text = if caveats.is_empty() { format!("{first}.") } else { format!("{first}. {caveats}.") };
+    (text, pairing.other_gpus.is_none().then_some(verdict))
+}
+
+impl Claim<'_> {
+    fn statement(&self, shift: Option<f64>) -> (String, Verdict) {
+        let ratio = 1.0 + self.change_ns / self.base_ns;
+        let unit = if self.pairing.table.per_repetition { " per repetition" } else { "" };
+        let neutral = format!("{} the baseline's time{unit}", format::ratio(ratio));
+        let moved = |other_work: bool| -> f64 {
+            self.rows.iter().filter(|row| row.work_may_differ == other_work).map(|row| change(row).abs()).sum()
+        };
+        if moved(true) > moved(false) {
+            return (format!("{neutral}, with no winner"), Verdict::Inconclusive);
+        }
+        if self.rows.iter().all(|row| row.is_on != [true, true]) {
+            let noun = self.pairing.table.subject.noun();
+            return (format!("{neutral}, with no {noun} in common"), Verdict::Inconclusive);
+        }
+        let verdict = self.verdict();
+        let gpus = self.pairing.other_gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}"));
+        let text = match verdict {
+            Verdict::Slower | Verdict::Faster => {
+                format!("{}{unit}{}; {}", slower_or_faster(ratio), gpus.unwrap_or_default(), self.cause(shift))
+            }
+            _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => "Exactly the same time".to_owned(),
+            Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
+            _ => format!("{neutral}, which is within noise{}", self.exception().unwrap_or_default()),
+        };
+        (text, verdict)
+    }
+
+    fn verdict(&self) -> Verdict {
+        let runs = self.pairing.runs.clone();
+        let sum = |run: usize, part: fn(&profboard_model::Stats) -> Option<f64>| -> Option<f64> {
+            self.rows.iter().filter_map(|row| row.row.entries[run].as_ref()).map(|entry| part(&entry.whole)).sum()
+        };
+        let log_total = |run| sum(run, |stats| Some(stats.total_ns? as f64)).filter(|ns| *ns > 0.0).map(f64::ln);
+        let calls = |run| sum(run, |stats| Some(stats.calls? as f64));
+        let [base, candidate] = runs.clone().map(|runs| runs.map(calls).sum::<Option<f64>>().map(|calls| calls as u64));
+        let total = Series {
+            values: runs.clone().map(|runs| runs.map(log_total).collect()),
+            dispatches: base
+                .zip(candidate)
+                .map(<[u64; 2]>::from)
+                .filter(|_| self.pairing.table.subject == Subject::Kernels),
+            time_ns: self.base_ns,
+            ..Series::default()
+        };
+        let verdict = verdict::judge(&[total]).first().map_or(Verdict::Inconclusive, |test| test.verdict);
+        // A total takes in outliers, such as a cold first call, and one run a side cannot tell how much they vary.
+        let firm: f64 = self.rows.iter().map(|row| firm_change(row)).sum();
+        let is_unexplained = runs.iter().all(|runs| runs.len() == 1) && firm / self.change_ns < 0.5;
+        if is_unexplained && matches!(verdict, Verdict::Slower | Verdict::Faster) { Verdict::Suspect } else { verdict }
+    }
+
+    /// The row that moved furthest in the direction of `sign`.
+    fn furthest(&self, sign: f64, amount: fn(&PairedRow) -> f64) -> Option<&PairedRow<'_>> {
+        let moved = self.rows.iter().copied().filter(|row| amount(row) * sign > 0.0);
+        moved.max_by(|a, b| amount(a).abs().total_cmp(&amount(b).abs()))
+    }
+
+    fn cause(&self, shift: Option<f64>) -> String {
+        let noun = self.pairing.table.subject.noun();
+        let explains = |shift: &f64| (shift - 1.0) * self.base_ns / self.change_ns >= 0.5;
+        let (None, Some(top)) = (shift.filter(explains), self.furthest(self.change_ns, change)) else {
+            return format!("nearly every {noun} moved alike, by about {}", format::or_unknown(shift, format::ratio));
+        };
+        let part = match (100.0 * change(top) / self.change_ns).round() {
+            100.0.. => "all".to_owned(),
+            percent => format!("{}%", percent.max(1.0)),
+        };
+        let mostly = |cause_ns: i64| cause_ns as f64 / change(top) > 0.5;
+        let why = match top.is_on {
+            [false, _] => ", which is new",
+            [_, false] => ", which is gone",
+            _ if mostly(top.causes.calls_ns) && change(top) > 0.0 => ", which is called more often",
+            _ if mostly(top.causes.calls_ns) => ", which is called less often",
+            _ if mostly(top.causes.shapes_ns) => ", at other launch shapes",
+            _ => "",
+        };
+        format!("{part} of that is in {}{why}", self.pairing.quoted(top))
+    }
+
+    /// The largest confirmed change, which a quiet total would hide.
+    fn exception(&self) -> Option<String> {
+        let confirmed = self.rows.iter().filter(|row| matches!(row.finding, Some(Verdict::Slower | Verdict::Faster)));
+        let top =
+            confirmed.max_by_key(|row| row.causes.speed_ns.unsigned_abs()).filter(|_| self.offsets().is_none())?;
+        let ratio = top.change.ratio.or(top.change.total_ratio)?;
+        Some(format!(", but {} is {}", self.pairing.quoted(top), slower_or_faster(ratio)))
+    }
+
+    fn offsets(&self) -> Option<String> {
+        let (loser, winner) = (self.furthest(1.0, firm_change)?, self.furthest(-1.0, firm_change)?);
+        let [lost, gained] =
+            [1.0, -1.0].map(|sign: f64| self.rows.iter().map(|row| (sign * firm_change(row)).max(0.0)).sum::<f64>());
+        let smaller = lost.min(gained);
+        let named = |row| format!("{} ({})", self.pairing.quoted(row), format::change(change(row)));
+        let partly = if smaller < 0.75 * lost.max(gained) { "partly " } else { "" };
+        (smaller >= OFFSET_FROM * lost.max(gained) && smaller >= NEGLIGIBLE * self.base_ns)
+            .then(|| format!("{} and {} {partly}offset each other", named(loser), named(winner)))
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let subject = self.pairing.table.subject;
+        let those = |test: &dyn Fn(&PairedRow) -> bool| {
+            let rows: Vec<&PairedRow> = self.pairing.rows.iter().filter(|row| test(row)).collect();
+            match rows[..] {
+                [] => None,
+                [only] => Some((self.pairing.quoted(only), "is")),
+                _ => Some((format::counted(rows.len() as u64, subject.noun()), "are")),
+            }
+        };
+        let is_one_sided = |row: &PairedRow| row.is_on[0] != row.is_on[1];
+        let one_sided_ns: f64 = self.rows.iter().filter(|row| is_one_sided(row)).map(|row| change(row).abs()).sum();
+        let one_sided = those(&is_one_sided).and_then(|(rows, are)| match subject {
+            Subject::Regions => Some(format!("{rows} {are} on one side only, and left out of that")),
+            Subject::Kernels => (one_sided_ns >= NEGLIGIBLE * self.base_ns)
+                .then(|| format!("{rows} {are} on one side only, and counted in that")),
+        });
+        let other_work = those(&|row| row.work_may_differ).map(|(rows, _)| match subject {
+            Subject::Kernels => {
+                format!("launch shapes differ for {rows}, so the work may differ and there is no verdict on it")
+            }
+            Subject::Regions => format!("problem sizes differ for {rows}, so there is no verdict on that work"),
+        });
+        let untimed = those(&|row| row.is_on != [false, false] && row.change.change_ns.is_none())
+            .filter(|_| !self.rows.is_empty())
+            .map(|(rows, are)| format!("{rows} {are} of unknown time, and left out"));
+        // Where the sides have other kernels, the largest of them need not be what replaced each other.
+        let is_mostly_renames = one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9
+            && self.rows.iter().filter(|row| is_one_sided(row)).count() > 2;
+        let offsets = self.offsets().filter(|_| !is_mostly_renames);
+        [other_work, offsets, one_sided, untimed].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,161 @@
+//! What one run brings to a comparison: its kernels, or its regions.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use profboard_model::{KernelId, Region, RegionTime, Scope, Shape, Stats};
+
+use super::Profile;
+use crate::statistics::known_sum;
+
+pub(crate) const PATH_SEPARATOR: &str = " / ";
+const OUTSIDE: &str = "(outside every region)";
+
+pub(super) struct Item<'a> {
+    pub name: Cow<'a, str>,
+    /// Looser names to match a region by, the stricter first.
+    pub aliases: [Option<String>; 2],
+    pub kernel: Option<KernelId>,
+    pub whole: Stats,
+    /// A benchmark's problem size stands in for a launch shape.
+    pub shapes: Vec<(Shape, Stats)>,
+}
+
+pub(super) fn has_kernels(profile: &Profile) -> bool {
+    !profile.summary.kernels.is_empty()
+}
+
+pub(super) fn has_regions(profile: &Profile) -> bool {
+    has_host_regions(profile) || has_gpu_regions(profile)
+}
+
+pub(super) fn has_host_regions(profile: &Profile) -> bool {
+    profile.run.regions.iter().any(|region| region.host != RegionTime::default())
+}
+
+pub(super) fn has_gpu_regions(profile: &Profile) -> bool {
+    profile.run.regions.iter().any(|region| region.gpu != RegionTime::default())
+}
+
+pub(super) fn kernels(profile: &Profile) -> Vec<Item<'_>> {
+    let mut shapes = vec![Vec::new(); profile.run.kernels.len()];
+    for row in &profile.summary.kernels {
+        if let (Scope::Shape(shape), Some(shapes)) = (row.scope, shapes.get_mut(row.kernel.index())) {
+            shapes.push((shape, row.stats));
+        }
+    }
+    let wholes = profile.summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
+    let items = wholes.filter_map(|row| {
+        Some(Item {
+            name: Cow::Borrowed(&profile.run.kernels.get(row.kernel.index())?.name),
+            aliases: [None, None],
+            kernel: Some(row.kernel),
+            whole: row.stats,
+            shapes: std::mem::take(&mut shapes[row.kernel.index()]),
+        })
+    });
+    items.collect()
+}
+
+/// A place in a call tree, for the mean rank.
+struct Node<'a> {
+    inclusive_ns: Option<i64>,
+    exclusive_ns: Option<i64>,
+    visits: Option<u64>,
+    first: &'a Region,
+}
+
+pub(super) struct Tree<'a>(BTreeMap<&'a [String], Node<'a>>);
+
+impl<'a> Tree<'a> {
+    pub fn new(regions: &'a [Region], gpu_time: bool) -> Self {
+        let time = |region: &Region| if gpu_time { region.gpu } else { region.host };
+        let ranks: BTreeSet<u32> = regions.iter().filter_map(|region| region.rank).collect();
+        let mut by_path: BTreeMap<&[String], Vec<&Region>> = BTreeMap::new();
+        for region in regions.iter().filter(|region| time(region) != RegionTime::default()) {
+            by_path.entry(&region.path).or_default().push(region);
+        }
+        let nodes = by_path.into_iter().map(|(path, rows)| {
+            // A rank that never entered a region spent no time in it, so the mean is over all ranks.
+            let (rows, count) = match rows.iter().find(|region| region.rank.is_none()) {
+                Some(&all_ranks) => (vec![all_ranks], 1),
+                None => (rows, ranks.len() as u64),
+            };
+            let mean = |part: fn(RegionTime) -> Option<i64>| {
+                known_sum(rows.iter().map(|region| part(time(region)))).map(|sum| sum / count as i64)
+            };
+            let visits = known_sum(rows.iter().map(|region| region.visits)).map(|sum| sum.div_ceil(count));
+            let (inclusive_ns, exclusive_ns) = (mean(|time| time.inclusive_ns), mean(|time| time.exclusive_ns));
+            (path, Node { inclusive_ns, exclusive_ns, visits, first: rows[0] })
+        });
+        Self(nodes.collect())
+    }
+
+    fn below(&self, path: &'a [String]) -> impl Iterator<Item = (&'a [String], &Node<'a>)> {
+        let later = self.0.range::<&[String], _>(path..).skip(1);
+        later
+            .map(|(other, node)| (*other, node))
+            .take_while(move |(other, _)| !path.is_empty() && other.starts_with(path))
+    }
+
+    /// Each region with the time of its own, so that rows add up and a parent is not blamed for its children.
+    pub fn regions(&self) -> Vec<Item<'static>> {
+        let roots: BTreeSet<&String> = self.0.keys().filter_map(|path| path.first()).collect();
+        let is_one_tree = roots.len() == 1 && self.0.keys().any(|path| path.len() > 1);
+        let item = |(&path, node): (&&'a [String], &Node)| {
+            let remainder = || {
+                let children = self.below(path).filter(|(other, _)| other.len() == path.len() + 1);
+                let inside = known_sum(children.map(|(_, child)| child.inclusive_ns))?;
+                Some(node.inclusive_ns?.checked_sub(inside)?.max(0))
+            };
+            let without_root = path.get(1..).filter(|_| is_one_tree).map(|rest| rest.join(PATH_SEPARATOR));
+            Item {
+                name: if path.is_empty() { OUTSIDE.into() } else { path.join(PATH_SEPARATOR).into() },
+                aliases: [without_root, path.last().cloned()],
+                kernel: None,
+                whole: Stats { calls: node.visits, total_ns: node.exclusive_ns.or_else(remainder), ..Stats::default() },
+                shapes: Vec::new(),
+            }
+        };
+        self.0.iter().map(item).collect()
+    }
+
+    /// The regions that a benchmark suite repeats and times, named without the variant and tuning around them.
+    pub fn benchmarks(&self) -> Vec<Item<'static>> {
+        let repetitions = |node: &Node| node.first.repetitions.filter(|count| *count >= 1.0);
+        let timed: Vec<(&[String], &Node)> = (self.0.iter().map(|(path, node)| (*path, node)))
+            .filter(|(path, node)| !path.is_empty() && repetitions(node).is_some())
+            .filter(|(path, _)| self.below(path).all(|(_, inner)| repetitions(inner).is_none()))
+            .collect();
+        let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
+        timed.iter().for_each(|(path, _)| *uses.entry(benchmark_name(path)).or_default() += 1);
+        let item = |&(path, node): &(&[String], &Node)| {
+            let name = benchmark_name(path);
+            let calls = repetitions(node).map(|count| count.round() as u64);
+            let whole = Stats { calls, total_ns: node.inclusive_ns.or(node.exclusive_ns), ..Stats::default() };
+            let size = node.first.values.iter().find(|(attribute, _)| attribute.ends_with("ProblemSize"));
+            Item {
+                name: if uses[name] == 1 { name.to_owned() } else { path.join(PATH_SEPARATOR) }.into(),
+                aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(|rest| rest.join(PATH_SEPARATOR)), None],
+                kernel: None,
+                whole,
+                shapes: size.map(|(_, size)| (Shape::flat(Some(*size as u64), None), whole)).into_iter().collect(),
+            }
+        };
+        timed.iter().map(item).collect()
+    }
+}
+
+/// RAJAPerf nests `Stream_TRIAD` in its group `Stream`, and some versions add the tuning below it.
+fn benchmark_name(path: &[String]) -> &str {
+    let in_group = |pair: &&[String]| pair[1].strip_prefix(&pair[0]).is_some_and(|rest| rest.starts_with('_'));
+    path.windows(2).find(in_group).map_or(path, |pair| pair).last().map_or("", String::as_str)
+}
+
+impl Item<'_> {
+    pub fn reduce_to_one_repetition(&mut self) {
+        let each = self.whole.total_ns.zip(self.whole.calls).map(|(time, count)| time as f64 / count as f64);
+        self.whole = Stats { calls: Some(1), total_ns: each.map(|ns| ns.round() as i64), ..Stats::default() };
+        self.shapes.iter_mut().for_each(|(_, stats)| *stats = self.whole);
+    }
+}

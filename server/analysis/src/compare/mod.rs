@@ -1,0 +1,140 @@
+//! Comparisons of runs: which rows belong together, what changed in them, and whether the change is real.
+//! `docs/comparing.md` explains the method.
+
+mod detail;
+mod fairness;
+mod headline;
+mod items;
+mod pairing;
+mod selection;
+mod sides;
+mod suggestions;
+pub(crate) mod table;
+#[cfg(test)]
+pub(crate) mod tests;
+pub(crate) mod verdict;
+mod warmup;
+mod waterfall;
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+pub use detail::{RowSample, row_detail, row_kernels};
+pub use fairness::{gpu_label, same_gpus};
+use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
+use profboard_model::{Run, Summary};
+pub use selection::NameFilter;
+pub use warmup::WarmupSkipper;
+
+use self::pairing::Pairing;
+use self::selection::{Fate, Selection};
+use self::table::{Row, Table};
+use crate::statistics::{known_sum, share};
+
+/// The baseline and seven candidates.
+pub const MAX_SIDES: usize = 8;
+
+/// One run, as a comparison needs it.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub listed: api::Run,
+    /// With its regions.
+    pub run: Run,
+    /// Its counters are not needed.
+    pub summary: Summary,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("a comparison needs a baseline and 1 to {} candidates, each of at least one run", MAX_SIDES - 1)]
+    Sides,
+    #[error("'{run}' has no {wanted} to compare")]
+    Lacks { run: String, wanted: &'static str },
+    #[error("the pattern {pattern} is not valid: {cause}")]
+    Pattern { pattern: String, cause: String },
+}
+
+/// Compares each later side with the first. A side is one run, or repeats of it.
+pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparison, Error> {
+    if !(2..=MAX_SIDES).contains(&sides.len()) || sides.iter().any(Vec::is_empty) {
+        return Err(Error::Sides);
+    }
+    let table = Table::new(&sides.concat(), query)?;
+    let selection = Selection::new(query)?;
+    let fates: Vec<Fate> = table.rows.iter().map(|row| selection.fate(&table, row)).collect();
+    let shown: Vec<usize> = (0..fates.len()).filter(|&row| fates[row] == Fate::Shown).collect();
+    let ranges = run_ranges(sides);
+    let labels = sides::labels(sides);
+
+    let mut warnings = fairness::of_runs(sides, &labels, &table, query);
+    let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
+    for side in 1..sides.len() {
+        let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
+        // Every row is judged, so that hiding some does not change the verdicts of the rest.
+        let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus).keep(&shown);
+        warnings.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
+        outcomes.push(outcome(&pairing));
+        changes.push(pairing.rows.into_iter().map(|row| row.change));
+    }
+
+    let compared = |row: &Row| {
+        let changes: Vec<api::Change> = changes.iter_mut().filter_map(Iterator::next).collect();
+        ComparedRow {
+            name: table.row_name(row),
+            change: changes.first().cloned().unwrap_or_default(),
+            cells: ranges.iter().map(|runs| table.cell(row, runs.clone())).collect(),
+            changes,
+            pair: row.pair.clone(),
+        }
+    };
+    let mut rows: Vec<ComparedRow> = shown.iter().map(|&row| &table.rows[row]).map(compared).collect();
+    rows.sort_by_cached_key(|row| {
+        let largest_change = row.changes.iter().filter_map(|change| Some(change.change_ns?.unsigned_abs())).max();
+        Reverse((largest_change, row.cells.iter().flatten().map(|cell| cell.total_ns).max()))
+    });
+
+    let side = |(index, label): (usize, String)| api::Side {
+        label,
+        runs: sides[index].iter().map(|profile| profile.listed.clone()).collect(),
+        total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
+    };
+    let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
+    let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
+    let subjects = [(Subject::Kernels, all_have(items::has_kernels)), (Subject::Regions, all_have(items::has_regions))];
+    Ok(Comparison {
+        sides: labels.into_iter().enumerate().map(side).collect(),
+        outcomes,
+        subject: table.subject,
+        subjects: subjects.into_iter().filter_map(|(subject, is_possible)| is_possible.then_some(subject)).collect(),
+        has_gpu_region_times: all_have(items::has_gpu_regions),
+        hidden: hidden.map(|(row, _)| table.row_name(row)).collect(),
+        suggestions: suggestions::among(&rows),
+        rows,
+        differences: sides::differences(sides),
+        warnings,
+    })
+}
+
+/// Where each side's runs lie among all of them.
+fn run_ranges(sides: &[Vec<&Profile>]) -> Vec<Range<usize>> {
+    let range = |next: &mut usize, side: &Vec<&Profile>| {
+        *next += side.len();
+        Some(*next - side.len()..*next)
+    };
+    sides.iter().scan(0, range).collect()
+}
+
+fn outcome(pairing: &Pairing) -> Outcome {
+    let [base, candidate] = [0, 1].map(|side| known_sum(pairing.rows.iter().map(|row| row.totals[side])));
+    let logs: Vec<f64> = pairing.rows.iter().filter_map(|row| row.change.ratio).map(f64::ln).collect();
+    let shift = verdict::common_shift(&logs).map(f64::exp);
+    let (headline, verdict) = headline::summarize(pairing, shift);
+    Outcome {
+        headline,
+        verdict,
+        total_ratio: share(candidate, base),
+        shift,
+        geometric_mean: verdict::mean(&logs).map(f64::exp),
+        waterfall: base.and(candidate).map(|_| waterfall::steps(pairing)).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,314 @@
+//! One candidate against the baseline, row by row.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use profboard_api::{Change, MatchedBy, Subject, Verdict, format};
+use profboard_model::{Shape, Stats};
+
+use super::table::{Amount, Entry, Row, Table};
+use super::verdict::{self, Series, Test};
+use super::waterfall::Causes;
+use crate::statistics::share;
+use crate::views::shape_label;
+
+/// Under this many dispatches the fastest is steadier than the median.
+const MEDIAN_FROM: u64 = 5;
+/// Grids are rounded up to whole workgroups, so the same work can come with slightly more work-items.
+const SAME_WORK_WITHIN: f64 = 0.02;
+/// A mean that strays this far from the typical call gets a note.
+const STRAY_MEAN: f64 = 1.1;
+
+/// Arrays hold the baseline, then the candidate.
+pub(super) struct Pairing<'a> {
+    pub table: &'a Table,
+    pub runs: [Range<usize>; 2],
+    /// The sides' GPUs, if they are different models.
+    pub other_gpus: Option<[String; 2]>,
+    pub rows: Vec<PairedRow<'a>>,
+}
+
+pub(super) struct PairedRow<'a> {
+    pub row: &'a Row,
+    pub is_on: [bool; 2],
+    /// Zero on a side without the row.
+    pub totals: [Option<i64>; 2],
+    pub change: Change,
+    /// What the verdict would be on the same GPU.
+    pub finding: Option<Verdict>,
+    pub work_may_differ: bool,
+    pub causes: Causes,
+}
+
+/// A part of a row in each run of each side.
+type Samples<'a> = [Vec<Option<&'a Stats>>; 2];
+
+/// A row that both sides have.
+struct Shared<'a> {
+    whole: Samples<'a>,
+    shapes: BTreeMap<Shape, Samples<'a>>,
+    is_group: bool,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn new(table: &'a Table, runs: [Range<usize>; 2], other_gpus: Option<[String; 2]>) -> Self {
+        let mut pairing = Self { table, runs, other_gpus, rows: Vec::new() };
+        let shared: Vec<Option<Shared>> = table.rows.iter().map(|row| Shared::new(pairing.entries(row))).collect();
+        let (mut series, mut places) = (Vec::new(), Vec::new());
+        for shared in &shared {
+            let first = series.len();
+            series.extend(shared.iter().flat_map(|shared| shared.series(table.subject)));
+            places.push(first..series.len());
+        }
+        let (shapes, series): (Vec<_>, Vec<_>) = series.into_iter().unzip();
+        let tests = verdict::judge(&series);
+        let rows = table.rows.iter().zip(&shared).zip(places).map(|((row, shared), places)| {
+            let tested = places.map(|at| Tested { shape: shapes[at], base_ns: series[at].time_ns, test: tests[at] });
+            pairing.row(row, shared.as_ref(), &tested.collect::<Vec<_>>())
+        });
+        pairing.rows = rows.collect();
+        pairing
+    }
+
+    /// Only the rows with these indices, which ascend.
+    pub fn keep(mut self, wanted: &[usize]) -> Self {
+        let mut indices = 0..;
+        self.rows.retain(|_| indices.next().is_some_and(|index| wanted.binary_search(&index).is_ok()));
+        self
+    }
+
+    pub fn entries(&self, row: &'a Row) -> [&'a [Option<Entry>]; 2] {
+        self.runs.clone().map(|runs| &row.entries[runs])
+    }
+
+    /// Between backticks, for a sentence.
+    pub fn quoted(&self, row: &PairedRow) -> String {
+        format!("`{}`", self.table.names[row.row.names[0]].short.replace('`', "'"))
+    }
+
+    fn row(&self, row: &'a Row, shared: Option<&Shared>, tested: &[Tested]) -> PairedRow<'a> {
+        let entries = self.entries(row);
+        let firsts = entries.map(|side| side.iter().flatten().next());
+        let amounts = entries.map(|side| Amount::of(side.iter().flatten().map(|entry| &entry.whole), side.len()));
+        let totals = amounts.map(|amount| amount.total_ns);
+        let change_ns = totals[0].zip(totals[1]).and_then(|(base, candidate)| candidate.checked_sub(base));
+        let mut paired = PairedRow {
+            row,
+            is_on: firsts.map(|first| first.is_some()),
+            totals,
+            change: Change { change_ns, ..Change::default() },
+            finding: None,
+            work_may_differ: false,
+            causes: Causes::default(),
+        };
+        match (firsts, shared) {
+            ([Some(base), Some(candidate)], Some(shared)) => {
+                paired.change.matched_by = Some(self.table.matched_by(row, base, candidate));
+                paired.change.total_ratio = share(totals[1], totals[0]);
+                paired.change.mean_ratio = (amounts[1].per_call_ns.zip(amounts[0].per_call_ns))
+                    .map(|(candidate, base)| candidate / base)
+                    .filter(|ratio| ratio.is_finite());
+                paired.causes = shared.causes(amounts);
+                paired.finding = Some(Verdict::Inconclusive);
+                paired.take_tests(shared, tested, self.table.subject);
+                paired.note_facts(shared, amounts, self.table.subject);
+            }
+            ([Some(_), None], _) => paired.finding = Some(Verdict::Removed),
+            ([None, Some(_)], _) => paired.finding = Some(Verdict::Added),
+            _ => paired.change.change_ns = None,
+        }
+        paired.change.verdict = paired.finding.filter(|_| self.other_gpus.is_none());
+        if self.other_gpus.is_some() {
+            paired.change.notes.retain(|note| !note.ends_with("settle it"));
+        }
+        paired
+    }
+}
+
+struct Tested {
+    shape: Option<Shape>,
+    base_ns: f64,
+    test: Test,
+}
+
+impl PairedRow<'_> {
+    fn take_tests(&mut self, shared: &Shared, tested: &[Tested], subject: Subject) {
+        self.work_may_differ = shared.work_may_differ();
+        let at_stake = |series: &Tested| series.base_ns * series.test.effect.exp_m1().abs();
+        let Some(decisive) = tested.iter().max_by(|a, b| at_stake(a).total_cmp(&at_stake(b))) else { return };
+        if !shared.is_judged_by_total() || subject == Subject::Regions && !shared.is_group {
+            let all_ns: f64 = tested.iter().map(|series| series.base_ns).sum();
+            let [low, ratio, high] = [-1.0, 0.0, 1.0].map(|margins| {
+                let scaled =
+                    |series: &Tested| series.base_ns * (series.test.effect + margins * series.test.margin).exp();
+                tested.iter().map(scaled).sum::<f64>() / all_ns
+            });
+            self.change.ratio = ratio.is_finite().then_some(ratio);
+            self.change.interval = high.is_finite().then_some([low, high]);
+        }
+        if self.work_may_differ {
+            return;
+        }
+        self.finding = Some(decisive.test.verdict);
+        if let Some(more) = decisive.test.more_runs {
+            let runs = if more == 1 { "run" } else { "runs" };
+            self.change.notes.push(format!("{more} more {runs} a side would settle it"));
+        }
+        let is_confirmed = |series: &&Tested| matches!(series.test.verdict, Verdict::Slower | Verdict::Faster);
+        let confirmed = tested.iter().filter(is_confirmed).max_by(|a, b| at_stake(a).total_cmp(&at_stake(b)));
+        if let Some(Tested { shape: Some(shape), test, .. }) = confirmed.filter(|_| tested.len() > 1) {
+            self.change.notes.push(format!("{} at {}", format::ratio(test.effect.exp()), shape_label(shape)));
+        }
+    }
+
+    fn note_facts(&mut self, shared: &Shared, amounts: [Amount; 2], subject: Subject) {
+        let Change { notes, ratio, mean_ratio, matched_by, change_ns, .. } = &mut self.change;
+        let is_kernel = subject == Subject::Kernels;
+        let facts = [
+            (change_ns.is_none(), "a time is unknown"),
+            (self.work_may_differ && is_kernel, "launch shapes differ, so the work may differ"),
+            (self.work_may_differ && !is_kernel, "problem sizes differ, so the work differs"),
+            (is_kernel && !self.work_may_differ && shared.is_reshaped(), "other launch shapes, as many work-items"),
+            (shared.shape_mix_changed(), "the mix of launch shapes changed"),
+            (shared.is_group, "grouped, so judged by total time"),
+            (is_kernel && !shared.is_group && shared.is_judged_by_total(), "calls unknown, so judged by total time"),
+            (is_kernel && *matched_by == Some(MatchedBy::BaseName), "template arguments or namespace differ"),
+        ];
+        notes.extend(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()));
+        if let [Some(base), Some(candidate)] = amounts.map(|amount| amount.calls)
+            && base != candidate
+            && !shared.is_group
+        {
+            let text = |calls: f64| {
+                if calls.fract() == 0.0 { format::count(calls as u64) } else { format::three_digits(calls) }
+            };
+            notes.push(format!("calls {} → {}", text(base), text(candidate)));
+        }
+        if let Some((typical, mean)) = ratio.zip(*mean_ratio)
+            && (mean / typical).ln().abs() > STRAY_MEAN.ln()
+        {
+            notes.push(format!("the mean call is {}, unlike the typical one", format::ratio(mean)));
+        }
+    }
+}
+
+fn amounts(samples: &Samples) -> [Amount; 2] {
+    samples.each_ref().map(|side| Amount::of(side.iter().flatten().copied(), side.len()))
+}
+
+fn is_on(samples: &Samples, side: usize) -> bool {
+    samples[side].iter().any(Option::is_some)
+}
+
+impl<'a> Shared<'a> {
+    fn new(entries: [&'a [Option<Entry>]; 2]) -> Option<Self> {
+        let whole = entries.map(|side| side.iter().map(|entry| Some(&entry.as_ref()?.whole)).collect());
+        let all = || entries.iter().flat_map(|side| side.iter().flatten());
+        let mut shapes: BTreeMap<Shape, Samples> = BTreeMap::new();
+        // Shapes tell nothing unless every run has them.
+        if all().all(|entry| !entry.shapes.is_empty()) {
+            for (side, runs) in entries.iter().enumerate() {
+                for (run, entry) in runs.iter().enumerate() {
+                    for (shape, stats) in entry.iter().flat_map(|entry| &entry.shapes) {
+                        let empty = || entries.map(|runs| vec![None; runs.len()]);
+                        shapes.entry(*shape).or_insert_with(empty)[side][run] = Some(stats);
+                    }
+                }
+            }
+        }
+        let is_group = all().any(|entry| entry.names.len() > 1);
+        (is_on(&whole, 0) && is_on(&whole, 1)).then_some(Self { whole, shapes, is_group })
+    }
+
+    fn common_shapes(&self) -> impl Iterator<Item = (&Shape, &Samples<'a>)> {
+        self.shapes.iter().filter(|(_, samples)| is_on(samples, 0) && is_on(samples, 1))
+    }
+
+    fn shares_no_shape(&self) -> bool {
+        !self.shapes.is_empty() && self.common_shapes().next().is_none()
+    }
+
+    /// The mean over a side's calls of some size of their shapes.
+    fn mean_size(&self, side: usize, size: fn(&Shape) -> Option<u64>) -> Option<f64> {
+        let (mut sum, mut calls) = (0.0, 0.0);
+        for (shape, samples) in self.shapes.iter().filter(|(_, samples)| is_on(samples, side)) {
+            let count = amounts(samples)[side].calls.unwrap_or(1.0);
+            (sum, calls) = (sum + count * size(shape)? as f64, calls + count);
+        }
+        (calls > 0.0).then(|| sum / calls)
+    }
+
+    fn sizes_differ(&self, size: fn(&Shape) -> Option<u64>) -> bool {
+        let sizes = self.shares_no_shape().then(|| self.mean_size(0, size).zip(self.mean_size(1, size))).flatten();
+        sizes.is_some_and(|(base, candidate)| (candidate - base).abs() > SAME_WORK_WITHIN * base)
+    }
+
+    fn work_may_differ(&self) -> bool {
+        self.sizes_differ(Shape::work_items)
+    }
+
+    /// Not merely written another way, as by a tool that gives only the products of the dimensions.
+    fn is_reshaped(&self) -> bool {
+        let is_flat = |shape: &Shape| [shape.grid, shape.workgroup].iter().flatten().all(|sizes| sizes[1..] == [1, 1]);
+        let has_axes = |side| self.shapes.iter().any(|(shape, samples)| is_on(samples, side) && !is_flat(shape));
+        self.work_may_differ()
+            || self.sizes_differ(Shape::workgroup_size)
+            || self.shares_no_shape() && has_axes(0) && has_axes(1)
+    }
+
+    fn shape_mix_changed(&self) -> bool {
+        let all_calls = amounts(&self.whole).map(|amount| amount.calls);
+        let moved = |samples: &Samples| {
+            let [base, candidate] = [0, 1].map(|side| Some(amounts(samples)[side].calls? / all_calls[side]?));
+            base.zip(candidate).is_some_and(|(base, candidate)| (base - candidate).abs() > 1e-9)
+        };
+        self.shapes.len() > 1 && !self.shares_no_shape() && self.shapes.values().any(moved)
+    }
+
+    /// Two kernels fused into one have no time per call in common.
+    fn is_judged_by_total(&self) -> bool {
+        self.is_group || self.whole.iter().flatten().flatten().any(|stats| stats.calls.is_none())
+    }
+
+    fn series(&self, subject: Subject) -> Vec<(Option<Shape>, Series)> {
+        let series = |samples| series(samples, self.is_judged_by_total(), subject);
+        if self.common_shapes().next().is_none() {
+            return series(&self.whole).map(|series| (None, series)).into_iter().collect();
+        }
+        self.common_shapes().filter_map(|(shape, samples)| Some((Some(*shape), series(samples)?))).collect()
+    }
+
+    fn causes(&self, whole: [Amount; 2]) -> Causes {
+        let common: Vec<[Amount; 2]> = self.common_shapes().map(|(_, samples)| amounts(samples)).collect();
+        let shapes_changed = self.is_reshaped() || self.shape_mix_changed();
+        Causes::new(whole, !self.is_group, shapes_changed.then_some(&common))
+    }
+}
+
+/// `None` where a side has no time to take the logarithm of.
+fn series(samples: &Samples, by_total: bool, subject: Subject) -> Option<Series> {
+    let all = || samples.iter().flatten().flatten();
+    let has_quantiles = all().all(|stats| stats.median_ns.is_some() && stats.min_ns.is_some());
+    let has_many = all().all(|stats| stats.calls >= Some(MEDIAN_FROM));
+    let statistic = |stats: &Stats| match (by_total, has_quantiles, has_many) {
+        (true, ..) => Some(stats.total_ns? as f64),
+        (_, false, _) => Some(stats.total_ns? as f64 / stats.calls? as f64),
+        (_, true, true) => Some(stats.median_ns? as f64),
+        (_, true, false) => Some(stats.min_ns? as f64),
+    };
+    let values = samples.each_ref().map(|side| {
+        side.iter().map(|stats| statistic((*stats)?).map(f64::ln).filter(|log| log.is_finite())).collect::<Vec<_>>()
+    });
+    let [base, candidate] = samples
+        .each_ref()
+        .map(|side| side.iter().flatten().try_fold(0_u64, |sum, stats| sum.checked_add(stats.calls?)));
+    let has_values = values.iter().all(|side| side.iter().any(Option::is_some));
+    has_values.then(|| Series {
+        values,
+        batch_errors: samples
+            .each_ref()
+            .map(|side| side.iter().flatten().filter_map(|stats| stats.log_error).fold(0.0, f64::max)),
+        dispatches: base.zip(candidate).map(<[u64; 2]>::from).filter(|_| subject == Subject::Kernels),
+        time_ns: amounts(samples)[0].total_ns.unwrap_or(0).max(1) as f64,
+    })
+}

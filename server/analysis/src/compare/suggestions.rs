@@ -1,0 +1,74 @@
+//! Guesses at which unmatched rows are one kernel renamed. They are offered, and never applied.
+
+use std::collections::BTreeSet;
+
+use profboard_api::{Cell, ComparedRow, Suggestion};
+
+use crate::names;
+
+/// Only the rows with the most time are weighed against each other.
+const MAX_ROWS: usize = 100;
+const MIN_LIKENESS: f64 = 0.4;
+
+/// In lower case, split at punctuation and at the capitals of camel case.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut previous = ' ';
+    for c in name.chars() {
+        if !c.is_alphanumeric() || c.is_uppercase() && previous.is_lowercase() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| c.is_alphanumeric()) {
+            word.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+struct Unmatched<'a> {
+    row: &'a ComparedRow,
+    cell: &'a Cell,
+    words: BTreeSet<String>,
+}
+
+/// `rows` are ranked by time.
+pub(super) fn among(rows: &[ComparedRow]) -> Vec<Suggestion> {
+    let mut suggestions = Vec::new();
+    for candidate in 1..rows.first().map_or(0, |row| row.cells.len()) {
+        let (gone, new) = (only_on(rows, 0, candidate), only_on(rows, candidate, 0));
+        let is_only_choice = gone.len() == 1 && new.len() == 1;
+        let mut pairs: Vec<(f64, &Unmatched, &Unmatched)> = Vec::new();
+        for (before, after) in gone.iter().flat_map(|before| new.iter().map(move |after| (before, after))) {
+            let shared = before.words.intersection(&after.words).count();
+            let likeness = 2.0 * shared as f64 / (before.words.len() + after.words.len()).max(1) as f64;
+            let same_calls = before.cell.calls.is_some() && before.cell.calls == after.cell.calls;
+            if likeness >= MIN_LIKENESS || is_only_choice && same_calls {
+                pairs.push((likeness + if same_calls { 0.1 } else { 0.0 }, before, after));
+            }
+        }
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut taken = BTreeSet::new();
+        for (_, before, after) in pairs {
+            let (base, candidate) = (&before.row.name, &after.row.name);
+            if !taken.contains(&base.key) && !taken.contains(&candidate.key) {
+                taken.extend([&base.key, &candidate.key]);
+                let pair = format!("{}.{}", base.key, candidate.key);
+                let suggestion = Suggestion { base: base.clone(), candidate: candidate.clone(), pair };
+                if !suggestions.contains(&suggestion) {
+                    suggestions.push(suggestion);
+                }
+            }
+        }
+    }
+    suggestions
+}
+
+fn only_on(rows: &[ComparedRow], side: usize, other: usize) -> Vec<Unmatched<'_>> {
+    let unmatched = rows.iter().filter(|row| row.cells[other].is_none()).filter_map(|row| {
+        let cell = row.cells[side].as_ref()?;
+        Some(Unmatched { row, cell, words: words(names::without_parameters(&row.name.kernel)).into_iter().collect() })
+    });
+    unmatched.take(MAX_ROWS).collect()
+}

@@ -1,0 +1,282 @@
+//! The kernels or regions of several runs, lined up by name.
+
+use std::ops::Range;
+
+use profboard_api::{Cell, CompareQuery, MatchedBy, RowName, Subject};
+use profboard_model::{KernelId, Shape, Stats};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::items::{self, Item, PATH_SEPARATOR, Tree};
+use super::{Error, Profile};
+use crate::names;
+use crate::statistics::known_sum;
+
+pub(crate) struct Table {
+    pub subject: Subject,
+    /// The runs repeat their benchmarks unequally often, so every time is that of one repetition.
+    pub per_repetition: bool,
+    pub names: Vec<Name>,
+    pub rows: Vec<Row>,
+}
+
+pub(crate) struct Name {
+    pub key: String,
+    pub full: String,
+    pub short: String,
+    aliases: [Option<String>; 2],
+}
+
+pub(crate) struct Row {
+    /// Indices of [`Table::names`], those of earlier runs first.
+    pub names: Vec<usize>,
+    /// One for each run.
+    pub entries: Vec<Option<Entry>>,
+    pub pair: Option<String>,
+}
+
+/// A row in one run.
+pub(crate) struct Entry {
+    pub names: Vec<usize>,
+    pub kernels: Vec<KernelId>,
+    pub whole: Stats,
+    pub shapes: Vec<(Shape, Stats)>,
+}
+
+impl Table {
+    pub fn new(runs: &[&Profile], query: &CompareQuery) -> Result<Self, Error> {
+        let (subject, mut items) = items_of(runs, query)?;
+        let per_repetition = subject == Subject::Regions && even_out_repetitions(runs, &mut items);
+        let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new() };
+
+        let mut by_key: FxHashMap<String, usize> = FxHashMap::default();
+        let mut by_spelling: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut ids: Vec<Vec<usize>> = Vec::new();
+        for run in &items {
+            let of_run = run.iter().map(|item| {
+                *by_spelling.entry(&item.name).or_insert_with(|| {
+                    *by_key.entry(names::key(&item.name)).or_insert_with_key(|key| {
+                        let (full, aliases) = (item.name.to_string(), item.aliases.clone());
+                        table.names.push(Name { key: key.clone(), full, short: String::new(), aliases });
+                        table.names.len() - 1
+                    })
+                })
+            });
+            ids.push(of_run.collect());
+        }
+        table.shorten_names(&ids);
+
+        let hand: Vec<Vec<usize>> = (query.pair.iter())
+            .map(|pair| pair.split('.').filter_map(|key| by_key.get(key).copied()).collect())
+            .collect();
+        let kept_apart = query.pair.iter().filter_map(|pair| by_key.get(pair).copied()).collect();
+        let mut groups = table.match_loosely(&ids, &kept_apart);
+        hand.iter().for_each(|names| groups.join(names));
+
+        let mut row_of = vec![0; table.names.len()];
+        for name in 0..table.names.len() {
+            let first = groups.first(name);
+            if first == name {
+                row_of[name] = table.rows.len();
+                table.rows.push(Row { names: Vec::new(), entries: runs.iter().map(|_| None).collect(), pair: None });
+            }
+            row_of[name] = row_of[first];
+            table.rows[row_of[name]].names.push(name);
+        }
+        for (pair, names) in query.pair.iter().zip(&hand) {
+            names.iter().for_each(|&name| table.rows[row_of[name]].pair = Some(pair.clone()));
+        }
+        for (run, (items, ids)) in items.into_iter().zip(ids).enumerate() {
+            for (item, name) in items.into_iter().zip(ids) {
+                Entry::add(&mut table.rows[row_of[name]].entries[run], name, item);
+            }
+        }
+        Ok(table)
+    }
+
+    /// A looser name joins others only if no run has two of it: `f<1>` and `f<2>` leave `f<3>` unmatched.
+    fn match_loosely(&self, ids: &[Vec<usize>], kept_apart: &FxHashSet<usize>) -> Groups {
+        let mut groups = Groups((0..self.names.len()).collect());
+        if ids.iter().all(|run| run.len() == self.names.len()) {
+            return groups;
+        }
+        for level in 0..2 {
+            let aliases: Vec<Option<String>> = (0..self.names.len()).map(|name| self.alias(name, level)).collect();
+            let mut families: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+            for (name, alias) in aliases.iter().enumerate().filter(|(name, _)| !kept_apart.contains(name)) {
+                alias.iter().for_each(|alias| families.entry(alias).or_default().push(name));
+            }
+            for run in ids {
+                let mut seen = FxHashSet::default();
+                for alias in run.iter().filter_map(|&name| aliases[name].as_deref()) {
+                    if !seen.insert(alias) {
+                        families.remove(alias);
+                    }
+                }
+            }
+            families.values().for_each(|names| groups.join(names));
+        }
+        groups
+    }
+
+    fn alias(&self, name: usize, level: usize) -> Option<String> {
+        let name = &self.names[name];
+        match (self.subject, level) {
+            (Subject::Kernels, 0) => Some(names::without_parameters(&name.full).replace(' ', "")),
+            (Subject::Kernels, _) => Some(names::base_name(&name.full).to_owned()),
+            (Subject::Regions, _) => name.aliases[level].clone(),
+        }
+    }
+
+    fn shorten_names(&mut self, runs: &[Vec<usize>]) {
+        let full: Vec<&str> = self.names.iter().map(|name| name.full.as_str()).collect();
+        let short = match self.subject {
+            Subject::Kernels => names::short_names(&full),
+            Subject::Regions => shortest_endings(&full, runs),
+        };
+        self.names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
+    }
+
+    pub fn matched_by(&self, row: &Row, base: &Entry, candidate: &Entry) -> MatchedBy {
+        let (first, second) = (base.names[0], candidate.names[0]);
+        if base.names == candidate.names && base.names.len() == 1 {
+            MatchedBy::Name
+        } else if row.pair.is_some() {
+            MatchedBy::Hand
+        } else if self.subject == Subject::Kernels && self.alias(first, 0) == self.alias(second, 0) {
+            MatchedBy::NameWithoutParameters
+        } else {
+            MatchedBy::BaseName
+        }
+    }
+
+    pub fn row_name(&self, row: &Row) -> RowName {
+        let name = &self.names[row.names[0]];
+        RowName { key: name.key.clone(), kernel: name.full.clone(), short_name: name.short.clone() }
+    }
+
+    /// The row that has a name with this key.
+    pub fn find(&self, key: &str) -> Option<&Row> {
+        self.rows.iter().find(|row| row.names.iter().any(|&name| self.names[name].key == key))
+    }
+
+    pub fn cell(&self, row: &Row, runs: Range<usize>) -> Option<Cell> {
+        let side = &row.entries[runs];
+        let name = &self.names[side.iter().flatten().next()?.names[0]];
+        let amount = Amount::of(side.iter().flatten().map(|entry| &entry.whole), side.len());
+        Some(Cell {
+            key: name.key.clone(),
+            short_name: name.short.clone(),
+            calls: amount.calls,
+            total_ns: amount.total_ns,
+            per_call_ns: amount.per_call_ns,
+        })
+    }
+}
+
+impl Entry {
+    fn add(slot: &mut Option<Self>, name: usize, item: Item) {
+        let Some(entry) = slot else {
+            let kernels = item.kernel.into_iter().collect();
+            return *slot = Some(Self { names: vec![name], kernels, whole: item.whole, shapes: item.shapes });
+        };
+        entry.names.push(name);
+        entry.kernels.extend(item.kernel);
+        entry.shapes.clear();
+        entry.whole = Stats {
+            calls: known_sum([entry.whole.calls, item.whole.calls]),
+            total_ns: known_sum([entry.whole.total_ns, item.whole.total_ns]),
+            ..Stats::default()
+        };
+    }
+}
+
+/// Calls and time for one run: the mean over repeats, of which those without the kernel count with none.
+#[derive(Clone, Copy)]
+pub(super) struct Amount {
+    pub calls: Option<f64>,
+    pub total_ns: Option<i64>,
+    pub per_call_ns: Option<f64>,
+}
+
+impl Amount {
+    pub fn of<'a>(parts: impl Iterator<Item = &'a Stats> + Clone, runs: usize) -> Self {
+        let calls = known_sum(parts.clone().map(|stats| stats.calls));
+        let total = known_sum(parts.map(|stats| stats.total_ns));
+        Self {
+            calls: calls.map(|calls| calls as f64 / runs as f64),
+            total_ns: total.map(|total| total / runs as i64),
+            per_call_ns: total.zip(calls.filter(|calls| *calls > 0)).map(|(total, calls)| total as f64 / calls as f64),
+        }
+    }
+}
+
+/// Sets of names, each known by its first.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn first(&self, mut name: usize) -> usize {
+        while self.0[name] != name {
+            name = self.0[name];
+        }
+        name
+    }
+
+    fn join(&mut self, names: &[usize]) {
+        let firsts: Vec<usize> = names.iter().map(|&name| self.first(name)).collect();
+        let earliest = firsts.iter().copied().min().unwrap_or_default();
+        firsts.into_iter().for_each(|first| self.0[first] = earliest);
+    }
+}
+
+fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, Vec<Vec<Item<'a>>>), Error> {
+    let all = |has: fn(&Profile) -> bool| runs.iter().all(|profile| has(profile));
+    let require = |has: fn(&Profile) -> bool, wanted| match runs.iter().find(|profile| !has(profile)) {
+        Some(profile) => Err(Error::Lacks { run: profile.listed.name.clone(), wanted }),
+        None => Ok(()),
+    };
+    let falls_back = (query.gpu_time || !all(items::has_kernels)) && all(items::has_regions);
+    if query.by.map_or(!falls_back, |subject| subject == Subject::Kernels) {
+        require(items::has_kernels, "kernels")?;
+        return Ok((Subject::Kernels, runs.iter().map(|profile| items::kernels(profile)).collect()));
+    }
+    let gpu_time = query.gpu_time || !all(items::has_host_regions) && all(items::has_gpu_regions);
+    if gpu_time {
+        require(items::has_gpu_regions, "GPU times of regions")?;
+    } else {
+        require(items::has_host_regions, "timed regions")?;
+    }
+    let trees: Vec<Tree> = runs.iter().map(|profile| Tree::new(&profile.run.regions, gpu_time)).collect();
+    let items = if all(is_benchmark) { Tree::benchmarks } else { Tree::regions };
+    Ok((Subject::Regions, trees.iter().map(items).collect()))
+}
+
+fn is_benchmark(profile: &Profile) -> bool {
+    profile.run.regions.iter().any(|region| region.repetitions.is_some_and(|count| count >= 1.0))
+}
+
+/// Says whether it had to.
+fn even_out_repetitions(runs: &[&Profile], items: &mut [Vec<Item>]) -> bool {
+    let mut counts = FxHashMap::default();
+    let differ = runs.iter().all(|profile| is_benchmark(profile))
+        && items.iter().flatten().any(|item| *counts.entry(&item.name).or_insert(item.whole.calls) != item.whole.calls);
+    if differ {
+        items.iter_mut().flatten().for_each(Item::reduce_to_one_repetition);
+    }
+    differ
+}
+
+/// Of each path, as little of its end as tells it from the other paths in the runs that have it.
+fn shortest_endings(paths: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
+    fn endings(path: &str) -> impl Iterator<Item = &str> {
+        path.rmatch_indices(PATH_SEPARATOR).map(|(at, _)| &path[at + PATH_SEPARATOR.len()..]).chain([path])
+    }
+    let mut ambiguous = FxHashSet::default();
+    for run in runs {
+        let mut seen = FxHashSet::default();
+        ambiguous.extend(run.iter().flat_map(|&name| endings(paths[name])).filter(|ending| !seen.insert(*ending)));
+    }
+    paths
+        .iter()
+        .map(|path| endings(path).find(|ending| !ambiguous.contains(ending)).unwrap_or(path).to_owned())
+        .collect()
+}

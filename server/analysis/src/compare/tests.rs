@@ -1,0 +1,283 @@
+use profboard_api::{MatchedBy, Verdict};
+use profboard_model::{Dispatch, Launch, Region, RegionTime, RunBuilder, Shape};
+use proptest::prelude::*;
+
+use super::*;
+use crate::{Summarizer, names};
+
+/// Kernels as name, work-items and durations.
+pub(crate) fn shaped(id: &str, kernels: &[(&str, u64, &[i64])]) -> Profile {
+    let mut summarizer = Summarizer::default();
+    let mut builder = RunBuilder::new(&mut summarizer);
+    for &(name, work_items, durations) in kernels {
+        let kernel = builder.kernel(name);
+        let launch = builder.launch(Launch { shape: Shape::flat(Some(work_items), Some(64)), ..Launch::default() });
+        for &duration in durations {
+            let duration_ns = (duration >= 0).then_some(duration);
+            builder.dispatch(Dispatch { kernel, launch, duration_ns, ..Dispatch::default() }).unwrap();
+        }
+    }
+    let run = builder.finish().unwrap();
+    let listed = api::Run { id: id.into(), name: id.into(), arch: vec!["gfx942".into()], ..api::Run::default() };
+    Profile { listed, summary: summarizer.finish(&run), run }
+}
+
+/// Ten equal calls of each kernel.
+pub(crate) fn steady(id: &str, kernels: &[(&str, i64)]) -> Profile {
+    let durations: Vec<[i64; 10]> = kernels.iter().map(|kernel| [kernel.1; 10]).collect();
+    shaped(id, &kernels.iter().zip(&durations).map(|(kernel, all)| (kernel.0, 1024, &all[..])).collect::<Vec<_>>())
+}
+
+/// Regions as path and inclusive time.
+pub(crate) fn tree(id: &str, regions: &[(&str, i64)]) -> Profile {
+    let mut profile = shaped(id, &[]);
+    let region = |&(path, ns): &(&str, i64)| Region {
+        path: path.split('/').map(str::to_owned).collect(),
+        host: RegionTime { inclusive_ns: Some(ns), exclusive_ns: None },
+        ..Region::default()
+    };
+    profile.run.regions = regions.iter().map(region).collect();
+    profile
+}
+
+fn two(base: &Profile, candidate: &Profile) -> Comparison {
+    with(base, candidate, CompareQuery::default())
+}
+
+fn with(base: &Profile, candidate: &Profile, query: CompareQuery) -> Comparison {
+    compare(&[vec![base], vec![candidate]], &query).unwrap()
+}
+
+fn row<'a>(comparison: &'a Comparison, name: &str) -> &'a api::Change {
+    &comparison.rows.iter().find(|row| row.name.kernel == name).unwrap().change
+}
+
+fn waterfall(comparison: &Comparison) -> Vec<(&str, i64)> {
+    comparison.outcomes[0].waterfall.iter().map(|step| (step.label.as_str(), step.change_ns)).collect()
+}
+
+fn assert_near(value: Option<f64>, expected: f64) {
+    assert!((value.unwrap() / expected - 1.0).abs() < 1e-3, "{value:?} is not {expected}");
+}
+
+#[test]
+fn a_kernel_of_three_dispatches_that_doubles_is_slower_in_single_runs() {
+    let comparison =
+        two(&shaped("a", &[("k", 64, &[1000, 1020, 980])]), &shaped("b", &[("k", 64, &[2040, 1960, 2000])]));
+    assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Slower));
+    assert_near(row(&comparison, "k").ratio, 2.0);
+    assert_eq!(comparison.outcomes[0].headline, "2.00× slower; all of that is in `k`.");
+}
+
+/// The example of `docs/comparing.md`.
+#[test]
+fn the_interval_of_a_worked_example() {
+    let runs = [100_000, 101_000, 99_000, 110_000, 111_000, 109_000].map(|ns| steady(&ns.to_string(), &[("gemm", ns)]));
+    let comparison =
+        compare(&[runs[..3].iter().collect(), runs[3..].iter().collect()], &CompareQuery::default()).unwrap();
+    let change = row(&comparison, "gemm");
+    // Variance 0.96e-4 run-wide and 1.11e-4 of the series, 17 degrees of freedom, t = 2.110.
+    assert_near(change.ratio, 1.1);
+    assert_near(change.interval.map(|interval| interval[0]), 1.0730);
+    assert_near(change.interval.map(|interval| interval[1]), 1.1276);
+    assert_eq!(change.verdict, Some(Verdict::Slower));
+}
+
+#[test]
+fn small_changes_are_within_noise_and_many_equal_runs_are_unchanged() {
+    let comparison = two(&steady("a", &[("k", 1000)]), &steady("b", &[("k", 1010)]));
+    assert_eq!(comparison.outcomes[0].headline, "1.01× the baseline's time, which is within noise.");
+    assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Inconclusive));
+    let run = steady("a", &[("k", 1000)]);
+    let many = compare(&[vec![&run; 5], vec![&run; 5]], &CompareQuery::default()).unwrap();
+    assert_eq!(row(&many, "k").verdict, Some(Verdict::Unchanged));
+}
+
+#[test]
+fn two_dispatches_leave_a_suspect_that_more_runs_would_settle() {
+    let comparison = two(&shaped("a", &[("k", 64, &[1000, 1000])]), &shaped("b", &[("k", 64, &[1300, 1300])]));
+    assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Suspect));
+    assert_eq!(row(&comparison, "k").notes, ["1 more run a side would settle it"]);
+}
+
+#[test]
+fn changes_that_offset_each_other_are_named() {
+    let comparison = two(&steady("a", &[("x", 1000), ("y", 2000)]), &steady("b", &[("x", 2000), ("y", 1000)]));
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "1.00× the baseline's time, which is within noise. `x` (+10.0 µs) and `y` (−10.0 µs) offset each other."
+    );
+}
+
+#[test]
+fn a_slowdown_of_everything_is_one_finding_and_is_not_subtracted() {
+    let names: Vec<String> = (0..40).map(|index| format!("k{index}")).collect();
+    let run = |id, ns| steady(id, &names.iter().map(|name| (name.as_str(), ns)).collect::<Vec<_>>());
+    let comparison = two(&run("a", 1000), &run("b", 1200));
+    assert!(comparison.rows.iter().all(|row| row.change.verdict == Some(Verdict::Slower)));
+    assert_eq!(comparison.outcomes[0].headline, "1.20× slower; nearly every kernel moved alike, by about 1.20×.");
+}
+
+#[test]
+fn names_match_more_loosely_only_where_that_is_unambiguous() {
+    let run = |id, names: [&str; 5]| steady(id, &names.map(|name| (name, 1000)));
+    let base = run("a", ["s(int, int)", "void p<1>(int)", "b<64>(int)", "t<1>", "t<2>"]);
+    let comparison = two(&base, &run("b", ["s(int,int)", "p<1>", "ns::b<128>(int)", "t<1>", "t<3>"]));
+    let matched = ["s(int, int)", "void p<1>(int)", "b<64>(int)", "t<2>"].map(|name| row(&comparison, name).matched_by);
+    assert_eq!(
+        matched,
+        [Some(MatchedBy::Name), Some(MatchedBy::NameWithoutParameters), Some(MatchedBy::BaseName), None]
+    );
+    assert_eq!(row(&comparison, "t<3>").verdict, Some(Verdict::Added));
+    assert_eq!(comparison.suggestions[0].pair, format!("{}.{}", names::key("t<2>"), names::key("t<3>")));
+
+    let apart = CompareQuery { pair: vec![names::key("b<64>(int)")], ..CompareQuery::default() };
+    let comparison = with(&base, &steady("b", &[("b<128>(int)", 1000)]), apart);
+    assert_eq!(row(&comparison, "b<64>(int)").verdict, Some(Verdict::Removed));
+}
+
+#[test]
+fn suggestions_follow_names_and_not_rank() {
+    let base =
+        steady("a", &[("fft_len_256_factors_8_4_8_col_2step", 900), ("fft_len_256_factors_4_4_4_4_row_aligned", 500)]);
+    let tuned =
+        steady("b", &[("fft_len_256_factors_4_4_4_4_col_3step", 400), ("fft_len_256_factors_8_4_2_row_aligned", 800)]);
+    let comparison = two(&base, &tuned);
+    assert_eq!(comparison.suggestions.len(), 2);
+    assert!(
+        comparison
+            .suggestions
+            .iter()
+            .all(|pair| pair.base.kernel.contains("col") == pair.candidate.kernel.contains("col"))
+    );
+}
+
+#[test]
+fn kernels_fused_into_one_are_judged_by_their_total() {
+    let query = CompareQuery { pair: vec![["x", "y", "xy"].map(names::key).join(".")], ..CompareQuery::default() };
+    let comparison = with(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("xy", 1500)]), query);
+    let change = row(&comparison, "x");
+    assert_eq!((change.verdict, change.matched_by), (Some(Verdict::Faster), Some(MatchedBy::Hand)));
+    assert_eq!((change.ratio, change.total_ratio, comparison.rows.len()), (None, Some(0.75), 1));
+}
+
+#[test]
+fn other_work_gets_no_winner() {
+    let comparison = two(&shaped("a", &[("k", 1024, &[1000; 9])]), &shaped("b", &[("k", 4096, &[3000; 9])]));
+    assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Inconclusive));
+    assert!(
+        comparison.outcomes[0]
+            .headline
+            .starts_with("3.00× the baseline's time, with no winner. Launch shapes differ for `k`")
+    );
+    assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
+}
+
+#[test]
+fn another_mix_of_shapes_is_not_a_slowdown() {
+    let base = shaped("a", &[("k", 64, &[100; 15]), ("k", 4096, &[900; 5])]);
+    let comparison = two(&base, &shaped("b", &[("k", 64, &[100; 5]), ("k", 4096, &[900; 15])]));
+    assert_near(row(&comparison, "k").ratio, 1.0);
+    assert_eq!(waterfall(&comparison), [("Other launch shapes", 8000)]);
+}
+
+#[test]
+fn different_gpus_get_ratios_and_no_verdicts() {
+    let mut other = steady("b", &[("k", 500)]);
+    other.listed.arch = vec!["sm_90".into()];
+    let comparison = two(&steady("a", &[("k", 1000)]), &other);
+    assert_eq!((row(&comparison, "k").verdict, comparison.outcomes[0].verdict), (None, None));
+    assert!(row(&comparison, "k").interval.is_some() && comparison.warnings[0].contains("different GPUs"));
+    assert_eq!(comparison.outcomes[0].headline, "2.00× faster on sm_90 than on gfx942; all of that is in `k`.");
+
+    let named = |product: &str| Profile {
+        listed: api::Run { products: vec![product.into()], ..api::Run::default() },
+        ..Profile::default()
+    };
+    assert!(same_gpus(&[&named("MI300X")], &[&named("AMD Instinct MI300X")]));
+    assert!(!same_gpus(&[&named("NVIDIA A10")], &[&named("NVIDIA A100")]));
+}
+
+#[test]
+fn an_unknown_time_is_not_zero() {
+    let comparison =
+        two(&steady("a", &[("k", 1000), ("u", 1000)]), &shaped("b", &[("k", 1024, &[2000; 10]), ("u", 1024, &[-1])]));
+    assert_eq!((row(&comparison, "u").change_ns, row(&comparison, "u").ratio), (None, None));
+    assert_eq!((comparison.sides[1].total_ns, comparison.outcomes[0].total_ratio), (None, None));
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "2.00× slower; all of that is in `k`. `u` is of unknown time, and left out."
+    );
+    assert_eq!(waterfall(&comparison), []);
+}
+
+#[test]
+fn rows_are_hidden_and_filtered() {
+    let run = steady(
+        "a",
+        &[("void gemm<1>(int)", 9), ("prefill", 8), ("initData", 7), ("__amd_rocclr_fillBuffer", 6), ("x", 5)],
+    );
+    let shown = |query| with(&run, &run, query).rows.into_iter().map(|row| row.name.short_name).collect::<Vec<_>>();
+    let query = CompareQuery { hide_setup: true, hide: vec![names::key("x")], ..CompareQuery::default() };
+    assert_eq!(shown(query), ["gemm<1>", "prefill"]);
+    let filter = |text: &str| CompareQuery { filter: Some(text.into()), ..CompareQuery::default() };
+    assert_eq!([shown(filter("GEMM<")), shown(filter("/^ge.m/"))], [["gemm<1>"], ["gemm<1>"]]);
+    let error = compare(&[vec![&run], vec![&run]], &filter("/(/")).unwrap_err();
+    assert_eq!(error.to_string(), "the pattern /(/ is not valid: unclosed group");
+}
+
+#[test]
+fn the_region_that_changed_is_blamed_and_not_its_parents() {
+    let base = tree("a", &[("main", 1100), ("main/solve", 1000), ("main/solve/dot", 400)]);
+    let candidate = tree("b", &[("app", 1900), ("app/solve", 1400), ("app/solve/dot", 800), ("app/io", 400)]);
+    let comparison = two(&base, &candidate);
+    assert_eq!((comparison.subject, comparison.sides[1].total_ns), (Subject::Regions, Some(1900)));
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "1.36× slower; all of that is in `dot`. `io` is on one side only, and left out of that."
+    );
+}
+
+#[test]
+fn benchmarks_compare_per_repetition_whatever_surrounds_them() {
+    let mut base = tree("a", &[("RAJAPerf", 1100), ("RAJAPerf/Stream/Stream_TRIAD", 1000)]);
+    let mut candidate = tree("b", &[("Base_Seq", 600_000), ("Base_Seq/Stream/Stream_TRIAD/default", 500_000)]);
+    (base.run.regions[1].repetitions, candidate.run.regions[1].repetitions) = (Some(1.0), Some(1000.0));
+    let comparison = two(&base, &candidate);
+    assert_eq!(comparison.outcomes[0].headline, "2.00× faster per repetition; all of that is in `Stream_TRIAD`.");
+    assert!(comparison.warnings[0].starts_with("Repetition counts differ"));
+}
+
+#[test]
+fn runs_with_nothing_in_common_are_refused() {
+    let error = compare(&[vec![&steady("a", &[("k", 1)])], vec![&tree("b", &[("main", 1)])]], &CompareQuery::default());
+    assert_eq!(error.unwrap_err().to_string(), "'b' has no kernels to compare");
+}
+
+fn any_side() -> impl Strategy<Value = Vec<Profile>> {
+    let kernel = (
+        prop::sample::select(&["a", "b", "c<1>", "c<2>"][..]),
+        1_u64..4,
+        prop::collection::vec(0_i64..1_000_000, 1..7),
+    );
+    let run = prop::collection::vec(kernel, 1..7).prop_map(|kernels| {
+        shaped(
+            "run",
+            &kernels.iter().map(|(name, size, durations)| (*name, size * 64, &durations[..])).collect::<Vec<_>>(),
+        )
+    });
+    prop::collection::vec(run, 1..4)
+}
+
+proptest! {
+    #![proptest_config(crate::statistics::seeded())]
+
+    #[test]
+    fn the_waterfall_sums_exactly(base in any_side(), candidate in any_side(), is_grouped: bool) {
+        let pair = is_grouped.then(|| ["a", "b"].map(names::key).join("."));
+        let query = CompareQuery { pair: pair.into_iter().collect(), ..CompareQuery::default() };
+        let comparison = compare(&[base.iter().collect(), candidate.iter().collect()], &query).unwrap();
+        let change = comparison.sides[1].total_ns.unwrap() - comparison.sides[0].total_ns.unwrap();
+        prop_assert_eq!(waterfall(&comparison).iter().map(|step| step.1).sum::<i64>(), change);
+    }
+}

@@ -1,0 +1,45 @@
+//! A run's summary without the first dispatches of each kernel.
+
+use indexmap::IndexMap;
+use profboard_model::{Batch, DeviceId, Dispatch, KernelId, ProcessId, Run, Sink, SinkError, Summary};
+use rustc_hash::FxBuildHasher;
+
+use crate::Summarizer;
+
+/// Every process warms up on each of its GPUs.
+type Place = (KernelId, Option<ProcessId>, Option<DeviceId>);
+
+pub struct WarmupSkipper<'a> {
+    run: &'a Run,
+    skip: u32,
+    /// How many were skipped, and the last of them until one is kept.
+    skipped: IndexMap<Place, (u32, Option<Dispatch>), FxBuildHasher>,
+}
+
+impl<'a> WarmupSkipper<'a> {
+    pub fn new(run: &'a Run, skip: u32) -> Self {
+        Self { run, skip, skipped: IndexMap::default() }
+    }
+
+    /// Whether this dispatch, the next in the run's order, comes after the warm-up.
+    pub fn keeps(&mut self, dispatch: &Dispatch) -> bool {
+        let lane = self.run.lanes.get(dispatch.lane.index()).copied().unwrap_or_default();
+        let (count, last) = self.skipped.entry((dispatch.kernel, lane.process, lane.device)).or_default();
+        let keeps = *count >= self.skip;
+        *count += u32::from(!keeps);
+        *last = (!keeps).then_some(*dispatch);
+        keeps
+    }
+
+    /// The last dispatch of each kernel that never got past the warm-up. Without it the kernel would seem to be gone.
+    pub fn leftovers(self) -> Vec<Dispatch> {
+        self.skipped.into_values().filter_map(|(_, last)| last).collect()
+    }
+
+    /// `summarizer` has been given the dispatches that were kept.
+    pub fn summary(self, mut summarizer: Summarizer) -> Result<Summary, SinkError> {
+        let run = self.run;
+        summarizer.write(&Batch::Dispatches(self.leftovers()))?;
+        Ok(summarizer.finish(run))
+    }
+}
