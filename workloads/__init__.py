@@ -1,0 +1,1 @@
+"""Synthetic profiler output, and the generator that writes it."""

@@ -1,0 +1,1 @@
+"""Simulates an invented application, and writes what each profiler would have recorded."""

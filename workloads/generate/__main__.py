@@ -1,0 +1,178 @@
+"""Rewrites workloads/samples and workloads/expected.json."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from random import Random
+
+from . import caliper, hipprof, rocpd, rocprof_compute
+from .application import ADD, ATTEND, EXPAND, SAMPLE, step
+from .gpus import BW1000, MI100, MI250X, MI300X, Gpu
+from .simulate import Execution
+
+ROOT = Path(__file__).resolve().parent.parent
+FIRST_DAY = datetime(2026, 3, 2, 9, 30, tzinfo=timezone.utc)
+BASELINE = {"version": "baseline", "commit": "3f9c2ab"}
+CANDIDATE = {"version": "candidate", "commit": "b71e04d"}
+STEPS = 12
+NIGHTS, FIRST_SLOW_NIGHT = 16, 10
+ROCPD_COUNTERS = [
+    "GRBM_GUI_ACTIVE",
+    "SQ_WAVES",
+    "SQ_INSTS_VALU",
+    "SQ_INSTS_MFMA",
+    "SQ_INSTS_LDS",
+    "SQ_LDS_BANK_CONFLICT",
+    "TCC_HIT_sum",
+    "TCC_MISS_sum",
+    "TCC_EA0_RDREQ_sum",
+    "TCC_EA0_WRREQ_sum",
+]
+
+
+class Catalogue:
+    """Makes the samples' folders, and keeps what is true of each."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.manifest = ["# Written by `python3 -m workloads.generate`."]
+        self.expected: dict[str, object] = {}
+        shutil.rmtree(root / "samples", ignore_errors=True)
+
+    def add(
+        self,
+        folder: str,
+        executions: Sequence[Execution],
+        tags: dict[str, str],
+        *,
+        name: str | None = None,
+        gpu: Gpu | None = None,
+        date: datetime | None = None,
+        runs: int = 1,
+    ) -> Path:
+        """`gpu` and `date` are for formats that record none."""
+        fields = {
+            "folder": folder,
+            "name": name,
+            "arch": gpu.arch if gpu else None,
+            "device": gpu.product if gpu else None,
+            "date": date.strftime("%Y-%m-%dT%H:%M:%SZ") if date else None,
+        }
+        pairs = ", ".join(f'{key} = "{value}"' for key, value in {"project": "tinyformer", **tags}.items())
+        self.manifest += ["", "[[sample]]", *(f'{key} = "{value}"' for key, value in fields.items() if value)]
+        self.manifest.append(f"tags = {{ {pairs} }}")
+
+        kernels: dict[str, dict[str, int]] = {}
+        for dispatch in (dispatch for execution in executions for dispatch in execution.dispatches):
+            totals = kernels.setdefault(dispatch.launch.kernel.name, {"calls": 0, "total_ns": 0})
+            totals["calls"] += 1
+            totals["total_ns"] += dispatch.duration
+        self.expected[folder] = {"runs": runs, "kernels": kernels}
+
+        path = self.root / "samples" / folder
+        path.mkdir(parents=True)
+        return path
+
+    def save(self) -> None:
+        (self.root / "samples" / "manifest.toml").write_text("\n".join(self.manifest) + "\n")
+        (self.root / "expected.json").write_text(json.dumps(self.expected, indent=2) + "\n")
+
+
+def day(number: int, minutes: int = 0) -> datetime:
+    return FIRST_DAY + timedelta(days=number, minutes=minutes)
+
+
+def add_rocpd(catalogue: Catalogue) -> None:
+    def add(
+        folder: str,
+        name: str,
+        ranks: list[Execution],
+        tags: dict[str, str],
+        date: datetime,
+        counters: Sequence[str] = (),
+    ) -> None:
+        rocpd.write(catalogue.add(folder, ranks, tags, name=f"tinyformer {name}", date=date), ranks, counters)
+
+    for tags, number in ((BASELINE, 16), (CANDIDATE, 17)):
+        for repeat in (1, 2, 3):
+            folder = f"rocpd-mi300x-{tags['version']}-{repeat}"
+            execution = Execution(folder, MI300X, step(candidate=tags is CANDIDATE), STEPS)
+            add(
+                folder,
+                f"MI300X {tags['version']} {repeat}",
+                [execution],
+                {**tags, "repeat": str(repeat)},
+                day(number, 5 * repeat),
+            )
+    for model, gpu in (("MI250X", MI250X), ("MI100", MI100)):
+        add(f"rocpd-{model.lower()}", model, [Execution(model, gpu, step(), STEPS)], BASELINE, day(15))
+    counted = [Execution("counters", MI300X, step(), 4)]
+    add("rocpd-mi300x-counters", "MI300X counters", counted, {"study": "counters"}, day(14), ROCPD_COUNTERS)
+    ranks = [Execution(f"rank {rank}", MI300X, step(parallel=True), 8) for rank in (0, 1)]
+    add("rocpd-mi300x-two-ranks", "MI300X two ranks", ranks, {"study": "scaling"}, day(13))
+
+
+def add_hipprof(catalogue: Catalogue) -> None:
+    traced = Execution("hipprof", BW1000, step(), STEPS, start=int(day(12).timestamp()) * 10**9)
+    hipprof.write_trace(
+        catalogue.add("hipprof-bw1000", [traced], BASELINE, name="tinyformer BW1000", gpu=BW1000), traced
+    )
+    counted = Execution("hipprof counters", BW1000, step(), 3)
+    folder = catalogue.add(
+        "hipprof-bw1000-counters",
+        [counted],
+        {"study": "counters"},
+        name="tinyformer BW1000 counters",
+        gpu=BW1000,
+        date=day(12, 20),
+    )
+    hipprof.write_counters(folder, counted)
+
+
+def add_caliper(catalogue: Catalogue) -> None:
+    traced = Execution("caliper", MI300X, step(), STEPS)
+    folder = catalogue.add(
+        "caliper-mi300x-activity", [traced], {"study": "regions"}, name="tinyformer MI300X regions", gpu=MI300X
+    )
+    caliper.write_activity(folder, traced, int(day(11).timestamp()))
+
+    folder = catalogue.add("caliper-nightly", [], {"study": "nightly"}, gpu=MI300X, runs=NIGHTS)
+    commits = Random("commits")
+    for night in range(NIGHTS):
+        # Only the regression lands, so that one region takes a step.
+        phases = [
+            changed if changed[0] == "attention" and night >= FIRST_SLOW_NIGHT else original
+            for original, changed in zip(step(), step(candidate=True), strict=True)
+        ]
+        date = day(night).replace(hour=2)
+        metadata: dict[str, str | int] = {
+            "launchdate": int(date.timestamp()),
+            "commit": f"{commits.getrandbits(28):07x}",
+        }
+        caliper.write_spot(folder / f"{date:%Y-%m-%d}.cali", Execution(f"night {night}", MI300X, phases, 100), metadata)
+
+
+def add_rocprof_compute(catalogue: Catalogue) -> None:
+    # Limited by the matrix units, by LDS conflicts, by memory, and by a grid too small for the GPU.
+    chosen = {launch.kernel: launch for _, launches in reversed(step()) for launch in reversed(launches)}
+    phases = [("profiled", [chosen[kernel] for kernel in (EXPAND, ATTEND, ADD, SAMPLE)])]
+    for model, gpu in (("MI200", MI250X), ("MI300X", MI300X)):
+        execution = Execution(f"compute {model}", gpu, phases, 5)
+        del execution.dispatches[:4]  # as a dispatch filter leaves out the warm-up
+        folder = catalogue.add(
+            f"rocprof-compute-{model.lower()}", [execution], {"study": "roofline"}, name=f"tinyformer {model} roofline"
+        )
+        rocprof_compute.write(folder, execution, day(10))
+
+
+def main() -> None:
+    catalogue = Catalogue(ROOT)
+    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute):
+        add(catalogue)
+    catalogue.save()
+
+
+if __name__ == "__main__":
+    main()
