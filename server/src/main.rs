@@ -1,1 +1,9 @@
-fn main() {}
+//! The `profboard` binary: a command line and an HTTP server over the same operations.
+
+mod cli;
+mod http;
+mod operations;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

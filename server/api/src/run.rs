@@ -46,6 +46,8 @@ pub struct RunQuery {
     pub format: Option<String>,
     /// `key=value`, or `key` for any value; may be repeated.
     pub tag: Vec<String>,
+    /// Lists the deleted runs that can still be restored, in place of the others.
+    pub deleted: bool,
     pub sort: RunOrder,
     /// Unknown values come last either way.
     pub ascending: bool,

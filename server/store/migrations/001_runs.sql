@@ -21,10 +21,12 @@ CREATE TABLE runs (
     correction TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 
-CREATE TABLE run_names (
+-- Every path that a run was imported from, and the name that it would have had from there.
+CREATE TABLE origins (
     run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    path TEXT NOT NULL,
     name TEXT NOT NULL,
-    PRIMARY KEY (run, name)
+    PRIMARY KEY (run, path, name)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tags (

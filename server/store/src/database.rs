@@ -20,7 +20,7 @@ const MIGRATIONS: [&str; 2] = [include_str!("../migrations/001_runs.sql"), inclu
 pub(crate) const FILE_NAME: &str = "profboard.sqlite";
 /// "PRFB", in SQLite's header.
 const APPLICATION_ID: i32 = 0x5052_4642;
-const IDLE_READERS: usize = 8;
+const IDLE_READERS: usize = 16;
 pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +95,10 @@ impl Store {
         }
         let (idle_readers, records) = Default::default();
         Ok(Self(Arc::new(Shared { folder, journal, idle_readers, writer: Mutex::new(writer), records })))
+    }
+
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(FILE_NAME).exists()
     }
 
     pub fn folder(&self) -> &Path {

@@ -14,8 +14,6 @@ pub struct RunEdit {
     pub name: Option<String>,
     pub notes: Option<String>,
     pub date: Option<Option<i64>>,
-    /// Whether to remove the old tags before setting `tags`.
-    pub clear_tags: bool,
     pub tags: BTreeMap<String, Option<String>>,
     pub arch: Option<Option<Arch>>,
     pub product: Option<Option<String>>,
@@ -66,9 +64,6 @@ pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Resu
             id
         ],
     )?;
-    if edit.clear_tags {
-        transaction.execute("DELETE FROM tags WHERE run = ?", [id])?;
-    }
     for (key, value) in &edit.tags {
         match value {
             Some(value) => transaction.execute("INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", [id, key, value])?,

@@ -17,6 +17,8 @@ pub struct RunRecord {
     pub name: String,
     /// The other names that it was imported under.
     pub other_names: Vec<String>,
+    /// The paths that it was imported from.
+    pub origins: Vec<String>,
     pub tags: BTreeMap<String, String>,
     pub notes: String,
     /// When the application ran, according to the user or else the files. In Unix seconds, like the other times.
@@ -28,6 +30,8 @@ pub struct RunRecord {
     pub format: String,
     /// With the correction applied.
     pub devices: Vec<Device>,
+    /// What the files say, where the correction gives another base architecture.
+    pub overruled_arch: Option<Arch>,
     pub dispatches: Option<u64>,
     pub kernels: Option<u64>,
     pub kernel_time_ns: Option<i64>,
@@ -101,12 +105,16 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
         let (dataset, name): (i64, String) = (row.get(0)?, row.get(2)?);
         let correction: DeviceCorrection = json_column(row, 7)?;
         let mut devices = tables::devices(connection, dataset)?;
+        let is_overruled = |arch: &Arch| correction.arch.as_ref().is_some_and(|said| said.base() != arch.base());
+        let overruled_arch = devices.iter().filter_map(|device| device.arch.clone()).find(is_overruled);
         correction.apply(&mut devices);
-        let other_names = "SELECT name FROM run_names WHERE run = ? AND name != ?";
+        let origins = "SELECT DISTINCT path FROM origins WHERE run = ?";
+        let other_names = "SELECT DISTINCT name FROM origins WHERE run = ? AND name != ?";
         Ok(RunRecord {
             id: id.to_owned(),
             other_names: select(connection, other_names, [id, &name], |row| Ok(row.get::<_, String>(0)?))?,
             name,
+            origins: select(connection, origins, [id], |row| Ok(row.get::<_, String>(0)?))?,
             tags: select(connection, "SELECT key, value FROM tags WHERE run = ?", [id], |row| {
                 Ok(<(String, String)>::try_from(row)?)
             })?,
@@ -117,6 +125,7 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
             correction,
             format: row.get(8)?,
             devices,
+            overruled_arch,
             dispatches: row.get(9)?,
             kernels: row.get(10)?,
             kernel_time_ns: row.get(11)?,

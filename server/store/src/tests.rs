@@ -48,7 +48,13 @@ fn import(store: &Store, name: &str, dispatches: i64) {
     let scratch = store.scratch().unwrap();
     let mut writer = store.begin_dataset(&scratch).unwrap();
     let run = describe(&mut writer, dispatches);
-    writer.publish(&Publication { id: "a1", format: "test", name, edit: &RunEdit::default() }, run, summary()).unwrap();
+    writer
+        .publish(
+            &Publication { id: "a1", format: "test", name, origin: name, edit: &RunEdit::default() },
+            run,
+            summary(),
+        )
+        .unwrap();
 }
 
 fn count(store: &Store, table: &str) -> i64 {
@@ -114,7 +120,7 @@ fn a_purge_spares_a_live_import_and_removes_a_dead_one() {
     std::fs::remove_file(scratch.path().join("lock")).unwrap();
     store.purge().unwrap();
     assert_eq!((count(&store, "datasets"), scratch.path().exists()), (0, false));
-    let publication = Publication { id: "a1", format: "test", name: "late", edit: &RunEdit::default() };
+    let publication = Publication { id: "a1", format: "test", name: "late", origin: "late", edit: &RunEdit::default() };
     assert!(writer.publish(&publication, Run::default(), summary()).is_err());
     assert_eq!(DATASET_TABLES.map(|table| count(&store, table)), [0; DATASET_TABLES.len()]);
 }
@@ -130,7 +136,7 @@ fn a_deleted_run_is_purged_only_after_the_grace_period() {
     store.writer().execute("UPDATE runs SET deleted_at = deleted_at - ?", [DELETION_GRACE_SECONDS]).unwrap();
     store.purge().unwrap();
     assert!(store.runs().unwrap().is_empty());
-    assert_eq!(count(&store, "run_names") + count(&store, "event_columns"), 0);
+    assert_eq!(count(&store, "origins") + count(&store, "event_columns"), 0);
 }
 
 #[test]

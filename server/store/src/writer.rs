@@ -19,6 +19,8 @@ pub struct Publication<'a> {
     pub format: &'a str,
     /// The name that the files suggest. A run that is already stored keeps its own, and is also found by this one.
     pub name: &'a str,
+    /// The file or folder that it was read from.
+    pub origin: &'a str,
     /// What the user said about the run with this import.
     pub edit: &'a RunEdit,
 }
@@ -94,7 +96,7 @@ impl Drop for DatasetWriter<'_> {
 
 /// Returns the dataset that the run had before.
 fn point_run_at(transaction: &Transaction, dataset: i64, publication: &Publication) -> Result<Option<i64>> {
-    let Publication { id, name, .. } = publication;
+    let Publication { id, name, origin, .. } = publication;
     if transaction.execute("UPDATE datasets SET owner = NULL WHERE id = ? AND owner NOT NULL", [dataset])? == 0 {
         return Err(Error::damaged("the import's scratch folder was removed while it ran, and its data with it"));
     }
@@ -104,7 +106,7 @@ fn point_run_at(transaction: &Transaction, dataset: i64, publication: &Publicati
          ON CONFLICT (id) DO UPDATE SET dataset = excluded.dataset, deleted_at = NULL",
         params![id, dataset, name, now()],
     )?;
-    transaction.execute("INSERT OR IGNORE INTO run_names VALUES (?, ?)", [id, name])?;
+    transaction.execute("INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", [id, origin, name])?;
     Ok(replaced)
 }
 

@@ -1,0 +1,136 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use profboard_api::{self as api, format};
+use profboard_import::Limits;
+use profboard_model::Arch;
+use profboard_store::Store;
+
+use super::limits::LimitArgs;
+use super::output::{self, Format};
+use super::target::{DataFolder, Target, TargetArgs};
+use super::{Outcome, progress, runs};
+use crate::operations::edit;
+use crate::operations::import::{Import, Options, refusal};
+
+const SKIPPED_SHOWN: usize = 10;
+
+/// Import result folders, files or archives
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The run's name; where there are several runs, it goes in front of their own
+    #[arg(long)]
+    name: Option<String>,
+    /// A tag for every run; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = |text: &str| edit::tag(text).map(|_| text.to_owned()))]
+    tag: Vec<String>,
+    /// The GPU's architecture, such as gfx936, for files that do not say
+    #[arg(long)]
+    arch: Option<Arch>,
+    /// The GPU's model, such as "BW200", for files that do not say
+    #[arg(long)]
+    device: Option<String>,
+    #[command(flatten)]
+    grouping: GroupingArgs,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+pub struct GroupingArgs {
+    /// Make one run of all the files of a format
+    #[arg(long, conflicts_with = "separate")]
+    one_run: bool,
+    /// Make a run of each process
+    #[arg(long)]
+    separate: bool,
+}
+
+impl GroupingArgs {
+    pub fn grouping(&self) -> api::Grouping {
+        match (self.one_run, self.separate) {
+            (true, _) => api::Grouping::OneRun,
+            (_, true) => api::Grouping::Separate,
+            _ => api::Grouping::Auto,
+        }
+    }
+}
+
+impl Args {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let (report, link_base) = self.import(data).unwrap_or_else(|error| {
+            let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
+            (refusal(paths.join(", "), format!("{error:#}")), None)
+        });
+        let link = |base: &String, run: &api::Run| format!("{base}{}", api::link::run(&run.id));
+        let links: Vec<String> =
+            link_base.iter().flat_map(|base| report.runs.iter().map(|run| link(base, run))).collect();
+        if self.format.json {
+            self.format.print(&report, |_| String::new())?;
+            links.iter().for_each(|link| output::note(link));
+        } else {
+            if !report.runs.is_empty() {
+                output::print(&[vec![describe_runs(&report.runs)], links].concat().join("\n"))?;
+            }
+            note_files(&report);
+        }
+        Ok(if report.failed.is_empty() && !report.runs.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    /// Also returns what links start with, where the runs went to a server.
+    fn import(&self, data: &DataFolder) -> Result<(api::ImportReport, Option<String>)> {
+        let options = api::ImportOptions {
+            wait: false,
+            name: self.name.clone(),
+            tag: self.tag.clone(),
+            arch: self.arch.clone().map(String::from),
+            device: self.device.clone(),
+            grouping: self.grouping.grouping(),
+        };
+        let (checked, limits) = (Options::checked(&options)?, self.limits.limits());
+        match self.target.open_to_write(data)? {
+            Target::Local(store) => Ok((import_here(&store, &self.paths, &checked, limits)?, None)),
+            Target::Remote(remote) => {
+                remote.import(&self.paths, &options, &limits).map(|(report, base)| (report, Some(base)))
+            }
+        }
+    }
+}
+
+pub fn import_here(store: &Store, paths: &[PathBuf], options: &Options, limits: Limits) -> Result<api::ImportReport> {
+    let import = Import::begin(store, limits)?;
+    Ok(progress::during(&import.progress(), || import.paths(paths, options)))
+}
+
+pub fn describe_runs(imported: &[api::Run]) -> String {
+    let mut lines = vec![format!("Imported {}.", format::counted(imported.len() as u64, "run")), runs::table(imported)];
+    for run in imported {
+        lines.extend(run.warnings.iter().map(|warning| output::clean(&format!("warning: {}: {warning}", run.name))));
+    }
+    lines.join("\n")
+}
+
+/// Says on stderr what was assumed, what was skipped and what failed.
+pub fn note_files(report: &api::ImportReport) {
+    let note = |kind: &str, path: &str, text: &str| {
+        output::note(&output::clean(&format!("{kind}: {path}{}{text}", if path.is_empty() { "" } else { ": " })));
+    };
+    report.assumptions.iter().for_each(|assumed| note("assumed", &assumed.path, &assumed.assumption));
+    if !report.assumptions.is_empty() {
+        output::note("To group the files otherwise, give --one-run or --separate.");
+    }
+    let is_failed = |skipped: &&api::Skipped| report.failed.iter().any(|failed| failed.path == skipped.path);
+    let skipped: Vec<_> = report.skipped.iter().filter(|skipped| !is_failed(skipped)).collect();
+    skipped.iter().take(SKIPPED_SHOWN).for_each(|skipped| note("skipped", &skipped.path, &skipped.reason));
+    if skipped.len() > SKIPPED_SHOWN {
+        note("skipped", "", &format!("{} more; `import --json` lists them all", skipped.len() - SKIPPED_SHOWN));
+    }
+    report.failed.iter().for_each(|failed| note("failed", &failed.path, &failed.error));
+}

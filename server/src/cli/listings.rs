@@ -1,0 +1,165 @@
+//! The commands that print one table of one run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use profboard_analysis::names;
+use profboard_api::{self as api, format};
+use profboard_store::Store;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Outcome;
+use super::output::{self, Format};
+use super::target::{DataFolder, TargetArgs};
+use crate::operations::{self, listings};
+
+#[derive(clap::Args)]
+pub struct Listing {
+    /// An id, a unique id prefix or a unique name
+    run: String,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Listing {
+    /// `rows` names them, in the route and to the reader.
+    pub fn print<T: Serialize + DeserializeOwned>(
+        self,
+        data: &DataFolder,
+        rows: &str,
+        operation: impl FnOnce(&Store, &str) -> operations::Result<Vec<T>>,
+        table: impl FnOnce(&[T]) -> String,
+    ) -> Outcome {
+        let target = self.target.open(data)?;
+        let id = target.run_id(&self.run)?;
+        let found = target.list(&format!("runs/{id}/{rows}"), |store| operation(store, &id))?;
+        self.format
+            .print(&found, |found| if found.is_empty() { format!("This run has no {rows}.") } else { table(found) })
+    }
+}
+
+/// List a run's kernels, largest total first
+#[derive(clap::Args)]
+pub struct Kernels {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Kernels {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        self.listing.print(data, "kernels", listings::kernels, |kernels| {
+            output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
+        })
+    }
+}
+
+pub const KERNEL_HEADINGS: [&str; 8] = ["Kernel", ">Calls", ">Total", ">Share", ">Min", ">Median", ">p95", ">Max"];
+
+pub fn kernel_row(kernel: &api::Kernel, time: impl Fn(Option<i64>) -> String) -> Vec<String> {
+    let api::Durations { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, .. } = kernel.durations;
+    let (calls, share) = (format::or_unknown(calls, format::count), format::or_unknown(kernel.share, format::percent));
+    [kernel.short_name.clone(), calls, time(total_ns), share]
+        .into_iter()
+        .chain([min_ns, median_ns, p95_ns, max_ns].map(time))
+        .collect()
+}
+
+/// List a run's hardware counters, by kernel
+#[derive(clap::Args)]
+pub struct Counters {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Counters {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        self.listing.print(data, "counters", listings::counters, |counters| {
+            let kernels = Vec::from_iter(counters.iter().map(|row| row.kernel.as_str()).collect::<BTreeSet<_>>());
+            let short_names: BTreeMap<&str, String> =
+                kernels.iter().copied().zip(names::short_names(&kernels)).collect();
+            let row = |row: &api::CounterTotal| {
+                vec![
+                    short_names[row.kernel.as_str()].clone(),
+                    row.counter.clone(),
+                    format::or_unknown(row.dispatches, format::count),
+                    format::or_unknown(row.sum, format::three_digits),
+                    format::or_unknown(row.mean, format::three_digits),
+                    row.unit.clone().unwrap_or_default(),
+                ]
+            };
+            output::table(&["Kernel", "Counter", ">Dispatches", ">Sum", ">Mean", "Unit"], counters.iter().map(row))
+        })
+    }
+}
+
+/// List a run's copies, by direction
+#[derive(clap::Args)]
+pub struct Copies {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Copies {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        self.listing.print(data, "copies", listings::copies, |copies| {
+            let row = |copy: &api::CopyTotal| {
+                vec![
+                    copy.direction.replace('_', " "),
+                    format::or_unknown(copy.calls, format::count),
+                    format::or_unknown(copy.bytes, |bytes| format::bytes(bytes as f64)),
+                    format::nanoseconds(copy.total_ns),
+                    format::or_unknown(copy.bytes_per_second, format::bandwidth),
+                ]
+            };
+            output::table(&["Direction", ">Calls", ">Bytes", ">Total", ">Bandwidth"], copies.iter().map(row))
+        })
+    }
+}
+
+/// Print a run's call tree
+#[derive(clap::Args)]
+pub struct Regions {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Regions {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        self.listing.print(data, "regions", listings::regions, region_table)
+    }
+}
+
+/// Leaves out the columns that no region has a value for. A tree without times shows the source's own attributes.
+fn region_table(regions: &[api::Region]) -> String {
+    type Cell<'a> = Box<dyn Fn(&api::Region) -> Option<String> + 'a>;
+    let time = |ns: Option<i64>| ns.map(|ns| format::duration(ns as f64));
+    let mut columns: Vec<(String, Cell)> = vec![
+        (">Rank".into(), Box::new(|region| region.rank.map(|rank| rank.to_string()))),
+        (">Time".into(), Box::new(move |region| time(region.host_inclusive_ns))),
+        (">Own time".into(), Box::new(move |region| time(region.host_exclusive_ns))),
+        (">GPU time".into(), Box::new(move |region| time(region.gpu_inclusive_ns))),
+        (">Own GPU time".into(), Box::new(move |region| time(region.gpu_exclusive_ns))),
+        (">Visits".into(), Box::new(|region| region.visits.map(format::count))),
+    ];
+    if regions.iter().all(|region| region.host_inclusive_ns.or(region.host_exclusive_ns).is_none()) {
+        for name in regions.iter().flat_map(|region| region.values.keys()).collect::<BTreeSet<_>>() {
+            let value = move |region: &api::Region| region.values.get(name).copied().map(format::three_digits);
+            columns.push((format!(">{name}"), Box::new(value)));
+        }
+    }
+    columns.retain(|(_, cell)| regions.iter().any(|region| cell(region).is_some()));
+
+    let paths: BTreeSet<&[String]> = regions.iter().map(|region| region.path.as_slice()).collect();
+    let row = |region: &api::Region| {
+        // Ancestors that have no row of their own are spelt out.
+        let depth = (1..region.path.len()).rfind(|&depth| paths.contains(&region.path[..depth])).unwrap_or(0);
+        let name =
+            if region.path.is_empty() { "(outside any region)".into() } else { region.path[depth..].join(" > ") };
+        let cells = columns.iter().map(|(_, cell)| cell(region).unwrap_or_else(|| format::UNKNOWN.to_owned()));
+        [format!("{}{name}", "  ".repeat(depth.min(20)))].into_iter().chain(cells).collect()
+    };
+    let headings: Vec<&str> = ["Region"].into_iter().chain(columns.iter().map(|(name, _)| name.as_str())).collect();
+    output::table(&headings, regions.iter().map(row))
+}

@@ -1,0 +1,92 @@
+//! A client of another profboard's HTTP API.
+
+mod upload;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use profboard_api as api;
+use serde::de::DeserializeOwned;
+use ureq::http::{Request, request};
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
+use ureq::{Agent, AsSendBody};
+use url::Url;
+
+/// Waits before each further try of a request that never got an answer. Every request of ours is safe to repeat.
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+
+pub struct Remote {
+    agent: Agent,
+    /// Ends in `/`.
+    base: Url,
+    token: Option<String>,
+}
+
+impl Remote {
+    pub fn new(base: Url, token: Option<String>) -> Result<Self> {
+        let mut config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(Duration::from_secs(20)))
+            .tls_config(TlsConfig::builder().root_certs(root_certificates()?).build());
+        if base.host_str().is_some_and(crate::http::is_loopback) {
+            config = config.proxy(None);
+        }
+        Ok(Self { agent: config.build().into(), base, token: token.map(|token| token.trim().to_owned()) })
+    }
+
+    /// `route` lies below `/api/v1/`.
+    pub fn call<T: DeserializeOwned>(&self, method: &str, route: &str) -> Result<T> {
+        self.exchange(|| self.request(method, route).body(&[][..]))
+    }
+
+    fn request(&self, method: &str, route: &str) -> request::Builder {
+        let request = Request::builder().method(method).uri(format!("{}api/v1/{route}", self.base));
+        match &self.token {
+            Some(token) => request.header("authorization", format!("Bearer {token}")),
+            None => request,
+        }
+    }
+
+    fn exchange<T: DeserializeOwned, B: AsSendBody>(
+        &self,
+        mut request: impl FnMut() -> Result<Request<B>, ureq::http::Error>,
+    ) -> Result<T> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        let (status, body) = loop {
+            let answer = self.agent.run(request().context("the address or the token cannot be sent")?).and_then(
+                |mut response| {
+                    Ok((response.status(), response.body_mut().with_config().limit(u64::MAX).read_to_vec()?))
+                },
+            );
+            match (answer, pauses.next()) {
+                (Err(ureq::Error::Io(_) | ureq::Error::Timeout(_)), Some(pause)) => std::thread::sleep(pause),
+                (answer, _) => break answer.with_context(|| format!("the request to {} failed", self.base))?,
+            }
+        };
+        if status.is_success() {
+            return serde_json::from_slice(&body).with_context(|| format!("{} is not a profboard server", self.base));
+        }
+        match serde_json::from_slice::<api::ApiError>(&body) {
+            Ok(_) if status == 401 && self.token.is_none() => {
+                bail!("{} needs a token; set PROFBOARD_TOKEN or give --token", self.base)
+            }
+            Ok(refusal) => bail!("{}", refusal.error),
+            Err(_) => bail!("{} answered {status}", self.base),
+        }
+    }
+}
+
+/// A site's own certificate authority is given as curl and OpenSSL take it.
+fn root_certificates() -> Result<RootCerts> {
+    let Some(pem) = std::env::var_os("SSL_CERT_FILE").and_then(|path| std::fs::read(path).ok()) else {
+        return Ok(RootCerts::WebPki);
+    };
+    let mut certificates = Vec::new();
+    for item in ureq::tls::parse_pem(&pem) {
+        if let PemItem::Certificate(certificate) = item.context("SSL_CERT_FILE cannot be read")? {
+            certificates.push(certificate);
+        }
+    }
+    Ok(RootCerts::new_with_certs(&certificates))
+}

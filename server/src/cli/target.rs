@@ -1,0 +1,123 @@
+//! Where a command does its work: in a data folder of this machine, or on a server.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use profboard_api as api;
+use profboard_store::{Journal, Store};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::output;
+use super::remote::Remote;
+use crate::operations::{self, runs};
+
+#[derive(clap::Args)]
+pub struct DataFolder {
+    /// The folder that holds the store [default: profboard, in the platform's data folder]
+    #[arg(long, global = true, env = "PROFBOARD_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+impl DataFolder {
+    pub fn path(&self) -> Result<PathBuf> {
+        let default = || Some(dirs::data_dir()?.join("profboard"));
+        self.data.clone().or_else(default).context("there is no home folder to keep the store in; give --data DIR")
+    }
+
+    pub fn open(&self) -> Result<Store> {
+        Ok(Store::open(&self.path()?)?)
+    }
+
+    /// For a command that writes: it also clears what dead imports and expired deletions left.
+    pub fn open_to_write(&self) -> Result<Store> {
+        let store = self.open()?;
+        if let Journal::Rollback { file_system } = store.journal() {
+            output::note(&format!(
+                "The store is on {file_system}, so it uses a rollback journal: readers and writers take turns. \
+                 A local disk (--data DIR) is quicker."
+            ));
+        }
+        if let Err(error) = store.purge() {
+            output::note(&format!("warning: old data could not be cleared: {error}"));
+        }
+        Ok(store)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// Work on this profboard server, and not on the local store
+    #[arg(long, value_name = "URL", value_parser = crate::http::parse_base_url)]
+    server: Option<Url>,
+    /// The token for --server. Prefer the variable: other users of a machine can see arguments
+    #[arg(long, env = "PROFBOARD_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+}
+
+impl TargetArgs {
+    pub fn open(&self, data: &DataFolder) -> Result<Target> {
+        self.remote().unwrap_or_else(|| data.open().map(Target::Local))
+    }
+
+    pub fn open_to_write(&self, data: &DataFolder) -> Result<Target> {
+        self.remote().unwrap_or_else(|| data.open_to_write().map(Target::Local))
+    }
+
+    fn remote(&self) -> Option<Result<Target>> {
+        self.server.clone().map(|server| Remote::new(server, self.token.clone()).map(Target::Remote))
+    }
+}
+
+/// Each method takes a route below `/api/v1/`, and the operation that the route calls.
+pub enum Target {
+    Local(Store),
+    Remote(Remote),
+}
+
+impl Target {
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        route: &str,
+        operation: impl FnOnce(&Store) -> operations::Result<T>,
+    ) -> Result<T> {
+        match self {
+            Self::Local(store) => Ok(operation(store)?),
+            Self::Remote(remote) => remote.call(method, route),
+        }
+    }
+
+    /// For a route that answers with a page of rows.
+    pub fn list<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        operation: impl FnOnce(&Store) -> operations::Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        Ok(self.call("GET", route, |store| Ok(api::Paging::default().page(operation(store)?)))?.items)
+    }
+
+    /// The id of the run that `text` names: an id, a unique name or a unique id prefix.
+    pub fn run_id(&self, text: &str) -> Result<String> {
+        self.resolve(text, false)
+    }
+
+    /// Like [`Self::run_id`], looking among the deleted runs first or last.
+    pub fn resolve(&self, text: &str, deleted_first: bool) -> Result<String> {
+        let remote = match self {
+            Self::Local(store) if store.run(text)?.is_some() => return Ok(text.to_owned()),
+            Self::Local(store) => return Ok(runs::resolve(store, text, deleted_first)?),
+            Self::Remote(remote) => remote,
+        };
+        // Names hold slashes, which proxies decode in a path, so the choice is made here.
+        for deleted in [deleted_first, !deleted_first] {
+            let query = api::link::query(&api::RunQuery { q: Some(text.to_owned()), deleted, ..Default::default() });
+            let found: api::Page<api::Run> = remote.call("GET", &format!("runs?{query}"))?;
+            let names: Vec<_> = found.items.iter().map(|run| (run.id.as_str(), run.name.as_str())).collect();
+            if let Some(id) = runs::pick(&names, text)? {
+                return Ok(id);
+            }
+        }
+        Err(runs::not_found(text).into())
+    }
+}

@@ -1,0 +1,85 @@
+//! Who may call what. It goes by path and method alone, so a new route is protected without doing anything.
+
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, COOKIE};
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
+use profboard_store::Token;
+
+use super::error::Refusal;
+use super::{API, App, is_api, only_reads};
+use crate::operations::tokens;
+
+/// In the extensions of a request, and of its response. `None` on a server that needs no sign-in.
+#[derive(Clone)]
+pub struct Caller(pub Option<Token>);
+
+pub async fn authorize(State(app): State<App>, mut request: Request, next: Next) -> Result<Response, Refusal> {
+    let (method, path) = (request.method().clone(), request.uri().path());
+    let is_session = path.strip_prefix(API) == Some("/session");
+    let is_open = !is_api(path)
+        || is_session && method == Method::POST
+        || path.strip_prefix(API) == Some("/health") && only_reads(&method);
+    let mut caller = Caller(None);
+    if app.config.needs_sign_in && !is_open {
+        caller = Caller(Some(identify(&app, request.headers()).await?));
+    }
+    let may_call = only_reads(&method) || is_session || caller.0.as_ref().is_none_or(|token| token.can_edit);
+    request.extensions_mut().insert(caller.clone());
+    let mut response = match may_call {
+        true => next.run(request).await,
+        false => {
+            Refusal::new(StatusCode::FORBIDDEN, "this token can only view; changes need an editor's").into_response()
+        }
+    };
+    response.extensions_mut().insert(caller);
+    Ok(response)
+}
+
+async fn identify(app: &App, headers: &HeaderMap) -> Result<Token, Refusal> {
+    let authorization = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    // A proxy in front may use the header for a scheme of its own.
+    let bearer =
+        authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.to_owned());
+    let (token, cause) = match (bearer, session_secret(app, headers)) {
+        (Some(secret), _) => (app.run(move |store| tokens::find(store, &secret)).await?, UNKNOWN_TOKEN),
+        (None, Some(secret)) => (
+            app.run(move |store| tokens::find_by_session(store, &secret)).await?,
+            "the session has ended; sign in again",
+        ),
+        (None, None) => (None, "sign in, or send a token as 'Authorization: Bearer TOKEN'"),
+    };
+    token.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, cause))
+}
+
+pub const UNKNOWN_TOKEN: &str = "the token is wrong, or has been revoked";
+
+/// Browsers share cookies between the ports of a host, so each store names its own.
+fn cookie_name(app: &App) -> String {
+    format!("profboard_{}", &blake3::hash(app.store.folder().as_os_str().as_encoded_bytes()).to_hex()[..8])
+}
+
+pub fn session_secret(app: &App, headers: &HeaderMap) -> Option<String> {
+    let lines = headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let name = cookie_name(app);
+    lines
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .find(|cookie| cookie.name() == name)
+        .map(|cookie| cookie.value().to_owned())
+}
+
+/// The value of a `Set-Cookie` header that starts a session, or without a secret ends it.
+pub fn session_cookie(app: &App, secret: Option<&str>) -> String {
+    let address = &app.config.address;
+    Cookie::build((cookie_name(app), secret.unwrap_or_default()))
+        .path(format!("{}/", address.prefix()))
+        .http_only(true)
+        .same_site(SameSite::Strict)
+        .secure(address.public().is_some_and(|url| url.scheme() == "https"))
+        .max_age(Duration::seconds(secret.map_or(0, |_| tokens::SESSION_SECONDS)))
+        .to_string()
+}

@@ -1,0 +1,95 @@
+//! Starting the server, its background work, and stopping it.
+
+use std::net::TcpListener;
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::serve::ListenerExt;
+use profboard_store::Store;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+
+use super::{App, Config, log};
+use crate::operations::watch::Watcher;
+
+/// How long requests and imports get to finish after a signal, and then how long to clear up once cancelled.
+const GRACE: Duration = Duration::from_secs(20);
+const CLEARING_UP: Duration = Duration::from_secs(5);
+const PURGE_INTERVAL: Duration = Duration::from_secs(10 * 60);
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Serves until SIGINT or SIGTERM. `on_ready` is called once a signal would be handled.
+pub fn serve(
+    listener: TcpListener,
+    store: Store,
+    config: Config,
+    watchers: Vec<Watcher>,
+    on_ready: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        let mut signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let app = App::new(store, config);
+        let mut background: Vec<_> = watchers.into_iter().map(|watcher| tokio::spawn(watch(watcher))).collect();
+        background.push(tokio::spawn(purge(app.store.clone())));
+        let (stop, stopped) = oneshot::channel::<()>();
+        let server =
+            axum::serve(listener, app.clone().into_router()).with_graceful_shutdown(async { drop(stopped.await) });
+        let server = tokio::spawn(server.into_future());
+        on_ready()?;
+
+        any_signal(&mut signals).await;
+        tracing::info!("stopping once requests and imports have finished; another signal cancels them");
+        drop(stop);
+        background.iter().for_each(|task| task.abort());
+        let finished = async {
+            let _ = server.await;
+            app.jobs.finish().await;
+        };
+        tokio::select! {
+            _ = timeout(GRACE, finished) => {}
+            () = any_signal(&mut signals) => {}
+        }
+        app.jobs.cancel_all();
+        Ok(())
+    });
+    runtime.shutdown_timeout(CLEARING_UP);
+    outcome
+}
+
+async fn any_signal([interrupt, terminate]: &mut [Signal; 2]) {
+    tokio::select! {
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+}
+
+async fn purge(store: Store) {
+    loop {
+        sleep(PURGE_INTERVAL).await;
+        let store = store.clone();
+        if let Ok(Err(error)) = spawn_blocking(move || store.purge()).await {
+            tracing::error!(%error, "old data could not be cleared");
+        }
+    }
+}
+
+async fn watch(mut watcher: Watcher) {
+    loop {
+        let poll = spawn_blocking(move || {
+            if let Err(error) = watcher.poll(|report| log::import(&report)) {
+                tracing::error!(%error, "a watched folder could not be imported");
+            }
+            watcher
+        });
+        match poll.await {
+            Ok(same) => watcher = same,
+            Err(error) => return tracing::error!(%error, "a folder is no longer watched"),
+        }
+        sleep(WATCH_INTERVAL).await;
+    }
+}

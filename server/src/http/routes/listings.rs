@@ -1,0 +1,47 @@
+use axum::extract::{Path, State};
+use profboard_api::{CopyTotal, CounterTotal, Kernel, Page, Paging, Region};
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::http::extract::Query;
+use crate::operations::listings;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(kernels)).routes(routes!(counters)).routes(routes!(copies)).routes(routes!(regions))
+}
+
+/// A run's kernels, largest total first.
+#[utoipa::path(
+    get, path = "/runs/{id}/kernels", params(("id" = String, Path), Paging),
+    responses((status = 200, body = Page<Kernel>))
+)]
+async fn kernels(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paging.page(listings::kernels(store, &id)?))).await
+}
+
+/// A run's hardware counters, by kernel.
+#[utoipa::path(
+    get, path = "/runs/{id}/counters", params(("id" = String, Path), Paging),
+    responses((status = 200, body = Page<CounterTotal>))
+)]
+async fn counters(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paging.page(listings::counters(store, &id)?))).await
+}
+
+/// A run's copies, by direction.
+#[utoipa::path(
+    get, path = "/runs/{id}/copies", params(("id" = String, Path), Paging),
+    responses((status = 200, body = Page<CopyTotal>))
+)]
+async fn copies(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paging.page(listings::copies(store, &id)?))).await
+}
+
+/// A run's call tree, parents before their children.
+#[utoipa::path(
+    get, path = "/runs/{id}/regions", params(("id" = String, Path), Paging),
+    responses((status = 200, body = Page<Region>))
+)]
+async fn regions(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paging.page(listings::regions(store, &id)?))).await
+}

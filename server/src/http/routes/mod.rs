@@ -1,0 +1,30 @@
+//! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
+
+mod imports;
+mod listings;
+mod runs;
+mod service;
+mod session;
+
+use std::sync::Arc;
+
+use axum::response::Response;
+use axum::{Extension, Router};
+use utoipa_axum::router::OpenApiRouter;
+
+use super::error::Refusal;
+use super::{API, App};
+
+pub type Answer = Result<Response, Refusal>;
+type Routes = OpenApiRouter<App>;
+
+pub fn router() -> Router<App> {
+    let routes = Routes::new()
+        .merge(imports::routes())
+        .merge(listings::routes())
+        .merge(runs::routes())
+        .merge(service::routes())
+        .merge(session::routes());
+    let (router, document) = Routes::new().nest(API, routes).split_for_parts();
+    router.layer(Extension(Arc::new(service::complete(document))))
+}

@@ -1,0 +1,63 @@
+use axum::Json;
+use axum::extract::{Path, State};
+use profboard_api::{Facets, Page, Run, RunDetail, RunEdit, RunQuery};
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::http::extract::Query;
+use crate::operations::{edit, runs, search};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_runs))
+        .routes(routes!(facets))
+        .routes(routes!(run, edit_run, delete_run))
+        .routes(routes!(restore_run))
+}
+
+/// Searches, filters and sorts the runs.
+#[utoipa::path(get, path = "/runs", params(RunQuery), responses((status = 200, body = Page<Run>)))]
+async fn list_runs(State(app): State<App>, Query(query): Query<RunQuery>) -> Answer {
+    app.answer(move |store| search::list(store, &query)).await
+}
+
+/// The values that runs can be filtered by.
+#[utoipa::path(get, path = "/facets", responses((status = 200, body = Facets)))]
+async fn facets(State(app): State<App>) -> Answer {
+    app.answer(search::facets).await
+}
+
+/// A run's overview.
+#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = 200, body = RunDetail)))]
+async fn run(State(app): State<App>, Path(id): Path<String>) -> Answer {
+    app.answer(move |store| runs::detail(store, &id)).await
+}
+
+/// Changes a run's name, notes, tags, date or device.
+#[utoipa::path(
+    patch, path = "/runs/{id}", params(("id" = String, Path)), request_body = RunEdit,
+    responses((status = 200, body = Run))
+)]
+async fn edit_run(State(app): State<App>, Path(id): Path<String>, Json(change): Json<RunEdit>) -> Answer {
+    app.answer(move |store| edit::edit(store, &id, &change)).await
+}
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Deletion {
+    /// Remove it for good, and give its disk space back now.
+    #[serde(default)]
+    purge: bool,
+}
+
+/// Deletes a run. It can be restored for seven days.
+#[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path), Deletion), responses((status = 200, body = Run)))]
+async fn delete_run(State(app): State<App>, Path(id): Path<String>, Query(deletion): Query<Deletion>) -> Answer {
+    app.answer(move |store| edit::delete(store, &id, deletion.purge)).await
+}
+
+/// Undoes a deletion.
+#[utoipa::path(post, path = "/runs/{id}/restore", params(("id" = String, Path)), responses((status = 200, body = Run)))]
+async fn restore_run(State(app): State<App>, Path(id): Path<String>) -> Answer {
+    app.answer(move |store| edit::undelete(store, &id)).await
+}

@@ -1,0 +1,208 @@
+//! From files to published runs.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+use profboard_analysis::Summarizer;
+use profboard_api as api;
+use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
+use profboard_model::{Run, Summary};
+use profboard_store::{DatasetWriter, Publication, RunEdit, Scratch, Store};
+
+use super::{Result, edit, runs};
+
+/// Each reader holds a few batches, so this bounds an import's memory on a machine with many cores.
+const MAX_READERS: usize = 4;
+
+/// What the user said about an import, checked.
+#[derive(Default)]
+pub struct Options {
+    pub edit: RunEdit,
+    pub grouping: Grouping,
+}
+
+impl Options {
+    pub fn checked(options: &api::ImportOptions) -> Result<Self> {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let tags = options.tag.iter().map(|tag| edit::tag(tag).map(|(key, value)| (key, Some(value))));
+        let edit = edit::checked(&api::RunEdit {
+            name: given(&options.name),
+            tags: tags.collect::<Result<_>>()?,
+            arch: given(&options.arch),
+            device: given(&options.device),
+            ..api::RunEdit::default()
+        })?;
+        Ok(Self { edit, grouping: grouping(options.grouping) })
+    }
+}
+
+pub fn grouping(grouping: api::Grouping) -> Grouping {
+    match grouping {
+        api::Grouping::Auto => Grouping::Auto,
+        api::Grouping::OneRun => Grouping::OneRun,
+        api::Grouping::Separate => Grouping::Separate,
+    }
+}
+
+/// One import. Dropping it removes every file that it unpacked or received.
+pub struct Import {
+    store: Store,
+    scratch: Scratch,
+    limits: Limits,
+    progress: Arc<Progress>,
+}
+
+/// A run that has been read, and that nobody sees yet.
+struct Unpublished<'scratch> {
+    id: String,
+    dataset: DatasetWriter<'scratch>,
+    run: Run,
+    summary: Summary,
+}
+
+impl Import {
+    pub fn begin(store: &Store, limits: Limits) -> Result<Self> {
+        Ok(Self { store: store.clone(), scratch: store.scratch()?, limits, progress: Arc::default() })
+    }
+
+    pub fn progress(&self) -> Arc<Progress> {
+        Arc::clone(&self.progress)
+    }
+
+    /// Where to put the file with this number, for one that is not on the disk yet.
+    pub fn place_for(&self, number: usize) -> PathBuf {
+        self.scratch.path().join(format!("received-{number}"))
+    }
+
+    fn inputs(&self) -> Inputs {
+        Inputs::new(Context { scratch: self.scratch.path().to_owned(), limits: self.limits, progress: self.progress() })
+    }
+
+    /// Finds the runs among files, each given by its owner's path for it and by its place on this machine.
+    pub fn plan_files(&self, files: Vec<(String, PathBuf)>, grouping: Grouping) -> Plan {
+        let mut inputs = self.inputs();
+        // Closing a second handle to the store's file would release SQLite's locks on it.
+        let is_store = |location: &PathBuf| location.parent() == Some(self.store.folder());
+        for (path, location) in files.into_iter().filter(|(_, location)| !is_store(location)) {
+            inputs.add_file(&path, location);
+        }
+        inputs.plan(grouping)
+    }
+
+    pub fn files(&self, files: Vec<(String, PathBuf)>, options: &Options) -> api::ImportReport {
+        self.publish(self.plan_files(files, options.grouping), &options.edit, || true)
+    }
+
+    /// Imports files and folders of this machine.
+    pub fn paths(&self, paths: &[PathBuf], options: &Options) -> api::ImportReport {
+        let holds_store = |path: &PathBuf| path.canonicalize().is_ok_and(|path| self.store.folder().starts_with(path));
+        let plan = if paths.iter().any(holds_store) {
+            let (mut files, failed) = Inputs::list(paths, &self.limits);
+            files.retain(|(_, location)| !location.starts_with(self.store.folder().join("scratch")));
+            let mut plan = self.plan_files(files, options.grouping);
+            plan.failed.extend(failed);
+            plan
+        } else {
+            let mut inputs = self.inputs();
+            inputs.add_paths(paths);
+            inputs.plan(options.grouping)
+        };
+        self.publish(plan, &options.edit, || true)
+    }
+
+    /// Reads several runs at once and publishes them in the plan's order, for as long as `is_still_valid`.
+    pub fn publish(&self, mut plan: Plan, edit: &RunEdit, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
+        let planned = take(&mut plan.runs);
+        let readers = thread::available_parallelism().map_or(1, usize::from).min(MAX_READERS).min(planned.len());
+        let mut published: Vec<api::Run> = Vec::new();
+        let mut origins: HashMap<String, String> = HashMap::new();
+        thread::scope(|scope| {
+            let start_reader = |first: usize| {
+                let (sender, receiver) = sync_channel(1);
+                let mut share = planned.iter().skip(first).step_by(readers);
+                scope.spawn(move || {
+                    share.all(|run| !self.progress.is_cancelled() && sender.send(self.read(run)).is_ok())
+                });
+                receiver
+            };
+            let receivers: Vec<_> = (0..readers).map(start_reader).collect();
+            for (run, receiver) in planned.iter().zip(receivers.iter().cycle()) {
+                let origin = run.origin();
+                let Some(read) = receiver.recv().ok().filter(|_| !self.progress.is_cancelled()) else {
+                    return plan.failed.push(Note::new(origin, "the import was cancelled"));
+                };
+                if !is_still_valid() {
+                    return plan.failed.push(Note::new(origin, "the files changed while they were read"));
+                }
+                let is_repeat = read.as_ref().is_ok_and(|read| origins.contains_key(&read.id));
+                let name = edit.name.as_ref().filter(|_| !is_repeat).map(|name| match planned.len() {
+                    1 => name.clone(),
+                    _ => format!("{name}/{}", run.name),
+                });
+                match read.and_then(|read| read.publish(run, &RunEdit { name, ..edit.clone() })) {
+                    Ok(run) if is_repeat => {
+                        plan.skipped.push(Note::new(origin, format!("repeats {}", origins[&run.id])))
+                    }
+                    Ok(run) => {
+                        origins.insert(run.id.clone(), origin);
+                        published.push(run);
+                    }
+                    Err(failure) => plan.failed.push(failure),
+                }
+            }
+        });
+        report(published, plan)
+    }
+
+    fn read(&self, planned: &PlannedRun) -> Result<Unpublished<'_>, Note> {
+        let read = || {
+            let dataset = self.store.begin_dataset(&self.scratch).map_err(|error| failure(planned, error))?;
+            let mut sinks = (dataset, Summarizer::default());
+            let (id, read) = thread::scope(|scope| {
+                let id = scope.spawn(|| planned.id());
+                let read = planned.read(&mut sinks);
+                (id.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), read)
+            });
+            let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
+            let (dataset, summarizer) = sinks;
+            Ok(Unpublished { id, dataset, summary: summarizer.finish(&run), run })
+        };
+        // A fault in one importer must not cost the runs beside it.
+        catch_unwind(AssertUnwindSafe(read))
+            .unwrap_or_else(|_| Err(failure(planned, "reading it panicked, which is a fault in profboard")))
+    }
+}
+
+impl Unpublished<'_> {
+    fn publish(self, planned: &PlannedRun, edit: &RunEdit) -> Result<api::Run, Note> {
+        let (format, name, origin) = (planned.format, &planned.name, &planned.origin());
+        let record =
+            self.dataset.publish(&Publication { id: &self.id, format, name, origin, edit }, self.run, self.summary);
+        record.map(|record| runs::describe(&record)).map_err(|error| failure(planned, error))
+    }
+}
+
+fn failure(planned: &PlannedRun, cause: impl ToString) -> Note {
+    Note::new(planned.origin(), cause.to_string())
+}
+
+/// What became of a plan's files.
+pub fn report(runs: Vec<api::Run>, plan: Plan) -> api::ImportReport {
+    let assumption = |Note { path, text }| api::Assumption { path, assumption: text };
+    api::ImportReport {
+        runs,
+        skipped: plan.skipped.into_iter().map(|Note { path, text }| api::Skipped { path, reason: text }).collect(),
+        failed: plan.failed.into_iter().map(|Note { path, text }| api::Failed { path, error: text }).collect(),
+        assumptions: plan.assumptions.into_iter().map(assumption).collect(),
+    }
+}
+
+/// The report of an import that failed as a whole.
+pub fn refusal(path: impl Into<String>, cause: impl ToString) -> api::ImportReport {
+    report(Vec::new(), Plan { failed: vec![Note::new(path, cause.to_string())], ..Plan::default() })
+}

@@ -1,0 +1,25 @@
+//! What the command line and the HTTP server can do, written once for both. Every function here blocks.
+
+pub mod demo;
+pub mod edit;
+pub mod import;
+pub mod listings;
+pub mod runs;
+pub mod search;
+pub mod tokens;
+pub mod watch;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request makes no sense as it stands.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("the run '{name}' was deleted; an editor can still restore it (profboard undelete {id})")]
+    Deleted { id: String, name: String },
+    #[error(transparent)]
+    Store(#[from] profboard_store::Error),
+}

@@ -1,0 +1,90 @@
+//! Finding one run, and describing it.
+
+use jiff::Timestamp;
+use profboard_analysis::views;
+use profboard_api as api;
+use profboard_store::{RunReader, RunRecord, Store};
+
+use super::{Error, Result};
+
+/// Opens the run that `text` names: an id, a unique name or a unique id prefix. A deleted one is an error.
+pub fn open(store: &Store, text: &str) -> Result<RunReader> {
+    let reader = match store.open_run(text)? {
+        Some(reader) => reader,
+        None => store.open_run(&resolve(store, text, false)?)?.ok_or_else(|| not_found(text))?,
+    };
+    match reader.record() {
+        RunRecord { deleted_at: Some(_), id, name, .. } => Err(Error::Deleted { id: id.clone(), name: name.clone() }),
+        _ => Ok(reader),
+    }
+}
+
+/// The id of the run that `text` names. Deleted runs, or the others, are looked at first.
+pub fn resolve(store: &Store, text: &str, deleted_first: bool) -> Result<String> {
+    let records = store.runs()?;
+    for deleted in [deleted_first, !deleted_first] {
+        let records = records.iter().filter(|record| record.deleted_at.is_some() == deleted);
+        let runs: Vec<(&str, &str)> = records.map(|record| (record.id.as_str(), record.name.as_str())).collect();
+        if let Some(id) = pick(&runs, text)? {
+            return Ok(id);
+        }
+    }
+    Err(not_found(text))
+}
+
+/// The one of these ids and names that `text` stands for.
+pub fn pick(runs: &[(&str, &str)], text: &str) -> Result<Option<String>> {
+    const SHOWN: usize = 8;
+    let rules: [&dyn Fn(&str, &str) -> bool; 3] =
+        [&|id, _| id == text, &|_, name| name == text, &|id, _| !text.is_empty() && id.starts_with(text)];
+    for rule in rules {
+        let ids: Vec<&str> = runs.iter().filter(|(id, name)| rule(id, name)).map(|(id, _)| *id).collect();
+        match ids[..] {
+            [] => {}
+            [id] => return Ok(Some(id.to_owned())),
+            _ => {
+                let (shown, more) =
+                    (ids[..ids.len().min(SHOWN)].join(", "), if ids.len() > SHOWN { ", …" } else { "" });
+                return Err(Error::Invalid(format!("'{text}' fits {} runs; give an id: {shown}{more}", ids.len())));
+            }
+        }
+    }
+    Ok(None)
+}
+
+pub fn not_found(text: &str) -> Error {
+    Error::NotFound(format!("there is no run '{text}'"))
+}
+
+pub fn rfc3339(unix_seconds: i64) -> Option<String> {
+    Timestamp::from_second(unix_seconds).ok().map(|time| time.to_string())
+}
+
+pub fn describe(record: &RunRecord) -> api::Run {
+    let overruled = record.overruled_arch.as_ref().zip(record.correction.arch.as_ref());
+    let correction = overruled.map(|(read, said)| format!("The architecture was set to {said}; the files say {read}."));
+    api::Run {
+        id: record.id.clone(),
+        name: record.name.clone(),
+        format: record.format.clone(),
+        arch: views::architectures(&record.devices),
+        products: views::products(&record.devices),
+        dispatches: record.dispatches,
+        kernels: record.kernels,
+        kernel_time_ns: record.kernel_time_ns,
+        tags: record.tags.clone(),
+        notes: record.notes.clone(),
+        warnings: record.warnings.iter().cloned().chain(correction).collect(),
+        date: record.date.and_then(rfc3339),
+        imported_at: rfc3339(record.imported_at).unwrap_or_default(),
+    }
+}
+
+pub fn detail(store: &Store, run: &str) -> Result<api::RunDetail> {
+    let reader = open(store, run)?;
+    let record = reader.record();
+    // Regions make the headline only of a run without kernels.
+    let run = if record.kernels.unwrap_or(0) == 0 { reader.run_with_regions()? } else { reader.run()? };
+    let overview = views::overview(&run, &reader.summary()?);
+    Ok(api::RunDetail { run: describe(record), origins: record.origins.clone(), overview })
+}
