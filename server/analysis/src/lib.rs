@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod distribution;
+pub mod metrics;
 pub mod names;
 pub mod statistics;
 mod summary;

@@ -1,0 +1,167 @@
+//! Evaluates formulas a column at a time. Unknown is NaN, which arithmetic carries along by itself.
+
+use std::borrow::Cow;
+
+use super::formula::{CounterRef, Expr, Function, Instances};
+use super::samples::LAUNCH_PROPERTIES;
+use super::{Formula, Samples};
+
+const UNKNOWN: f64 = f64::NAN;
+
+enum Value<'a> {
+    Same(f64),
+    Each(Cow<'a, [f64]>),
+}
+
+impl<'a> Value<'a> {
+    fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        match self {
+            Self::Same(value) => Self::Same(function(value)),
+            Self::Each(values) => {
+                let mut values = values.into_owned();
+                values.iter_mut().for_each(|value| *value = function(*value));
+                Self::Each(values.into())
+            }
+        }
+    }
+
+    fn zip(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+        match (self, other) {
+            (left, Self::Same(b)) => left.map(|a| function(a, b)),
+            (Self::Same(a), right) => right.map(|b| function(a, b)),
+            (Self::Each(left), Self::Each(right)) => {
+                let mut left = left.into_owned();
+                left.iter_mut().zip(right.iter()).for_each(|(a, b)| *a = function(*a, *b));
+                Self::Each(left.into())
+            }
+        }
+    }
+
+    fn combine(self, other: Self, function: Function) -> Self {
+        // `f64::min` and `f64::max` would take the known one of the two.
+        let both = |a: f64, b: f64, value: f64| if a.is_nan() || b.is_nan() { UNKNOWN } else { value };
+        match function {
+            Function::Add => self.zip(other, |a, b| a + b),
+            Function::Subtract => self.zip(other, |a, b| a - b),
+            Function::Multiply => self.zip(other, |a, b| a * b),
+            Function::Divide => self.zip(other, |a, b| if b == 0.0 { UNKNOWN } else { a / b }),
+            Function::Mod => self.zip(other, f64::rem_euclid),
+            Function::Min => self.zip(other, |a, b| both(a, b, a.min(b))),
+            Function::Max => self.zip(other, |a, b| both(a, b, a.max(b))),
+            Function::First => self.zip(other, |a, b| if a.is_nan() { b } else { a }),
+            Function::Floor | Function::Round | Function::Mean | Function::Zero => self,
+        }
+    }
+
+    fn into_column(self, rows: usize) -> Cow<'a, [f64]> {
+        match self {
+            Self::Same(value) => vec![value; rows].into(),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+pub(super) fn known(value: f64) -> Option<f64> {
+    // Adding zero turns -0 into 0.
+    value.is_finite().then_some(value + 0.0)
+}
+
+/// Of the known values. Unknown if one of them has an unknown weight.
+pub(super) fn weighted_mean(values: &[f64], weights: impl Iterator<Item = f64>) -> Option<f64> {
+    let (mut sum, mut total) = (0.0, 0.0);
+    for (value, weight) in values.iter().zip(weights).filter(|(value, _)| value.is_finite()) {
+        sum += value * weight;
+        total += weight;
+    }
+    known(sum / total)
+}
+
+impl Samples<'_> {
+    /// The formula's value in each row. It must have been [loaded](Self::load).
+    pub fn values(&self, formula: &Formula) -> Vec<Option<f64>> {
+        self.column(&formula.expr, None).iter().copied().map(known).collect()
+    }
+
+    /// The sum of a count over all dispatches, if it is known for each.
+    pub fn total(&self, formula: &Formula) -> Option<f64> {
+        let values = self.evaluate(&formula.expr, None).into_column(self.calls.len());
+        known(values.iter().zip(self.counts()).map(|(value, count)| value * count).sum())
+    }
+
+    /// The mean over dispatches.
+    pub fn mean(&self, formula: &Formula) -> Option<f64> {
+        self.mean_of(&self.column(&formula.expr, None))
+    }
+
+    pub(super) fn mean_of(&self, values: &[f64]) -> Option<f64> {
+        weighted_mean(values, self.counts())
+    }
+
+    /// The dispatches in each row. One that holds the sums of an unknown number counts as one.
+    pub(super) fn counts(&self) -> impl Iterator<Item = f64> {
+        self.calls.iter().map(|&calls| if calls.is_nan() { 1.0 } else { calls })
+    }
+
+    /// The value in each row, for one channel where the formula is by channel.
+    pub(super) fn column(&self, expr: &Expr, channel: Option<u32>) -> Cow<'_, [f64]> {
+        let mut values = self.evaluate(expr, channel).into_column(self.calls.len());
+        // Sums over an unknown number of dispatches give their ratios, but not their counts.
+        if !self.has_dispatches() && expr.growth() != 0 {
+            let rows = values.to_mut().iter_mut().zip(&self.calls);
+            rows.filter(|(_, calls)| calls.is_nan()).for_each(|(value, _)| *value = UNKNOWN);
+        }
+        values
+    }
+
+    fn evaluate(&self, expr: &Expr, channel: Option<u32>) -> Value<'_> {
+        let column = match expr {
+            Expr::Number(value) => return Value::Same(*value),
+            Expr::Fact(name) => return Value::Same(self.fact(name).unwrap_or(UNKNOWN)),
+            Expr::Term(_, formula) => return self.evaluate(&formula.expr, channel),
+            Expr::Call(function, arguments) => return self.call(*function, arguments, channel),
+            Expr::Launch(name) => LAUNCH_PROPERTIES.iter().zip(&self.launches).find(|p| p.0 == name).map(|p| p.1),
+            Expr::Counter(CounterRef { name, instances: Instances::Each }) => channel.and_then(|index| {
+                self.columns.get(&CounterRef { name: name.clone(), instances: Instances::One(index) })
+            }),
+            Expr::Counter(counter) => self.columns.get(counter),
+        };
+        column.map_or(Value::Same(UNKNOWN), |values| Value::Each(values.into()))
+    }
+
+    fn call(&self, function: Function, arguments: &[Expr], channel: Option<u32>) -> Value<'_> {
+        let values = arguments.iter().map(|argument| self.evaluate(argument, channel));
+        let value = values.reduce(|left, right| left.combine(right, function)).unwrap_or(Value::Same(UNKNOWN));
+        match function {
+            Function::Floor => value.map(f64::floor),
+            Function::Round => value.map(f64::round_ties_even),
+            Function::Zero => value.map(|value| if value == 0.0 { 0.0 } else { UNKNOWN }),
+            Function::Mean => Value::Same(self.mean_of(&value.into_column(self.calls.len())).unwrap_or(UNKNOWN)),
+            _ => value,
+        }
+    }
+
+    /// The inputs that are unknown in every row, and that no alternative makes up for.
+    pub(super) fn lacking<'a>(&self, expr: &'a Expr) -> Vec<&'a Expr> {
+        let is_known = || self.mean_of(&self.evaluate(expr, None).into_column(self.calls.len())).is_some();
+        match expr {
+            Expr::Term(_, formula) => self.lacking(&formula.expr),
+            Expr::Call(Function::First, _) if is_known() => Vec::new(),
+            Expr::Call(Function::First, alternatives) => {
+                alternatives.iter().find(|expr| !is_by_product(expr)).map_or_else(Vec::new, |expr| self.lacking(expr))
+            }
+            Expr::Call(_, arguments) => arguments.iter().flat_map(|argument| self.lacking(argument)).collect(),
+            Expr::Counter(CounterRef { name, instances: Instances::Each }) => {
+                let is_channel =
+                    |known: &CounterRef| known.name == *name && matches!(known.instances, Instances::One(_));
+                if self.columns.keys().any(is_channel) { Vec::new() } else { vec![expr] }
+            }
+            _ if is_known() => Vec::new(),
+            _ => vec![expr],
+        }
+    }
+}
+
+/// A count from the pass of an accumulated counter, which cannot be asked for by itself.
+pub(super) fn is_by_product(expr: &Expr) -> bool {
+    matches!(expr, Expr::Counter(counter) if counter.name.ends_with("_ACCUM_PASS"))
+}

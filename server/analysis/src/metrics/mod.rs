@@ -1,0 +1,30 @@
+//! Metrics derived from hardware counters, by the formulas in `catalogue/`.
+//!
+//! 1. [`Samples::by_gpu`] splits a selection of dispatches into one table for each kind of GPU.
+//! 2. [`Catalogue::new`] gives the metrics of that kind, and [`Catalogue::formula`] parses any other formula. Terms
+//!    such as `flops`, `memory_bytes` and `cycle_excess` make good formulas by themselves.
+//! 3. [`Samples::load`] fetches just the counters that some formulas use, through a function of the caller's: from a
+//!    store, or by [`columns_in_memory`].
+//! 4. [`Samples::values`] and [`Samples::total`] evaluate a formula, and [`describe`] a metric.
+//!
+//! [`report`] does steps 3 and 4 for many metrics, in bounded memory.
+
+mod catalogue;
+mod collect;
+mod evaluate;
+mod family;
+mod formula;
+mod parse;
+mod report;
+mod samples;
+mod select;
+#[cfg(test)]
+mod tests;
+
+pub use catalogue::{Catalogue, Metric};
+pub use family::Family;
+pub use formula::Formula;
+pub use parse::FormulaError;
+pub use report::{describe, report};
+pub use samples::{Samples, columns_in_memory};
+pub use select::{Selection, SelectionError};

@@ -1,0 +1,135 @@
+//! Metrics with their figures, inputs and doubts.
+
+use indexmap::{IndexMap, IndexSet};
+use profboard_api as api;
+use profboard_api::format::three_digits;
+use profboard_model::{CounterColumn, CounterId};
+
+use super::evaluate::{known, weighted_mean};
+use super::formula::Expr;
+use super::{Catalogue, Family, Formula, Metric, Samples, collect};
+
+/// Counted cycles over duration × clock, beyond which overhead or a wrong fact outweighs the kernel.
+const MAX_CYCLE_EXCESS: f64 = 1.5;
+/// Counters from different passes disagree a little even on steady kernels.
+const SHARE_SLACK: f64 = 1.0;
+
+/// Loads and describes `metrics`, in their order. Counters by channel are many, so one metric's are held at a time.
+pub fn report<E>(
+    samples: &mut Samples,
+    catalogue: &Catalogue,
+    metrics: &[&Metric],
+    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
+    let excess = catalogue.formula("cycle_excess", samples.run).ok();
+    samples.load(&excess, read)?;
+    let excess = excess.and_then(|formula| samples.mean(&formula)).filter(|excess| *excess > MAX_CYCLE_EXCESS);
+    let mut described = Vec::new();
+    for batch in metrics.chunk_by(|a, b| !a.formula.is_by_channel() && !b.formula.is_by_channel()) {
+        samples.load(batch.iter().map(|metric| &metric.formula), read)?;
+        for metric in batch {
+            let mut row = describe(samples, metric);
+            if excess.is_some() && row.mean.is_some() && counts_on_cycles(&metric.formula) {
+                row.doubt = Some("It rests on a cycle count that is far above duration × clock.".to_owned());
+            }
+            described.push(row);
+        }
+    }
+    Ok((gpu(samples, excess), described))
+}
+
+fn counts_on_cycles(formula: &Formula) -> bool {
+    formula.counters().iter().any(|counter| counter.name == "GRBM_GUI_ACTIVE")
+}
+
+fn gpu(samples: &Samples, cycle_excess: Option<f64>) -> api::MetricGpu {
+    let mut warnings = Vec::from_iter(cycle_excess.map(|excess| {
+        format!(
+            "The GPU counted {} times the cycles that duration × clock allows, so utilisations and occupancy come out \
+             that much too low. Profiling overhead does this to short kernels; on long ones, check the die count.",
+            three_digits(excess)
+        )
+    }));
+    let about_family = match samples.family {
+        Family::Unknown => Some("The architecture is unknown, so CDNA is assumed. Set it to get more metrics."),
+        Family::Other => Some("There is no catalogue for this architecture, but formulas of your own work."),
+        _ => None,
+    };
+    warnings.extend(about_family.map(str::to_owned));
+    api::MetricGpu {
+        label: samples.label.clone(),
+        arch: samples.device.and_then(|device| Some(device.arch.as_ref()?.base().to_owned())),
+        devices: samples.devices.iter().map(|id| id.0).collect(),
+        facts: samples.device.map(|device| device.facts.clone()).unwrap_or_default(),
+        dispatches: known(samples.calls.iter().sum()).map(|calls| calls as u64),
+        warnings,
+    }
+}
+
+/// One metric, whose formula has been [loaded](Samples::load).
+pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
+    let formula = &metric.formula;
+    let by_time = |values: &[f64]| {
+        let [durations, ..] = &samples.launches;
+        weighted_mean(values, durations.iter().zip(samples.counts()).map(|(duration, count)| duration * count))
+    };
+    let mut row = api::Metric {
+        id: metric.id.clone(),
+        panel: metric.panel.to_owned(),
+        table: metric.table.to_owned(),
+        name: metric.name.to_owned(),
+        unit: metric.unit.clone(),
+        meaning: metric.meaning.to_owned(),
+        gpu: samples.label.clone(),
+        peak: metric.peak.as_ref().and_then(|peak| *samples.values(peak).first()?),
+        formula: formula.text.clone(),
+        inputs: inputs(samples, formula),
+        ..api::Metric::default()
+    };
+    if formula.is_by_channel() {
+        let columns = (0..samples.channel_count(formula)).map(|index| samples.column(&formula.expr, Some(index)));
+        let (means, weighted): (Vec<_>, Vec<_>) =
+            columns.map(|values| (samples.mean_of(&values), by_time(&values))).unzip();
+        let average = |values: &[Option<f64>]| {
+            known(values.iter().flatten().sum::<f64>() / values.iter().flatten().count() as f64)
+        };
+        (row.mean, row.weighted_mean) = (average(&means), average(&weighted));
+        (row.min, row.max) = extremes(means.iter().flatten().copied());
+        row.channels = means;
+    } else {
+        let values = samples.column(&formula.expr, None);
+        (row.mean, row.weighted_mean) = (samples.mean_of(&values), by_time(&values));
+        (row.min, row.max) = extremes(values.iter().copied().filter_map(known));
+    }
+    let is_share = metric.unit == "%";
+    match row.mean {
+        Some(mean) if is_share && !(-SHARE_SLACK..=100.0 + SHARE_SLACK).contains(&mean) => {
+            let doubt = "It lies outside 0 to 100%: its counters come from passes that disagree, or count differently.";
+            row.doubt = Some(doubt.to_owned());
+        }
+        Some(_) => {}
+        None => {
+            let lacking = samples.lacking(&formula.expr);
+            if lacking.iter().any(|input| matches!(input, Expr::Counter(_))) {
+                row.collect = collect::command(metric, samples.family, samples.format);
+            }
+            row.lacks = lacking.into_iter().filter_map(Expr::label).collect::<IndexSet<_>>().into_iter().collect();
+        }
+    }
+    row
+}
+
+fn extremes(values: impl Iterator<Item = f64>) -> (Option<f64>, Option<f64>) {
+    values.map(|value| (value, value)).reduce(|(min, max), (value, _)| (min.min(value), max.max(value))).unzip()
+}
+
+fn inputs(samples: &Samples, formula: &Formula) -> Vec<api::MetricInput> {
+    let named: IndexMap<String, &Expr> =
+        formula.expr.inputs().into_iter().filter_map(|input| Some((input.label()?, input))).collect();
+    let input = |(name, expr): (String, &Expr)| api::MetricInput {
+        name,
+        formula: if let Expr::Term(_, formula) = expr { Some(formula.text.clone()) } else { None },
+        mean: samples.mean_of(&samples.column(expr, None)),
+    };
+    named.into_iter().map(input).collect()
+}

@@ -1,0 +1,326 @@
+//! What formulas are evaluated over: a row for each dispatch, and a column for each counter. Unknown is NaN here.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use indexmap::IndexMap;
+use profboard_model::{
+    CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, KernelId, Launch, Run, fact,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::formula::{CounterRef, Instances};
+use super::{Family, Formula, Selection, SelectionError};
+use crate::statistics::known_sum;
+use crate::views::device_label;
+
+pub(super) const LAUNCH_PROPERTIES: [&str; 8] =
+    ["duration", "grid_size", "workgroup_size", "vgprs", "accum_vgprs", "sgprs", "lds_size", "scratch_size"];
+
+/// Above any GPU's count of L2 channels. Instance numbers come from files.
+const MAX_CHANNELS: u32 = 1024;
+/// rocprof v1 gives a multi-die GPU's L2 counters for the channels of one die, each summed over all dies.
+const CHANNELS_PER_DIE: usize = 16;
+
+/// One spelling for `TCC_EA0_RDREQ_sum`, `TCC_EA_RDREQ` and their kin.
+pub(super) fn canonical(counter: &str) -> String {
+    counter.strip_suffix("_sum").unwrap_or(counter).replace("TCC_EA0_", "TCC_EA_")
+}
+
+/// Lets [`Samples::load`] read the columns that a [`profboard_model::Collector`] holds.
+pub fn columns_in_memory(all: &[CounterColumn]) -> impl FnMut(CounterId) -> Result<CounterColumn, Infallible> {
+    move |counter| {
+        let mut whole = CounterColumn { counter, ..CounterColumn::default() };
+        for part in all.iter().filter(|part| part.counter == counter) {
+            whole.dispatches.extend(&part.dispatches);
+            whole.values.extend(&part.values);
+        }
+        Ok(whole)
+    }
+}
+
+/// The forms in which a run has one counter.
+#[derive(Default)]
+struct Recorded {
+    total: Option<CounterId>,
+    instances: BTreeMap<u32, CounterId>,
+}
+
+/// The selected dispatches of one kind of GPU. Where a run has only totals, a row is a kernel's mean dispatch.
+pub struct Samples<'run> {
+    pub(super) run: &'run Run,
+    pub(super) format: &'run str,
+    pub(super) family: Family,
+    pub(super) label: String,
+    /// The first of `devices`, whose facts they all share.
+    pub(super) device: Option<&'run Device>,
+    pub(super) devices: Vec<DeviceId>,
+    /// Rising. Empty for totals.
+    dispatches: Vec<DispatchIndex>,
+    pub(super) kernels: Vec<KernelId>,
+    /// The dispatches that each row stands for. Where that is unknown, the row holds their sums.
+    pub(super) calls: Vec<f64>,
+    pub(super) launches: [Vec<f64>; LAUNCH_PROPERTIES.len()],
+    recorded: FxHashMap<String, Recorded>,
+    pub(super) columns: FxHashMap<CounterRef, Vec<f64>>,
+}
+
+/// A run that names one GPU ran everything on it.
+fn device_or_only(run: &Run, device: Option<DeviceId>) -> Option<DeviceId> {
+    device.or((run.devices.len() == 1).then_some(DeviceId(0)))
+}
+
+fn is_same_kind(a: &Device, b: &Device) -> bool {
+    let base = |device: &Device| device.arch.as_ref().map(|arch| arch.base().to_owned());
+    (base(a), &a.product, &a.facts) == (base(b), &b.product, &b.facts)
+}
+
+impl<'run> Samples<'run> {
+    /// One table for each kind of GPU among the selected `dispatches`, which come in the importer's order.
+    pub fn by_gpu(
+        run: &'run Run,
+        format: &'run str,
+        dispatches: &[(DispatchIndex, Dispatch)],
+        selection: &Selection,
+    ) -> Result<Vec<Self>, SelectionError> {
+        let device_of = |d: &Dispatch| device_or_only(run, run.lanes.get(d.lane.index()).and_then(|lane| lane.device));
+        let selected = dispatches.iter().filter(|(_, dispatch)| selection.has(dispatch.kernel, device_of(dispatch)));
+        selection.check_ids(selected.clone().map(|(_, dispatch)| dispatch))?;
+        if !run.counter_totals.is_empty() || dispatches.is_empty() {
+            return Self::of_totals(run, format, selection);
+        }
+        let mut tables: Vec<Self> = Vec::new();
+        let mut places = FxHashMap::default();
+        for (index, dispatch) in selected.filter(|(_, dispatch)| selection.has_id(dispatch.source_id)) {
+            let device = device_of(dispatch);
+            let place = *places.entry(device).or_insert_with(|| Self::place(&mut tables, run, format, device));
+            let table = &mut tables[place];
+            table.dispatches.push(*index);
+            let launch = run.launches.get(dispatch.launch.index()).copied().unwrap_or_default();
+            table.push(dispatch.kernel, Some(1.0), dispatch.duration_ns.map(|ns| ns as f64), launch);
+        }
+        if tables.len() > 1 {
+            for table in tables.iter_mut().filter(|table| !table.devices.is_empty()) {
+                let devices: Vec<String> = table.devices.iter().map(|&id| device_label(run, id)).collect();
+                table.label = format!("{}: {}", table.label, devices.join(", "));
+            }
+        }
+        Ok(tables)
+    }
+
+    /// The table for this GPU's kind, which is added if there is none.
+    fn place(tables: &mut Vec<Self>, run: &'run Run, format: &'run str, id: Option<DeviceId>) -> usize {
+        let device = id.and_then(|id| run.devices.get(id.index()));
+        let fits = |table: &Self| table.device.zip(device).is_some_and(|(a, b)| is_same_kind(a, b));
+        let place = tables.iter().position(fits).unwrap_or_else(|| {
+            tables.push(Self::empty(run, format, device));
+            tables.len() - 1
+        });
+        tables[place].devices.extend(id);
+        place
+    }
+
+    fn empty(run: &'run Run, format: &'run str, device: Option<&'run Device>) -> Self {
+        let arch = device.and_then(|device| device.arch.as_ref());
+        let mut recorded: FxHashMap<String, Recorded> = FxHashMap::default();
+        for (id, counter) in (0..).map(CounterId).zip(&run.counters) {
+            let forms = recorded.entry(canonical(&counter.name)).or_default();
+            match counter.instance {
+                Some(instance) => forms.instances.extend((instance < MAX_CHANNELS).then_some((instance, id))),
+                None if forms.total.is_none() || counter.name.ends_with("_sum") => forms.total = Some(id),
+                None => {}
+            }
+        }
+        let label = match (device.and_then(|device| device.product.as_ref()), arch) {
+            (Some(product), Some(arch)) => format!("{product} ({})", arch.base()),
+            (Some(product), None) => product.clone(),
+            (None, arch) => arch.map_or("Unknown GPU", |arch| arch.base()).to_owned(),
+        };
+        Self {
+            run,
+            format,
+            family: Family::of(arch, run, format),
+            label,
+            device,
+            devices: Vec::new(),
+            dispatches: Vec::new(),
+            kernels: Vec::new(),
+            calls: Vec::new(),
+            launches: Default::default(),
+            recorded,
+            columns: FxHashMap::default(),
+        }
+    }
+
+    /// Counter totals name no GPU, so they make one table or none.
+    fn of_totals(run: &'run Run, format: &'run str, selection: &Selection) -> Result<Vec<Self>, SelectionError> {
+        let is_mixed = run.devices.windows(2).any(|pair| !is_same_kind(&pair[0], &pair[1]));
+        let is_split = !selection.devices.is_empty() && run.devices.len() > 1;
+        if run.counter_totals.is_empty() {
+            return Ok(Vec::new());
+        } else if is_mixed || is_split || !selection.dispatch_ids.is_empty() {
+            let cause = "this run has only the totals of its counters, which cannot be split by GPU or dispatch";
+            return Err(SelectionError(cause.to_owned()));
+        }
+        let mut table = Self::empty(run, format, run.devices.first());
+        table.devices = (0..run.devices.len() as u32).map(DeviceId).collect();
+        let mut counted: IndexMap<KernelId, BTreeMap<CounterId, Vec<Option<u64>>>> = IndexMap::new();
+        for total in &run.counter_totals {
+            if selection.kernels.is_empty() || selection.kernels.contains(&total.kernel) {
+                counted.entry(total.kernel).or_default().entry(total.counter).or_default().push(total.dispatches);
+            }
+        }
+        for (kernel, counters) in counted {
+            let totals: Vec<_> = run.kernel_totals.iter().filter(|total| total.kernel == kernel).collect();
+            let timed_calls = known_sum(totals.iter().map(|total| total.calls)).filter(|calls| *calls > 0);
+            let counts: Option<Vec<u64>> = counters.into_values().map(known_sum).collect();
+            let calls = timed_calls.or(counts.and_then(|counts| counts.into_iter().max())).map(|calls| calls as f64);
+            let time = known_sum(totals.iter().map(|total| total.total_ns)).filter(|_| !totals.is_empty());
+            let shared = totals.first().map(|total| total.launch).filter(|id| totals.iter().all(|t| t.launch == *id));
+            let launch = shared.and_then(|id| run.launches.get(id.index())).copied().unwrap_or_default();
+            table.push(kernel, calls, time.map(|ns| ns as f64 / calls.unwrap_or(1.0)), launch);
+        }
+        Ok(if table.calls.is_empty() { Vec::new() } else { vec![table] })
+    }
+
+    fn push(&mut self, kernel: KernelId, calls: Option<f64>, duration: Option<f64>, launch: Launch) {
+        let (shape, uses) = (launch.shape, launch.resources);
+        let sizes = [shape.work_items(), shape.workgroup_size()].map(|size| size.map(|size| size as f64));
+        let resources = [uses.vgprs, uses.accum_vgprs, uses.sgprs, uses.lds_bytes, uses.scratch_bytes];
+        let row = [duration].into_iter().chain(sizes).chain(resources.map(|amount| amount.map(f64::from)));
+        self.launches.iter_mut().zip(row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
+        self.kernels.push(kernel);
+        self.calls.push(calls.unwrap_or(f64::NAN));
+    }
+
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    /// The kernel of each row.
+    pub fn kernels(&self) -> &[KernelId] {
+        &self.kernels
+    }
+
+    /// Whether the rows are single dispatches, rather than kernels.
+    pub fn has_dispatches(&self) -> bool {
+        !self.dispatches.is_empty()
+    }
+
+    pub(super) fn fact(&self, name: &str) -> Option<f64> {
+        self.device?.facts.get(name).copied()
+    }
+
+    /// One more than the highest channel that any of a formula's counters has.
+    pub(super) fn channel_count(&self, formula: &Formula) -> u32 {
+        let by_channel = formula.counters().into_iter().filter(|counter| counter.instances == Instances::Each);
+        let last = by_channel.filter_map(|c| self.recorded.get(&canonical(&c.name))?.instances.keys().next_back());
+        last.max().map_or(0, |last| last + 1)
+    }
+
+    /// Makes these formulas ready to evaluate, and lets go of the counters that they do not use.
+    pub fn load<'a, E>(
+        &mut self,
+        formulas: impl IntoIterator<Item = &'a Formula>,
+        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    ) -> Result<(), E> {
+        let mut wanted = FxHashSet::default();
+        for counter in formulas.into_iter().flat_map(Formula::counters) {
+            if counter.instances != Instances::Each {
+                wanted.insert(counter.clone());
+            } else if let Some(forms) = self.recorded.get(&canonical(&counter.name)) {
+                let one = |&index| CounterRef { name: counter.name.clone(), instances: Instances::One(index) };
+                wanted.extend(forms.instances.keys().map(one));
+            }
+        }
+        self.columns.retain(|counter, _| wanted.remove(counter));
+        for counter in wanted {
+            // In a run on several kinds of GPU, a form can have been recorded on the others only.
+            for parts in self.forms(&counter) {
+                if let Some(column) = self.sum(&parts, counter.instances, read)? {
+                    self.columns.insert(counter, column);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The sets of the run's counters that add up to this one, the best first.
+    fn forms(&self, counter: &CounterRef) -> Vec<Vec<CounterId>> {
+        let Some(Recorded { total, instances }) = self.recorded.get(&canonical(&counter.name)) else {
+            return Vec::new();
+        };
+        let all = instances.values().copied().collect();
+        match counter.instances {
+            Instances::One(index) => vec![instances.get(&index).copied().into_iter().collect()],
+            Instances::Recorded | Instances::Each => vec![all],
+            Instances::Total => {
+                // A sum over some of the instances would pass for the total.
+                let count = instances.len();
+                let has_gaps = instances.keys().next_back().is_some_and(|last| *last as usize >= count);
+                let is_by_die = count == CHANNELS_PER_DIE && self.fact(fact::DIES).is_some_and(|dies| dies > 1.0);
+                let channels = self.fact(fact::L2_CHANNELS).filter(|_| counter.name.starts_with("TCC_") && !is_by_die);
+                let is_whole = !has_gaps && channels.is_none_or(|channels| count as f64 >= channels);
+                vec![total.iter().copied().collect(), if is_whole { all } else { Vec::new() }]
+            }
+        }
+    }
+
+    fn sum<E>(
+        &self,
+        parts: &[CounterId],
+        instances: Instances,
+        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    ) -> Result<Option<Vec<f64>>, E> {
+        let mut sum: Option<Vec<f64>> = None;
+        for &part in parts {
+            let column = if self.has_dispatches() { self.aligned(&read(part)?) } else { self.mean_totals(part) };
+            if column.iter().all(|value| value.is_nan()) {
+                // A GPU with fewer channels than another in the run lacks the last ones, and never the first.
+                if sum.is_none() && instances == Instances::Total {
+                    break;
+                }
+                continue;
+            }
+            match &mut sum {
+                Some(sum) => sum.iter_mut().zip(column).for_each(|(sum, value)| *sum += value),
+                None => sum = Some(column),
+            }
+        }
+        Ok(sum)
+    }
+
+    fn aligned(&self, column: &CounterColumn) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.dispatches.len()];
+        let mut next = 0;
+        for (dispatch, &value) in column.dispatches.iter().zip(&column.values) {
+            // Values nearly always come in order, so the row after the last is tried before any search.
+            let follows = |row: usize| self.dispatches.get(row).is_some_and(|known| known < dispatch);
+            if follows(next) || next > 0 && !follows(next - 1) {
+                next = self.dispatches.partition_point(|known| known < dispatch);
+            }
+            if self.dispatches.get(next) == Some(dispatch) {
+                values[next] = value;
+                next += 1;
+            }
+        }
+        values
+    }
+
+    fn mean_totals(&self, counter: CounterId) -> Vec<f64> {
+        let mut sums: FxHashMap<KernelId, (f64, f64)> = FxHashMap::default();
+        for total in self.run.counter_totals.iter().filter(|total| total.counter == counter) {
+            let (sum, count) = sums.entry(total.kernel).or_default();
+            *sum += total.sum;
+            *count += total.dispatches.map_or(f64::NAN, |count| count as f64);
+        }
+        let is_additive = self.run.counters[counter.index()].additive;
+        let mean = |(kernel, calls): (&KernelId, &f64)| match sums.get(kernel) {
+            Some((sum, _)) if calls.is_nan() && is_additive => *sum,
+            Some((sum, count)) if !calls.is_nan() => sum / if *count > 0.0 { count } else { calls },
+            _ => f64::NAN,
+        };
+        self.kernels.iter().zip(&self.calls).map(mean).collect()
+    }
+}
