@@ -143,12 +143,14 @@ fn parent(folder: &str) -> &str {
     folder.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-/// Joins passes that share a folder, and then those in folders side by side.
-pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>) {
+/// Joins passes that share a folder, and then those in folders side by side. `traced` are the folders that also hold
+/// a trace, whose name would otherwise be the same.
+pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>, traced: &BTreeSet<String>) {
     let mut in_folder: BTreeMap<String, usize> = BTreeMap::new();
     files.iter().for_each(|source| *in_folder.entry(source.file.folder().to_owned()).or_default() += 1);
     let name = |source: &CounterFile| {
-        names::run_name(&source.file, source.prefix(), in_folder.get(source.file.folder()) == Some(&1))
+        let name = names::run_name(&source.file, source.prefix(), in_folder.get(source.file.folder()) == Some(&1));
+        if traced.contains(source.file.folder()) { format!("{name} counters") } else { name }
     };
     let alone = |planner: &mut Planner, source: CounterFile| {
         let (name, files) = (name(&source), vec![source.file.clone()]);

@@ -158,7 +158,9 @@ impl Grouper<'_> {
         for trace in series {
             self.claim(&trace.file, trace.prefix(), recording);
             self.recordings[recording].api_names.named.extend(trace.api_names.clone());
-            if is_repeat {
+            if is_repeat && let Err(error) = trace.check_end() {
+                self.planner.fail(error);
+            } else if is_repeat {
                 self.skip_repeat(&trace.file, recording);
             } else {
                 self.recordings[recording].traces.push(trace);

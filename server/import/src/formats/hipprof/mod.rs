@@ -20,6 +20,8 @@ mod totals;
 mod trace;
 mod trace_event;
 
+use std::collections::BTreeSet;
+
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::Planner;
@@ -33,11 +35,12 @@ pub(super) fn plan(planner: &mut Planner) {
     let counter_files = take(planner, |file| counters::CounterFile::recognise(file).map(Ok));
 
     let recordings = grouping::assemble(planner, databases, traces, totals);
-    explain_timelines(planner, &recordings);
+    let traced = recordings.iter().map(|recording| recording.folder.clone()).collect();
+    explain_timelines(planner, &traced);
     for recording in flagscale::plan(planner, recordings) {
         planner.add_run(recording.name.clone(), FORMAT, recording.into_parts());
     }
-    counters::plan(planner, counter_files);
+    counters::plan(planner, counter_files, &traced);
 
     let is_log = |file: &InputFile| {
         file.head().lines().any(|line| line.starts_with("HIP_PROF:") || line.starts_with("HIP PROF:"))
@@ -53,14 +56,16 @@ fn take<T>(planner: &mut Planner, recognise: impl Fn(&InputFile) -> Option<Resul
     taken.into_iter().filter_map(|(_, found)| found.map_err(|error| planner.fail(error)).ok()).collect()
 }
 
-fn explain_timelines(planner: &mut Planner, recordings: &[recording::Recording]) {
-    for (file, ()) in planner.take(|file| file.name().to_ascii_lowercase().ends_with(".pftrace").then_some(())) {
-        let is_covered = recordings.iter().any(|recording| recording.folder == file.folder());
-        let reason = if is_covered {
+fn explain_timelines(planner: &mut Planner, traced: &BTreeSet<String>) {
+    let ends = |file: &InputFile, ending| names::strip_ending(file.name(), ending).is_some();
+    // rocprofv3 ends the names of its own with `_results`.
+    let is_ours = |file: &InputFile| ends(file, ".pftrace") && !ends(file, "_results.pftrace");
+    for (file, ()) in planner.take(|file| is_ours(file).then_some(())) {
+        let reason = if traced.contains(file.folder()) {
             "a Perfetto timeline; the other results in its folder were read in its place"
         } else {
-            "Perfetto timelines are not read; bring the .db file that hipprof or rocprofv3 wrote beside it, \
-             or hipprof's JSON trace (--output-type 0)"
+            "Perfetto timelines are not read; bring the .db file that hipprof wrote beside it, \
+             or a JSON trace (--output-type 0)"
         };
         planner.skip(file.path(), reason);
     }
