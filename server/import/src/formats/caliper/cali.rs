@@ -22,10 +22,14 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let mut nodes = Nodes::new(file.context().limits.nesting);
     let (mut fields, mut record) = (Fields::default(), Record::default());
     let mut globals: Option<Vec<(String, String)>> = None;
-    let (mut records, mut has_started, mut is_cut) = (0, false, false);
+    let (mut records, mut has_started, mut is_cut, mut is_padded) = (0, false, false, false);
     let mut stray_lines: Option<(u64, u64)> = None;
     while let Some(line) = lines.next_line()? {
-        let text = line.text.trim_start();
+        // A value can end in a space, but the first record never does unless every line was padded.
+        if !has_started {
+            is_padded = line.text.ends_with([' ', '\t']);
+        }
+        let text = if is_padded { line.text.trim() } else { line.text.trim_start() };
         let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
         let mut parse = || fields.parse(text).map_err(str::to_owned);
         match kind(text) {

@@ -24,7 +24,7 @@ struct Column {
 struct Node {
     label: Json,
     column: Option<String>,
-    parent: Option<usize>,
+    parent: Option<Json>,
 }
 
 struct Table {
@@ -101,9 +101,9 @@ impl Table {
             table.columns.push((attribute, column.is_value));
         }
         for (index, node) in list::<Node>("nodes", nodes)?.into_iter().enumerate() {
-            let above = match node.parent.map(|parent| table.nodes.get(parent)) {
+            let above = match node.parent.map(|parent| table.node(&parent)) {
                 None => PathId::OUTSIDE,
-                Some(Some((_, path))) => *path,
+                Some(Some((_, path))) => path,
                 Some(None) => return Err(format!("node {index} has a parent that does not come before it")),
             };
             let label = scalar_text(node.label).ok_or_else(|| format!("node {index} has no label"))?;
@@ -112,6 +112,12 @@ impl Table {
             table.nodes.push((label, names.child(above, label, kind)?));
         }
         Ok(table)
+    }
+
+    /// A tool that saved the file again may have turned an index into `3.0` or `"3"`.
+    fn node(&self, index: &Json) -> Option<(TextId, PathId)> {
+        let index = index.as_f64().or_else(|| index.as_str()?.parse().ok())?;
+        self.nodes.get(index as usize).copied().filter(|_| index >= 0.0 && index.fract() == 0.0)
     }
 
     fn expand(&self, names: &mut Names, cells: &[Json], record: &mut Record) -> Result<(), String> {
@@ -124,9 +130,7 @@ impl Table {
                 set(names, record, attribute, cell)?;
                 continue;
             }
-            let index = cell.as_f64().filter(|index| index.fract() == 0.0 && *index >= 0.0);
-            let node = index.and_then(|index| self.nodes.get(index as usize));
-            let &(label, path) = node.ok_or("it refers to a node that is not defined")?;
+            let (label, path) = self.node(cell).ok_or("it refers to a node that is not defined")?;
             match names.attributes[attribute].role {
                 Role::Path(_) => record.path = path,
                 Role::CallStack => record.call_stack = path,

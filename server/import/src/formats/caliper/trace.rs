@@ -81,13 +81,17 @@ impl<'a> Trace<'a> {
         record: &mut Record,
         rank: Option<u32>,
     ) -> Result<bool> {
+        let mut is_exit = false;
         if let Some(edge) = record.edge {
-            return self.edge(builder, names, record, rank, edge);
-        }
-        if self.source.lists_activities && (record.kernel.is_some() || record.activity.is_some()) {
+            is_exit = self.edge(builder, names, record, rank, edge)?;
+        } else if self.source.lists_activities && (record.kernel.is_some() || record.activity.is_some()) {
             self.activity(builder, names, record, rank)?;
         }
-        Ok(false)
+        if self.source.is_trace && !is_exit {
+            // It is the length of something other than the record's region, such as one iteration of a loop.
+            record.metrics.retain(|(id, _)| !is_range_length(names, *id));
+        }
+        Ok(is_exit)
     }
 
     fn lane(&mut self, builder: &mut RunBuilder, key: LaneKey) -> LaneId {
@@ -103,7 +107,7 @@ impl<'a> Trace<'a> {
         &mut self,
         builder: &mut RunBuilder,
         names: &Names,
-        record: &mut Record,
+        record: &Record,
         rank: Option<u32>,
         (attribute, name): (AttributeId, TextId),
     ) -> Result<bool> {
@@ -125,19 +129,11 @@ impl<'a> Trace<'a> {
             open.push(OpenRange { name, start_ns: now });
         }
 
-        let is_own_length = |id: AttributeId| {
-            let metric = &names.attributes[id].metric;
-            metric.quantity == Quantity::HostTime && metric.inclusive && metric.steps == 0
-        };
-        let stated = record.metrics.iter().find(|(id, _)| is_own_length(*id)).and_then(|&(id, value)| {
+        let stated = record.metrics.iter().find(|(id, _)| is_range_length(names, *id)).and_then(|&(id, value)| {
             whole_number(value * units::of_reading(&names.attributes[id], value.fract() == 0.0))
         });
         let left = ended.as_ref().map(|range| range.name).or((edge == Edge::End).then_some(name));
         let is_exit = left.is_some() && names.leaf(record.path) == left;
-        if !is_exit {
-            // It is the length of a range that is not the record's region.
-            record.metrics.retain(|(id, _)| !is_own_length(*id));
-        }
         if let Some(range) = ended {
             let measured = now.zip(range.start_ns).and_then(|(end, start)| end.checked_sub(start));
             if measured.is_some_and(|ns| ns < 0) {
@@ -263,4 +259,10 @@ impl<'a> Trace<'a> {
         }
         Ok(())
     }
+}
+
+/// `time.inclusive.duration`, as it stands on the record that ends a range.
+fn is_range_length(names: &Names, attribute: AttributeId) -> bool {
+    let metric = &names.attributes[attribute].metric;
+    metric.quantity == Quantity::HostTime && metric.inclusive && metric.steps == 0
 }

@@ -18,7 +18,12 @@ fn sample() -> String {
 fn the_way_a_file_was_saved_changes_nothing() {
     let (text, clean) = (sample(), import(sample()).run);
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved = [text.trim_end().to_owned(), text.replace('\n', "\r\n\r\n"), format!("step 1 of 2\n{text}")];
+    let saved = [
+        text.trim_end().to_owned(),
+        text.replace('\n', "  \n"),
+        text.replace('\n', "\r\n\r\n"),
+        format!("step 1 of 2\n{text}"),
+    ];
     for bytes in saved.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(import(bytes).run, clean);
     }

@@ -26,7 +26,8 @@ pub const FLAT: &str = r#"[
 #[test]
 fn both_layouts_give_the_same_run_under_any_name() {
     let object = format!(r#"{{"records": {FLAT}, "globals": {{"cali.channel": "rocm-activity-profile"}}}}"#);
-    for (text, is_sure) in [(SPLIT, true), (FLAT, false), (&object, true)] {
+    let saved_again = SPLIT.replace(r#""parent": 0"#, r#""parent": 0.0"#).replace(", 1 ]", r#", "1" ]"#);
+    for (text, is_sure) in [(SPLIT, true), (&saved_again, true), (FLAT, false), (&object, true)] {
         let run = import(text);
         assert_eq!(host(&run, "main"), (Some(3 * MS), Some(MS)));
         assert_eq!((run.kernel("add"), run.counter("SQ_WAVES")), ((Some(2), Some(4 * MS)), 64.0));

@@ -104,6 +104,7 @@ fn version_1_writes_its_own_bootstrap_and_no_globals() {
         "node,id=20,attr=12,data=1.5.dev",
         "ctx,ref=20,attr=13,data=setup",
         "ctx,ref=20,attr=14=18,data=solve=3",
+        "ctx,ref=20,attr=18,data=7",
         "ctx,ref=20,attr=15=18,data=solve=40",
     ];
     let run = import(lines.map(|line| format!("__rec={line}")).join("\n"));
