@@ -22,18 +22,6 @@ pub struct Region {
     pub flops_per_repetition: Option<f64>,
 }
 
-impl Region {
-    /// The name to match a benchmark by across runs, whose roots differ. Some RAJAPerf versions put a kernel's
-    /// tuning in a leaf of its own, `Basic_DAXPY.default` below `Basic_DAXPY`.
-    pub fn benchmark_name(&self) -> Option<&str> {
-        self.repetitions?;
-        match self.path.as_slice() {
-            [.., kernel, leaf] if leaf.strip_prefix(kernel).is_some_and(|rest| rest.starts_with('.')) => Some(kernel),
-            path => path.last().map(String::as_str),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RegionTime {
     pub inclusive_ns: Option<i64>,

@@ -130,8 +130,8 @@ fn benchmark_settings_belong_to_leaves() {
     }
     cali.record("Base_Seq/ADD", &format!("rocm.api=hipLaunchKernel {settings}"));
     let run = import(cali.finish("spot", &[]));
-    let names: Vec<_> = run.run.regions.iter().filter_map(Region::benchmark_name).collect();
-    assert_eq!(names, ["TRIAD", "ADD"]);
+    let benchmarks = run.run.regions.iter().filter(|region| region.repetitions.is_some());
+    assert_eq!(benchmarks.filter_map(|region| region.path.last()).collect::<Vec<_>>(), ["TRIAD.default", "ADD"]);
     let leaf = region(&run, "Base_Seq/ADD", None);
     assert_eq!(
         (leaf.repetitions, leaf.bytes_per_repetition, leaf.flops_per_repetition),
