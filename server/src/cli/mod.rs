@@ -6,6 +6,7 @@ mod delete;
 mod import;
 mod limits;
 mod listings;
+mod metrics;
 mod output;
 mod progress;
 mod remote;
@@ -51,6 +52,7 @@ commands! {
     Counters(listings::Counters),
     Copies(listings::Copies),
     Regions(listings::Regions),
+    Metrics(metrics::Args),
     Analyze(analyze::Args),
     Delete(delete::Delete),
     Undelete(delete::Undelete),

@@ -4,6 +4,7 @@ pub mod demo;
 pub mod edit;
 pub mod import;
 pub mod listings;
+pub mod metrics;
 pub mod runs;
 pub mod search;
 pub mod tokens;

@@ -177,13 +177,14 @@ impl Catalogue {
         }
     }
 
+    /// In the order of their panels.
     pub fn metrics(&self) -> &[Metric] {
         &self.metrics
     }
 
     /// The metrics that a list like `2,17.2,17.3.hits,wavefront` names: by id, or by part of a panel's name. One that
-    /// only other architectures have gives no metric and no error.
-    pub fn select(&self, list: &str) -> Result<Vec<&Metric>, SelectionError> {
+    /// only other architectures have gives no metric and no error. An empty list names all.
+    pub fn select(&self, list: &str) -> Result<Vec<Metric>, SelectionError> {
         let wanted: Vec<String> = list.split(',').map(|part| part.trim().to_lowercase()).collect();
         let names = |part: &str, id: &str, panel: &str| match part.starts_with(|c: char| c.is_ascii_digit()) {
             true => id.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
@@ -195,7 +196,7 @@ impl Catalogue {
             let panels = panels.join("; ");
             return Err(SelectionError(format!("no panel, table or metric is called '{part}'. The panels: {panels}")));
         }
-        Ok(self.metrics.iter().filter(|m| wanted.iter().any(|part| names(part, &m.id, m.panel))).collect())
+        Ok(self.metrics.iter().filter(|m| wanted.iter().any(|part| names(part, &m.id, m.panel))).cloned().collect())
     }
 
     /// Parses a formula over the catalogue's terms, device facts and the counters that the run has.

@@ -38,6 +38,11 @@ impl<'a> Value<'a> {
     }
 
     fn combine(self, other: Self, function: Function) -> Self {
+        // Most metrics lack a counter in most runs, and should cost nothing there.
+        let is_unknown = |value: &Self| matches!(value, Self::Same(value) if value.is_nan());
+        if function != Function::First && (is_unknown(&self) || is_unknown(&other)) {
+            return Self::Same(UNKNOWN);
+        }
         // `f64::min` and `f64::max` would take the known one of the two.
         let both = |a: f64, b: f64, value: f64| if a.is_nan() || b.is_nan() { UNKNOWN } else { value };
         match function {
@@ -53,8 +58,10 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// May be empty where every row is unknown.
     fn into_column(self, rows: usize) -> Cow<'a, [f64]> {
         match self {
+            Self::Same(value) if value.is_nan() => Cow::default(),
             Self::Same(value) => vec![value; rows].into(),
             Self::Each(values) => values,
         }
@@ -79,18 +86,26 @@ pub(super) fn weighted_mean(values: &[f64], weights: impl Iterator<Item = f64>) 
 impl Samples<'_> {
     /// The formula's value in each row. It must have been [loaded](Self::load).
     pub fn values(&self, formula: &Formula) -> Vec<Option<f64>> {
-        self.column(&formula.expr, None).iter().copied().map(known).collect()
+        let column = self.column(&formula.expr, None);
+        (0..self.calls.len()).map(|row| known(*column.get(row)?)).collect()
     }
 
     /// The sum of a count over all dispatches, if it is known for each.
     pub fn total(&self, formula: &Formula) -> Option<f64> {
         let values = self.evaluate(&formula.expr, None).into_column(self.calls.len());
-        known(values.iter().zip(self.counts()).map(|(value, count)| value * count).sum())
+        known(values.iter().zip(self.counts()).map(|(value, count)| value * count).sum()).filter(|_| !values.is_empty())
     }
 
     /// The mean over dispatches.
     pub fn mean(&self, formula: &Formula) -> Option<f64> {
-        self.mean_of(&self.column(&formula.expr, None))
+        self.mean_over_rows(&formula.expr)
+    }
+
+    pub(super) fn mean_over_rows(&self, expr: &Expr) -> Option<f64> {
+        match expr {
+            Expr::Fact(name) => self.fact(name),
+            _ => self.mean_of(&self.column(expr, None)),
+        }
     }
 
     pub(super) fn mean_of(&self, values: &[f64]) -> Option<f64> {
@@ -142,7 +157,10 @@ impl Samples<'_> {
 
     /// The inputs that are unknown in every row, and that no alternative makes up for.
     pub(super) fn lacking<'a>(&self, expr: &'a Expr) -> Vec<&'a Expr> {
-        let is_known = || self.mean_of(&self.evaluate(expr, None).into_column(self.calls.len())).is_some();
+        let is_known = || match self.evaluate(expr, None) {
+            Value::Same(value) => value.is_finite(),
+            Value::Each(values) => values.iter().any(|value| value.is_finite()),
+        };
         match expr {
             Expr::Term(_, formula) => self.lacking(&formula.expr),
             Expr::Call(Function::First, _) if is_known() => Vec::new(),

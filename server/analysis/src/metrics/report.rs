@@ -18,7 +18,7 @@ const SHARE_SLACK: f64 = 1.0;
 pub fn report<E>(
     samples: &mut Samples,
     catalogue: &Catalogue,
-    metrics: &[&Metric],
+    metrics: &[Metric],
     read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
 ) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
     let excess = catalogue.formula("cycle_excess", samples.run).ok();
@@ -81,7 +81,7 @@ pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
         unit: metric.unit.clone(),
         meaning: metric.meaning.to_owned(),
         gpu: samples.label.clone(),
-        peak: metric.peak.as_ref().and_then(|peak| *samples.values(peak).first()?),
+        peak: metric.peak.as_ref().and_then(|peak| samples.mean(peak)),
         formula: formula.text.clone(),
         inputs: inputs(samples, formula),
         ..api::Metric::default()
@@ -129,7 +129,7 @@ fn inputs(samples: &Samples, formula: &Formula) -> Vec<api::MetricInput> {
     let input = |(name, expr): (String, &Expr)| api::MetricInput {
         name,
         formula: if let Expr::Term(_, formula) = expr { Some(formula.text.clone()) } else { None },
-        mean: samples.mean_of(&samples.column(expr, None)),
+        mean: samples.mean_over_rows(expr),
     };
     named.into_iter().map(input).collect()
 }

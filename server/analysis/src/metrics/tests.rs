@@ -58,7 +58,7 @@ impl Recording {
             let own = query.formula.as_ref().map(|text| catalogue.formula(text, &self.run).map(Metric::from));
             let own = own.transpose().map_err(|error| error.to_string())?;
             let panel = || catalogue.select(query.panel.as_deref().unwrap_or_default()).map_err(|error| error.0);
-            let metrics = own.as_ref().map_or_else(panel, |metric| Ok(vec![metric]))?;
+            let metrics = own.map_or_else(panel, |metric| Ok(vec![metric]))?;
             Ok(report(&mut samples, &catalogue, &metrics, &mut columns_in_memory(&self.events.counters)).unwrap())
         };
         tables.into_iter().map(answer).collect()

@@ -2,6 +2,7 @@
 
 mod imports;
 mod listings;
+mod metrics;
 mod runs;
 mod service;
 mod session;
@@ -22,6 +23,7 @@ pub fn router() -> Router<App> {
     let routes = Routes::new()
         .merge(imports::routes())
         .merge(listings::routes())
+        .merge(metrics::routes())
         .merge(runs::routes())
         .merge(service::routes())
         .merge(session::routes());

@@ -1,0 +1,29 @@
+use axum::extract::{Path, State};
+use profboard_api::{MetricQuery, MetricSeries, Metrics, Page, Paging};
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::http::extract::Query;
+use crate::operations::metrics as operation;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(metrics)).routes(routes!(series))
+}
+
+/// Metrics derived from a run's counters, for each kind of GPU. Those of table 18.2 have a value for each L2 channel.
+#[utoipa::path(
+    get, path = "/runs/{id}/metrics", params(("id" = String, Path), MetricQuery),
+    responses((status = 200, body = Metrics))
+)]
+async fn metrics(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MetricQuery>) -> Answer {
+    app.answer(move |store| operation::metrics(store, &id, &query)).await
+}
+
+/// One metric, or a formula of the caller's, over the selected dispatches.
+#[utoipa::path(
+    get, path = "/runs/{id}/metrics/series", params(("id" = String, Path), MetricQuery),
+    responses((status = 200, body = Page<MetricSeries>))
+)]
+async fn series(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MetricQuery>) -> Answer {
+    app.answer(move |store| Ok(Paging::default().page(operation::series(store, &id, &query)?))).await
+}

@@ -1,0 +1,64 @@
+//! Metrics derived from a run's counters.
+
+use std::fmt::Display;
+
+use profboard_analysis::distribution;
+use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
+use profboard_api as api;
+use profboard_model::Run;
+use profboard_store::{RunReader, Store};
+
+use super::{Error, Result, runs};
+
+fn invalid(cause: impl Display) -> Error {
+    Error::Invalid(cause.to_string())
+}
+
+pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
+    let reader = runs::open(store, run)?;
+    let run = reader.run()?;
+    let mut answer = api::Metrics::default();
+    for mut samples in select(&reader, &run, query)? {
+        let catalogue = Catalogue::new(samples.family(), query.norm);
+        let wanted = wanted(&catalogue, &run, query)?;
+        let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+        answer.gpus.push(gpu);
+        answer.items.extend(items);
+    }
+    answer.total = answer.items.len() as u64;
+    Ok(answer)
+}
+
+/// One metric or formula over the selected dispatches, for each kind of GPU that has it.
+pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<api::MetricSeries>> {
+    let reader = runs::open(store, run)?;
+    let run = reader.run()?;
+    let mut answer = Vec::new();
+    for mut samples in select(&reader, &run, query)? {
+        let catalogue = Catalogue::new(samples.family(), query.norm);
+        let wanted = wanted(&catalogue, &run, query)?;
+        if wanted.len() > 1 {
+            return Err(invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
+        }
+        let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+        for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
+            let values = if samples.has_dispatches() { samples.values(formula) } else { Vec::new() };
+            answer.push(api::MetricSeries { metric, sequence: distribution::sequence(&values) });
+        }
+    }
+    Ok(answer)
+}
+
+/// The selected dispatches for each kind of GPU, with no counters loaded yet.
+pub fn select<'a>(reader: &'a RunReader, run: &'a Run, query: &api::MetricQuery) -> Result<Vec<Samples<'a>>> {
+    let selection = Selection::of(query, run).map_err(invalid)?;
+    let dispatches = reader.dispatches(selection.kernels.first().copied())?;
+    Samples::by_gpu(run, &reader.record().format, &dispatches, &selection).map_err(invalid)
+}
+
+fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<Metric>> {
+    match &query.formula {
+        Some(text) => Ok(vec![catalogue.formula(text, run).map_err(invalid)?.into()]),
+        None => catalogue.select(query.panel.as_deref().unwrap_or_default()).map_err(invalid),
+    }
+}
