@@ -29,7 +29,7 @@ pub struct CompareQuery {
     pub gpu_time: bool,
 }
 
-/// `GET /compare`.
+/// `GET /compare`. With the same query, `GET /compare/export/{format}` downloads it as `html`, `md` or `csv`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Comparison {

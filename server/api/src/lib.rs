@@ -3,6 +3,7 @@
 //! Routes lie under `/api/v1`, and each type names the routes that carry it. Times are integer nanoseconds, dates are
 //! RFC 3339 text, and unknown is `null`, never 0.
 
+mod check;
 mod compare;
 pub mod format;
 mod import;
@@ -12,7 +13,10 @@ mod metrics;
 mod run;
 mod session;
 pub mod sheet;
+mod trends;
+mod views;
 
+pub use check::*;
 pub use compare::*;
 pub use import::*;
 pub use kernel::*;
@@ -20,6 +24,8 @@ pub use metrics::*;
 pub use run::*;
 use serde::{Deserialize, Serialize};
 pub use session::*;
+pub use trends::*;
+pub use views::*;
 
 /// Part of a list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::CompareQuery;
+use crate::{CompareQuery, TrendQuery};
 
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
@@ -10,8 +10,9 @@ pub const VERSION: u32 = 1;
 /// A query string, without what is empty, false or zero: that is what an absent parameter means.
 pub fn query(parameters: &impl Serialize) -> String {
     let all = serde_html_form::to_string(parameters).unwrap_or_default();
-    let is_text =
-        |pair: &str| ["q=", "filter=", "name=", "tag=", "device=", "limit="].iter().any(|key| pair.starts_with(key));
+    let is_text = |pair: &str| {
+        ["q=", "filter=", "name=", "tag=", "device=", "limit=", "project="].iter().any(|key| pair.starts_with(key))
+    };
     let is_default =
         |pair: &&str| pair.ends_with('=') || !is_text(pair) && (pair.ends_with("=false") || pair.ends_with("=0"));
     all.split('&').filter(|pair| !is_default(pair)).collect::<Vec<_>>().join("&").replace("%2C", ",")
@@ -32,6 +33,14 @@ pub fn kernel(run: &str, key: &str) -> String {
 
 pub fn compare(comparison: &CompareQuery) -> String {
     format!("compare?{}", query(comparison))
+}
+
+pub fn trends(trend: &TrendQuery) -> String {
+    format!("trends?{}", query(trend))
+}
+
+pub fn saved_view(id: &str) -> String {
+    format!("v/{id}")
 }
 
 #[cfg(test)]

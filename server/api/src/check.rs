@@ -1,0 +1,78 @@
+//! The gate for continuous integration.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Comparison;
+
+/// The query of `GET /check`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct CheckQuery {
+    /// Run ids or tags, as in a comparison.
+    pub candidate: String,
+    /// When absent, the recent runs of the candidate's project and GPU.
+    pub base: Option<String>,
+    /// Tags that the runs of the default baseline must also have, as `branch=main`.
+    pub among: Vec<String>,
+    /// The most runs in a baseline that is not given by ids; 10 when absent.
+    pub recent: Option<u32>,
+    /// The text of a budget file.
+    pub budget: Option<String>,
+    /// Runs on other architectures are skipped.
+    pub require_arch: Vec<String>,
+    /// Goes on although architectures or GPU models differ.
+    pub allow_mixed_arch: bool,
+    /// These five are a comparison's.
+    pub hide: Vec<String>,
+    pub pair: Vec<String>,
+    pub filter: Option<String>,
+    pub hide_setup: bool,
+    pub warmup: u32,
+}
+
+/// `GET /check`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Check {
+    pub status: CheckStatus,
+    pub headline: String,
+    /// Failures first.
+    pub findings: Vec<Finding>,
+    /// Runs that were skipped, and how the baseline was chosen.
+    pub notes: Vec<String>,
+    /// The comparison's page, relative to the server's root. Both are null without a baseline.
+    pub link: Option<String>,
+    pub comparison: Option<Comparison>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+    /// There was nothing to check: no run on a required architecture, or neither verdicts nor a budget.
+    #[default]
+    Skipped,
+}
+
+/// One thing that was checked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// A kernel, a region or `total`; for a budget, followed by the limit's name.
+    pub name: String,
+    pub passed: bool,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    #[default]
+    Regression,
+    Budget,
+}

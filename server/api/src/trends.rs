@@ -1,0 +1,157 @@
+//! Runs over time.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Facet, RowName, Subject, Verdict};
+
+/// The tag that names a run's project.
+pub const PROJECT_TAG: &str = "project";
+/// A run with this tag, of any value, is drawn but takes no part in steps or in a default baseline.
+pub const EXCLUDED_TAG: &str = "excluded";
+/// From a run with this tag on, of any value, earlier runs no longer count as the baseline.
+pub const NEW_BASELINE_TAG: &str = "new-baseline";
+
+/// The query of `GET /trends`, and of the page `/trends`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct TrendQuery {
+    /// These four choose the runs, as on the list of runs.
+    pub project: Option<String>,
+    pub q: Option<String>,
+    pub arch: Option<String>,
+    pub tag: Vec<String>,
+    /// The key of a kernel or region; the total when absent. A region includes those below it.
+    pub row: Option<String>,
+    /// Plots the row's mean time per call, not its total.
+    pub per_call: bool,
+    /// Plots this counter, derived metric or numeric metadata field, not time.
+    pub metric: Option<String>,
+    /// `date` (when absent), a tag or a metadata field.
+    pub x: Option<String>,
+    /// `arch` (when absent), `gpu`, `none`, a tag or a metadata field.
+    pub split: Option<String>,
+    /// When absent, what most of the runs have.
+    pub by: Option<Subject>,
+}
+
+/// `GET /trends`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Trend {
+    pub headline: String,
+    pub subject: Subject,
+    /// What is plotted, such as `Kernel time`.
+    pub title: String,
+    /// `ns` for a time.
+    pub unit: Option<String>,
+    pub x: TrendAxis,
+    pub lines: Vec<TrendLine>,
+    /// The largest first.
+    pub steps: Vec<TrendStep>,
+    pub choices: TrendChoices,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendAxis {
+    pub name: String,
+    pub scale: TrendScale,
+    /// For categories, their labels in the order of their first runs.
+    pub labels: Vec<String>,
+}
+
+/// What a point's `x` is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum TrendScale {
+    /// Unix seconds.
+    #[default]
+    Date,
+    Number,
+    /// An index of the axis's labels.
+    Category,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendLine {
+    pub label: String,
+    /// One for each run, by rising `x`.
+    pub points: Vec<TrendPoint>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendPoint {
+    /// The run's id.
+    pub run: String,
+    pub name: String,
+    pub x: f64,
+    /// `x` as people read it.
+    pub label: String,
+    /// Null where the run lacks the kernel or metric.
+    pub value: Option<f64>,
+    pub is_excluded: bool,
+    pub is_new_baseline: bool,
+}
+
+/// A lasting change of level on one line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendStep {
+    /// Indices of the line, and of its first point after the step.
+    pub line: u32,
+    pub point: u32,
+    pub headline: String,
+    /// The medians of the runs before and after.
+    pub before: f64,
+    pub after: f64,
+    pub ratio: Option<f64>,
+    /// The rows that moved most in the step's direction. A region counts without those below it.
+    pub causes: Vec<StepCause>,
+    /// The page that compares the runs before with those after, as `compare?base=…&candidate=…`.
+    pub link: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct StepCause {
+    #[serde(flatten)]
+    pub name: RowName,
+    pub change_ns: i64,
+    pub total_ratio: Option<f64>,
+    pub verdict: Option<Verdict>,
+}
+
+/// What the parameters of a [`TrendQuery`] can be.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendChoices {
+    /// Of all runs; the other lists are of the chosen ones.
+    pub projects: Vec<Facet>,
+    /// The most time first.
+    pub rows: Vec<RowName>,
+    pub metrics: Vec<String>,
+    /// Each list starts with its default.
+    pub x: Vec<String>,
+    pub split: Vec<String>,
+    pub subjects: Vec<Subject>,
+}
+
+/// The body of `PATCH /runs`, which answers with a page of the edited runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct BulkEdit {
+    /// Their ids.
+    pub runs: Vec<String>,
+    /// Tags to set; null removes one.
+    pub tags: BTreeMap<String, Option<String>>,
+    /// RFC 3339, or a day. Empty text goes back to what the files say.
+    pub date: Option<String>,
+}
