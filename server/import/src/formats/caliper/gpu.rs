@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Source;
 use super::attribute::Attribute;
 use super::metric::{Quantity, Statistic};
-use super::profile::{Cells, Place, device, process};
+use super::profile::{Cells, device, process};
 use super::record::{Names, TextId, whole_number};
 use super::sums::{Entry, Sums};
 use super::units::Units;
@@ -61,7 +61,6 @@ pub(super) fn add_totals(
 ) {
     let reader = Reader { names, units };
     let mut launches: FxHashMap<_, Option<u64>> = FxHashMap::default();
-    let launch_site = |place: &Place| (place.path, place.rank, place.kernel);
     let first_total = builder.run.kernel_totals.len();
     let mut has_unnamed_kernels = false;
     for (place, cell) in cells {
@@ -74,12 +73,13 @@ pub(super) fn add_totals(
         let process = place.rank.map(|_| builder.process(process(source, place.rank)));
         let region = names.path(place.path);
         if let Some(name) = place.kernel.filter(|_| total_ns.is_some() || place.activity.is_some()) {
-            let known = launches.entry(launch_site(place)).or_insert(Some(0));
+            let kernel = builder.kernel(names.text(name));
+            let known = launches.entry((place.path, place.rank, kernel)).or_insert(Some(0));
             *known = known.zip(calls).and_then(|(known, calls)| known.checked_add(calls));
             // The extremes are rounded, where the total may be exact.
             let extreme = |statistic| total_ns.filter(|_| calls == Some(1)).or_else(|| reader.time(sums, statistic));
             let total = KernelTotal {
-                kernel: builder.kernel(names.text(name)),
+                kernel,
                 device: place.device.map(|number| builder.device(device(source, place.rank, number))),
                 process,
                 region,
@@ -109,7 +109,7 @@ pub(super) fn add_totals(
         return;
     }
 
-    let mut timed: FxHashSet<_> = launches.keys().filter_map(|(.., kernel)| *kernel).collect();
+    let mut timed: FxHashSet<_> = launches.keys().map(|(.., kernel)| *kernel).collect();
     let mut ratios = BTreeSet::new();
     for (place, cell) in cells {
         let Some(name) = place.kernel else { continue };
@@ -121,11 +121,11 @@ pub(super) fn add_totals(
             }
             let (kernel, region) = (builder.kernel(names.text(name)), names.path(place.path));
             let process = place.rank.map(|_| builder.process(process(source, place.rank)));
-            if timed.insert(name) {
+            if timed.insert(kernel) {
                 let untimed = KernelTotal { kernel, process, region: region.clone(), ..KernelTotal::default() };
                 builder.run.kernel_totals.push(untimed);
             }
-            let dispatches = launches.get(&launch_site(place)).copied().flatten();
+            let dispatches = launches.get(&(place.path, place.rank, kernel)).copied().flatten();
             let counter = builder.counter(counter);
             let total = CounterTotal { kernel, counter, process, region, dispatches, sum: entry.value };
             builder.run.counter_totals.push(total);

@@ -13,7 +13,7 @@ fn device_time(ns: i64, calls: u64) -> String {
 fn a_launch_site_joins_host_time_device_time_and_counters() {
     let mut cali = Cali::default();
     cali.record("main", "rocm.api=hipLaunchKernel scale#sum#rocm.host.duration=0.002")
-        .record("main", "rocm.api=hipLaunchKernel rocm.kernel.name=add.kd sum#sum#rocm.SQ_WAVES_sum=7.65432e+06")
+        .record("main", "rocm.api=hipLaunchKernel rocm.kernel.name=add sum#sum#rocm.SQ_WAVES_sum=7.65432e+06")
         .record(
             "main",
             &format!("{DISPATCH} rocm.kernel.name=add.kd {} min#dmin=1e-06 max#dmax=3e-06", device_time(5312, 3)),
