@@ -2,10 +2,12 @@
 
 pub mod compare;
 pub mod distribution;
+pub mod gate;
 pub mod metrics;
 pub mod names;
 pub mod statistics;
 mod summary;
+pub mod trends;
 pub mod views;
 
 pub use summary::Summarizer;

@@ -7,7 +7,7 @@ use profboard_api::{CompareQuery, Subject, format};
 use profboard_model::fact;
 
 use super::Profile;
-use super::pairing::Pairing;
+use super::pairing::{PairedRow, Pairing};
 use super::table::Table;
 
 /// Metadata by which Caliper tells of other machines or other work.
@@ -145,6 +145,10 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
     warnings.into_iter().collect()
 }
 
+fn time<'a>(rows: impl Iterator<Item = &'a PairedRow<'a>>) -> f64 {
+    rows.flat_map(|row| row.totals).flatten().map(|ns| ns as f64).sum()
+}
+
 /// `label` names the candidate, where there are several.
 pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> {
     let place = label.map(|label| format!(" in '{label}'")).unwrap_or_default();
@@ -155,11 +159,18 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
         let what = if pairing.table.subject == Subject::Kernels { "Launch shapes" } else { "Problem sizes" };
         warnings.push(format!("{what} differ for {}{place}, so the work may differ.", counted(other_work)));
     }
+    let is_fickle = |row: &&PairedRow| {
+        pairing.entries(row.row).iter().zip(row.is_on).any(|(runs, is_on)| is_on && runs.iter().any(Option::is_none))
+    };
+    if time(pairing.rows.iter().filter(is_fickle)) > time(pairing.rows.iter()) / 10.0 {
+        warnings.push(format!(
+            "{} did not run in every repeat of a side, so the runs may not be repeats of one workload.",
+            counted(pairing.rows.iter().filter(is_fickle).count())
+        ));
+    }
     let shared = || pairing.rows.iter().filter(|row| row.is_on == [true, true]);
     let recounted = || shared().filter(|row| row.causes.calls_ns != 0);
-    let [recounted_ns, shared_ns] = [&mut recounted() as &mut dyn Iterator<Item = _>, &mut shared()]
-        .map(|rows| rows.filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum::<f64>());
-    if recounted_ns > shared_ns / 2.0 {
+    if time(recounted()) > time(shared()) / 2.0 {
         warnings.push(format!(
             "Call counts differ for {}{place}, as when the work is repeated more or less often. Time per call is the fairer measure.",
             counted(recounted().count())

@@ -21,7 +21,7 @@ pub(super) struct Item<'a> {
     pub shapes: Vec<(Shape, Stats)>,
 }
 
-pub(super) fn has_kernels(profile: &Profile) -> bool {
+pub(crate) fn has_kernels(profile: &Profile) -> bool {
     !profile.summary.kernels.is_empty()
 }
 
@@ -29,7 +29,7 @@ pub(super) fn has_regions(profile: &Profile) -> bool {
     has_host_regions(profile) || has_gpu_regions(profile)
 }
 
-pub(super) fn has_host_regions(profile: &Profile) -> bool {
+pub(crate) fn has_host_regions(profile: &Profile) -> bool {
     profile.run.regions.iter().any(|region| region.host != RegionTime::default())
 }
 

@@ -3,11 +3,11 @@
 
 mod detail;
 mod fairness;
-mod headline;
-mod items;
+pub(crate) mod headline;
+pub(crate) mod items;
 mod pairing;
 mod selection;
-mod sides;
+pub(crate) mod sides;
 mod suggestions;
 pub(crate) mod table;
 #[cfg(test)]

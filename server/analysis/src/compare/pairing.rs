@@ -77,7 +77,7 @@ impl<'a> Pairing<'a> {
         self
     }
 
-    pub fn entries(&self, row: &'a Row) -> [&'a [Option<Entry>]; 2] {
+    pub fn entries(&self, row: &'a Row) -> [&'a [Option<Box<Entry>>]; 2] {
         self.runs.clone().map(|runs| &row.entries[runs])
     }
 
@@ -201,7 +201,7 @@ fn is_on(samples: &Samples, side: usize) -> bool {
 }
 
 impl<'a> Shared<'a> {
-    fn new(entries: [&'a [Option<Entry>]; 2]) -> Option<Self> {
+    fn new(entries: [&'a [Option<Box<Entry>>]; 2]) -> Option<Self> {
         let whole = entries.map(|side| side.iter().map(|entry| Some(&entry.as_ref()?.whole)).collect());
         let all = || entries.iter().flat_map(|side| side.iter().flatten());
         let mut shapes: BTreeMap<Shape, Samples> = BTreeMap::new();

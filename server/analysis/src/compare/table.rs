@@ -29,8 +29,8 @@ pub(crate) struct Name {
 pub(crate) struct Row {
     /// Indices of [`Table::names`], those of earlier runs first.
     pub names: Vec<usize>,
-    /// One for each run.
-    pub entries: Vec<Option<Entry>>,
+    /// One for each run. Boxed, since over unrelated runs most are absent.
+    pub entries: Vec<Option<Box<Entry>>>,
     pub pair: Option<String>,
 }
 
@@ -174,10 +174,11 @@ impl Table {
 }
 
 impl Entry {
-    fn add(slot: &mut Option<Self>, name: usize, item: Item) {
+    fn add(slot: &mut Option<Box<Self>>, name: usize, item: Item) {
         let Some(entry) = slot else {
             let kernels = item.kernel.into_iter().collect();
-            return *slot = Some(Self { names: vec![name], kernels, whole: item.whole, shapes: item.shapes });
+            *slot = Some(Box::new(Self { names: vec![name], kernels, whole: item.whole, shapes: item.shapes }));
+            return;
         };
         entry.names.push(name);
         entry.kernels.extend(item.kernel);
@@ -250,7 +251,7 @@ fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, 
     Ok((Subject::Regions, trees.iter().map(items).collect()))
 }
 
-fn is_benchmark(profile: &Profile) -> bool {
+pub(crate) fn is_benchmark(profile: &Profile) -> bool {
     profile.run.regions.iter().any(|region| region.repetitions.is_some_and(|count| count >= 1.0))
 }
 

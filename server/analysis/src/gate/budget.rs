@@ -1,0 +1,98 @@
+//! Limits on time, read from TOML.
+
+use serde::Deserialize;
+
+use crate::compare::NameFilter;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Confirmed slowdowns up to this size pass.
+    pub(super) tolerance: Share,
+    /// So do those of kernels with less than this part of the total time.
+    pub(super) min_share: Share,
+    pub(super) total: TotalLimits,
+    #[serde(alias = "region")]
+    pub(super) kernel: Vec<RowLimits>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TotalLimits {
+    pub max_time: Option<Time>,
+    pub max_increase: Option<Share>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RowLimits {
+    pub name: Pattern,
+    pub max_time: Option<Time>,
+    pub max_per_call: Option<Time>,
+    pub max_calls: Option<u64>,
+    pub max_increase: Option<Share>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct BudgetError {
+    line: usize,
+    cause: String,
+}
+
+impl Budget {
+    pub fn parse(text: &str) -> Result<Self, BudgetError> {
+        toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            BudgetError { line: before.matches('\n').count() + 1, cause: error.message().to_owned() }
+        })
+    }
+}
+
+fn amount(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+}
+
+/// In nanoseconds.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Time(pub f64);
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const UNITS: [(&str, f64); 5] = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)];
+        let time = UNITS.iter().find_map(|(unit, ns)| Some(Self((amount(text.strip_suffix(unit)?)? * ns).round())));
+        time.ok_or_else(|| format!("'{text}' is not a time; write it like \"1.5 ms\", in ns, us, ms or s"))
+    }
+}
+
+/// 1 is 100%.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Share(pub f64);
+
+impl TryFrom<String> for Share {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let share = text.strip_suffix('%').and_then(amount).map(|percent| Self(percent / 100.0));
+        share.ok_or_else(|| format!("'{text}' is not a percentage; write it like \"5%\""))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Pattern {
+    pub text: String,
+    pub filter: NameFilter,
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = crate::compare::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self { filter: NameFilter::new(&text)?, text })
+    }
+}

@@ -1,0 +1,155 @@
+//! Whether a candidate passes: no confirmed regression, and no broken budget.
+
+mod budget;
+#[cfg(test)]
+mod tests;
+
+pub use budget::{Budget, BudgetError};
+use profboard_api::{Check, CheckStatus, ComparedRow, Comparison, Finding, FindingKind, Verdict, format};
+
+use self::budget::RowLimits;
+use crate::compare::headline::slower_or_faster;
+
+const TOTAL: &str = "total";
+/// Keeps a limit of 10% from failing on 1.1 - 1.
+const ROUNDING: f64 = 1e-9;
+
+/// `comparison` has one candidate. Without a baseline it is of the candidate with itself, and only budgets apply.
+pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget) -> Check {
+    let mut findings = if has_baseline { regressions(&comparison, budget) } else { Vec::new() };
+    let mut limits = Limits { findings: &mut findings, has_baseline };
+    limits.of_total(&comparison, budget);
+    budget.kernel.iter().for_each(|row_limits| limits.of_rows(&comparison, row_limits));
+    findings.sort_by_key(|finding| finding.passed);
+
+    let failures: Vec<&Finding> = findings.iter().filter(|finding| !finding.passed).collect();
+    let summary = comparison.outcomes.first().filter(|_| has_baseline).map_or("", |outcome| &outcome.headline);
+    let kinds = [(FindingKind::Regression, "confirmed regression"), (FindingKind::Budget, "broken budget")];
+    let (status, result) = if findings.is_empty() {
+        (CheckStatus::Skipped, "Skipped: there is nothing to hold the run to".to_owned())
+    } else if failures.is_empty() {
+        let checked = kinds.iter().filter(|(kind, _)| findings.iter().any(|finding| finding.kind == *kind));
+        (
+            CheckStatus::Passed,
+            format!("Passed: no {}", checked.map(|(_, noun)| *noun).collect::<Vec<_>>().join(" and no ")),
+        )
+    } else {
+        let counts = kinds.iter().filter_map(|(kind, noun)| {
+            let count = failures.iter().filter(|finding| finding.kind == *kind).count();
+            (count > 0).then(|| format::counted(count as u64, noun))
+        });
+        (CheckStatus::Failed, format!("Failed: {}", counts.collect::<Vec<_>>().join(" and ")))
+    };
+    let headline = format!("{result}. {summary}").trim_end().to_owned();
+    Check { status, headline, findings, comparison: has_baseline.then_some(comparison), ..Check::default() }
+}
+
+fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "'"))
+}
+
+fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
+    let Some(outcome) = comparison.outcomes.first().filter(|outcome| outcome.verdict.is_some()) else {
+        return Vec::new();
+    };
+    let finding =
+        |name: &str, passed, message| Finding { kind: FindingKind::Regression, name: name.to_owned(), passed, message };
+    let is_tolerated = |ratio: Option<f64>| ratio.is_some_and(|ratio| ratio > 1.0 && ratio - 1.0 <= budget.tolerance.0);
+    let all_ns = comparison.sides.last().and_then(|side| side.total_ns).unwrap_or(0) as f64;
+    let slower = comparison.rows.iter().filter(|row| row.change.verdict == Some(Verdict::Slower)).map(|row| {
+        let ratio = row.change.ratio.or(row.change.total_ratio);
+        let time = row.cells.last().and_then(|cell| cell.as_ref()?.total_ns);
+        let passed = is_tolerated(ratio) || time.is_some_and(|ns| (ns as f64) < budget.min_share.0 * all_ns);
+        let details = [
+            row.change
+                .interval
+                .map(|[low, high]| format!("95% interval {} to {}", format::ratio(low), format::ratio(high))),
+            row.change.change_ns.map(|ns| format!("{} in all", format::change(ns as f64))),
+            passed.then(|| "which the budget tolerates".to_owned()),
+        ];
+        let details: Vec<String> = details.into_iter().flatten().chain(row.change.notes.iter().cloned()).collect();
+        let size = ratio.filter(|ratio| *ratio > 1.0).map_or_else(|| "slower".to_owned(), slower_or_faster);
+        finding(
+            &row.name.short_name,
+            passed,
+            format!("{} is {size} ({}).", quoted(&row.name.short_name), details.join("; ")),
+        )
+    });
+    let mut findings: Vec<Finding> = slower.collect();
+    // New kernels and more calls slow a program down without any kernel being slower.
+    if findings.iter().all(|finding| finding.passed) {
+        let passed = outcome.verdict != Some(Verdict::Slower) || is_tolerated(outcome.total_ratio);
+        findings.push(finding(TOTAL, passed, format!("In total: {}", outcome.headline)));
+    }
+    findings
+}
+
+struct Limits<'a> {
+    findings: &'a mut Vec<Finding>,
+    has_baseline: bool,
+}
+
+impl Limits<'_> {
+    /// A limit on what is unknown is not met.
+    fn hold(&mut self, [name, key, what]: [&str; 3], value: Option<f64>, limit: Option<f64>, text: fn(f64) -> String) {
+        let Some(limit) = limit else { return };
+        let passed = value.is_some_and(|value| value <= limit + ROUNDING);
+        let subject = if name == TOTAL { "all".to_owned() } else { quoted(name) };
+        let message = match value {
+            Some(value) => {
+                let side = if passed { "within" } else { "over" };
+                format!("The {what} in {subject} is {}, {side} the limit of {}.", text(value), text(limit))
+            }
+            None => {
+                format!("The {what} in {subject} is unknown, so the limit of {} cannot be shown to hold.", text(limit))
+            }
+        };
+        self.findings.push(Finding { kind: FindingKind::Budget, name: format!("{name} {key}"), passed, message });
+    }
+
+    fn hold_increase(&mut self, name: &str, ratio: Option<f64>, limit: Option<budget::Share>) {
+        let limit = limit.filter(|_| self.has_baseline).map(|limit| limit.0);
+        self.hold([name, "max_increase", "increase of time"], ratio.map(|ratio| ratio - 1.0), limit, format::percent);
+    }
+
+    fn of_total(&mut self, comparison: &Comparison, budget: &Budget) {
+        let time = comparison.sides.last().and_then(|side| side.total_ns).map(|ns| ns as f64);
+        self.hold([TOTAL, "max_time", "time"], time, budget.total.max_time.map(|time| time.0), format::duration);
+        self.hold_increase(
+            TOTAL,
+            comparison.outcomes.first().and_then(|outcome| outcome.total_ratio),
+            budget.total.max_increase,
+        );
+    }
+
+    fn of_rows(&mut self, comparison: &Comparison, limits: &RowLimits) {
+        let candidates = comparison.rows.iter().filter_map(|row| Some((row, row.cells.last()?.as_ref()?)));
+        let mut is_matched = false;
+        for (row, cell) in candidates {
+            let ComparedRow { name, change, cells, .. } = row;
+            if ![&name.kernel, &cell.short_name].iter().any(|name| limits.name.filter.matches(name)) {
+                continue;
+            }
+            is_matched = true;
+            let (name, time) = (cell.short_name.as_str(), cell.total_ns.map(|ns| ns as f64));
+            self.hold([name, "max_time", "time"], time, limits.max_time.map(|time| time.0), format::duration);
+            let per_call = limits.max_per_call.map(|time| time.0);
+            self.hold([name, "max_per_call", "time per call"], cell.per_call_ns, per_call, format::duration);
+            let calls = limits.max_calls.map(|calls| calls as f64);
+            self.hold([name, "max_calls", "number of calls"], cell.calls, calls, |calls| {
+                format::count(calls.ceil() as u64)
+            });
+            self.hold_increase(name, change.total_ratio, limits.max_increase.filter(|_| cells[0].is_some()));
+        }
+        // Otherwise a rename, or a slip of the pen, would switch the limit off for good.
+        if !is_matched {
+            let name = &limits.name.text;
+            let message = format!(
+                "The budget names {}, which matches no {} of the run.",
+                quoted(name),
+                comparison.subject.noun()
+            );
+            self.findings.push(Finding { kind: FindingKind::Budget, name: name.clone(), passed: false, message });
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What runs can be ordered and split by.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use jiff::Timestamp;
+use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
+
+use crate::compare::Profile;
+use crate::compare::sides::plain_value;
+
+pub(super) const DATE: &str = "date";
+pub(super) const ARCH: &str = "arch";
+const GPU: &str = "gpu";
+const NONE: &str = "none";
+/// A field with more values than this would make more lines than there are colours.
+const MAX_LINES: usize = 8;
+
+/// A tag overrules a metadata field of the same name.
+pub(super) fn value(profile: &Profile, field: &str) -> Option<String> {
+    let listed = &profile.listed;
+    let joined = |names: &[String]| (!names.is_empty()).then(|| names.join(" + "));
+    match field {
+        DATE => Some(listed.date.clone().unwrap_or_else(|| listed.imported_at.clone())),
+        ARCH => joined(&listed.arch),
+        GPU => joined(&listed.products),
+        NONE => Some("all runs".to_owned()),
+        _ => listed
+            .tags
+            .get(field)
+            .or_else(|| profile.run.metadata.get(field))
+            .map(|value| plain_value(value).to_owned()),
+    }
+}
+
+pub(super) fn number(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+pub(super) fn choices(runs: &[&Profile]) -> TrendChoices {
+    let mut fields: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (field, value) in runs.iter().flat_map(|profile| profile.listed.tags.iter().chain(&profile.run.metadata)) {
+        fields.entry(field).or_default().insert(plain_value(value));
+    }
+    fields.retain(|field, values| {
+        values.len() > 1 && ![DATE, ARCH, GPU, NONE, EXCLUDED_TAG, NEW_BASELINE_TAG].contains(field)
+    });
+    let few = fields.iter().filter(|(_, values)| values.len() <= MAX_LINES).map(|(field, _)| *field);
+    TrendChoices {
+        x: [DATE].into_iter().chain(fields.keys().copied()).map(str::to_owned).collect(),
+        split: [ARCH, GPU, NONE].into_iter().chain(few).map(str::to_owned).collect(),
+        ..TrendChoices::default()
+    }
+}
+
+pub(super) struct Axis {
+    pub described: TrendAxis,
+    /// For each run, its position and that as text.
+    pub places: Vec<(f64, String)>,
+}
+
+impl Axis {
+    pub fn new(runs: &[&Profile], field: &str) -> Self {
+        let texts: Vec<String> = runs.iter().map(|profile| value(profile, field).unwrap_or_default()).collect();
+        let date = |text: &String| Some((text.parse::<Timestamp>().ok()?.as_second() as f64, format::date(text)));
+        // A commit such as `12e4567` can look like a number.
+        let plain_number = |text: &String| Some((number(text).filter(|_| !text.contains(['e', 'E']))?, text.clone()));
+        let mut labels = IndexSet::new();
+        let (scale, places) = if let Some(places) = texts.iter().map(date).collect() {
+            (TrendScale::Date, places)
+        } else if let Some(places) = texts.iter().map(plain_number).collect() {
+            (TrendScale::Number, places)
+        } else {
+            (
+                TrendScale::Category,
+                texts.into_iter().map(|text| (labels.insert_full(text.clone()).0 as f64, text)).collect(),
+            )
+        };
+        Self { described: TrendAxis { name: field.to_owned(), scale, labels: labels.into_iter().collect() }, places }
+    }
+}

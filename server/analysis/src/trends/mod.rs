@@ -1,0 +1,141 @@
+//! A figure over many runs, and the steps in it.
+
+mod causes;
+mod fields;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::collections::BTreeMap;
+
+use profboard_api::{
+    CompareQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint, TrendQuery,
+    TrendScale, format,
+};
+pub use values::{Metrics, Reading};
+
+use self::fields::Axis;
+use self::values::Values;
+use crate::compare::table::Table;
+use crate::compare::{Error, Profile, items};
+
+const UNKNOWN_LINE: &str = "unknown";
+
+/// `runs` come oldest first. The list of projects is left for the caller to fill in.
+pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
+    let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|profile| has(profile)).collect::<Vec<_>>();
+    let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
+    let subjects = [(Subject::Kernels, &with_kernels), (Subject::Regions, &with_regions)];
+    let subjects = subjects.iter().filter(|(_, runs)| !runs.is_empty()).map(|(subject, _)| *subject).collect();
+    let commoner = if with_regions.len() > with_kernels.len() { Subject::Regions } else { Subject::Kernels };
+    let subject = query.by.unwrap_or(commoner);
+    let mut usable = if subject == Subject::Kernels { with_kernels } else { with_regions };
+
+    let mut warnings = Vec::new();
+    let mut left_out = |count: usize, lacking: &str| {
+        warnings.extend(
+            (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run"))),
+        );
+    };
+    left_out(runs.len() - usable.len(), &format!("{}s", subject.noun()));
+    let choices = TrendChoices { subjects, ..fields::choices(&usable) };
+    let x = query.x.as_deref().unwrap_or(fields::DATE);
+    let with_subject = usable.len();
+    usable.retain(|profile| fields::value(profile, x).is_some());
+    left_out(with_subject - usable.len(), &format!("a value of '{x}'"));
+
+    let table = Table::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
+    let values = Values::new(&usable, &table, query, metrics);
+    let axis = Axis::new(&usable, x);
+    let lines = lines(&usable, &axis, query.split.as_deref().unwrap_or(fields::ARCH));
+    let point = |&run: &usize| TrendPoint {
+        run: usable[run].listed.id.clone(),
+        name: usable[run].listed.name.clone(),
+        x: axis.places[run].0,
+        label: axis.places[run].1.clone(),
+        value: values.of_runs[run],
+        is_excluded: usable[run].listed.tags.contains_key(EXCLUDED_TAG),
+        is_new_baseline: usable[run].listed.tags.contains_key(NEW_BASELINE_TAG),
+    };
+    let line = |(label, runs): (&String, &Vec<usize>)| TrendLine {
+        label: label.clone(),
+        points: runs.iter().map(point).collect(),
+    };
+    let mut trend = Trend {
+        subject,
+        lines: lines.iter().map(line).collect(),
+        choices: TrendChoices {
+            rows: values::ranked_rows(&table),
+            metrics: values::metric_names(&usable, metrics),
+            ..choices
+        },
+        title: values.title.clone(),
+        unit: values.unit.clone(),
+        x: axis.described,
+        ..Trend::default()
+    };
+
+    // Over a problem size or the like, every point is expected to differ from the last.
+    let is_sweep =
+        trend.x.scale == TrendScale::Number && usable.iter().all(|profile| !profile.listed.tags.contains_key(x));
+    for (line, runs) in lines.values().enumerate().filter(|_| !is_sweep) {
+        let profiles: Vec<&Profile> = runs.iter().map(|&run| usable[run]).collect();
+        for [before, after] in steps::on_line(&trend.lines[line].points) {
+            match causes::explain(&trend, line, &profiles, [&before, &after], &values)? {
+                Some(step) => trend.steps.push(step),
+                None => {
+                    warnings.push("Some of these runs are of different programs. Choose a project or a tag.".into())
+                }
+            }
+        }
+    }
+    let size = |step: &profboard_api::TrendStep| step.ratio.map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
+    trend.steps.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    trend.headline = headline(&trend, is_sweep);
+    warnings.dedup();
+    trend.warnings = [warnings, values.warnings, run_warnings(&usable, x)].concat();
+    Ok(trend)
+}
+
+/// The runs of each line, in the axis's order.
+fn lines(runs: &[&Profile], axis: &Axis, split: &str) -> BTreeMap<String, Vec<usize>> {
+    let mut lines: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (run, profile) in runs.iter().enumerate() {
+        lines.entry(fields::value(profile, split).unwrap_or_else(|| UNKNOWN_LINE.to_owned())).or_default().push(run);
+    }
+    lines.values_mut().for_each(|runs| runs.sort_by(|&a, &b| axis.places[a].0.total_cmp(&axis.places[b].0)));
+    lines
+}
+
+fn headline(trend: &Trend, is_sweep: bool) -> String {
+    let plotted = trend.lines.iter().flat_map(|line| &line.points).filter(|point| point.value.is_some()).count();
+    let runs = format::counted(plotted as u64, "run");
+    match &trend.steps[..] {
+        [] if plotted == 0 => "No run has this to plot.".to_owned(),
+        [] if is_sweep => format!("{runs} over `{}`.", trend.x.name),
+        [] if trend.lines.iter().all(|line| line.points.len() < 2 * steps::MIN_RUNS) => {
+            format!("{runs}; it takes {} on one line to find a step.", 2 * steps::MIN_RUNS)
+        }
+        [] => format!("No lasting step in {runs}."),
+        [only] => only.headline.clone(),
+        [largest, ..] => format!("{} That is the largest of {} steps.", largest.headline, trend.steps.len()),
+    }
+}
+
+fn run_warnings(runs: &[&Profile], x: &str) -> Vec<String> {
+    let kinds: [(fn(&Profile) -> bool, bool, &str); 3] = [
+        (
+            |profile| profile.listed.date.is_none(),
+            x == fields::DATE,
+            "Placed by the time of import, for want of a date",
+        ),
+        (|profile| profile.listed.is_synthetic(), true, "Synthetic, so generated and not measured"),
+        (|profile| !profile.listed.warnings.is_empty(), true, "With warnings of their own"),
+    ];
+    let warnings = kinds.into_iter().filter_map(|(holds, matters, text)| {
+        let count = runs.iter().filter(|profile| holds(profile)).count();
+        (matters && count > 0).then(|| format!("{text}: {}.", format::counted(count as u64, "run")))
+    });
+    warnings.collect()
+}

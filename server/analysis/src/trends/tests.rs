@@ -1,0 +1,89 @@
+use profboard_model::KernelId;
+
+use super::*;
+use crate::compare::tests::{steady, tree};
+use crate::names;
+
+struct NoCounters;
+
+impl Metrics for NoCounters {
+    fn names(&self, _: &Profile) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn read(&self, _: &Profile, _: &str, _: Option<&[KernelId]>) -> Option<Reading> {
+        None
+    }
+}
+
+/// A run for each day of March, in which `dot` takes the given time.
+fn nights(compiler: &str, dots: &[i64]) -> Vec<Profile> {
+    let night = |(day, dot): (usize, &i64)| {
+        let regions = [("main", 600 + dot), ("main/solve", 500 + dot), ("main/solve/dot", *dot)];
+        let mut profile = tree(&format!("{compiler}{day}"), &regions);
+        profile.listed.date = Some(format!("2026-03-{:02}T12:00:00Z", day + 1));
+        profile.run.metadata.insert("compiler".into(), compiler.into());
+        profile
+    };
+    dots.iter().enumerate().map(night).collect()
+}
+
+fn of(runs: &[Profile], query: TrendQuery) -> Trend {
+    trend(&runs.iter().collect::<Vec<_>>(), &query, &NoCounters).unwrap()
+}
+
+#[test]
+fn a_step_is_found_on_its_line_and_blamed_on_the_region_that_moved() {
+    let clang = nights("clang", &[400, 410, 150, 390, 400, 405, 600, 610, 590, 600]);
+    let runs = [clang, nights("gcc", &[300, 310, 290, 300, 700, 305, 295, 300, 310, 300])].concat();
+    let trend = of(&runs, TrendQuery { split: Some("compiler".into()), ..TrendQuery::default() });
+    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-07, most of all in `dot`.");
+    assert_eq!((trend.steps[0].line, trend.steps[0].point, trend.steps[0].causes.len()), (0, 6, 1));
+    assert!(trend.steps[0].link.ends_with("clang5&candidate=clang6,clang7,clang8,clang9&by=regions"));
+    assert_eq!(trend.choices.split, ["arch", "gpu", "none", "compiler"]);
+}
+
+#[test]
+fn a_regression_and_its_fix_are_two_steps() {
+    let trend = of(&nights("c", &[400, 400, 400, 400, 700, 700, 700, 400, 400, 400]), TrendQuery::default());
+    assert_eq!(trend.steps.iter().map(|step| step.point).collect::<std::collections::BTreeSet<_>>(), [4, 7].into());
+}
+
+#[test]
+fn excluded_runs_and_new_baselines_make_no_step() {
+    let mut runs = nights("c", &[400, 400, 400, 400, 700, 700]);
+    assert_eq!(of(&runs, TrendQuery::default()).steps.len(), 1);
+    for tag in [EXCLUDED_TAG, NEW_BASELINE_TAG] {
+        runs[4].listed.tags = [(tag.into(), "true".into())].into();
+        assert_eq!(of(&runs, TrendQuery::default()).headline, "No lasting step in 6 runs.");
+    }
+}
+
+#[test]
+fn a_region_is_plotted_with_those_below_it() {
+    let trend = of(&nights("c", &[400]), TrendQuery { row: Some(names::key("main / solve")), ..TrendQuery::default() });
+    assert_eq!((trend.title.as_str(), trend.lines[0].points[0].value), ("Time in solve", Some(900.0)));
+}
+
+#[test]
+fn commits_keep_the_order_of_their_runs_and_a_missing_kernel_is_a_gap() {
+    let mut runs = [steady("a", &[("k", 7), ("x", 1)]), steady("b", &[("x", 1)]), steady("c", &[("k", 9)])];
+    for (run, commit) in runs.iter_mut().zip(["f00", "12e45"]) {
+        run.listed.tags.insert("commit".into(), commit.into());
+    }
+    let query =
+        TrendQuery { x: Some("commit".into()), row: Some(names::key("k")), per_call: true, ..TrendQuery::default() };
+    let trend = of(&runs, query);
+    assert_eq!(trend.x.labels, ["f00", "12e45"]);
+    assert_eq!(trend.lines[0].points.iter().map(|point| point.value).collect::<Vec<_>>(), [Some(7.0), None]);
+    assert_eq!(trend.warnings, ["Left out: 1 run without a value of 'commit'."]);
+}
+
+#[test]
+fn another_program_is_no_step() {
+    let mut runs =
+        [("a", 100), ("a", 100), ("a", 100), ("b", 900), ("b", 900), ("b", 900)].map(|kernel| steady("run", &[kernel]));
+    runs.iter_mut().zip(1..).for_each(|(run, day)| run.listed.date = Some(format!("2026-03-0{day}T00:00:00Z")));
+    let trend = of(&runs, TrendQuery::default());
+    assert!(trend.steps.is_empty() && trend.warnings[0].contains("different programs"));
+}

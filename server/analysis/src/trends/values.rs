@@ -1,0 +1,139 @@
+//! The figure that a trend plots, for each run.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use profboard_api::{RowName, Subject, TrendQuery};
+use profboard_model::KernelId;
+
+use super::fields;
+use crate::compare::Profile;
+use crate::compare::items::PATH_SEPARATOR;
+use crate::compare::table::{Row, Table, is_benchmark};
+use crate::statistics::known_sum;
+
+const MAX_ROW_CHOICES: usize = 500;
+
+/// Counters and derived metrics, which a [`Profile`] does not hold.
+pub trait Metrics {
+    fn names(&self, profile: &Profile) -> Vec<String>;
+
+    /// Per dispatch, over these kernels or else over all.
+    fn read(&self, profile: &Profile, name: &str, kernels: Option<&[KernelId]>) -> Option<Reading>;
+}
+
+pub struct Reading {
+    pub value: f64,
+    pub unit: Option<String>,
+}
+
+pub(super) struct Values {
+    pub title: String,
+    pub unit: Option<String>,
+    pub is_time: bool,
+    pub of_runs: Vec<Option<f64>>,
+    /// For one row, the keys of the names that its figure covers.
+    pub keys: Option<BTreeSet<String>>,
+    pub warnings: Vec<String>,
+}
+
+impl Values {
+    pub fn new(runs: &[&Profile], table: &Table, query: &TrendQuery, metrics: &dyn Metrics) -> Self {
+        let row = query.row.as_deref().and_then(|key| table.find(key));
+        let mut warnings = Vec::new();
+        let covered: Vec<&Row> = match row {
+            Some(row) => table.rows.iter().filter(|other| covers(table, row, other)).collect(),
+            None if query.row.is_some() => Vec::new(),
+            None if table.subject == Subject::Regions && runs.iter().all(|profile| is_benchmark(profile)) => {
+                table.rows.iter().filter(|row| row.entries.iter().all(Option::is_some)).collect()
+            }
+            None => table.rows.iter().collect(),
+        };
+        if query.row.is_none() && covered.len() < table.rows.len() {
+            warnings.push(format!("The total is of the {} benchmarks that every run has.", covered.len()));
+        }
+        if table.per_repetition {
+            warnings.push("Repetition counts differ, so every time here is that of one repetition.".to_owned());
+        }
+        let keys =
+            row.map(|_| covered.iter().flat_map(|row| &row.names).map(|&name| table.names[name].key.clone()).collect());
+        let row_name = row.map(|row| table.row_name(row).short_name);
+
+        if let Some(metric) = &query.metric {
+            let read = |(run, profile): (usize, &&Profile)| match fields::value(profile, metric) {
+                Some(text) => Some(Reading { value: fields::number(&text)?, unit: None }),
+                None if query.row.is_some() => {
+                    metrics.read(profile, metric, Some(&row?.entries[run].as_ref()?.kernels))
+                }
+                None => metrics.read(profile, metric, None),
+            };
+            let readings: Vec<Option<Reading>> = runs.iter().enumerate().map(read).collect();
+            let is_field = runs.iter().any(|profile| fields::value(profile, metric).is_some());
+            return Self {
+                title: row_name
+                    .filter(|_| !is_field)
+                    .map_or_else(|| metric.clone(), |name| format!("{metric} of {name}")),
+                unit: readings.iter().flatten().find_map(|reading| reading.unit.clone()),
+                is_time: false,
+                of_runs: readings
+                    .iter()
+                    .map(|reading| Some(reading.as_ref()?.value).filter(|value| value.is_finite()))
+                    .collect(),
+                keys,
+                warnings,
+            };
+        }
+        let time = |run: usize| {
+            let mut entries = covered.iter().filter_map(|row| row.entries[run].as_ref()).peekable();
+            entries.peek()?;
+            let total = known_sum(entries.map(|entry| entry.whole.total_ns))? as f64;
+            match row.filter(|_| query.per_call) {
+                Some(row) => Some(total / row.entries[run].as_ref()?.whole.calls.filter(|calls| *calls > 0)? as f64),
+                None => Some(total),
+            }
+        };
+        let title = match (row_name, table.subject) {
+            (Some(name), _) if query.per_call => format!("Time per call of {name}"),
+            (Some(name), _) => format!("Time in {name}"),
+            (None, Subject::Kernels) => "Kernel time".to_owned(),
+            (None, Subject::Regions) => "Total time".to_owned(),
+        };
+        Self {
+            title,
+            unit: Some("ns".to_owned()),
+            is_time: true,
+            of_runs: (0..runs.len()).map(time).collect(),
+            keys,
+            warnings,
+        }
+    }
+}
+
+/// A region covers those below it.
+fn covers(table: &Table, row: &Row, other: &Row) -> bool {
+    let is_below = |&outer: &usize| {
+        let rests =
+            other.names.iter().filter_map(|&inner| table.names[inner].full.strip_prefix(&table.names[outer].full));
+        rests.into_iter().any(|rest| rest.starts_with(PATH_SEPARATOR))
+    };
+    row.names == other.names || table.subject == Subject::Regions && row.names.iter().any(is_below)
+}
+
+pub(super) fn ranked_rows(table: &Table) -> Vec<RowName> {
+    let mut rows: Vec<&Row> = table.rows.iter().collect();
+    let time =
+        |row: &Row| row.entries.iter().flatten().filter_map(|entry| entry.whole.total_ns).fold(0, i64::saturating_add);
+    rows.sort_by_cached_key(|row| Reverse(time(row)));
+    rows.into_iter().take(MAX_ROW_CHOICES).map(|row| table.row_name(row)).collect()
+}
+
+/// The metadata that varies and is all numbers, then counters and derived metrics.
+pub(super) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
+    let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();
+    for (field, value) in runs.iter().flat_map(|profile| &profile.run.metadata) {
+        fields.entry(field).or_default().insert(fields::number(value).map(f64::to_bits));
+    }
+    fields.retain(|field, values| values.len() > 1 && !values.contains(&None) && !field.starts_with("launchda"));
+    let measured: BTreeSet<String> = runs.iter().flat_map(|profile| metrics.names(profile)).collect();
+    fields.into_keys().cloned().chain(measured).collect()
+}
