@@ -3,6 +3,8 @@
 mod archive;
 mod file;
 mod sidecar;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

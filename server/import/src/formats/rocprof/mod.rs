@@ -15,6 +15,8 @@ mod rpd;
 mod settings;
 mod source;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod v3_csv;
 mod v3_json;
 

@@ -1,0 +1,145 @@
+use profboard_model::{SpanKind, direction};
+
+use super::Rocpd;
+use crate::Grouping;
+use crate::testing::Folder;
+
+pub(super) const TRACE: &str = r#""Kind","Agent_Id","Thread_Id","Dispatch_Id","Kernel_Name","Start_Timestamp","End_Timestamp","VGPR_Count","Workgroup_Size_X","Grid_Size_X","Grid_Size_Y"
+"KERNEL_DISPATCH","Agent 1",40,2,"scale",9007199254741093,9007199254741100,8,64,128,1
+"KERNEL_DISPATCH","Agent 1",40,1,"gemm(float*, int)",9007199254740993,9007199254740998,64,256,1024,16
+"#;
+pub(super) const COUNTERS: &str = r#""Dispatch_Id","Agent_Id","Process_Id","Grid_Size","Kernel_Name","Workgroup_Size","Counter_Name","Counter_Value","Start_Timestamp","End_Timestamp"
+1,1,40,16384,"gemm(float*, int)",256,"SQ_WAVES",10.000000,1000,1500
+1,1,40,16384,"gemm(float*, int)",256,"VALUBusy",5.00000000e-01,1000,1500
+2,1,40,0,"scale",64,"SQ_WAVES",2.000000,2000,2700
+2,1,40,0,"scale",64,"VALUBusy",2.50000000e-01,2000,2700
+"#;
+const AGENTS: &str = r#""Node_Id","Logical_Node_Id","Agent_Type","Cu_Count","Gfx_Target_Version","Name","Product_Name"
+0,0,"CPU",64,0,"EPYC","EPYC"
+2,1,"GPU",110,90010,"","AMD Instinct MI250X"
+8,2,"GPU",304,90402,"gfx942","unknown"
+"#;
+pub(super) const STATS: &str = r#""Name","Calls","TotalDurationNs","AverageNs","Percentage","MinNs","MaxNs","StdDev"
+"gemm(float*, int)",3,900,300.0,90.00,200,400,81.6
+"scale",1,100,100.0,10.00,100,100,0.0
+"#;
+const CALLS: &str = r#""Domain","Function","Process_Id","Thread_Id","Correlation_Id","Start_Timestamp","End_Timestamp"
+"HIP_RUNTIME_API","hipMalloc",40,40,1,100,130
+"#;
+
+#[test]
+fn launches_come_from_the_trace_and_counters_join_them() {
+    let folder = Folder::new();
+    folder.file("gemm_kernel_trace.csv", TRACE).file("gemm_counter_collection.csv", COUNTERS);
+    let found = folder.file("gemm_agent_info.csv", AGENTS).only_run();
+    assert_eq!((found.name.as_str(), found.format, &found.run.warnings), ("gemm", "rocprofv3-csv", &vec![]));
+    assert_eq!((found.kernel("gemm(float*, int)"), found.kernel("scale")), ((Some(1), Some(5)), (Some(1), Some(7))));
+    assert_eq!((found.values_of("VALUBusy"), found.archs()), (vec![(0, 0.5), (1, 0.25)], vec!["gfx90a"]));
+    assert_eq!(found.launch_of(0).shape.workgroups(), Some(64));
+}
+
+#[test]
+fn counters_of_another_run_under_the_same_prefix_are_not_joined() {
+    let folder = Folder::new();
+    let found = folder
+        .file("a_kernel_trace.csv", TRACE)
+        .file("a_counter_collection.csv", COUNTERS.replace("scale", "fft"))
+        .only_run();
+    assert_eq!(found.counter("SQ_WAVES"), 10.0);
+    assert!(found.warns("2 rows were left out: its dispatch id is that of another kernel"));
+}
+
+#[test]
+fn counter_rows_make_one_dispatch_for_each_id() {
+    let found = Folder::new().file("renamed.csv", COUNTERS).only_run();
+    assert_eq!((found.kernel("scale"), found.launch_of(1).shape.grid), ((Some(1), Some(700)), None));
+
+    let untimed: String = COUNTERS.lines().map(|line| format!("{}\n", line.rsplitn(3, ',').last().unwrap())).collect();
+    let found = Folder::new().file("counter_collection.csv", untimed).only_run();
+    assert_eq!((found.kernel("scale"), found.counter("SQ_WAVES")), ((Some(1), None), 12.0));
+    assert!(found.warns("durations are unknown"));
+}
+
+#[test]
+fn agent_labels_are_logical_then_absolute_or_by_type() {
+    for (label, archs) in
+        [("Agent 2", vec!["gfx942"]), ("Agent 8", vec!["gfx942"]), ("GPU 0", vec!["gfx90a"]), ("5", vec![])]
+    {
+        let found =
+            Folder::new().file("trace.csv", TRACE.replace("Agent 1", label)).file("gpus.csv", AGENTS).only_run();
+        assert_eq!((found.warns("not in the list"), found.archs()), (archs.is_empty(), archs), "{label}");
+    }
+}
+
+#[test]
+fn quotes_within_a_name_survive_escaped_or_not() {
+    for name in [r#"tag<"a, b">(int, int)"#, r#"say "hi""#, r#"5" wide"#] {
+        for written in [name.to_owned(), name.replace('"', "\"\"")] {
+            for line_end in ["\n", "\r\n", "\n\n"] {
+                let trace = TRACE.replace("scale", &written).replace('\n', line_end);
+                let found = Folder::new().file("a_kernel_trace.csv", trace).only_run();
+                assert_eq!((found.kernel(name), found.events.dispatches.len()), ((Some(1), Some(7)), 2));
+            }
+        }
+    }
+}
+
+#[test]
+fn calls_markers_and_copies_are_never_kernel_time() {
+    let copies = "Kind,Direction,Source_Agent_Id,Destination_Agent_Id,Start_Timestamp,End_Timestamp\n\
+                  MEMORY_COPY,MEMORY_COPY_DEVICE_TO_HOST,1,0,200,260\n";
+    let markers =
+        CALLS.replace("HIP_RUNTIME_API", "MARKER_CORE_API").replace("hipMalloc", "tick").replace("130", "100");
+    let folder = Folder::new();
+    folder.file("7_hip_api_trace.csv", CALLS).file("7_marker_api_trace.csv", markers);
+    folder.file("7_hip_api_stats.csv", STATS).file("7_hsa_api_stats.csv", STATS.replace("scale", "hsa_init"));
+    let found = folder.file("7_memory_copy_trace.csv", copies).only_run();
+    assert_eq!(found.spans(SpanKind::HostCall, "hipMalloc"), (Some(1), Some(30), None));
+    assert_eq!((found.spans(SpanKind::HostCall, "hsa_init").1, found.run.span_totals.len()), (Some(100), 2));
+    assert_eq!(found.spans(SpanKind::Marker, "tick"), (Some(1), Some(0), None));
+    assert_eq!(found.spans(SpanKind::Copy, direction::DEVICE_TO_HOST), (Some(1), Some(60), None));
+    assert!(found.run.kernels.is_empty() && found.warns("no kernel dispatches"));
+}
+
+#[test]
+fn a_summary_counts_only_without_its_trace_and_shows_a_cut_in_it() {
+    let folder = Folder::new();
+    folder.file("a_kernel_stats.csv", STATS).file("a_domain_stats.csv", STATS.replace("scale", "KERNEL_DISPATCH"));
+    let found = folder.only_run();
+    assert_eq!((found.kernel("gemm(float*, int)"), found.run.kernels.len()), ((Some(3), Some(900)), 2));
+    assert_eq!((found.run.kernel_totals[0].min_ns, &found.run.warnings), (Some(200), &vec![]));
+
+    let found = folder.file("a_kernel_trace.csv", TRACE).only_run();
+    assert_eq!(found.kernel("gemm(float*, int)"), (Some(1), Some(5)));
+    assert!(found.warns("2 dispatches, but results/a_kernel_stats.csv counts 4"));
+}
+
+#[test]
+fn converted_files_are_keyed_by_guid_and_yield_to_their_databases() {
+    let converted = |text: &str| {
+        let (header, rows) = text.split_once('\n').unwrap();
+        let of = |guid: &str, pid: &str| {
+            rows.lines().map(|row| format!("{guid},{}\n", row.replace(",40,", pid))).collect::<String>()
+        };
+        format!("Guid,{header}\n{}{}", of("aa-1", ",40,"), of("bb-2", ",41,"))
+    };
+    let folder = Folder::new();
+    folder.file("rocpd-output-data/out_kernel_trace.csv", converted(TRACE));
+    folder.file("rocpd-output-data/out_counter_collection_trace.csv", converted(COUNTERS));
+    folder.file("rocpd-output-data/out_spm_counter_collection_trace.csv", converted(COUNTERS));
+    let found = folder.file("rocpd-output-data/out_agent_info.csv", converted(AGENTS)).only_run();
+    assert_eq!((found.name.as_str(), found.kernel("scale").0, found.counter("SQ_WAVES")), ("results", Some(2), 24.0));
+    assert_eq!((found.run.processes.len(), &found.run.warnings), (2, &vec![]));
+    assert_eq!(folder.import_as(Grouping::Separate).runs.len(), 2);
+
+    let outcome = folder.database("a_results.db", &Rocpd::new("_aa_1").dispatch(2, 10, 5, &[]).sql()).import();
+    assert_eq!(outcome.runs.iter().map(|run| run.kernel("scale").0).collect::<Vec<_>>(), [Some(1), Some(1)]);
+    let outcome = folder.database("b_results.db", &Rocpd::new("_bb_2").dispatch(2, 10, 5, &[]).sql()).import();
+    assert!(outcome.why_skipped("out_kernel_trace.csv").starts_with("repeats"));
+}
+
+#[test]
+fn a_damaged_cell_is_refused_with_its_place() {
+    let refusal = Folder::new().file("a_counter_collection.csv", COUNTERS.replace("2.000000", "2.0x")).refusal();
+    assert!(refusal.starts_with("results/a_counter_collection.csv: line 4: Counter_Value"), "{refusal}");
+}

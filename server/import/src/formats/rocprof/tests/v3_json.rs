@@ -1,0 +1,82 @@
+use profboard_model::{SpanKind, direction};
+use serde_json::{Value, json};
+
+use crate::testing::Folder;
+
+/// A process with the named kinds of record. Its keys come out sorted, so records precede the names that they use.
+fn process(pid: i64, kinds: &[&str]) -> Value {
+    let gpu = json!({"handle": 37946});
+    let dispatch = json!({"start_timestamp": 1000, "end_timestamp": 1070, "dispatch_info": {
+        "agent_id": gpu, "kernel_id": 9, "dispatch_id": 1, "group_segment_size": 512,
+        "grid_size": {"x": 128, "y": 2, "z": 1}, "workgroup_size": {"x": 64, "y": 1, "z": 1}}});
+    let reading = |value: f64| json!({"counter_id": {"handle": 5}, "value": value});
+    let span = |kind: u8, id: u8| {
+        json!({"kind": kind, "operation": 0, "correlation_id": {"internal": id}, "start_timestamp": 10,
+               "end_timestamp": 30, "bytes": (kind == 2).then_some(64), "dst_agent_id": gpu})
+    };
+    let only = |kind: &str, record: Value| if kinds.contains(&kind) { json!([record]) } else { json!([]) };
+    json!({
+        "metadata": {"node": {"hostname": "alder"}, "pid": pid, "command": ["./solver", "-v"],
+                     "environment": {"TOKEN": "hunter2"}},
+        "agents": [{"id": {"handle": 1}, "type": 1, "name": "EPYC"}, {"id": gpu, "type": 2, "name": "gfx950"}],
+        "counters": [{"id": {"handle": 5}, "name": "SQ_WAVES"}],
+        "kernel_symbols": [{"kernel_id": 9, "kernel_name": "_Z3fftv.kd", "formatted_kernel_name": "fft()", "sgpr_count": 16}],
+        "strings": {"marker_api": [{"key": 3, "value": "step"}], "buffer_records": [
+            {"kind": "HIP_RUNTIME_API", "operations": ["hipFree"]}, {"kind": "MARKER_CORE_API", "operations": ["roctxMarkA"]},
+            {"kind": "MEMORY_COPY", "operations": ["MEMORY_COPY_HOST_TO_DEVICE"]}]},
+        "callback_records": {"counter_collection":
+            only("counter_collection", json!({"dispatch_data": dispatch, "records": [reading(3.0), reading(4.0)]}))},
+        "buffer_records": {"kernel_dispatch": only("kernel_dispatch", dispatch.clone()), "hip_api": only("spans", span(0, 2)),
+                           "marker_api": only("spans", span(1, 3)), "memory_copy": only("spans", span(2, 4))},
+    })
+}
+
+pub(super) fn results(kinds: &[&str]) -> String {
+    json!({"rocprofiler-sdk-tool": [process(40, kinds)]}).to_string()
+}
+
+#[test]
+fn a_dispatch_counts_once_with_its_instances_summed() {
+    for kinds in [&["kernel_dispatch", "counter_collection"][..], &["counter_collection"]] {
+        let found = Folder::new().file("alder/40_results.json", results(kinds)).only_run();
+        assert_eq!((found.name.as_str(), found.format, found.archs()), ("results", "rocprofv3-json", vec!["gfx950"]));
+        assert_eq!((found.kernel("fft()"), found.counter("SQ_WAVES")), ((Some(1), Some(70)), 7.0));
+        assert_eq!((found.launch_of(0).shape.workgroups(), found.launch_of(0).resources.sgprs), (Some(4), Some(16)));
+        assert_eq!(found.run.metadata["command"], "./solver -v");
+        assert!(!format!("{:?}", found.run).contains("hunter2"));
+    }
+}
+
+#[test]
+fn calls_markers_and_copies_get_their_names() {
+    let found = Folder::new().file("a_results.json", results(&["spans"])).only_run();
+    assert_eq!(found.spans(SpanKind::HostCall, "hipFree"), (Some(1), Some(20), None));
+    assert_eq!(found.spans(SpanKind::Marker, "step"), (Some(1), Some(20), None));
+    assert_eq!(found.spans(SpanKind::Copy, direction::HOST_TO_DEVICE), (Some(1), Some(20), Some(64)));
+}
+
+#[test]
+fn the_processes_of_one_file_add_up() {
+    let both =
+        json!({"rocprofiler-sdk-tool": [process(40, &["counter_collection"]), process(41, &["counter_collection"])]});
+    let found = Folder::new().file("a_results.json", both.to_string()).only_run();
+    assert_eq!((found.kernel("fft()").0, found.counter("SQ_WAVES"), found.run.processes.len()), (Some(2), 14.0, 2));
+}
+
+#[test]
+fn a_thread_trace_is_refused_without_dispatches_and_doubted_with_them() {
+    assert!(Folder::new().file("a_results.json", results(&[])).refusal().contains("--kernel-trace"));
+    let traced = results(&["kernel_dispatch"]).replace(r#""strings":{"#, r#""strings":{"att_filenames":["a.att"],"#);
+    assert!(Folder::new().file("a_results.json", traced).only_run().warns("Thread trace"));
+}
+
+#[test]
+fn long_strings_and_deep_nesting_hit_their_limits() {
+    let refusal = |value: String| {
+        let mut folder = Folder::new();
+        (folder.limits.line_bytes, folder.limits.nesting) = (1000, 20);
+        folder.file("a_results.json", results(&["kernel_dispatch"]).replace("\"hunter2\"", &value)).refusal()
+    };
+    assert!(refusal(format!("\"{}\"", "x, ".repeat(400))).contains("--max-line"));
+    assert!(refusal("[".repeat(20) + &"]".repeat(20)).contains("--max-nesting"));
+}
