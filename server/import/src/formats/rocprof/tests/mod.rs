@@ -29,7 +29,8 @@ const ROCPD_TABLES: &str = r#"
     create table rocpd_pmc_event@ (id integer primary key, event_id, pmc_id, value);
     create table rocpd_event@ (id integer primary key, category_id, stack_id, extdata);
     create table rocpd_region@ (id integer primary key, pid, tid, start, end, name_id, event_id);
-    create table rocpd_memory_copy@ (id integer primary key, pid, start, end, name_id, size, src_agent_id, dst_agent_id);
+    create table rocpd_memory_copy@
+        (id integer primary key, pid, start, end, name_id, size, src_agent_id, dst_agent_id, event_id);
     create table rocpd_kernel_dispatch@ (id integer primary key, pid default 1, agent_id default 7, kernel_id,
         dispatch_id, queue_id, graph_exec_id, start, end, group_segment_size default 4096, event_id,
         grid_size_x default 1000, grid_size_y default 2, grid_size_z default 1,

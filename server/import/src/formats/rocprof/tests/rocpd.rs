@@ -94,7 +94,7 @@ fn copies_calls_and_markers_import_with_a_warning_where_no_kernel_ran() {
                (4, 3, 4, '{"message": "tick"}');
            insert into rocpd_region@ values (1, 1, 1, 10, 30, 2, 1), (2, 1, 1, 5, 50, 4, 2), (3, 1, 1, 6, 7, 6, 3);
            insert into rocpd_sample@ values (1, 1, 60, 4), (2, 1, 61, 3);
-           insert into rocpd_memory_copy@ values (1, 1, 40, 48, 5, 4096, 6, 7)"#,
+           insert into rocpd_memory_copy@ values (1, 1, 40, 48, 5, 4096, 6, 7, null)"#,
     ));
     assert_eq!(found.spans(SpanKind::HostCall, "hipMalloc"), (Some(1), Some(20), None));
     assert_eq!(found.spans(SpanKind::Marker, "step"), (Some(1), Some(45), None));
