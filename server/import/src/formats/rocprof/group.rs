@@ -1,4 +1,4 @@
-//! Decides which sources repeat each other, and which are passes or ranks of one run.
+//! Decides which sources are passes or ranks of one run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,10 +15,9 @@ const RANK_GAP_NS: i64 = 100_000_000;
 type Passes = Vec<Source>;
 
 pub(super) fn plan_runs(planner: &mut Planner, sources: Vec<Source>) {
-    let sources = without_other_formats(planner, sources);
     let mut bundles: BTreeMap<String, Vec<Source>> = BTreeMap::new();
     let mut families: BTreeMap<_, Vec<Source>> = BTreeMap::new();
-    for source in without_copies(planner, sources) {
+    for source in sources {
         let location = &source.location;
         match &source.bundle {
             Some(bundle) => bundles.entry(bundle.clone()).or_default().push(source),
@@ -35,49 +34,6 @@ pub(super) fn plan_runs(planner: &mut Planner, sources: Vec<Source>) {
         family.sort_by_cached_key(|source| (source.location.host_folder.clone(), source.location.numbers()));
         if has_passes { plan_passes(planner, &root, family) } else { plan_processes(planner, &root, family) }
     }
-}
-
-/// Keeps one format of each folder and prefix: the first that has kernels.
-fn without_other_formats(planner: &mut Planner, mut sources: Vec<Source>) -> Vec<Source> {
-    sources.sort_by_key(|source| !source.survey.has_kernels);
-    let mut chosen: BTreeMap<(String, String), (&str, String)> = BTreeMap::new();
-    sources.retain(|source| {
-        let folder = source.files.first().map_or("", |file| file.folder()).to_owned();
-        let entry = chosen.entry((folder, source.location.prefix.clone()));
-        let (format, path) = entry.or_insert_with(|| (source.format, source.path().to_owned()));
-        let is_v3 = |format: &str| format == "rocpd" || format.starts_with("rocprofv3");
-        let repeats = *format != source.format && is_v3(format) && is_v3(source.format);
-        if repeats {
-            source.files.iter().for_each(|file| planner.skip(file.path(), format!("repeats {path}")));
-        }
-        !repeats
-    });
-    sources
-}
-
-/// Keeps each recording once. Pass folders say most about it, then merged files and packages.
-fn without_copies(planner: &mut Planner, mut sources: Vec<Source>) -> Vec<Source> {
-    sources.sort_by_key(|source| (source.location.pass.is_none(), source.bundle.is_none()));
-    let mut seen: BTreeMap<String, Vec<(Option<String>, String)>> = BTreeMap::new();
-    let mut repeated = BTreeMap::new();
-    sources.retain(|source| {
-        let Some(guid) = &source.survey.guid else { return true };
-        let (known, own) = (seen.entry(guid.clone()).or_default(), &source.survey.fingerprint);
-        let original = known.iter().find(|(other, _)| other == own);
-        if let Some((_, original)) = original {
-            repeated.extend(source.files.iter().map(|file| (file.path().to_owned(), original.clone())));
-            return false;
-        }
-        known.push((own.clone(), source.path().to_owned()));
-        true
-    });
-    for file in sources.iter().flat_map(|source| &source.files) {
-        repeated.remove(file.path());
-    }
-    for (path, original) in repeated {
-        planner.skip(&path, format!("repeats {original}"));
-    }
-    sources
 }
 
 fn plan_bundle(planner: &mut Planner, path: &str, members: Vec<Source>) {

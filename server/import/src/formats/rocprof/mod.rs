@@ -9,6 +9,7 @@ mod id_map;
 mod legacy;
 mod location;
 mod recorder;
+mod repeats;
 mod rocpd;
 mod rows;
 mod rpd;
@@ -22,6 +23,7 @@ mod v3_json;
 
 use crate::input::InputFile;
 use crate::plan::Planner;
+use crate::read::table::Header;
 
 pub(super) fn plan(planner: &mut Planner) {
     // Richest first: of several sources for one process, the first is read.
@@ -31,7 +33,11 @@ pub(super) fn plan(planner: &mut Planner) {
     sources.extend(tables);
     sources.extend(legacy::find(planner));
     sources.extend(rpd::find(planner));
+    let sources = repeats::remove(planner, sources);
     group::plan_runs(planner, sources);
+    for (file, column) in planner.take(missing_column) {
+        planner.fail(file.error(format!("it looks like rocprof output, but its header has no column {column}")));
+    }
     for (file, reason) in planner.take(by_product) {
         planner.skip(file.path(), reason);
     }
@@ -49,4 +55,19 @@ fn by_product(file: &InputFile) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// The column that keeps a file from being read, where its other columns give it away.
+fn missing_column(file: &InputFile) -> Option<&'static str> {
+    let signs_and_needs: [(&[&str], &[&str]); 5] = [
+        (&["Workgroup_Size", "Counter_Value"], &["Dispatch_Id", "Kernel_Name", "Counter_Name"]),
+        (&["Workgroup_Size", "Counter_Name"], &["Counter_Value"]),
+        (&["Queue_Id", "Dispatch_Id", "End_Timestamp"], &["Kernel_Name", "Start_Timestamp", "GPU_ID"]),
+        (&["grd", "wgr"], &["Index", "KernelName"]),
+        (&["AverageNs", "Percentage"], &["Name", "Calls", "TotalDurationNs"]),
+    ];
+    signs_and_needs.into_iter().find_map(|(signs, needs)| {
+        let header = Header::find(file, signs)?;
+        needs.iter().copied().find(|column| !header.has(column))
+    })
 }

@@ -121,7 +121,12 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     }
 
     pub fn kernel(&mut self, name: &str) -> KernelId {
-        if name.is_empty() { self.unnamed_kernel(None) } else { self.builder.kernel(name) }
+        match name {
+            "" => self.unnamed_kernel(None),
+            // Copying through a web page or a document leaves spaces that do not break.
+            _ if !name.is_ascii() => self.builder.kernel(&name.replace('\u{a0}', " ")),
+            _ => self.builder.kernel(name),
+        }
     }
 
     /// Stands in for a kernel that the file's list of symbols lacks, so that its time still counts.

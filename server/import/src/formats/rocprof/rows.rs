@@ -25,6 +25,11 @@ impl Sheet {
         self.header.has_rows(&self.file)
     }
 
+    /// Whether it has a row for each counter, so that its rows must not be taken for launches.
+    pub fn repeats_dispatches(&self) -> bool {
+        self.header.has("Counter_Name") || self.header.has("Counter_Value")
+    }
+
     /// For a survey. Damage is reported when the file is read.
     pub fn first_row<T>(&self, parse: impl FnOnce(&Row) -> Option<T>) -> Option<T> {
         parse(Table::open(&self.file, &self.header).ok()?.next_row().ok()??)
@@ -42,6 +47,9 @@ impl Sheet {
         let mut raw = RawLines::default();
         let mut table = Table::open(&self.file, &self.header)?;
         while let Some(row) = table.next_ragged_row()? {
+            if row.record.len() == 1 && row.text(Column(0)).starts_with("```") {
+                continue;
+            }
             if let Some(name) = name
                 && (row.record.len() > width || row.text(name).contains('"'))
             {

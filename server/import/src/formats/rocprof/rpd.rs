@@ -40,8 +40,10 @@ fn source(file: &InputFile) -> Result<Option<Source>> {
     }
     let named = "select 1 from rocpd_op o join rocpd_string s on s.id = o.description_id where s.string <> ''";
     // An operation that is linked to no call belongs to the only process, if there is but one.
- let pid = database.first("select min(pid) from rocpd_api having min(pid) = max(pid)", [], |row| integer(row, 0))?.flatten();
- let survey = Survey { has_kernels: database.first(named, [], |_| ())?.is_some(), pid, ..Survey::default() };
+    let pid = database
+        .first("select min(pid) from rocpd_api having min(pid) = max(pid)", [], |row| integer(row, 0))?
+        .flatten();
+    let survey = Survey { has_kernels: database.first(named, [], |_| ())?.is_some(), pid, ..Survey::default() };
     let (location, own_file) = (Location::new(file, &location::prefix(file, &[]), None), file.clone());
     let mut source = Source::new("rpd", vec![file.clone()], location, survey, move |out| read(&own_file, out));
     source.bundle = Some(file.path().to_owned());

@@ -55,9 +55,13 @@ impl Summary {
         }
         let [name, calls, total, share, min, max] =
             ["Name", "Calls", "TotalDurationNs", "Percentage", "MinNs", "MaxNs"].map(|c| self.sheet.header.column(c));
-        let (mut shares, mut rows) = (Some(0.0), 0.0);
+        let (mut shares, mut rows, mut all_calls) = (Some(0.0), 0.0, 0_u64);
         self.sheet.read(name, out, |row, out| {
             let (text, calls, total_ns) = (row.text(name), row.integer(calls)?, row.integer::<i64>(total)?);
+            if rows > 0.0 && text.eq_ignore_ascii_case("total") && calls.is_none_or(|calls| calls == all_calls) {
+                return Ok(());
+            }
+            all_calls = all_calls.saturating_add(calls.unwrap_or(0));
             shares = shares.zip(row.float(share).ok().flatten()).map(|(sum, share)| sum + share);
             rows += 1.0;
             if text.is_empty() || total_ns.is_some_and(i64::is_negative) {

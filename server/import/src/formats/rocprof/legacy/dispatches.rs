@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use profboard_model::{Counter, CounterId, Launch, Resources, Shape};
 
 use super::BARRIER;
+use super::spelling::with_case_restored;
 use crate::error::Result;
 use crate::formats::rocprof::database::Database;
 use crate::formats::rocprof::event::{Interval, Launched, Place};
@@ -141,6 +142,10 @@ impl Layout {
         if name == BARRIER {
             return Ok(());
         }
+        if name.is_empty() {
+            out.bad_row("no kernel name");
+            return Ok(());
+        }
         self.rows += 1;
         let size = |column| Ok::<_, crate::Error>(row.integer::<u64>(column)?.filter(|size| *size > 0));
         let resources = Resources {
@@ -185,6 +190,9 @@ impl Layout {
 
 pub(super) fn read_sheet(sheet: &Sheet, out: &mut Recorder) -> Result<()> {
     let mut layout = Layout::new(sheet.header.columns().map(|(column, name)| (column.0, name)));
+    if !sheet.header.columns().any(|(_, name)| name.contains(char::is_uppercase) && name.contains(char::is_lowercase)) {
+        layout.counters.iter_mut().for_each(|(_, name, _)| *name = with_case_restored(name));
+    }
     let (name, lists_other_work) = (layout.name.map(Column), sheet.header.has("Operation"));
     sheet.read(
         name,

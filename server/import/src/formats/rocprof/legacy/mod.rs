@@ -1,6 +1,7 @@
 //! rocprof v1 and rocprofv2. A folder and a stem make one process.
 
 mod dispatches;
+mod spelling;
 mod sysinfo;
 mod trace;
 
@@ -41,7 +42,9 @@ fn recognise(file: &InputFile) -> Option<(Kind, bool)> {
         v1(Kind::Database)
     } else if let Some(sheet) = sheet(&["Index", "KernelName"]) {
         v1(Kind::Dispatches(sheet))
-    } else if let Some(sheet) = sheet(&["Dispatch_ID", "GPU_ID", "Kernel_Name"]) {
+    } else if let Some(sheet) =
+        sheet(&["Dispatch_ID", "GPU_ID", "Kernel_Name"]).filter(|sheet| !sheet.repeats_dispatches())
+    {
         Some((Kind::Dispatches(sheet), true))
     } else if let Some(sheet) = sheet(&["Operation", "Kernel_Name", "Stop_Timestamp"]) {
         Some((Kind::Operations(sheet), true))

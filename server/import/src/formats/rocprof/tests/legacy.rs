@@ -4,16 +4,16 @@ use crate::Grouping;
 use crate::testing::Folder;
 
 pub(super) const V1: &str = "\
-Index,KernelName,gpu-id,pid,grd,wgr,lds,scr,vgpr,sgpr,fbar,sig,obj,TCC_HIT[0],TCC_HIT[1],DispatchNs,BeginNs,EndNs,CompleteNs
-0,\"gemm(float*, int) [clone .kd]\",1,40,1024,64,0,0,8,32,0,0x0,0x7f00,3,4,100,150,170,900
-1,\"gemm(float*, int) [clone .kd]\",1,40,1024,64,0,0,8,32,0,0x0,0x7f00,5,6,1000,1050,1080,1900
+Index,KernelName,gpu-id,queue-id,pid,grd,wgr,lds,scr,vgpr,sgpr,fbar,sig,obj,TCC_HIT[0],TCC_HIT[1],DispatchNs,BeginNs,EndNs,CompleteNs
+0,\"gemm(float*, int) [clone .kd]\",1,0,40,1024,64,0,0,8,32,0,0x0,0x7f00,3,4,100,150,170,900
+1,\"gemm(float*, int) [clone .kd]\",1,0,40,1024,64,0,0,8,32,0,0x0,0x7f00,5,6,1000,1050,1080,1900
 ";
 pub(super) const V2: &str = "\
-Dispatch_ID,GPU_ID,PID,Grid_Size,Workgroup_Size,Arch_VGPR,Wave_Size,Kernel_Name,Start_Timestamp,End_Timestamp,Correlation_ID,SQ_WAVES
+Dispatch_ID,GPU_ID,Queue_ID,PID,Grid_Size,Workgroup_Size,Arch_VGPR,Wave_Size,Kernel_Name,Start_Timestamp,End_Timestamp,Correlation_ID,SQ_WAVES
 
-0,60633,40,1024,256,4,64,\"copy(double*, int) (.kd)\",810970000000100,810970000000160,0,16.0
+0,60633,1,40,1024,256,4,64,\"copy(double*, int) (.kd)\",810970000000100,810970000000160,0,16.0
 
-1,60633,40,1024,256,4,64,\"copy(double*, int) (.kd)\",810970000000200,810970000000270,0,17.0
+1,60633,1,40,1024,256,4,64,\"copy(double*, int) (.kd)\",810970000000200,810970000000270,0,17.0
 ";
 pub(super) const DATABASE: &str = "
     create table KERN (\"Index\", KernelName);
@@ -95,4 +95,16 @@ fn timestamps_from_a_spreadsheet_give_unknown_durations() {
     let found = Folder::new().file("results_a.csv", ruined).only_run();
     assert_eq!((found.kernel("copy(double*, int)"), found.counter("SQ_WAVES")), ((Some(2), None), 33.0));
     assert!(found.warns("spreadsheet"));
+}
+
+#[test]
+fn a_header_in_one_case_keeps_percentages_from_being_summed() {
+    let (header, rows) = V1.split_once('\n').unwrap();
+    let header = header.replace("TCC_HIT[0],TCC_HIT[1]", "VALUBusy,TCC_HIT_sum");
+    for header in [header.to_uppercase(), header.to_lowercase()] {
+        let found = Folder::new().file("a.csv", format!("{header}\n{rows}")).only_run();
+        let counters: Vec<_> =
+            found.run.counters.iter().map(|counter| (counter.name.as_str(), counter.additive)).collect();
+        assert_eq!(counters, [("VALUBusy", false), ("TCC_HIT_sum", true)]);
+    }
 }

@@ -143,3 +143,19 @@ fn a_damaged_cell_is_refused_with_its_place() {
     let refusal = Folder::new().file("a_counter_collection.csv", COUNTERS.replace("2.000000", "2.0x")).refusal();
     assert!(refusal.starts_with("results/a_counter_collection.csv: line 4: Counter_Value"), "{refusal}");
 }
+
+#[test]
+fn rows_that_a_person_added_are_not_kernels() {
+    let found = Folder::new().file("a_kernel_stats.csv", format!("```\n{STATS}Total,4,1000,,100,,,\n```\n")).only_run();
+    assert_eq!((found.run.kernel_totals.len(), &found.run.warnings), (2, &vec![]));
+    let found = Folder::new().file("a_kernel_trace.csv", format!("{TRACE}Total,,,,,,,72,,,\n")).only_run();
+    assert_eq!((found.events.dispatches.len(), found.warns("no kernel name")), (2, true));
+}
+
+#[test]
+fn a_missing_column_is_named() {
+    for (text, column) in [(COUNTERS, "Counter_Value"), (COUNTERS, "Kernel_Name"), (STATS, "Calls")] {
+        let refusal = Folder::new().file("a.csv", text.replace(column, "x")).refusal();
+        assert!(refusal.ends_with(&format!("no column {column}")), "{refusal}");
+    }
+}

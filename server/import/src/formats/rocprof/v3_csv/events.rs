@@ -157,6 +157,10 @@ impl Reader<'_> {
         key: Option<Key>,
         out: &mut Recorder,
     ) -> Result<()> {
+        if row.text(columns.name).is_empty() {
+            out.bad_row("no kernel name");
+            return Ok(());
+        }
         let (common, label) = (&columns.common, row.text(columns.agent));
         let listed = self.agents.listed_gpu(row.text(common.guid), label);
         if listed.is_none() && !self.agents.is_empty() {

@@ -76,6 +76,9 @@ fn recognise(file: &InputFile) -> Option<(Kind, Sheet)> {
         (Kind::Unread("allocations are not imported"), &["Kind", "Operation", "Agent_Id", "Start_Timestamp"]),
     ];
     let (kind, sheet) = layouts.into_iter().find_map(|(kind, columns)| Some((kind, Sheet::find(file, columns)?)))?;
+    if kind == Kind::Kernels && sheet.repeats_dispatches() {
+        return None;
+    }
     let is_sampled = kind == Kind::Counters && (file.name().contains("spm_counter") || sheet.header.has("Timestamp"));
     Some((if is_sampled { Kind::Unread("streaming counter samples, which are not totals") } else { kind }, sheet))
 }
