@@ -84,6 +84,8 @@ pub struct Metric {
     pub meaning: String,
     /// The label of its [`MetricGpu`].
     pub gpu: String,
+    /// For how many of the selected dispatches it is known. Null for a metric of channels.
+    pub dispatches: Option<u64>,
     /// Over the dispatches for which it is known.
     pub mean: Option<f64>,
     /// Each dispatch weighted by its duration.

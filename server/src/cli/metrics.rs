@@ -76,9 +76,9 @@ pub fn readable(metrics: &api::Metrics, explain: bool) -> String {
         if all.is_empty() {
             blocks.push("This architecture has no such metrics.".to_owned());
         } else if explain || all.len() == 1 {
-            blocks.extend(all.into_iter().map(explanation));
+            blocks.extend(all.into_iter().map(|metric| explanation(metric, gpu)));
         } else {
-            blocks.extend(tables(&all));
+            blocks.extend(tables(&all, gpu));
         }
     }
     blocks.join("\n\n")
@@ -92,9 +92,9 @@ fn number(value: Option<f64>) -> String {
     })
 }
 
-fn tables(all: &[&api::Metric]) -> Vec<String> {
+fn tables(all: &[&api::Metric], gpu: &api::MetricGpu) -> Vec<String> {
     let known: Vec<&api::Metric> = all.iter().copied().filter(|metric| metric.mean.is_some()).collect();
-    let mut blocks: Vec<String> = known.chunk_by(|a, b| a.table == b.table).map(table).collect();
+    let mut blocks: Vec<String> = known.chunk_by(|a, b| a.table == b.table).map(|rows| table(rows, gpu)).collect();
     if known.iter().any(|metric| metric.doubt.is_some()) {
         blocks.push("Values marked ? are doubtful; --explain says why.".to_owned());
     }
@@ -105,7 +105,13 @@ fn tables(all: &[&api::Metric]) -> Vec<String> {
     blocks
 }
 
-fn table(metrics: &[&api::Metric]) -> String {
+/// Where a metric is known for only some of the dispatches.
+fn coverage(metric: &api::Metric, gpu: &api::MetricGpu) -> Option<String> {
+    let (known, all) = metric.dispatches.zip(gpu.dispatches).filter(|(known, all)| (1..*all).contains(known))?;
+    Some(format!("{} of {}", format::count(known), format::counted(all, "dispatch")))
+}
+
+fn table(metrics: &[&api::Metric], gpu: &api::MetricGpu) -> String {
     let first = metrics[0];
     let id = first.id.rsplit_once('.').map_or("", |(table, _)| table);
     let title = if first.panel == first.table { first.panel.clone() } else { [&*first.panel, &first.table].join(": ") };
@@ -114,7 +120,8 @@ fn table(metrics: &[&api::Metric]) -> String {
         headings.extend([">Peak", ">Of peak"]);
     }
     let row = |metric: &&api::Metric| {
-        let name = format!("{}{}", metric.name, if metric.doubt.is_some() { " ?" } else { "" });
+        let part = coverage(metric, gpu).map(|part| format!(" ({part})")).unwrap_or_default();
+        let name = format!("{}{part}{}", metric.name, if metric.doubt.is_some() { " ?" } else { "" });
         let figures = [metric.weighted_mean, metric.mean, metric.min, metric.max].map(number);
         let share = metric.weighted_mean.or(metric.mean).zip(metric.peak).map(|(value, peak)| value / peak);
         let rest = [metric.unit.clone(), number(metric.peak), or_unknown(share, format::percent)];
@@ -124,7 +131,7 @@ fn table(metrics: &[&api::Metric]) -> String {
     format!("{id} {title}{extremes}\n{}", output::table(&headings, metrics.iter().map(row)))
 }
 
-fn explanation(metric: &api::Metric) -> String {
+fn explanation(metric: &api::Metric, gpu: &api::MetricGpu) -> String {
     let mut lines =
         vec![format!("{}  {}", metric.id, if metric.meaning.is_empty() { "" } else { metric.name.as_str() })];
     let mut add = |label: &str, text: String| {
@@ -144,6 +151,7 @@ fn explanation(metric: &api::Metric) -> String {
         add(label, format!("{} {}", number(value), metric.unit));
     }
     add("channels", metric.channels.iter().copied().map(number).collect::<Vec<_>>().join("  "));
+    add("covers", coverage(metric, gpu).unwrap_or_default());
     add("doubt", metric.doubt.clone().unwrap_or_default());
     add("lacks", metric.lacks.join(", "));
     add("record", metric.collect.clone().unwrap_or_default());

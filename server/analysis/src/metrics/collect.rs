@@ -12,6 +12,9 @@ use super::{Family, Metric};
 const SLOTS: [(&str, usize); 4] = [("SQ", 8), ("TCP", 4), ("TCC", 4), ("GL2C", 4)];
 /// Blocks whose total is asked for as `NAME_sum`.
 const SUMMED: [&str; 5] = ["TA", "TD", "TCP", "TCC", "GL2C"];
+/// hipprof's fixed sets beside the general one, with parts of names that only their counters have.
+const HIPPROF_SETS: [(&str, &[&str]); 2] =
+    [("--pmc-read", &["RDREQ", "cache read"]), ("--pmc-write", &["WRREQ_64B", "FLAT_WRITE", "write requests"])];
 
 /// It asks for all of the metric's counters, since those of two recordings cannot be joined.
 pub(super) fn command(metric: &Metric, family: Family, format: &str) -> Option<String> {
@@ -20,11 +23,7 @@ pub(super) fn command(metric: &Metric, family: Family, format: &str) -> Option<S
     let counters: IndexSet<&CounterRef> = needed(&metric.formula.expr).into_iter().collect();
     let mentions = |parts: &[&str]| counters.iter().any(|c| parts.iter().any(|part| c.name.contains(part)));
     if family == Family::Dcu && !format.starts_with("roc") {
-        let set = match () {
-            () if mentions(&["RDREQ", "cache read"]) => "--pmc-read",
-            () if mentions(&["WRREQ_64B", "FLAT_WRITE", "write requests"]) => "--pmc-write",
-            () => "--pmc",
-        };
+        let set = HIPPROF_SETS.iter().find(|(_, marks)| mentions(marks)).map_or("--pmc", |(set, _)| set);
         let is_from_text = counters.iter().any(|counter| counter.name.starts_with(|c: char| c.is_ascii_lowercase()))
             || mentions(&[" "]);
         return Some(format!("hipprof {set} {}./app", if is_from_text { "" } else { "--pmc-type 3 " }));

@@ -34,7 +34,7 @@ impl Family {
         }
     }
 
-    pub fn of_arch(arch: &Arch) -> Self {
+    fn of_arch(arch: &Arch) -> Self {
         match arch.base() {
             "gfx908" => Gfx908,
             "gfx90a" => Gfx90a,

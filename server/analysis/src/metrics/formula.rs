@@ -56,10 +56,6 @@ pub(super) enum Function {
 }
 
 impl Formula {
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     /// Whether it has a value for each L2 channel, rather than one.
     pub fn is_by_channel(&self) -> bool {
         self.counters().iter().any(|counter| counter.instances == Instances::Each)

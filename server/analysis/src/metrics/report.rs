@@ -100,6 +100,8 @@ pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
         let values = samples.column(&formula.expr, None);
         (row.mean, row.weighted_mean) = (samples.mean_of(&values), by_time(&values));
         (row.min, row.max) = extremes(values.iter().copied().filter_map(known));
+        let counted = values.iter().zip(&samples.calls).filter(|(value, _)| value.is_finite());
+        row.dispatches = known(counted.map(|(_, calls)| calls).sum()).map(|calls| calls as u64);
     }
     let is_share = metric.unit == "%";
     match row.mean {

@@ -152,6 +152,7 @@ fn means_are_of_ratios_and_weighted_by_time() {
     );
     let rate = recording.metric("2.1.l2-cache-hit-rate");
     assert_eq!([rate.mean, rate.weighted_mean, rate.min, rate.max], [50.0, 82.0, 10.0, 90.0].map(Some));
+    assert_eq!(rate.dispatches, Some(2));
     let inputs: Vec<_> = rate.inputs.iter().map(|input| input.name.as_str()).collect();
     assert_eq!(inputs, ["l2_hit_rate", "TCC_HIT", "TCC_MISS"]);
 
@@ -163,6 +164,18 @@ fn means_are_of_ratios_and_weighted_by_time() {
     assert_eq!(ask(None, Some("0,2-9")).unwrap().mean, Some(10.0));
     assert_eq!(ask(None, Some("7")).unwrap_err(), "the selection has no dispatch 7; it has 0-2");
     assert!(ask(Some("l"), None).unwrap_err().contains("several kernels"));
+}
+
+#[test]
+fn a_total_needs_every_dispatch() {
+    let recording = record(&[mi300x()], &[(0, "a", None, &[("A", 1.0), ("B", 5.0)]), (0, "b", None, &[("A", 2.0)])]);
+    let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
+    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
+    let catalogue = Catalogue::new(samples.family(), Norm::PerKernel);
+    let formulas = ["2 * A", "B", "flops"].map(|text| catalogue.formula(text, &recording.run).unwrap());
+    samples.load(&formulas, &mut columns_in_memory(&recording.events.counters)).unwrap();
+    assert_eq!(formulas.each_ref().map(|formula| samples.total(formula)), [Some(6.0), None, None]);
+    assert_eq!((samples.values(&formulas[1]), samples.values(&formulas[2])), (vec![Some(5.0), None], vec![None; 2]));
 }
 
 #[test]

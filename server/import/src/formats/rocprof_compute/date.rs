@@ -59,6 +59,6 @@ mod tests {
             assert_eq!(parse(text), Some(1_711_054_332), "{text}");
         }
         assert_eq!(parse("Thu 01 Jan 1970 12:00:05 AM  (UTC)"), Some(5));
-        assert_eq!(parse("mar. 02 avril 2024 10:00:00 (CEST)").map(|_| ()), None);
+        assert_eq!(parse("mar. 02 avril 2024 10:00:00 (CEST)"), None);
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::columns::{Columns, Csv};
 use super::sysinfo::{self, System};
 use super::wide::WideFiles;
+use super::workload::{Counters, Workload};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::Planner;
@@ -13,20 +14,6 @@ use crate::read::table::Header;
 const JOINED: &str = "pmc_perf.csv";
 const REPEATS: &str = "repeats the counters that were read from this workload's CSV files";
 const BY_PRODUCT: &str = "a log, setting or report of rocprof-compute, which holds no measurements of its own";
-
-pub(super) struct Workload {
-    folder: String,
-    /// The name of a table that stands alone under a name of the user's.
-    stem: Option<String>,
-    pub system: Option<System>,
-    pub roofline: Option<Csv>,
-    pub counters: Counters,
-}
-
-pub(super) enum Counters {
-    Wide(Box<WideFiles>),
-    Long(Vec<Csv>),
-}
 
 enum Role {
     System(Header),
@@ -45,8 +32,7 @@ enum Role {
 impl Role {
     fn of(file: &InputFile) -> Option<Self> {
         let name = file.name().to_ascii_lowercase();
-        let is_pass =
-            ["pmc_perf_", "results_pmc_perf", "results_sq", "sq_", "sqc_"].iter().any(|p| name.starts_with(p));
+        let is_pass = is_pass_name(&name);
         if file.tables().iter().any(|table| table.starts_with("rocpd_")) {
             return is_pass.then_some(Self::Database);
         }
@@ -100,9 +86,11 @@ pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
         let only_databases = !has_dispatches && files.iter().any(|(_, role)| matches!(role, Role::Database));
         files.retain(|(_, role)| !(only_databases && matches!(role, Role::Database)));
         claimed.extend(files.iter().map(|(file, _)| file.path().to_owned()));
-        if let Some((file, _)) = files.iter().find(|(_, role)| matches!(role, Role::Damaged)) {
-            planner.fail(file.error("line 1: the header is missing or cut off, so its columns are unknown"));
-        } else if has_dispatches {
+        if !report_damage(&mut files, planner) {
+            finished.insert(folder, has_dispatches);
+            continue;
+        }
+        if has_dispatches {
             match assemble(&folder, &files) {
                 Ok(found) => {
                     skip_unused(&files, &found, planner);
@@ -119,6 +107,23 @@ pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
     planner.take(|file| claimed.contains(file.path()).then_some(()));
     claim_subfolders(&finished, planner);
     workloads
+}
+
+/// Fails and removes the files without a header, and says whether the rest still makes a whole run.
+fn report_damage(files: &mut Vec<(InputFile, Role)>, planner: &mut Planner) -> bool {
+    let is_joined = files.iter().any(|(_, role)| matches!(role, Role::Joined(_)));
+    let mut is_whole = true;
+    for (file, _) in files.extract_if(.., |(_, role)| matches!(role, Role::Damaged)) {
+        planner.fail(file.error("line 1: the header is missing or cut off, so its columns are unknown"));
+        let name = file.name().to_ascii_lowercase();
+        is_whole &= name == "roofline.csv" || is_joined && is_pass_name(&name);
+    }
+    is_whole
+}
+
+fn is_pass_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["pmc_perf_", "results_pmc_perf", "results_sq", "sq_", "sqc_"].iter().any(|start| name.starts_with(start))
 }
 
 /// `perfmon` lists the counters of each pass. `out` is rocprof's raw output, which is all there is of a broken run.
@@ -155,6 +160,7 @@ fn skip_unused(files: &[(InputFile, Role)], workloads: &[Workload], planner: &mu
             Role::ByProduct => BY_PRODUCT,
             Role::System(_) | Role::Roofline(_) => "its folder has another file of this kind, which was read",
             Role::Timestamps(_) => "repeats the times that were read with this workload's counters",
+            Role::Pass(_) if !is_pass_name(file.name()) => "no part of the workload beside it; import it by itself",
             _ => REPEATS,
         };
         planner.skip(file.path(), reason);
@@ -217,72 +223,9 @@ fn unjoined(mut passes: Vec<Csv>, timestamps: Option<Csv>) -> Option<Counters> {
         passes.retain(Csv::is_long);
         return Some(Counters::Long(passes));
     }
-    let timed = timestamps.map_or_else(|| passes.clone(), |table| vec![table]);
+    // Early versions put other times than the kernel's in the passes of accumulated counters.
+    let plain: Vec<Csv> = passes.iter().filter(|pass| pass.named_level().is_none()).cloned().collect();
+    let timed = timestamps.map_or(if plain.is_empty() { passes.clone() } else { plain }, |table| vec![table]);
     let leading = passes.remove(passes.iter().position(Csv::has_rows)?);
     Some(Counters::Wide(Box::new(WideFiles { leading, passes, side_files: Vec::new(), timed })))
-}
-
-impl Workload {
-    /// The table of dispatches first.
-    pub fn files(&self) -> Vec<InputFile> {
-        let tables: Vec<&Csv> = match &self.counters {
-            Counters::Long(tables) => tables.iter().collect(),
-            Counters::Wide(wide) => {
-                [&wide.leading].into_iter().chain(&wide.passes).chain(&wide.side_files).chain(&wide.timed).collect()
-            }
-        };
-        let tables = tables.into_iter().chain(&self.roofline).map(|table| table.file.clone());
-        tables.chain(self.system.as_ref().map(|system| system.file.clone())).collect()
-    }
-
-    fn text(&self, key: &str) -> Option<&str> {
-        self.system.as_ref()?.text(key)
-    }
-
-    /// From a folder named like `3`, `rank3` or `rank_3`.
-    pub fn rank(&self) -> Option<u32> {
-        let leaf = self.folder.rsplit('/').next()?;
-        leaf.strip_prefix("rank").map_or(leaf, |rest| rest.trim_start_matches(['_', '-'])).parse().ok()
-    }
-
-    /// The parent folder and the command, where this folder is one rank or host of a larger job.
-    pub fn job(&self) -> Option<(String, String)> {
-        let (parent, leaf) = self.folder.rsplit_once('/')?;
-        let is_member = self.stem.is_none() && (self.rank().is_some() || self.text("host") == Some(leaf));
-        let identity = [self.text("command")?, self.text("gpu_arch")?].join("\n");
-        is_member.then(|| (parent.to_owned(), identity))
-    }
-
-    pub fn name(&self) -> String {
-        match (&self.stem, self.job()) {
-            (Some(stem), _) => self.with_model(stem),
-            (_, Some((parent, _))) => format!("{}{}", self.name_at(&parent), &self.folder[parent.len()..]),
-            _ => self.name_at(&self.folder),
-        }
-    }
-
-    /// `workload/GPU`. Folders come first, because people rename and copy them and sysinfo.csv stays behind.
-    pub fn name_at(&self, folder: &str) -> String {
-        let mut parts = folder.rsplit('/').filter(|part| !part.is_empty());
-        let recorded = self.text("workload").and_then(|path| {
-            path.rsplit('/').find(|part| !part.is_empty() && !is_model(part) && part.parse::<u32>().is_err())
-        });
-        match parts.next() {
-            Some(model) if is_model(model) => {
-                let model = model.strip_prefix("mi").map_or(model.to_owned(), |rest| format!("MI{rest}"));
-                parts.next().or(recorded).map_or(model.clone(), |workload| format!("{workload}/{model}"))
-            }
-            leaf => self.with_model(leaf.or(recorded).unwrap_or("pmc_perf")),
-        }
-    }
-
-    fn with_model(&self, workload: &str) -> String {
-        self.system.as_ref().and_then(System::model).map_or(workload.to_owned(), |model| format!("{workload}/{model}"))
-    }
-}
-
-fn is_model(folder: &str) -> bool {
-    let name = folder.to_ascii_lowercase();
-    let number = name.strip_prefix("mi").or(name.strip_prefix("gfx")).or(name.strip_prefix("rdna"));
-    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
 }

@@ -11,13 +11,14 @@ mod sysinfo;
 #[cfg(test)]
 mod tests;
 mod wide;
+mod workload;
 
 use std::collections::BTreeMap;
 
 use profboard_model::{Process, RunBuilder};
 
 use self::dispatches::Describer;
-use self::folder::{Counters, Workload};
+use self::workload::{Counters, Workload};
 use crate::error::Result;
 use crate::plan::{Part, Planner};
 

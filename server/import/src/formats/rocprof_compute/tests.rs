@@ -252,6 +252,14 @@ fn damage_is_refused_with_its_place() {
     assert!(workload(MI200, "Dispatch_ID,Ker").refusal().contains("pmc_perf.csv: line 1"));
 }
 
+#[test]
+fn a_damaged_extra_file_fails_alone() {
+    let folder = workload(MI200, WIDE);
+    folder.file("saxpy/mi200/roofline.csv", "").file("saxpy/mi200/SQ_LEVEL_WAVES.csv", "Dispatch_");
+    let outcome = folder.import();
+    assert_eq!((outcome.runs.len(), outcome.failed.len()), (1, 2));
+}
+
 proptest! {
     #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
 
