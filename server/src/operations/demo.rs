@@ -12,7 +12,6 @@ use super::{Error, Result, edit};
 
 #[derive(rust_embed::Embed)]
 #[folder = "$CARGO_MANIFEST_DIR/../workloads/samples"]
-#[allow_missing = true]
 struct Files;
 
 #[derive(Deserialize)]

@@ -1,11 +1,14 @@
 //! A report on result folders, with no store.
 
+mod comparison;
 mod load;
 mod report;
 mod selection;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+
+use anyhow::Context;
 
 use self::report::{Layout, TimeUnit};
 use self::selection::Selection;
@@ -41,13 +44,19 @@ impl Args {
     pub fn run(self, _: &DataFolder) -> Outcome {
         let kernels = if self.list_stats { usize::MAX } else { self.max_stat_num };
         let layout = Layout { time_unit: self.time_unit, kernels };
-        let mut is_sound = true;
+        let (mut is_sound, mut sides) = (true, Vec::new());
         for path in &self.path {
             let folder = load::folder(path, &self)?;
             is_sound &= folder.is_sound;
             for workload in &folder.workloads {
                 output::print(&(report::workload(workload, layout) + "\n"))?;
             }
+            if self.path.len() > 1 && !folder.workloads.is_empty() {
+                sides.push(comparison::side(folder.workloads).with_context(|| path.display().to_string())?);
+            }
+        }
+        if sides.len() == self.path.len() {
+            output::print(&comparison::report(&sides, layout)?)?;
         }
         Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
