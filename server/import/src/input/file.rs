@@ -20,8 +20,7 @@ pub(crate) enum Content {
     Sqlite(Vec<String>),
     /// Its first lines, decoded. The last may be cut short.
     Text(String),
-    /// Its first bytes.
-    Binary(Vec<u8>),
+    Binary,
 }
 
 /// Cheap to clone.
@@ -69,8 +68,7 @@ impl InputFile {
             }
             Content::Sqlite(sqlite::base_tables(&location)?)
         } else {
-            text::decode_head(&head)
-                .map_or_else(|| Content::Binary(head[..head.len().min(512)].to_vec()), Content::Text)
+            text::decode_head(&head).map_or(Content::Binary, Content::Text)
         };
         Ok(Self(Arc::new(Inner {
             path: path.to_owned(),

@@ -60,9 +60,11 @@ struct Bounded<R> {
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer)?;
-        for &byte in &buffer[..count] {
+        for byte in &mut buffer[..count] {
             self.token += 1;
-            match (self.in_string, byte) {
+            match (self.in_string, *byte) {
+                // The end of a Markdown code block.
+                (false, b'`') if self.depth == 0 => *byte = b' ',
                 (true, _) if self.escaped => self.escaped = false,
                 (true, b'\\') => self.escaped = true,
                 (_, b'"') => self.in_string = !self.in_string,

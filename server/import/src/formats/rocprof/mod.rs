@@ -59,10 +59,11 @@ fn by_product(file: &InputFile) -> Option<&'static str> {
 
 /// The column that keeps a file from being read, where its other columns give it away.
 fn missing_column(file: &InputFile) -> Option<&'static str> {
-    let signs_and_needs: [(&[&str], &[&str]); 5] = [
+    let signs_and_needs: [(&[&str], &[&str]); 6] = [
         (&["Workgroup_Size", "Counter_Value"], &["Dispatch_Id", "Kernel_Name", "Counter_Name"]),
         (&["Workgroup_Size", "Counter_Name"], &["Counter_Value"]),
         (&["Queue_Id", "Dispatch_Id", "End_Timestamp"], &["Kernel_Name", "Start_Timestamp", "GPU_ID"]),
+        (&["Total Duration Ns"], &["TotalDurationNs"]),
         (&["grd", "wgr"], &["Index", "KernelName"]),
         (&["AverageNs", "Percentage"], &["Name", "Calls", "TotalDurationNs"]),
     ];

@@ -149,6 +149,10 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     /// Of several values for one dispatch and counter, the first counts.
     pub fn value(&mut self, dispatch: Key, counter: CounterId, value: f64) -> Result<()> {
+        if !value.is_finite() {
+            self.bad_row("a counter value that is not a number");
+            return Ok(());
+        }
         self.pending_values.push((dispatch, counter, value));
         if self.pending_values.len() >= PENDING_VALUES { self.flush() } else { Ok(()) }
     }

@@ -190,8 +190,10 @@ impl Layout {
 
 pub(super) fn read_sheet(sheet: &Sheet, out: &mut Recorder) -> Result<()> {
     let mut layout = Layout::new(sheet.header.columns().map(|(column, name)| (column.0, name)));
-    if !sheet.header.columns().any(|(_, name)| name.contains(char::is_uppercase) && name.contains(char::is_lowercase)) {
-        layout.counters.iter_mut().for_each(|(_, name, _)| *name = with_case_restored(name));
+    let is_mixed = |name: &str| name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
+    let is_recased = !sheet.header.columns().any(|(_, name)| is_mixed(name));
+    for (_, name, _) in layout.counters.iter_mut().filter(|(_, name, _)| is_recased || name.contains(' ')) {
+        *name = with_case_restored(name);
     }
     let (name, lists_other_work) = (layout.name.map(Column), sheet.header.has("Operation"));
     sheet.read(

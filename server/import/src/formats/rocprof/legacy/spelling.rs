@@ -1,4 +1,4 @@
-//! Counter names from a header that was put all in one letter case. The case says whether a counter adds up.
+//! Counter names from a header that was put in one case, or into words. The case says whether a counter adds up.
 
 const DERIVED: &str = "ALUStalledByLDS FetchSize FlatLDSInsts FlatVMemInsts GDSInsts GPUBusy L2CacheHit \
     LDSBankConflict LDSInsts MeanOccupancyPerActiveCU MeanOccupancyPerCU MemUnitBusy MemUnitStalled MemWrites32B \
@@ -6,10 +6,10 @@ const DERIVED: &str = "ALUStalledByLDS FetchSize FlatLDSInsts FlatVMemInsts GDSI
     VWriteInsts Wavefronts WriteSize WriteUnitStalled";
 
 pub(super) fn with_case_restored(name: &str) -> String {
-    if let Some(derived) = DERIVED.split(' ').find(|derived| derived.eq_ignore_ascii_case(name)) {
+    if let Some(derived) = DERIVED.split(' ').find(|derived| derived.eq_ignore_ascii_case(&name.replace(' ', ""))) {
         return derived.to_owned();
     }
-    let upper = name.to_ascii_uppercase();
+    let upper = name.to_ascii_uppercase().replace(' ', "_");
     match upper.rsplit_once('_') {
         Some((stem, end @ ("SUM" | "AVR" | "MIN" | "MAX"))) => format!("{stem}_{}", end.to_ascii_lowercase()),
         Some(_) => upper,

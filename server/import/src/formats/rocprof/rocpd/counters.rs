@@ -117,10 +117,7 @@ impl Sums {
         }
         self.previous = None;
         for (counter, sum) in self.counters.drain(..) {
-            match if is_replayed { sum.first_block } else { sum.all } {
-                value if value.is_finite() => out.value(dispatch_of(event), counter, value)?,
-                _ => out.bad_row("a counter value that is not a number"),
-            }
+            out.value(dispatch_of(event), counter, if is_replayed { sum.first_block } else { sum.all })?;
         }
         Ok(())
     }

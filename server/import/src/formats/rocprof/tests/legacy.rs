@@ -101,7 +101,7 @@ fn timestamps_from_a_spreadsheet_give_unknown_durations() {
 fn a_header_in_one_case_keeps_percentages_from_being_summed() {
     let (header, rows) = V1.split_once('\n').unwrap();
     let header = header.replace("TCC_HIT[0],TCC_HIT[1]", "VALUBusy,TCC_HIT_sum");
-    for header in [header.to_uppercase(), header.to_lowercase()] {
+    for header in [header.to_uppercase(), header.to_lowercase(), header.replace("TCC_HIT_sum", "Tcc Hit Sum")] {
         let found = Folder::new().file("a.csv", format!("{header}\n{rows}")).only_run();
         let counters: Vec<_> =
             found.run.counters.iter().map(|counter| (counter.name.as_str(), counter.additive)).collect();

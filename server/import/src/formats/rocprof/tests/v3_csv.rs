@@ -159,3 +159,9 @@ fn a_missing_column_is_named() {
         assert!(refusal.ends_with(&format!("no column {column}")), "{refusal}");
     }
 }
+
+#[test]
+fn an_infinite_counter_value_is_counted_as_a_bad_row() {
+    let found = Folder::new().file("a_counter_collection.csv", COUNTERS.replace("2.000000", "inf")).only_run();
+    assert_eq!((found.counter("SQ_WAVES"), found.warns("1 row was left out")), (10.0, true));
+}

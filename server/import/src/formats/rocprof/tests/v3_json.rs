@@ -80,3 +80,9 @@ fn long_strings_and_deep_nesting_hit_their_limits() {
     assert!(refusal(format!("\"{}\"", "x, ".repeat(400))).contains("--max-line"));
     assert!(refusal("[".repeat(20) + &"]".repeat(20)).contains("--max-nesting"));
 }
+
+#[test]
+fn a_log_line_and_a_code_fence_around_the_json_are_passed_over() {
+    let text = format!("[INFO] done\n```json\n{}\n```\n", results(&["kernel_dispatch"]));
+    assert_eq!(Folder::new().file("a_results.json", text).only_run().kernel("fft()"), (Some(1), Some(70)));
+}

@@ -100,9 +100,9 @@ impl<'a> Reader<'a, '_, '_> {
             *sums.entry(counter).or_default() += value.unwrap_or(f64::NAN);
         }
         for (counter, sum) in sums {
-            match counter.filter(|_| sum.is_finite()) {
+            match counter {
                 Some(counter) => self.out.value(key, counter, sum)?,
-                None => self.out.bad_row("a counter with no name, or a value that is not a number"),
+                None => self.out.bad_row("a value of a counter that the file does not name"),
             }
         }
         Ok(())
