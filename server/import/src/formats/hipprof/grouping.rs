@@ -188,6 +188,9 @@ impl Grouper<'_> {
         if table.sum.calls == 0 {
             return self.planner.skip(file.path(), NO_EVENTS);
         }
+        if table.is_of_ranges() {
+            return self.planner.skip(file.path(), "totals of roctx ranges are not read; the .db file has the ranges");
+        }
         let named = self.owner(&file, &table.prefix).filter(|_| table.has_own_ending());
         let source = || exported_from(&table.prefix)?.find_map(|prefix| self.owner(&file, &prefix));
         let repeated = if named.is_some() { None } else { source().or_else(|| self.with_same_sum(&table)) };

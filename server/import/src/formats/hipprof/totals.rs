@@ -40,10 +40,11 @@ pub(super) struct Totals {
     stated: Sum,
 }
 
-/// The prefix, and whether the ending says kernels or host calls. The endings of RCCL's tables are a guess.
+/// The prefix, and whether the ending says kernels or host calls. Only HIP's and HSA's endings were seen; the
+/// others follow the names of hipprof's options.
 fn split_name(name: &str) -> (&str, Option<bool>) {
     let stem = names::without(name, ".csv");
-    let known = ["hip", "hsa", "rccl"]
+    let known = ["hip", "hsa", "rccl", "cl", "omp", "libc", "mpi"]
         .iter()
         .flat_map(|library| [(format!(".{library}kernel"), true), (format!(".{library}trace"), false)]);
     let mut endings = known.chain([(".kernel".to_owned(), true)]);
@@ -55,7 +56,7 @@ fn is_host_function(name: &str) -> bool {
     let continues_in_capitals = |prefix: &&str| {
         name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
     };
-    let is_library_call = ["hip", "__hip", "hiprtc", "MPI_"].iter().any(continues_in_capitals)
+    let is_library_call = ["hip", "__hip", "hiprtc", "cl", "MPI_"].iter().any(continues_in_capitals)
         || name.starts_with("hsa_")
         || (["nccl", "rccl"].iter().any(continues_in_capitals) && !name.contains("Kernel"));
     is_library_call && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -120,6 +121,11 @@ impl Totals {
     /// False for a file that was renamed.
     pub fn has_own_ending(&self) -> bool {
         split_name(self.file.name()).1.is_some()
+    }
+
+    /// Time summed per roctx range repeats the kernels' or the host's.
+    pub fn is_of_ranges(&self) -> bool {
+        self.prefix.rsplit_once('.').is_some_and(|(_, ending)| ending.starts_with("hiptx"))
     }
 
     pub fn has_rows_of(&self, other: &Self) -> bool {

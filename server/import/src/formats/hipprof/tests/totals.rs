@@ -7,12 +7,14 @@ fn total_rows_and_host_time_are_not_kernel_time() {
     let imported = Folder::new()
         .file("x.csv.hipkernel.csv", totals(&[("f(int, int)", 3, 900), ("hipKernel", 1, 5)]))
         .file("x.csv.hiptrace.csv", totals(&[("hipMalloc", 2, 7000)]))
+        .file("x.csv.libctrace.csv", totals(&[("malloc", 5, 600)]))
+        .file("x.csv.hiptxkernel.csv", totals(&[("solve", 1, 905)]))
         .file("x.csv.hsatrace.csv", totals(&[("hsa_signal_wait_scacquire", 4, 8000)]))
         .only_run();
     assert_eq!((imported.name.as_str(), imported.run.kernels.len()), ("x", 2));
     assert_eq!(imported.kernel("f(int, int)"), (Some(3), Some(900)));
     assert_eq!(imported.spans(SpanKind::HostCall, "hsa_signal_wait_scacquire"), (Some(4), Some(8000), None));
-    assert_eq!((imported.run.span_totals.len(), imported.run.warnings.len()), (2, 0));
+    assert_eq!((imported.run.span_totals.len(), imported.run.warnings.len()), (3, 0));
 }
 
 #[test]
