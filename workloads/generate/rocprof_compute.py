@@ -132,6 +132,8 @@ def write(folder: Path, execution: Execution, date: datetime) -> None:
     files: dict[str, list[Row]] = {}
     for number, dispatch in enumerate(execution.dispatches):
         for name, values in passes(dispatch, gpu).items():
-            files.setdefault(name, []).append(described(number, dispatch, values))
+            # Joining the passes drops the columns that differ between them.
+            process = {} if name == "pmc_perf" else {"queue-id": 0, "pid": execution.pid, "tid": execution.pid}
+            files.setdefault(name, []).append(described(number, dispatch, {**process, **values}))
     for name, rows in files.items():
         write_csv(folder / f"{name}.csv", rows)
