@@ -1,5 +1,6 @@
 //! CSV files, whatever their delimiter, letter case, column order, or lines above the header.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
@@ -25,9 +26,27 @@ pub(crate) struct Header {
     preamble: usize,
 }
 
-/// Lets `Kernel_Name`, `kernel name` and `KERNEL-NAME` be one name. `KernelName` is another.
+/// Lets `Kernel_Name`, `kernel name` and `KERNEL-NAME` be one name. `KernelName` is another, which tells tools apart.
 fn folded(name: &str) -> impl Iterator<Item = u8> + '_ {
     name.bytes().map(|byte| if byte == b' ' || byte == b'-' { b'_' } else { byte.to_ascii_lowercase() })
+}
+
+fn unseparated(name: &str) -> impl Iterator<Item = u8> + '_ {
+    folded(name).filter(|byte| *byte != b'_')
+}
+
+/// Gives a counter that was retitled in words, as in `Tcc Hit Sum`, its own name back.
+fn restored(name: &str) -> String {
+    const BLOCKS: [&str; 10] = ["SQ", "SQC", "TA", "TD", "TCP", "TCC", "SPI", "CPC", "CPF", "GRBM"];
+    let capitals = name.to_ascii_uppercase();
+    if !capitals.split_once(' ').is_some_and(|(block, _)| BLOCKS.contains(&block)) {
+        return name.to_owned();
+    }
+    match capitals.rsplit_once(' ') {
+        Some((stem, end @ ("SUM" | "AVR" | "MIN" | "MAX"))) => format!("{stem} {}", end.to_ascii_lowercase()),
+        _ => capitals,
+    }
+    .replace(' ', "_")
 }
 
 fn reader_builder(delimiter: u8) -> csv::ReaderBuilder {
@@ -46,8 +65,8 @@ impl Header {
     /// The first line that has all of the `required` columns.
     pub fn find(file: &InputFile, required: &[&str]) -> Option<Self> {
         let mentions_all = |line: &str| {
-            let line: Vec<u8> = folded(line).collect();
-            required.iter().all(|name| memchr::memmem::find(&line, &folded(name).collect::<Vec<_>>()).is_some())
+            let line: Vec<u8> = unseparated(&text::tidy(line)).collect();
+            required.iter().all(|name| memchr::memmem::find(&line, &unseparated(name).collect::<Vec<_>>()).is_some())
         };
         let lines = file.head().lines().take(MAX_PREAMBLE_LINES).enumerate();
         lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
@@ -58,7 +77,7 @@ impl Header {
 
     fn parse(line: &str, delimiter: u8, preamble: usize) -> Option<Self> {
         let record = reader_builder(delimiter).from_reader(line.as_bytes()).into_records().next()?.ok()?;
-        let mut names: Vec<String> = record.iter().map(|name| trimmed(name).to_owned()).collect();
+        let mut names: Vec<String> = record.iter().map(|name| restored(trimmed(&text::tidy(name)))).collect();
         while names.last().is_some_and(String::is_empty) {
             names.pop();
         }
@@ -66,7 +85,10 @@ impl Header {
     }
 
     pub fn column(&self, name: &str) -> Option<Column> {
-        self.names.iter().position(|known| folded(known).eq(folded(name))).map(Column)
+        // Words set apart by spaces may have been joined in any way.
+        let is_reworded = |known: &String| known.contains(' ') && unseparated(known).eq(unseparated(name));
+        let exact = self.names.iter().position(|known| folded(known).eq(folded(name)));
+        exact.or_else(|| self.names.iter().position(is_reworded)).map(Column)
     }
 
     /// The first of several names that versions of a tool have given one column.
@@ -168,11 +190,15 @@ impl Table {
             let source = self.reader.get_ref();
             self.row.is_unterminated = source.ended && source.last_byte != b'\n';
             self.row.record = csv::StringRecord::from_byte_record_lossy(bytes);
+            if let Cow::Owned(_) = text::tidy(self.row.record.as_slice()) {
+                self.row.record = self.row.record.iter().map(|cell| text::tidy(cell).into_owned()).collect();
+            }
             let (record, names) = (&self.row.record, &self.row.header.names);
             let is_blank = record.iter().all(|cell| cell.trim().trim_matches('\x1a').is_empty());
-            let repeats_header =
-                record.len() >= names.len() && record.iter().zip(names).all(|(cell, name)| trimmed(cell) == name);
-            if !is_blank && !repeats_header {
+            let repeats_header = record.len() >= names.len()
+                && record.iter().zip(names).all(|(cell, name)| folded(trimmed(cell)).eq(folded(name)));
+            let is_fence = record.len() == 1 && record.as_slice().trim() == "```";
+            if !(is_blank || repeats_header || is_fence) {
                 return Ok(Some(&mut self.row));
             }
         }
@@ -227,6 +253,8 @@ impl Row {
             Err(self.error(format!("the file is cut off: its last row has {found} of {wanted} values")))
         } else if found < wanted || self.record.iter().skip(wanted).any(|cell| !cell.trim().is_empty()) {
             Err(self.error(format!("the row has {found} values, but the header has {wanted} columns")))
+        } else if !self.record.as_slice().bytes().any(|byte| byte.is_ascii_digit()) {
+            Err(self.error("the row has no numbers; remove rows of units or notes from below the header"))
         } else {
             Ok(())
         }
@@ -259,3 +287,6 @@ impl Row {
         self.parsed(column.into(), number::exact)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,10 +1,13 @@
 //! Text as UTF-8 with LF or CRLF line ends, however it was saved.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -75,6 +78,17 @@ impl<R: Read> Read for ReturnsToNewlines<R> {
         buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         Ok(count)
     }
+}
+
+/// Undoes what copying through a terminal or a document adds: colour codes, NUL padding and no-break spaces.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    static RESIDUE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m|\\x00").expect("the pattern is valid"));
+    // 0xc2 starts a no-break space.
+    if memchr::memchr3(0x1b, 0, 0xc2, text.as_bytes()).is_none() {
+        return text.into();
+    }
+    RESIDUE.replace_all(text, "").replace('\u{a0}', " ").into()
 }
 
 pub(crate) fn too_long(limit: usize) -> String {

@@ -34,16 +34,27 @@ const DESCRIPTION: [&str; 22] = [
     "CompleteNs",
 ];
 
+const REQUIRED: [&str; 4] = ["Index", "KernelName", "gpu-id", "sig"];
+
 /// rocprof v1 has the same columns, and `obj`.
 pub(super) fn header(file: &InputFile) -> Option<Header> {
-    Header::find(file, &["Index", "KernelName", "gpu-id", "sig"]).filter(|header| !header.has("obj"))
+    Header::find(file, &REQUIRED).filter(|header| !header.has("obj"))
+}
+
+pub(super) fn missing_column(file: &InputFile) -> Option<&'static str> {
+    let header = Header::find(file, &["grd", "wgr", "sig"]).filter(|header| !header.has("obj"))?;
+    REQUIRED.into_iter().find(|name| !header.has(name))
+}
+
+/// Raw counters are in capitals, whatever a spreadsheet made of them.
+fn counter(name: &str) -> Counter {
+    if name.contains('_') { Counter::named(&name.to_ascii_uppercase()) } else { Counter::named(name) }
 }
 
 pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<Option<String>> {
     let described = DESCRIPTION.map(|name| header.column(name));
     let counted = header.columns().filter(|(column, _)| !described.contains(&Some(*column)));
-    let (columns, counters): (Vec<_>, Vec<_>) =
-        counted.map(|(column, name)| (column, Counter::named(&name.to_ascii_uppercase()))).unzip();
+    let (columns, counters): (Vec<_>, Vec<_>) = counted.map(|(column, name)| (column, counter(name))).unzip();
     if let Some((_, twice)) = counters.iter().enumerate().find(|(at, counter)| counters[..*at].contains(counter)) {
         return Err(file.error(format!("the header has the counter {} twice", twice.name)));
     }
@@ -106,8 +117,13 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
             },
             values: Vec::with_capacity(columns.len()),
         };
-        for (position, &column) in columns.iter().enumerate() {
-            sample.values.extend(row.float(column)?.map(|value| (position, value)));
+        for (position, (&column, counter)) in columns.iter().zip(&counters).enumerate() {
+            let value = match row.float(column) {
+                // A column of remarks that somebody added.
+                Err(_) if !counter.name.contains('_') => None,
+                value => value?,
+            };
+            sample.values.extend(value.map(|value| (position, value)));
         }
         each(&sample, &counters)?;
     }

@@ -7,7 +7,7 @@ use super::counters::{Receiver, Sample};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::read::number::{self, DecimalMark};
-use crate::read::text::Lines;
+use crate::read::text::{Lines, tidy};
 
 pub(super) const CAUTION: &str =
     "hipprof's counter text rounds kernel times to a microsecond, and its 'performance' is not useful FLOP/s.";
@@ -31,8 +31,8 @@ fn fields(line: &str) -> Option<(&str, &str, Option<&str>)> {
         Some((rest, unit)) => (rest.trim_end(), Some(unit)),
         None => (line, None),
     };
-    let (label, value) = rest.rsplit_once(char::is_whitespace)?;
-    Some((label.trim_end(), value, unit))
+    let (label, value) = rest.split_once("  ").or_else(|| rest.rsplit_once(char::is_whitespace))?;
+    Some((label.trim_end(), value.trim_start(), unit))
 }
 
 #[derive(Default)]
@@ -105,7 +105,8 @@ pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
         let line = lines.next_line()?;
         last_line = line.as_ref().map_or(last_line, |line| line.number);
         let refuse = |cause: &str| file.error(format!("line {last_line}: {cause}"));
-        let text = line.as_ref().map(|line| line.text.trim());
+        let tidied = line.as_ref().map(|line| tidy(line.text));
+        let text = tidied.as_deref().map(str::trim);
         if line.as_ref().is_some_and(|line| !line.is_terminated)
             && text.is_some_and(|text| !text.is_empty() && !text.ends_with(')'))
         {

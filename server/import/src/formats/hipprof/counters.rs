@@ -109,16 +109,12 @@ impl CounterFile {
                 repeats_kernels |= dispatch.kernel.index() < earlier_kernels;
                 builder.dispatch(dispatch)?
             };
-            let is_wanted = |counter: &Counter| joined_to.is_none() || !known.contains(&counter.name);
-            ids.extend(
-                counters
-                    .iter()
-                    .skip(ids.len())
-                    .map(|counter| is_wanted(counter).then(|| builder.counter(counter.clone()))),
-            );
+            ids.resize(counters.len(), None);
             for &(position, value) in &sample.values {
-                if let Some(&Some(counter)) = ids.get(position) {
-                    builder.counter_value(dispatch, counter, value)?;
+                let counter = &counters[position];
+                if joined_to.is_none() || !known.contains(&counter.name) {
+                    let id = *ids[position].get_or_insert_with(|| builder.counter(counter.clone()));
+                    builder.counter_value(dispatch, id, value)?;
                 }
             }
             Ok(())

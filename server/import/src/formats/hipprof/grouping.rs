@@ -1,7 +1,7 @@
 //! Finds which files repeat each other. Databases come before traces, and traces before totals.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::database::Database;
 use super::recording::Recording;
@@ -126,16 +126,34 @@ impl Grouper<'_> {
         }
     }
 
+    /// The recording whose database has each process of a trace, and whether all are had. The processes of a merged
+    /// trace can be in different databases, or in none.
+    fn databases_of(&self, series: &[Trace]) -> (BTreeMap<Option<i64>, usize>, bool) {
+        let holder = |(pid, begin_ns): (Option<i64>, i64)| {
+            let has = |database: &Database| database.has_event(pid, begin_ns).unwrap_or(false);
+            Some((pid, self.recordings.iter().position(|known| known.databases.iter().any(has))?))
+        };
+        let pids: BTreeSet<i64> = series.iter().flat_map(|trace| trace.pids.iter().copied()).collect();
+        let first = series.first().and_then(|lead| holder(lead.first?));
+        if let Some((_, recording)) = first
+            && pids.is_subset(&self.recordings[recording].database_pids())
+        {
+            return (first.into_iter().collect(), true);
+        }
+        if pids.len() < 2 || self.recordings.iter().all(|known| known.database_pids().is_disjoint(&pids)) {
+            return (BTreeMap::new(), false);
+        }
+        let firsts = trace::first_events(series).unwrap_or_default();
+        let holders: BTreeMap<_, _> = firsts.clone().into_iter().filter_map(holder).collect();
+        let is_all_held = holders.len() == firsts.len();
+        (holders, is_all_held)
+    }
+
     /// Goes by the events and not by the name: a new run under an old prefix can leave an old export in place.
     /// A file that cannot be searched is reported when it is read.
     fn add_traces(&mut self, series: Vec<Trace>) {
         let Some(lead) = series.first() else { return };
-        let is_in_database = |known: &Recording| {
-            let has = |database: &Database| {
-                lead.first.is_some_and(|(pid, begin_ns)| database.has_event(pid, begin_ns).unwrap_or(false))
-            };
-            known.databases.iter().any(has)
-        };
+        let (holders, is_all_held) = self.databases_of(&series);
         let is_in_trace = |known: &Recording| {
             let is_related =
                 |other: &&Trace| other.first == lead.first || other.shares_origin(lead) || other.may_include(lead);
@@ -145,9 +163,9 @@ impl Grouper<'_> {
         let continues = |known: &Recording| known.traces.iter().any(|other| other.shares_origin(lead));
         let find = |test: &dyn Fn(&Recording) -> bool| self.recordings.iter().position(test);
 
-        let (recording, is_repeat) = if let Some(recording) = find(&is_in_database) {
-            let covered = self.recordings[recording].database_pids();
-            (recording, series.iter().all(|trace| trace.pids.is_subset(&covered)))
+        let (recording, is_repeat) = if let Some(&recording) = holders.values().next() {
+            self.recordings[recording].pids_in_databases.extend(holders.into_keys());
+            (recording, is_all_held)
         } else if let Some(recording) = find(&is_in_trace) {
             (recording, true)
         } else if let Some(recording) = find(&continues) {

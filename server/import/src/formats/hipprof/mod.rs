@@ -34,6 +34,12 @@ pub(super) fn plan(planner: &mut Planner) {
     let totals = take(planner, totals::Totals::recognise);
     let counter_files = take(planner, |file| counters::CounterFile::recognise(file).map(Ok));
 
+    for (file, column) in
+        planner.take(|file| totals::missing_column(file).or_else(|| counter_csv::missing_column(file)))
+    {
+        planner.fail(file.error(format!("it looks like hipprof's output, but its header has no column {column}")));
+    }
+
     let recordings = grouping::assemble(planner, databases, traces, totals);
     let traced = recordings.iter().map(|recording| recording.folder.clone()).collect();
     explain_timelines(planner, &traced);

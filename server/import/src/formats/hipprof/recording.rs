@@ -24,6 +24,7 @@ pub(super) struct Recording {
     pub databases: Vec<Database>,
     /// Read for the processes that no database has.
     pub traces: Vec<Trace>,
+    pub pids_in_databases: BTreeSet<Option<i64>>,
     /// Read only where there are no events.
     pub totals: Vec<Totals>,
     pub api_names: ApiNames,
@@ -54,8 +55,7 @@ impl Recording {
 
     /// A part for each process of a database. A trace has to be read through to find a process, so it is one part.
     pub fn into_parts(self) -> Vec<Part> {
-        let covered = self.database_pids();
-        let Self { name, place, databases, traces, totals, api_names, .. } = self;
+        let Self { name, place, databases, traces, pids_in_databases, totals, api_names, .. } = self;
         let api_names =
             Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
         let is_shared = databases.iter().map(|database| database.processes.len()).sum::<usize>() > 1;
@@ -77,7 +77,7 @@ impl Recording {
         }
         if !traces.is_empty() {
             let files = traces.iter().map(|trace| trace.file.clone()).collect();
-            let is_wanted = move |pid: Option<i64>| pid.is_none_or(|pid| !covered.contains(&pid));
+            let is_wanted = move |pid| !pids_in_databases.contains(&pid);
             parts.push(part(name, files, move |builder| trace::read(&traces, &is_wanted, place.as_ref(), builder)));
         } else if !totals.is_empty() {
             let files = totals.iter().map(|table| table.file.clone()).collect();

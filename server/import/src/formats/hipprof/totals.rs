@@ -93,9 +93,17 @@ fn looks_like_ours(file: &InputFile, header: &Header) -> bool {
         || (names::strip_ending(file.name(), "stats.csv").is_none() && quotes_numbers())
 }
 
+const REQUIRED: [&str; 3] = ["Name", "Calls", "TotalDurationNs"];
+
+pub(super) fn missing_column(file: &InputFile) -> Option<&'static str> {
+    let header =
+        Header::find(file, &["AverageNs"]).filter(|header| !header.has("MinNs") && looks_like_ours(file, header))?;
+    REQUIRED.into_iter().find(|name| !header.has(name))
+}
+
 impl Totals {
     pub fn recognise(file: &InputFile) -> Option<Result<Self>> {
-        let header = Header::find(file, &["Name", "Calls", "TotalDurationNs"]).filter(|header| !header.has("MinNs"))?;
+        let header = Header::find(file, &REQUIRED).filter(|header| !header.has("MinNs"))?;
         let (mut sum, mut host_lead) = (Sum::default(), 0_i64);
         let stated = rows(file, &header, |name, _, row| {
             sum.add(row);

@@ -125,6 +125,20 @@ impl Trace {
     }
 }
 
+/// The `BeginNs` of one event of each process.
+pub(super) fn first_events(traces: &[Trace]) -> Result<BTreeMap<Option<i64>, i64>> {
+    let mut firsts = BTreeMap::new();
+    for trace in traces {
+        trace_event::read(&trace.file, |event| {
+            if let Some(begin_ns) = event.category().and(event.pid()).and(event.event().begin_ns) {
+                firsts.entry(event.pid()).or_insert(begin_ns);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(firsts)
+}
+
 /// The `Total` rows that tables of totals would have for these traces, by category.
 pub(super) fn sums(traces: &[Trace]) -> Result<Vec<Sum>> {
     let mut sums: FxHashMap<_, Sum> = FxHashMap::default();

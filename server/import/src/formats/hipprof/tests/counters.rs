@@ -15,6 +15,16 @@ fn csv_gives_demangled_names_kernel_time_and_all_instances() {
 }
 
 #[test]
+fn csv_may_be_retitled_and_annotated() {
+    let csv = COUNTER_CSV.replace('\n', ",checked\n").replacen("checked", "Remarks", 1);
+    let csv =
+        csv.replace("KernelName", "Kernel Name").replace("GRBM_COUNT", "Grbm Count").replace("TCC_HIT", "tcc_hit");
+    let imported = Folder::new().file("a.csv", csv).only_run();
+    assert_eq!((imported.counter("TCC_HIT"), imported.counter("GRBM_COUNT")), (105.0, 4000.0));
+    assert_eq!((imported.format, imported.run.counters.len()), ("hipprof", 3));
+}
+
+#[test]
 fn timestamps_from_a_spreadsheet_give_no_durations() {
     let imported = Folder::new().file("a.csv", COUNTER_CSV.replace("9000,10250", "1.31954E+15,1.31954E+15")).only_run();
     assert_eq!(imported.kernel("scale(float*)"), (Some(1), None));

@@ -59,6 +59,14 @@ fn a_changed_byte_causes_no_panic() {
 }
 
 #[test]
+fn a_missing_column_is_named() {
+    let table = totals(&[("gemm", 1, 100)]).replace("Calls", "Count");
+    assert!(Folder::new().file("a.csv", table).refusal().ends_with("its header has no column Calls"));
+    let counters = COUNTER_CSV.replace("KernelName", "What");
+    assert!(Folder::new().file("a.csv", counters).refusal().ends_with("its header has no column KernelName"));
+}
+
+#[test]
 fn a_damaged_export_fails_beside_its_good_database() {
     let table = totals(&[("gemm", 1, 100)]);
     let json = trace(&[40], &[event("HIPOPS", 40, ("gemm", 10, 100)), event("HIPOPS", 40, ("gemm", 200, 100))]);

@@ -40,6 +40,17 @@ fn a_merge_is_one_run_with_or_without_its_inputs() {
 }
 
 #[test]
+fn a_merged_trace_adds_only_the_processes_that_no_database_has() {
+    let folder = Folder::new();
+    folder.file("merged.json", trace(&[40, 41], &[event("HIPOPS", 40, GEMM), event("HIPOPS", 41, NORM)]));
+    let imported = folder.database("b.db", &database(41, 0, &[NORM])).only_run();
+    assert_eq!([imported.kernel("gemm"), imported.kernel("norm")], [(Some(1), Some(100)), (Some(1), Some(7))]);
+
+    let outcome = folder.database("a.db", &database(40, 0, &[GEMM])).import();
+    assert_eq!(outcome.runs.iter().map(|run| run.events.dispatches.len()).collect::<Vec<_>>(), [1, 1]);
+}
+
+#[test]
 fn a_pid_that_recurs_is_another_run_unless_the_user_says_otherwise() {
     let folder = Folder::new();
     folder
