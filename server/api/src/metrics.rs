@@ -42,6 +42,7 @@ pub struct MetricQuery {
     pub dispatch: Option<String>,
     /// A device's index in the run.
     pub device: Option<u32>,
+    #[cfg_attr(feature = "openapi", param(inline))]
     pub norm: Norm,
     /// Panels, tables or metrics by id (`17`, `17.2`, `17.2.read-bw`) or panels by part of their name, with commas between.
     pub panel: Option<String>,
