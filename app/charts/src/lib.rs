@@ -1,1 +1,31 @@
+//! Data in, SVG and hover regions out. No Leptos and no I/O, so pages and reports draw the same charts.
 
+mod axis;
+mod bars;
+mod canvas;
+pub mod comparison;
+mod histogram;
+mod ink;
+mod plot;
+mod ratios;
+mod waterfall;
+
+pub use axis::{Axis, Unit};
+pub use bars::{BarRow, Bars};
+pub use canvas::{Figure, Hotspot, Tip};
+pub use histogram::Histogram;
+pub use ink::{Ink, Series};
+pub use plot::{Line, Plot, Point, Trace};
+pub use ratios::{RatioRow, Ratios, Speedup};
+pub use waterfall::Waterfall;
+
+pub trait Chart {
+    /// Draws at this width in pixels. The height follows from the data.
+    fn draw(&self, width: f64) -> Figure;
+
+    /// The numbers behind the chart.
+    fn csv(&self) -> String;
+}
+
+#[cfg(test)]
+mod tests;

@@ -18,6 +18,11 @@ pub fn query(parameters: &impl Serialize) -> String {
     all.split('&').filter(|pair| !is_default(pair)).collect::<Vec<_>>().join("&").replace("%2C", ",")
 }
 
+/// A query string with exactly these names and values.
+pub fn encode(pairs: &[(String, String)]) -> String {
+    serde_html_form::to_string(pairs).unwrap_or_default().replace("%2C", ",")
+}
+
 /// The parameters that a query string holds, whatever else it has.
 pub fn parse<T: serde::de::DeserializeOwned>(query: &str) -> Result<T, String> {
     serde_html_form::from_str(query.trim_start_matches('?')).map_err(|error| error.to_string())

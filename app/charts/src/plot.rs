@@ -1,0 +1,145 @@
+//! Points and lines on two axes.
+
+use profboard_api::Bucket;
+use profboard_api::format;
+use profboard_api::sheet::{Sheet, SheetCell};
+
+use crate::axis::{FOOT, Frame};
+use crate::canvas::{self, Canvas, Legend};
+use crate::{Axis, Chart, Figure, Series, Tip, Unit};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plot {
+    pub x: Axis,
+    pub y: Axis,
+    /// Of the marks alone, in pixels.
+    pub height: f64,
+    pub traces: Vec<Trace>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    pub series: Series,
+    pub line: Line,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    None,
+    Solid,
+    Dashed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+    /// The lowest and highest of the values that it stands for.
+    pub range: Option<[f64; 2]>,
+    /// Of its dot, in pixels; zero for none.
+    pub radius: f64,
+    pub tip: Option<Tip>,
+}
+
+impl Plot {
+    /// A value over a kernel's dispatches. The axis turns logarithmic where a spike would flatten the rest.
+    pub fn over_dispatches(mut y: Axis, series: Series, buckets: &[Bucket]) -> Self {
+        let (low, high) =
+            buckets.iter().fold((f64::MAX, 0.0_f64), |(low, high), bucket| (low.min(bucket.min), high.max(bucket.max)));
+        y.logarithmic = low > 0.0 && high / low > 10.0;
+        let is_bucketed = buckets.iter().any(|bucket| bucket.last > bucket.first);
+        let points = buckets.iter().map(|bucket| {
+            let line = |name: &str, value| (name.to_owned(), y.unit.format(value));
+            let tip = match is_bucketed {
+                true => Tip {
+                    title: format!("Dispatches {} to {}", format::count(bucket.first), format::count(bucket.last)),
+                    lines: vec![line("Max", bucket.max), line("Median", bucket.median), line("Min", bucket.min)],
+                    link: None,
+                },
+                false => Tip {
+                    title: format!("Dispatch {}", bucket.first),
+                    lines: vec![line(&y.title, bucket.median)],
+                    link: None,
+                },
+            };
+            let radius = match buckets.len() {
+                _ if is_bucketed => 0.0,
+                ..40 => 4.0,
+                _ => 2.0,
+            };
+            let x = (bucket.first + bucket.last) as f64 / 2.0;
+            Point {
+                x,
+                y: bucket.median,
+                range: is_bucketed.then_some([bucket.min, bucket.max]),
+                radius,
+                tip: Some(tip),
+            }
+        });
+        let trace =
+            Trace { series, line: if is_bucketed { Line::Solid } else { Line::None }, points: points.collect() };
+        let title = if is_bucketed { "Dispatch (line: median; band: min to max)" } else { "Dispatch" };
+        Self { x: Axis::linear(title, Unit::Count), y, height: 180.0, traces: vec![trace] }
+    }
+
+    fn draw_trace(&self, canvas: &mut Canvas, frame: &Frame, trace: &Trace) {
+        let ink = trace.series.ink;
+        let points: Vec<&Point> =
+            trace.points.iter().filter(|point| self.x.can_show(point.x) && self.y.can_show(point.y)).collect();
+        let place = |x: f64, y: f64| (frame.x.place(x), frame.y.place(y));
+        let edge = |end: usize| points.iter().filter_map(move |point| Some(place(point.x, point.range?[end])));
+        if edge(0).next().is_some() {
+            canvas.polygon(edge(0).chain(edge(1).rev()), ink, 0.25);
+        }
+        let path = points.iter().map(|point| place(point.x, point.y));
+        match trace.line {
+            Line::None => {}
+            Line::Solid => canvas.line(path, ink, 2),
+            Line::Dashed => canvas.dashes(path, ink),
+        }
+        for point in points {
+            let (x, y) = place(point.x, point.y);
+            if point.radius > 0.0 {
+                canvas.dot((x, y), point.radius, ink, 0.85);
+            }
+            if let Some(tip) = &point.tip {
+                let reach = point.radius.max(3.0) + 3.0;
+                let [low, high] = point.range.map_or([y, y], |range| range.map(|end| frame.y.place(end)));
+                canvas.hotspot((x - reach, high - reach), (x + reach, low + reach), tip.clone());
+            }
+        }
+    }
+}
+
+impl Chart for Plot {
+    fn draw(&self, width: f64) -> Figure {
+        let legend = Legend::new(self.traces.iter().map(|trace| &trace.series), width);
+        let (top, bottom) = (legend.height + Frame::HEAD, legend.height + Frame::HEAD + self.height);
+        let points = || self.traces.iter().flat_map(|trace| &trace.points);
+        canvas::draw(width, bottom + FOOT, |canvas| {
+            legend.draw(canvas);
+            let x = self.x.scale(points().map(|point| point.x), 0.03, (0.0, width));
+            let y = self.y.scale(points().flat_map(|point| point.range.unwrap_or([point.y; 2])), 0.08, (bottom, top));
+            let frame = Frame::draw(canvas, x, y, width);
+            self.traces.iter().for_each(|trace| self.draw_trace(canvas, &frame, trace));
+        })
+    }
+
+    fn csv(&self) -> String {
+        let (x, y) = (self.x.column(&self.x.title), self.y.column(&self.y.title));
+        let mut sheet = Sheet::with_header(["Series", &x, &y, "Min", "Max"]);
+        for trace in &self.traces {
+            for point in &trace.points {
+                let numbers = [
+                    Some(point.x),
+                    Some(point.y),
+                    point.range.map(|range| range[0]),
+                    point.range.map(|range| range[1]),
+                ];
+                sheet.row([SheetCell::Text(&trace.series.name)].into_iter().chain(numbers.map(SheetCell::Number)));
+            }
+        }
+        sheet.into_csv()
+    }
+}

@@ -1,0 +1,91 @@
+use profboard_api::{Bin, Bucket, Step};
+
+use super::*;
+
+fn bars(label: &str, values: &[Option<f64>]) -> Bars {
+    let rows = values.iter().map(|&value| BarRow { label: label.into(), values: vec![value], ..BarRow::default() });
+    Bars {
+        axis: Axis::linear("Time", Unit::Nanoseconds),
+        series: vec![Series::new("run", Ink::Series(0))],
+        rows: rows.collect(),
+    }
+}
+
+fn sequence(values: &[f64]) -> Plot {
+    let buckets = values.iter().zip(1..).map(|(&value, first)| Bucket {
+        first,
+        last: first,
+        min: value,
+        median: value,
+        max: value,
+    });
+    Plot::over_dispatches(
+        Axis::linear("Duration", Unit::Nanoseconds),
+        Series::new("", Ink::Series(0)),
+        &buckets.collect::<Vec<_>>(),
+    )
+}
+
+fn texts(svg: &str) -> Vec<&str> {
+    svg.split("</text>").filter_map(|part| part.rsplit_once('>')).map(|(_, text)| text.trim()).collect()
+}
+
+#[test]
+fn names_stay_text() {
+    let svg = bars("<img src=\"x\">&\u{1}", &[Some(1.0)]).draw(800.0).themed_svg();
+    assert!(texts(&svg).contains(&"&lt;img src=&quot;x&quot;&gt;&amp;"), "{svg}");
+}
+
+#[test]
+fn bars_are_in_proportion_and_unknown_is_a_dash() {
+    let svg = bars("k", &[Some(4000.0), Some(1000.0), None]).draw(800.0).svg;
+    let bar_lines = svg.lines().filter(|line| line.starts_with("<rect") && line.contains("#2478C8"));
+    let widths: Vec<f64> = bar_lines
+        .map(|line| line.split("width=\"").nth(1).unwrap().split('"').next().unwrap().parse().unwrap())
+        .collect();
+    assert!((widths[0] / widths[1] - 4.0).abs() < 0.03 && widths[2] == 0.0, "{widths:?}");
+    assert!(["4.00 µs", "1.00 µs", "–"].iter().all(|caption| texts(&svg).contains(caption)));
+}
+
+#[test]
+fn ticks_of_a_narrow_axis_differ() {
+    let svg = sequence(&[5_301_000.0, 5_304_000.0]).draw(600.0).svg;
+    assert!(["5.301 ms", "5.302 ms", "5.303 ms"].iter().all(|tick| texts(&svg).contains(tick)), "{svg}");
+}
+
+#[test]
+fn odd_data_gives_hotspots_within_the_figure() {
+    for values in [&[][..], &[0.0], &[7.0, 7.0], &[1e-300, 1e300], &[1e18, 1e18 + 128.0], &[-5.0, 5.0]] {
+        let bins = values.iter().map(|&value| Bin { from_ns: value, to_ns: value + 1.0, count: 1 }).collect();
+        let charts: [Box<dyn Chart>; 4] = [
+            Box::new(bars("k", &values.iter().copied().map(Some).collect::<Vec<_>>())),
+            Box::new(sequence(values)),
+            Box::new(Histogram { series: vec![(Series::new("run", Ink::Series(0)), bins)], marks: Vec::new() }),
+            Box::new(Waterfall {
+                steps: values.iter().map(|&value| Step { change_ns: value as i64, ..Step::default() }).collect(),
+            }),
+        ];
+        for figure in charts.map(|chart| chart.draw(500.0)) {
+            let is_inside = |spot: &Hotspot| {
+                spot.left >= 0.0 && spot.left + spot.width <= 500.0 && spot.top + spot.height <= figure.height
+            };
+            assert!(figure.hotspots.iter().all(is_inside) && !figure.svg.contains("NaN"), "{values:?}");
+        }
+    }
+}
+
+#[test]
+fn inks_are_the_stylesheets_light_colours() {
+    let theme = include_str!("../../../style/0-theme.css").replace("#fff,", "#ffffff,");
+    for ink in Ink::all() {
+        assert!(theme.contains(&format!("--{}: light-dark(#{:06x},", ink.name(), ink.hex())), "{ink:?}");
+    }
+    assert!(!bars("k", &[Some(1.0)]).draw(500.0).themed_svg().contains('#'));
+}
+
+#[test]
+fn runs_shown_together_get_different_colours() {
+    let inks = Ink::distinct(["same"; 8]);
+    assert_eq!(inks[0], Ink::of("same"));
+    assert!((1..8).all(|index| !inks[..index].contains(&inks[index])));
+}
