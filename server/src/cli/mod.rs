@@ -2,7 +2,10 @@
 
 mod analyze;
 mod backup;
+mod check;
+mod compare;
 mod delete;
+mod edit;
 mod import;
 mod limits;
 mod listings;
@@ -12,8 +15,10 @@ mod progress;
 mod remote;
 mod runs;
 mod serve;
+mod sides;
 mod target;
 mod token;
+mod trends;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -53,7 +58,11 @@ commands! {
     Copies(listings::Copies),
     Regions(listings::Regions),
     Metrics(metrics::Args),
+    Compare(compare::Args),
+    Check(check::Args),
+    Trends(trends::Args),
     Analyze(analyze::Args),
+    Edit(edit::Args),
     Delete(delete::Delete),
     Undelete(delete::Undelete),
     Token(token::Args),

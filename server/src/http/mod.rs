@@ -113,8 +113,14 @@ async fn page(State(app): State<App>, request: Request) -> Response {
     if !only_reads(&request.method) {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
+    let link =
+        request.uri.path_and_query().map(ToString::to_string).filter(|_| !app.config.needs_sign_in);
+    let preview = match link {
+        Some(link) => app.run(move |store| Ok(operations::views::preview(store, &link))).await.unwrap_or_default(),
+        None => None,
+    };
     let page = tokio::task::spawn_blocking(move || {
-        site::respond(request.uri.path(), app.config.address.prefix(), &request.headers)
+        site::respond(request.uri.path(), app.config.address.prefix(), preview.as_ref(), &request.headers)
     });
     page.await.map_err(Refusal::fault).into_response()
 }

@@ -1,4 +1,4 @@
-//! Serves the embedded frontend. It holds no data, so it needs no sign-in.
+//! Serves the embedded frontend. It needs no sign-in, so it holds data only on a server that needs none.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,9 @@ use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTE
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use rust_embed::Embed;
+
+use crate::operations::views::Preview;
+use crate::report::escape;
 
 #[derive(Embed)]
 #[folder = "$OUT_DIR/site"]
@@ -20,19 +23,26 @@ struct Public;
 struct Style;
 
 /// Answers for `path`, which has had the server's `prefix` taken off. Every path but an asset's is a page.
-pub fn respond(path: &str, prefix: &str, request_headers: &HeaderMap) -> Response {
+pub fn respond(path: &str, prefix: &str, preview: Option<&Preview>, request_headers: &HeaderMap) -> Response {
     match path.trim_start_matches('/').strip_prefix("assets/").and_then(|rest| rest.split_once('/')) {
         Some((_version, name)) => asset(name, request_headers),
-        None => page(prefix),
+        None => page(prefix, preview),
     }
 }
 
-fn page(prefix: &str) -> Response {
+fn page(prefix: &str, preview: Option<&Preview>) -> Response {
     let shell = Public::get("index.html").map(|file| file.data).unwrap_or_default();
     let base = format!("{}/", prefix.trim_end_matches('/')).replace('&', "&amp;").replace('"', "&quot;");
     let html =
         String::from_utf8_lossy(&shell).replace("{assets}", &format!("assets/{}", version())).replace("{base}", &base);
+    let html = html.replacen("</head>", &format!("{}</head>", preview.map(open_graph).unwrap_or_default()), 1);
     ([(CONTENT_TYPE, "text/html; charset=utf-8"), (CACHE_CONTROL, "no-cache")], html).into_response()
+}
+
+/// What a chat shows in place of a pasted link.
+fn open_graph(Preview { title, summary }: &Preview) -> String {
+    let properties = [("site_name", "profboard"), ("title", title), ("description", &summary.replace('`', ""))];
+    properties.map(|(name, text)| format!("<meta property=\"og:{name}\" content=\"{}\" />\n", escape(text))).concat()
 }
 
 /// Part of every asset's address, which lets browsers keep assets for good.

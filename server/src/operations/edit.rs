@@ -18,6 +18,14 @@ pub fn edit(store: &Store, run: &str, edit: &api::RunEdit) -> Result<api::Run> {
     Ok(runs::describe(&store.edit_run(&id, &edit)?.ok_or_else(|| runs::not_found(run))?))
 }
 
+/// Changes nothing unless every run is there and the change is valid.
+pub fn edit_many(store: &Store, change: &api::BulkEdit) -> Result<Vec<api::Run>> {
+    let ids: Vec<String> =
+        change.runs.iter().map(|run| Ok(runs::open(store, run)?.record().id.clone())).collect::<Result<_>>()?;
+    let change = api::RunEdit { tags: change.tags.clone(), date: change.date.clone(), ..api::RunEdit::default() };
+    ids.iter().map(|id| edit(store, id, &change)).collect()
+}
+
 /// Hides the run for the grace period, or with `purge` removes it for good at once.
 pub fn delete(store: &Store, run: &str, purge: bool) -> Result<api::Run> {
     let id = runs::resolve(store, run, false)?;

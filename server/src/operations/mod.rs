@@ -1,5 +1,7 @@
 //! What the command line and the HTTP server can do, written once for both. Every function here blocks.
 
+pub mod check;
+pub mod compare;
 pub mod demo;
 pub mod edit;
 pub mod import;
@@ -7,7 +9,10 @@ pub mod listings;
 pub mod metrics;
 pub mod runs;
 pub mod search;
+pub mod sides;
 pub mod tokens;
+pub mod trends;
+pub mod views;
 pub mod watch;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -16,7 +16,11 @@ use crate::record::RecordCache;
 use crate::scratch;
 
 /// Append only: a migration's position is its version.
-const MIGRATIONS: [&str; 2] = [include_str!("../migrations/001_runs.sql"), include_str!("../migrations/002_team.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("../migrations/001_runs.sql"),
+    include_str!("../migrations/002_team.sql"),
+    include_str!("../migrations/003_views.sql"),
+];
 pub(crate) const FILE_NAME: &str = "profboard.sqlite";
 /// "PRFB", in SQLite's header.
 const APPLICATION_ID: i32 = 0x5052_4642;

@@ -17,6 +17,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod views;
 mod watched;
 mod writer;
 
@@ -28,6 +29,7 @@ pub use reader::RunReader;
 pub use record::{DeviceCorrection, RunRecord};
 pub use scratch::Scratch;
 pub use tokens::Token;
+pub use views::View;
 pub use writer::{DatasetWriter, Publication};
 
 fn now() -> i64 {

@@ -40,6 +40,17 @@ impl Remote {
         self.exchange(|| self.request(method, route).body(&[][..]))
     }
 
+    /// Like [`Self::call`], with a JSON body.
+    pub fn send<T: DeserializeOwned>(&self, method: &str, route: &str, body: &impl serde::Serialize) -> Result<T> {
+        let body = serde_json::to_vec(body)?;
+        self.exchange(|| self.request(method, route).header("content-type", "application/json").body(&body[..]))
+    }
+
+    /// What links to the server's pages start with.
+    pub fn link_base(&self) -> Result<String> {
+        Ok(self.call::<api::Session>("GET", "session")?.public_url.unwrap_or_else(|| self.base.to_string()))
+    }
+
     fn request(&self, method: &str, route: &str) -> request::Builder {
         let request = Request::builder().method(method).uri(format!("{}api/v1/{route}", self.base));
         match &self.token {

@@ -1,11 +1,14 @@
 //! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
 
+mod compare;
 mod imports;
 mod listings;
 mod metrics;
 mod runs;
 mod service;
 mod session;
+mod trends;
+mod views;
 
 use std::sync::Arc;
 
@@ -21,12 +24,15 @@ type Routes = OpenApiRouter<App>;
 
 pub fn router() -> Router<App> {
     let routes = Routes::new()
+        .merge(compare::routes())
         .merge(imports::routes())
         .merge(listings::routes())
         .merge(metrics::routes())
         .merge(runs::routes())
         .merge(service::routes())
-        .merge(session::routes());
+        .merge(session::routes())
+        .merge(trends::routes())
+        .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();
     router.layer(Extension(Arc::new(service::complete(document))))
 }

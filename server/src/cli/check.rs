@@ -1,0 +1,107 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use profboard_analysis::gate::Budget;
+use profboard_api::{self as api, Check, CheckStatus};
+use profboard_model::Arch;
+
+use super::output::{self, Format};
+use super::sides::{self, RowArgs, SourceArgs};
+use super::target::DataFolder;
+use super::{Outcome, compare};
+use crate::operations::check;
+use crate::report::{junit, markdown};
+
+const FAILED_GATE: u8 = 3;
+
+/// Exit 3 on a confirmed regression or a broken budget
+///
+/// Sides are given as for `compare`. Without BASE, the baseline is the recent runs of the candidate's project (its
+/// tag `project`) on the same GPU.
+#[derive(clap::Args)]
+#[command(allow_missing_positional = true)]
+pub struct Args {
+    base: Option<String>,
+    candidate: String,
+    /// A TOML file of limits, for kernels or the total
+    #[arg(long, value_name = "FILE")]
+    budget: Option<PathBuf>,
+    /// Take the default baseline only from runs with this tag; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "base")]
+    among: Vec<String>,
+    /// The most runs in a baseline that is not given by ids [default: 10]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=200))]
+    recent: Option<u32>,
+    /// Skip runs that are on none of these architectures, such as sm_90a,gfx942
+    #[arg(long, value_name = "ARCH", value_delimiter = ',')]
+    require_arch: Vec<Arch>,
+    /// Go on although GPUs differ. There are no verdicts then, so only the budget applies
+    #[arg(long)]
+    allow_mixed_arch: bool,
+    #[command(flatten)]
+    rows: RowArgs,
+    /// How many rows the table shows
+    #[arg(long, default_value_t = 10, value_name = "COUNT")]
+    top: usize,
+    /// Also write a comment for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Also write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let budget =
+            self.budget.as_ref().map(|path| budget(path).with_context(|| path.display().to_string())).transpose()?;
+        let target = self.source.open(data)?;
+        let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
+        let query = api::CheckQuery {
+            base: self.base.map(|base| self.source.side(&target, &base, false)).transpose()?,
+            candidate: self.source.side(&target, &self.candidate, true)?,
+            among: self.among,
+            recent: self.recent,
+            require_arch: self.require_arch.into_iter().map(String::from).collect(),
+            allow_mixed_arch: self.allow_mixed_arch,
+            budget,
+            filter,
+            hide,
+            hide_setup,
+            pair,
+            warmup,
+        };
+        let route = format!("check?{}", api::link::query(&query));
+        let check = target.call("GET", &route, |store| check::check(store, &query))?;
+        let address = check.link.as_ref().map(|link| sides::address(&target, link)).transpose()?.flatten();
+        sides::write(self.markdown.as_ref(), || markdown::check(&check, address.as_deref()))?;
+        sides::write(self.junit.as_ref(), || junit::check(&check))?;
+        self.format.print(&check, |check| readable(check, self.top))?;
+        address.iter().for_each(|address| output::note(address));
+        Ok(if check.status == CheckStatus::Failed { ExitCode::from(FAILED_GATE) } else { ExitCode::SUCCESS })
+    }
+}
+
+/// The file's text. It is checked here so that an error names the file, and comes before any import.
+fn budget(path: &PathBuf) -> Result<String> {
+    let text = std::fs::read_to_string(path)?;
+    Budget::parse(&text)?;
+    Ok(text)
+}
+
+fn readable(check: &Check, top: usize) -> String {
+    let failures =
+        check.findings.iter().filter(|finding| !finding.passed).map(|finding| format!("  {}", finding.message));
+    let lines = [check.headline.clone()].into_iter().chain(failures).chain(check.notes.iter().cloned());
+    let mut lines: Vec<String> = lines.map(|line| output::clean(&line)).collect();
+    if let Some(comparison) = &check.comparison {
+        lines.extend([String::new(), compare::row_table(comparison, 0, top)]);
+        lines.extend(compare::warnings(comparison));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,101 @@
+use std::path::PathBuf;
+
+use profboard_api::{self as api, Comparison, format};
+
+use super::Outcome;
+use super::output::{self, Format};
+use super::sides::{self, RowArgs, SourceArgs};
+use super::target::DataFolder;
+use crate::operations::compare;
+use crate::report::{self, ExportFormat, RowTable};
+
+/// Compare runs with a baseline, kernel by kernel
+///
+/// A side is a run's id or name, or several with commas between, which are pooled as repeats. It can also be tags
+/// that its runs must have (branch=main,machine=a), or a result folder, which is imported first.
+#[derive(clap::Args)]
+pub struct Args {
+    base: String,
+    #[arg(required = true, num_args = 1..=7)]
+    candidate: Vec<String>,
+    #[command(flatten)]
+    rows: RowArgs,
+    /// Compare regions, even where the runs have kernels
+    #[arg(long)]
+    regions: bool,
+    /// Compare regions by their GPU time
+    #[arg(long)]
+    gpu_time: bool,
+    /// How many rows the table shows
+    #[arg(long, default_value_t = 30, value_name = "COUNT")]
+    top: usize,
+    /// Also write the comparison as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Also write every row as CSV
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let target = self.source.open(data)?;
+        let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
+        let query = api::CompareQuery {
+            base: self.source.side(&target, &self.base, false)?,
+            candidate: self
+                .candidate
+                .iter()
+                .map(|side| self.source.side(&target, side, true))
+                .collect::<Result<_, _>>()?,
+            by: self.regions.then_some(api::Subject::Regions),
+            gpu_time: self.gpu_time,
+            filter,
+            hide,
+            hide_setup,
+            pair,
+            warmup,
+        };
+        let comparison = target.call("GET", &api::link::compare(&query), |store| compare::compare(store, &query))?;
+        for (path, format) in [(&self.markdown, ExportFormat::Md), (&self.csv, ExportFormat::Csv)] {
+            sides::write(path.as_ref(), || format.render(&comparison))?;
+        }
+        let outcome = self.format.print(&comparison, |comparison| readable(comparison, self.top));
+        sides::address(&target, &compare::link(&query, &comparison))?.iter().for_each(|address| output::note(address));
+        outcome
+    }
+}
+
+pub fn row_table(comparison: &Comparison, candidate: usize, top: usize) -> String {
+    let RowTable { headings, rows } = RowTable::new(comparison, candidate);
+    let table = output::table(&headings, rows.iter().take(top).map(|(_, cells)| cells.to_vec()));
+    match rows.len().saturating_sub(top) {
+        0 => table,
+        more => format!("{table}\n… and {}; --top shows more.", format::counted(more as u64, "smaller change")),
+    }
+}
+
+pub fn warnings(comparison: &Comparison) -> impl Iterator<Item = String> {
+    comparison.warnings.iter().map(|warning| output::clean(&format!("warning: {warning}")))
+}
+
+fn readable(comparison: &Comparison, top: usize) -> String {
+    let mut lines = vec![output::clean(&report::title(comparison))];
+    for (candidate, (headline, outcome)) in report::headlines(comparison).iter().zip(&comparison.outcomes).enumerate() {
+        let steps =
+            outcome.waterfall.iter().map(|step| format!("{} {}", step.label, format::change(step.change_ns as f64)));
+        lines.extend([String::new(), output::clean(headline)]);
+        lines.extend((!outcome.waterfall.is_empty()).then(|| steps.collect::<Vec<_>>().join(" · ")));
+        lines.extend([String::new(), row_table(comparison, candidate, top)]);
+    }
+    let suggestions = comparison.suggestions.iter().take(top).map(|api::Suggestion { base, candidate, pair }| {
+        output::clean(&format!("renamed? {} → {}: --pair {pair}", base.short_name, candidate.short_name))
+    });
+    lines.push(String::new());
+    lines.extend(suggestions.chain(warnings(comparison)));
+    lines.join("\n").trim_end().to_owned()
+}

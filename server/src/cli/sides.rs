@@ -1,0 +1,105 @@
+//! What `compare` and `check` share: sides that may be result folders, and the choice of rows.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use profboard_analysis::names;
+use profboard_api as api;
+use profboard_model::Arch;
+
+use super::import::{import_here, note_files};
+use super::limits::LimitArgs;
+use super::target::{DataFolder, Target, TargetArgs};
+use crate::operations::edit;
+use crate::operations::import::Options;
+
+const KEY_LENGTH: usize = 12;
+
+#[derive(clap::Args)]
+pub struct RowArgs {
+    /// Only rows whose name has this text, or matches this /pattern/
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Leave out the kernel with this key or full name; may be repeated
+    #[arg(long, value_name = "KERNEL", value_parser = |text: &str| Ok::<_, String>(key(text)))]
+    pub hide: Vec<String>,
+    /// Leave out fills, input generators and the like
+    #[arg(long)]
+    pub hide_setup: bool,
+    /// Make one row of these kernels, given as KEY.KEY or as OLD_NAME=NEW_NAME; may be repeated
+    #[arg(long, value_name = "KERNELS", value_parser = |text: &str| Ok::<_, String>(pair(text)))]
+    pub pair: Vec<String>,
+    /// Skip this many dispatches at the start of each kernel
+    #[arg(long, default_value_t = 0, value_name = "COUNT")]
+    pub warmup: u32,
+}
+
+fn is_key(text: &str) -> bool {
+    text.len() == KEY_LENGTH && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn key(text: &str) -> String {
+    if is_key(text) { text.to_owned() } else { names::key(text) }
+}
+
+fn pair(text: &str) -> String {
+    if text.split('.').all(is_key) { text.to_owned() } else { text.split('=').map(key).collect::<Vec<_>>().join(".") }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where the runs are")]
+pub struct SourceArgs {
+    /// A tag for the runs of a candidate that is a folder; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = |text: &str| edit::tag(text).map(|_| text.to_owned()))]
+    tag: Vec<String>,
+    /// The GPU's architecture, for folders whose files do not say
+    #[arg(long)]
+    arch: Option<Arch>,
+    /// The GPU's model, for folders whose files do not say
+    #[arg(long)]
+    device: Option<String>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl SourceArgs {
+    pub fn open(&self, data: &DataFolder) -> Result<Target> {
+        self.target.open(data)
+    }
+
+    /// A side as the server takes it. Paths that exist are imported first, and their runs are the repeats.
+    pub fn side(&self, target: &Target, text: &str, is_candidate: bool) -> Result<String> {
+        let paths: Vec<PathBuf> =
+            if Path::new(text).exists() { vec![text.into()] } else { text.split(',').map(PathBuf::from).collect() };
+        if !paths.iter().all(|path| path.exists()) {
+            return Ok(text.to_owned());
+        }
+        let options = api::ImportOptions {
+            tag: if is_candidate { self.tag.clone() } else { Vec::new() },
+            arch: self.arch.clone().map(String::from),
+            device: self.device.clone(),
+            ..api::ImportOptions::default()
+        };
+        let report = match target {
+            Target::Local(store) => import_here(store, &paths, &Options::checked(&options)?, self.limits.limits())?,
+            Target::Remote(remote) => remote.import(&paths, &options, &self.limits.limits())?.0,
+        };
+        note_files(&report);
+        ensure!(report.failed.is_empty() && !report.runs.is_empty(), "{text} could not be imported in full");
+        Ok(report.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(","))
+    }
+}
+
+/// The address of a page, where the work was done on a server.
+pub fn address(target: &Target, link: &str) -> Result<Option<String>> {
+    match target {
+        Target::Local(_) => Ok(None),
+        Target::Remote(remote) => Ok(Some(format!("{}{link}", remote.link_base()?))),
+    }
+}
+
+pub fn write(path: Option<&PathBuf>, text: impl FnOnce() -> String) -> Result<()> {
+    path.map_or(Ok(()), |path| std::fs::write(path, text()).with_context(|| format!("cannot write {}", path.display())))
+}

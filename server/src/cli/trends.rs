@@ -1,0 +1,78 @@
+use profboard_analysis::names;
+use profboard_api::{self as api, Trend, format};
+
+use super::Outcome;
+use super::output::{self, Format};
+use super::target::{DataFolder, TargetArgs};
+use crate::operations::trends;
+
+/// Find lasting steps in the history of runs
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only runs whose tag `project` is this
+    #[arg(long)]
+    project: Option<String>,
+    /// Only runs with this tag; may be repeated
+    #[arg(long, value_name = "KEY[=VALUE]")]
+    tag: Vec<String>,
+    /// Only runs on this architecture
+    #[arg(long)]
+    arch: Option<String>,
+    /// Follow the kernel with this full name, or the region with this path, and not the total
+    #[arg(long, value_name = "NAME")]
+    row: Option<String>,
+    /// Follow the row's time per call
+    #[arg(long, requires = "row")]
+    per_call: bool,
+    /// Follow this counter, derived metric or numeric metadata field
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Order the runs by this tag or metadata field [default: date]
+    #[arg(long, value_name = "FIELD")]
+    over: Option<String>,
+    /// Make a line for each value of this tag or metadata field [default: arch]
+    #[arg(long, value_name = "FIELD")]
+    split: Option<String>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Args {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let Self { project, tag, arch, row, per_call, metric, over, split, format, target } = self;
+        let row = row.as_deref().map(names::key);
+        let query = api::TrendQuery { project, tag, arch, row, per_call, metric, x: over, split, ..Default::default() };
+        format.print(
+            &target.open(data)?.call("GET", &api::link::trends(&query), |store| trends::trend(store, &query))?,
+            readable,
+        )
+    }
+}
+
+fn readable(trend: &Trend) -> String {
+    let text = if trend.unit.as_deref() == Some("ns") { format::duration } else { format::quantity };
+    let step = |step: &api::TrendStep| {
+        let line = trend.lines.get(step.line as usize)?;
+        let causes = step
+            .causes
+            .iter()
+            .map(|cause| format!("{} {}", cause.name.short_name, format::change(cause.change_ns as f64)));
+        Some(vec![
+            line.label.clone(),
+            line.points.get(step.point as usize)?.label.clone(),
+            text(step.before),
+            text(step.after),
+            format::or_unknown(step.ratio, format::ratio),
+            causes.collect::<Vec<_>>().join(", "),
+        ])
+    };
+    let mut lines = vec![output::clean(&trend.headline)];
+    if !trend.steps.is_empty() {
+        let headings = ["Line", "From", ">Before", ">After", ">Ratio", "Causes"];
+        lines.extend([String::new(), output::table(&headings, trend.steps.iter().filter_map(step))]);
+    }
+    lines.extend(trend.warnings.iter().map(|warning| output::clean(&format!("warning: {warning}"))));
+    lines.join("\n")
+}

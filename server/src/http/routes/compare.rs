@@ -1,0 +1,51 @@
+use axum::extract::{Path, State};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use profboard_api::{Check, CheckQuery, CompareQuery, Comparison, RowDetail};
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::http::extract::Query;
+use crate::operations::{check, compare};
+use crate::report::ExportFormat;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(comparison))
+        .routes(routes!(compared_row))
+        .routes(routes!(export))
+        .routes(routes!(gate))
+}
+
+/// Compares up to seven candidates with a baseline.
+#[utoipa::path(get, path = "/compare", params(CompareQuery), responses((status = 200, body = Comparison)))]
+async fn comparison(State(app): State<App>, Query(query): Query<CompareQuery>) -> Answer {
+    app.answer(move |store| compare::compare(store, &query)).await
+}
+
+/// One row of a comparison: its durations, launch shapes, resources, counters and metrics, side by side.
+#[utoipa::path(
+    get, path = "/compare/rows/{key}", params(("key" = String, Path), CompareQuery),
+    responses((status = 200, body = RowDetail))
+)]
+async fn compared_row(State(app): State<App>, Path(key): Path<String>, Query(query): Query<CompareQuery>) -> Answer {
+    app.answer(move |store| compare::row(store, &query, &key)).await
+}
+
+/// A comparison as a file to download.
+#[utoipa::path(
+    get, path = "/compare/export/{format}", params(("format" = inline(ExportFormat), Path), CompareQuery),
+    responses((status = 200, body = String))
+)]
+async fn export(State(app): State<App>, Path(format): Path<ExportFormat>, Query(query): Query<CompareQuery>) -> Answer {
+    let text = app.run(move |store| Ok(format.render(&compare::compare(store, &query)?))).await?;
+    let (extension, media_type) = format.extension_and_media_type();
+    let download = format!("attachment; filename=\"comparison.{extension}\"");
+    Ok(([(CONTENT_TYPE, media_type.to_owned()), (CONTENT_DISPOSITION, download)], text).into_response())
+}
+
+/// Holds a candidate to its baseline and its budget. A failed check is a successful answer.
+#[utoipa::path(get, path = "/check", params(CheckQuery), responses((status = 200, body = Check)))]
+async fn gate(State(app): State<App>, Query(query): Query<CheckQuery>) -> Answer {
+    app.answer(move |store| check::check(store, &query)).await
+}

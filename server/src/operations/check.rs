@@ -1,0 +1,183 @@
+//! The gate: choosing the runs, and holding the candidate to its baseline and budget.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use profboard_analysis::compare::{self, Profile, gpu_label, same_gpus};
+use profboard_analysis::gate::{self, Budget};
+use profboard_api::{self as api, CheckQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, PROJECT_TAG, format};
+use profboard_model::{Arch, Run};
+use profboard_store::{RunRecord, Store};
+
+use super::{Error, Result, runs, sides};
+
+const DEFAULT_RECENT: u32 = 10;
+
+type Records = Vec<Arc<RunRecord>>;
+
+pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
+    let budget = Budget::parse(query.budget.as_deref().unwrap_or_default())
+        .map_err(|error| Error::Invalid(format!("the budget is not valid: {error}")))?;
+    let mut choice = Choice { store, query, required: required_architectures(query)?, notes: Vec::new() };
+    let candidate = choice.on_required_architectures(sides::resolve(store, &query.candidate)?);
+    if candidate.is_empty() {
+        let headline = "Skipped: the candidate is not on a required architecture.".to_owned();
+        return Ok(api::Check { headline, notes: choice.notes, ..api::Check::default() });
+    }
+    let base = choice.baseline(&candidate)?;
+    if !query.allow_mixed_arch {
+        refuse_mixed_gpus(&base, &candidate)?;
+    }
+
+    let CheckQuery { hide, pair, filter, hide_setup, warmup, .. } = query.clone();
+    let view = api::CompareQuery { hide, pair, filter, hide_setup, warmup, ..Default::default() };
+    let (base, candidate) = (sides::load(store, &base, warmup)?, sides::load(store, &candidate, warmup)?);
+    let sides = [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
+    let comparison = compare::compare(&sides, &view)?;
+    if comparison.rows.is_empty() {
+        return Err(Error::Invalid(format!("no {} is left to check", comparison.subject.noun())));
+    }
+    let link = (!base.is_empty()).then(|| super::compare::link(&view, &comparison));
+    Ok(api::Check { notes: choice.notes, link, ..gate::check(comparison, !base.is_empty(), &budget) })
+}
+
+fn required_architectures(query: &CheckQuery) -> Result<Vec<Arch>> {
+    let ids = query.require_arch.iter().flat_map(|list| list.split(','));
+    ids.map(|id| id.parse::<Arch>().map_err(|error| Error::Invalid(error.to_string()))).collect()
+}
+
+/// Enough of a run to tell its GPUs.
+fn outline(record: &Arc<RunRecord>) -> Profile {
+    Profile {
+        listed: runs::describe(record),
+        run: Run { devices: record.devices.clone(), ..Run::default() },
+        ..Profile::default()
+    }
+}
+
+fn refuse_mixed_gpus(base: &Records, candidate: &Records) -> Result<()> {
+    let all: Vec<Profile> = candidate.iter().chain(base).map(outline).collect();
+    let refuse = |cause: String| {
+        Err(Error::Invalid(format!("{cause}; give --require-arch to skip runs, or --allow-mixed-arch")))
+    };
+    let named = |profile: &Profile| {
+        let (label, arch) = (gpu_label(&[profile]), profile.listed.arch.join(", "));
+        let arch = if label.contains(&arch) { String::new() } else { format!(" ({arch})") };
+        format!("'{}' ran on {label}{arch}", profile.listed.name)
+    };
+    for (index, profile) in all.iter().enumerate() {
+        if profile.listed.arch.len() > 1 {
+            return refuse(format!("'{}' mixes {}", profile.listed.name, profile.listed.arch.join(" and ")));
+        }
+        if let Some(other) = all[..index].iter().find(|other| !same_gpus(&[other], &[profile])) {
+            return refuse(format!("{}, and {}", named(profile), named(other)));
+        }
+    }
+    Ok(())
+}
+
+struct Choice<'a> {
+    store: &'a Store,
+    query: &'a CheckQuery,
+    required: Vec<Arch>,
+    notes: Vec<String>,
+}
+
+impl Choice<'_> {
+    /// Files seldom tell `sm_90a` from `sm_90`, so base ids are compared.
+    fn on_required_architectures(&mut self, mut records: Records) -> Records {
+        let required = self.required.iter().map(Arch::as_str).collect::<Vec<_>>().join(" or ");
+        records.retain(|record| {
+            let own = runs::describe(record).arch;
+            let is_required = |arch: &String| self.required.iter().any(|required| required.base() == arch);
+            let keeps = self.required.is_empty() || !own.is_empty() && own.iter().all(is_required);
+            if !keeps {
+                let own = if own.is_empty() { "an unknown architecture".to_owned() } else { own.join(" and ") };
+                self.notes.push(format!("Skipped '{}': it ran on {own}, and {required} is required.", record.name));
+            }
+            keeps
+        });
+        records
+    }
+
+    fn baseline(&mut self, candidate: &Records) -> Result<Records> {
+        let is_other = |record: &Arc<RunRecord>| candidate.iter().all(|own| own.id != record.id);
+        let (mut records, origin) = match &self.query.base {
+            Some(base) => {
+                let records = self.on_required_architectures(sides::resolve(self.store, base)?);
+                if !sides::is_tag_query(self.store, base) {
+                    return Ok(records);
+                }
+                (records.into_iter().filter(is_other).collect(), format!("tagged {base}"))
+            }
+            None => self.earlier_runs(candidate)?,
+        };
+        let restart = records.iter().rposition(|record| record.tags.contains_key(NEW_BASELINE_TAG)).unwrap_or(0);
+        let recent = self.query.recent.unwrap_or(DEFAULT_RECENT).max(1) as usize;
+        records.drain(..restart.max(records.len().saturating_sub(recent)));
+        if candidate.iter().any(|record| record.tags.contains_key(NEW_BASELINE_TAG)) {
+            self.notes.push("The candidate starts a new baseline, so earlier runs do not count.".to_owned());
+            return Ok(Vec::new());
+        }
+        self.notes.push(match records.len() {
+            0 => format!("There is no baseline: no run {origin}."),
+            1 => format!("The baseline is the latest run {origin}."),
+            count => format!("The baseline is the latest {} runs {origin}.", format::count(count as u64)),
+        });
+        Ok(records)
+    }
+
+    /// Oldest first, and a description of them.
+    fn earlier_runs(&self, candidate: &Records) -> Result<(Records, String)> {
+        let (first, own) = (&candidate[0], outline(&candidate[0]));
+        let project = first.tags.get(PROJECT_TAG);
+        let all = sides::history(self.store, api::RunQuery::default())?;
+        let earlier = all.into_iter().take_while(|record| candidate.iter().all(|own| own.id != record.id));
+        let among = sides::history(self.store, api::RunQuery { tag: self.query.among.clone(), ..Default::default() })?;
+        let among: BTreeSet<&str> = among.iter().map(|record| record.id.as_str()).collect();
+        let is_alike = |record: &Arc<RunRecord>| {
+            let other = outline(record);
+            other.listed.arch == own.listed.arch
+                && same_gpus(&[&other], &[&own])
+                && record.kernels.is_some() == first.kernels.is_some()
+        };
+        let chosen =
+            earlier.filter(|record| record.tags.get(PROJECT_TAG) == project && among.contains(record.id.as_str()));
+        let mut records = Vec::new();
+        let own_traits = self.traits(first)?;
+        for record in chosen
+            .filter(|record| !record.tags.contains_key(EXCLUDED_TAG))
+            .filter(is_alike)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            let (has_counters, names) = self.traits(&record)?;
+            // Without a project to go by, only its kernels tell that a run is of the same program.
+            let shared = names.intersection(&own_traits.1).count();
+            if has_counters == own_traits.0 && (project.is_some() || 2 * shared >= names.len().max(own_traits.1.len()))
+            {
+                records.push(record);
+            }
+            if records.len() >= self.query.recent.unwrap_or(DEFAULT_RECENT).max(1) as usize {
+                break;
+            }
+        }
+        records.reverse();
+        let whose = project.map_or_else(|| "the same program".to_owned(), |project| format!("the project '{project}'"));
+        let tags = if self.query.among.is_empty() {
+            String::new()
+        } else {
+            format!(", tagged {}", self.query.among.join(","))
+        };
+        Ok((records, format!("of {whose} on {} before the candidate{tags}", gpu_label(&[&own]))))
+    }
+
+    /// Whether a run's kernels were slowed by collecting counters, and the names of its kernels and regions.
+    fn traits(&self, record: &RunRecord) -> Result<(bool, BTreeSet<String>)> {
+        let run = runs::open(self.store, &record.id)?.run_with_regions()?;
+        let has_counters = !run.kernels.is_empty() && !run.counters.is_empty();
+        let regions = run.regions.into_iter().filter_map(|mut region| region.path.pop());
+        Ok((has_counters, run.kernels.into_iter().map(|kernel| kernel.name).chain(regions).collect()))
+    }
+}

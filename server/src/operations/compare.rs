@@ -1,0 +1,111 @@
+//! Comparisons of stored runs.
+
+use profboard_analysis::compare::{self, MAX_SIDES, Profile, RowSample, WarmupSkipper};
+use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
+use profboard_api::{self as api, CompareQuery};
+use profboard_model::{KernelId, Run};
+use profboard_store::{RunReader, Store};
+
+use super::{Error, Result, runs, sides};
+
+/// Counters and metrics are read for this many runs of a side.
+const MEASURED_RUNS: usize = 5;
+
+impl From<compare::Error> for Error {
+    fn from(error: compare::Error) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
+    if !(1..MAX_SIDES).contains(&query.candidate.len()) {
+        return Err(compare::Error::Sides.into());
+    }
+    let texts = [&query.base].into_iter().chain(&query.candidate);
+    texts.map(|side| sides::load(store, &sides::resolve(store, side)?, query.warmup)).collect()
+}
+
+pub fn borrowed(sides: &[Vec<Profile>]) -> Vec<Vec<&Profile>> {
+    sides.iter().map(|side| side.iter().collect()).collect()
+}
+
+pub fn compare(store: &Store, query: &CompareQuery) -> Result<api::Comparison> {
+    Ok(compare::compare(&borrowed(&load(store, query)?), query)?)
+}
+
+/// The page of a comparison that was made from `query`, with its runs fixed by their ids.
+pub fn link(query: &CompareQuery, comparison: &api::Comparison) -> String {
+    let ids = |side: &api::Side| side.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(",");
+    let mut sides = comparison.sides.iter().map(ids);
+    api::link::compare(&CompareQuery {
+        base: sides.next().unwrap_or_default(),
+        candidate: sides.collect(),
+        ..query.clone()
+    })
+}
+
+pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDetail> {
+    let loaded = load(store, query)?;
+    let sides = borrowed(&loaded);
+    let mut samples = compare::row_kernels(&sides, query, key)?
+        .ok_or_else(|| Error::NotFound(format!("the comparison has no row '{key}'")))?;
+    for (side, samples) in sides.iter().zip(&mut samples) {
+        let with_kernels = side.iter().zip(samples).filter(|(_, sample)| !sample.kernels.is_empty());
+        let mut measured = 0;
+        for (profile, sample) in with_kernels {
+            let reader = runs::open(store, &profile.listed.id)?;
+            sample.durations = durations(&reader, &profile.run, &sample.kernels, query.warmup)?;
+            if !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
+                measure(&reader, &profile.run, sample)?;
+                measured += 1;
+            }
+        }
+    }
+    Ok(compare::row_detail(&sides, &samples))
+}
+
+fn durations(reader: &RunReader, run: &Run, kernels: &[KernelId], warmup: u32) -> Result<Vec<i64>> {
+    let (mut skipper, mut durations) = (WarmupSkipper::new(run, warmup), Vec::new());
+    for &kernel in kernels {
+        reader.scan_dispatches(Some(kernel), |batch| {
+            let kept = batch.iter().filter(|(_, dispatch)| skipper.keeps(dispatch));
+            durations.extend(kept.filter_map(|(_, dispatch)| dispatch.duration_ns));
+        })?;
+    }
+    durations.extend(skipper.leftovers().iter().filter_map(|dispatch| dispatch.duration_ns));
+    Ok(durations)
+}
+
+fn measure(reader: &RunReader, run: &Run, sample: &mut RowSample) -> Result<()> {
+    for &kernel in &sample.kernels {
+        sample.counters.extend(reader.counter_summaries(Some(kernel))?);
+    }
+    let derived = derived_metrics(reader, run, &sample.kernels, |_| true)?.into_iter();
+    sample.metrics = derived
+        .filter_map(|metric| Some((metric_name(&metric.table, &metric.name), Some(metric.unit), metric.mean?)))
+        .collect();
+    Ok(())
+}
+
+/// Tables share metric names, such as `Utilization`.
+pub fn metric_name(table: &str, name: &str) -> String {
+    format!("{table}: {name}")
+}
+
+/// The wanted metrics that are beyond doubt, over these kernels or else all. None where kinds of GPU are mixed.
+pub fn derived_metrics(
+    reader: &RunReader,
+    run: &Run,
+    kernels: &[KernelId],
+    is_wanted: impl Fn(&metrics::Metric) -> bool,
+) -> Result<Vec<api::Metric>> {
+    let dispatches = reader.dispatches(kernels.first().copied().filter(|_| kernels.len() == 1))?;
+    let selection = Selection { kernels: kernels.to_vec(), ..Selection::default() };
+    let gpus = Samples::by_gpu(run, &reader.record().format, &dispatches, &selection);
+    let Ok(Ok([mut samples])) = gpus.map(<[Samples; 1]>::try_from) else { return Ok(Vec::new()) };
+    let catalogue = Catalogue::new(samples.family(), api::Norm::PerKernel);
+    let wanted: Vec<_> = catalogue.metrics().iter().filter(|metric| is_wanted(metric)).cloned().collect();
+    let (_, mut metrics) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+    metrics.retain(|metric| metric.doubt.is_none());
+    Ok(metrics)
+}

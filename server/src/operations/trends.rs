@@ -1,0 +1,106 @@
+//! Trends over stored runs.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use profboard_analysis::compare::Profile;
+use profboard_analysis::trends::{self, Metrics, Reading};
+use profboard_api::{self as api, PROJECT_TAG, format};
+use profboard_model::KernelId;
+use profboard_store::Store;
+
+use super::compare::{derived_metrics, metric_name};
+use super::{Error, Result, runs, search, sides};
+
+/// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
+const MAX_RUNS: usize = 1000;
+const MAX_ROWS: u64 = 500_000;
+
+pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
+    let project = query.project.iter().map(|project| format!("{PROJECT_TAG}={project}"));
+    let tag = query.tag.iter().cloned().chain(project).collect();
+    let records = sides::history(
+        store,
+        api::RunQuery { q: query.q.clone(), arch: query.arch.clone(), tag, ..Default::default() },
+    )?;
+    let (mut profiles, mut rows) = (Vec::new(), 0_u64);
+    for record in records.iter().rev().take(MAX_RUNS) {
+        profiles.push(sides::profile(&runs::open(store, &record.id)?, 0)?);
+        rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
+        if rows >= MAX_ROWS {
+            break;
+        }
+    }
+    let latest_counted = profiles.iter().find(|profile| !profile.run.counters.is_empty());
+    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
+    let mut trend = trends::trend(&profiles.iter().rev().collect::<Vec<_>>(), query, &metrics)?;
+    if let Some(error) = metrics.failure.into_inner() {
+        return Err(error);
+    }
+
+    let projects: BTreeSet<_> = records.iter().map(|record| record.tags.get(PROJECT_TAG)).collect();
+    if projects.len() > 1 && query.split.as_deref() != Some(PROJECT_TAG) {
+        trend.warnings.push("These runs belong to several projects.".to_owned());
+    }
+    if profiles.len() < records.len() {
+        let (shown, all) = (format::count(profiles.len() as u64), format::count(records.len() as u64));
+        trend.warnings.push(format!("Only the latest {shown} of {all} runs are shown."));
+    }
+    let as_project = |facet: api::Facet| {
+        Some(api::Facet { value: facet.value.strip_prefix(PROJECT_TAG)?.strip_prefix('=')?.to_owned(), ..facet })
+    };
+    trend.choices.projects = search::facets(store)?.tag.into_iter().filter_map(as_project).collect();
+    Ok(trend)
+}
+
+struct StoredMetrics<'a> {
+    store: &'a Store,
+    /// Finding out which metrics a run has takes all its counters, so one run stands for the rest.
+    latest_counted: Option<&'a Profile>,
+    failure: RefCell<Option<Error>>,
+}
+
+impl StoredMetrics<'_> {
+    fn noting_failure<T: Default>(&self, read: impl FnOnce() -> Result<T>) -> T {
+        read().unwrap_or_else(|error| {
+            self.failure.replace(Some(error));
+            T::default()
+        })
+    }
+}
+
+impl Metrics for StoredMetrics<'_> {
+    fn names(&self, profile: &Profile) -> Vec<String> {
+        let mut names: Vec<String> = profile.run.counters.iter().map(|counter| counter.name.clone()).collect();
+        if self.latest_counted.is_some_and(|latest| latest.listed.id == profile.listed.id) {
+            let derived = self.noting_failure(|| {
+                derived_metrics(&runs::open(self.store, &profile.listed.id)?, &profile.run, &[], |_| true)
+            });
+            let known = derived.iter().filter(|metric| metric.mean.is_some());
+            names.extend(known.map(|metric| metric_name(&metric.table, &metric.name)));
+        }
+        names
+    }
+
+    fn read(&self, profile: &Profile, name: &str, kernels: Option<&[KernelId]>) -> Option<Reading> {
+        if profile.run.counters.is_empty() || kernels.is_some_and(<[_]>::is_empty) {
+            return None;
+        }
+        self.noting_failure(|| {
+            let reader = runs::open(self.store, &profile.listed.id)?;
+            let Some(counter) = profile.run.counters.iter().find(|counter| counter.name == name) else {
+                let is_wanted =
+                    |metric: &profboard_analysis::metrics::Metric| metric_name(metric.table, metric.name) == name;
+                let metric = derived_metrics(&reader, &profile.run, kernels.unwrap_or_default(), is_wanted)?.pop();
+                return Ok(metric.and_then(|metric| Some(Reading { value: metric.mean?, unit: Some(metric.unit) })));
+            };
+            let mut rows =
+                reader.counter_summaries(kernels.filter(|kernels| kernels.len() == 1).map(|kernels| kernels[0]))?;
+            rows.retain(|row| row.counter == name && kernels.is_none_or(|kernels| kernels.contains(&row.kernel)));
+            let weighted = rows.iter().filter_map(|row| Some((row.mean?, row.dispatches? as f64)));
+            let (sum, dispatches) =
+                weighted.fold((0.0, 0.0), |sums, (mean, count)| (sums.0 + mean * count, sums.1 + count));
+            Ok((dispatches > 0.0).then(|| Reading { value: sum / dispatches, unit: counter.unit.clone() }))
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Markdown, short enough for a comment on a pull request.
+
+use profboard_api::{Check, Comparison, format};
+
+use super::{RowTable, headlines, title};
+
+const MAX_ROWS: usize = 30;
+
+fn text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' | '!' | '$' => {
+                escaped.extend(['\\', character])
+            }
+            // A backslash does not stop a mention.
+            '@' => escaped.push_str("@\u{200b}"),
+            _ if character.is_control() => escaped.push(' '),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+fn code(name: &str) -> String {
+    let name = name.replace('`', "'").replace(char::is_control, " ");
+    if name.trim().is_empty() { name } else { format!("`{name}`") }
+}
+
+/// One of the server's sentences, in which names stand between backticks.
+fn sentence(sentence: &str) -> String {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        // Two code spans that touch would be read as one longer fence.
+        0 if part.is_empty() && index > 0 => " ".to_owned(),
+        0 => text(part),
+        _ => code(part),
+    };
+    sentence.split('`').enumerate().map(part).collect()
+}
+
+fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let titles = headings.iter().map(|heading| heading.trim_start_matches('>').to_owned()).collect();
+    let rules =
+        headings.iter().map(|heading| if heading.starts_with('>') { "--:" } else { "---" }.to_owned()).collect();
+    let lines = [titles, rules].into_iter().chain(rows).map(|cells: Vec<String>| format!("| {} |", cells.join(" | ")));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
+    items.map(|item| format!("- {}", sentence(item))).collect::<Vec<_>>().join("\n")
+}
+
+fn document(blocks: Vec<String>) -> String {
+    blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn more(count: usize, noun: &str) -> String {
+    if count > MAX_ROWS {
+        format!("Left out: {}.", format::counted((count - MAX_ROWS) as u64, noun))
+    } else {
+        String::new()
+    }
+}
+
+fn rows(comparison: &Comparison, candidate: usize) -> [String; 2] {
+    let RowTable { headings, rows } = RowTable::new(comparison, candidate);
+    let cells = |(_, cells): &(_, [String; 8])| {
+        // A pipe ends a cell even inside a code span.
+        let name = code(&cells[0].replace("\\|", "\\ |")).replace('|', "\\|");
+        [name].into_iter().chain(cells[1..].iter().map(|cell| text(cell))).collect()
+    };
+    [table(&headings, rows.iter().take(MAX_ROWS).map(cells)), more(rows.len(), "smaller change")]
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    let mut blocks = vec![format!("## {}", text(&title(comparison)))];
+    for (candidate, (headline, outcome)) in headlines(comparison).iter().zip(&comparison.outcomes).enumerate() {
+        blocks.push(sentence(headline));
+        if !outcome.waterfall.is_empty() {
+            let steps =
+                outcome.waterfall.iter().map(|step| vec![step.label.clone(), format::change(step.change_ns as f64)]);
+            blocks.push(table(&["Cause", ">Change"], steps));
+        }
+        blocks.extend(rows(comparison, candidate));
+    }
+    blocks.push(list(comparison.warnings.iter()));
+    document(blocks)
+}
+
+/// `address` is that of the comparison's page.
+pub fn check(check: &Check, address: Option<&str>) -> String {
+    let failures: Vec<&String> =
+        check.findings.iter().filter(|finding| !finding.passed).map(|finding| &finding.message).collect();
+    let mut blocks = vec![
+        "## profboard check".to_owned(),
+        sentence(&check.headline),
+        list(failures.iter().copied().take(MAX_ROWS)),
+        more(failures.len(), "more failure"),
+    ];
+    blocks.extend(check.comparison.iter().flat_map(|comparison| rows(comparison, 0)));
+    blocks.push(list(check.notes.iter().chain(check.comparison.iter().flat_map(|comparison| &comparison.warnings))));
+    blocks.extend(address.map(|address| format!("[Open the comparison](<{address}>)")));
+    document(blocks)
+}

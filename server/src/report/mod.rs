@@ -1,0 +1,144 @@
+//! Comparisons and checks as files that stand alone. Names come from users' files, so each format escapes them.
+
+pub mod junit;
+pub mod markdown;
+
+use profboard_api::sheet::{Sheet, SheetCell};
+use profboard_api::{Change, ComparedRow, Comparison, Verdict, format};
+
+#[derive(Clone, Copy, serde::Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    Md,
+    Csv,
+}
+
+impl ExportFormat {
+    pub fn render(self, comparison: &Comparison) -> String {
+        match self {
+            Self::Md => markdown::comparison(comparison),
+            Self::Csv => csv(comparison),
+        }
+    }
+
+    pub fn extension_and_media_type(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Md => ("md", "text/markdown; charset=utf-8"),
+            Self::Csv => ("csv", "text/csv; charset=utf-8"),
+        }
+    }
+}
+
+/// For HTML and XML, in text and in quoted attributes. XML has no way to write most control characters.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            '\0'..='\u{1f}' | '\u{fffe}' | '\u{ffff}' => escaped.push(' '),
+            other => escaped.push(other),
+        }
+    }
+    escaped
+}
+
+pub fn title(comparison: &Comparison) -> String {
+    let labels: Vec<&str> = comparison.sides.iter().map(|side| side.label.as_str()).collect();
+    labels
+        .split_first()
+        .map_or_else(String::new, |(base, candidates)| format!("{} against {base}", candidates.join(", ")))
+}
+
+/// Each says whose it is, where there are several candidates.
+pub fn headlines(comparison: &Comparison) -> Vec<String> {
+    let candidates = comparison.outcomes.iter().zip(comparison.sides.iter().skip(1));
+    let is_one = comparison.outcomes.len() == 1;
+    candidates
+        .map(
+            |(outcome, side)| {
+                if is_one { outcome.headline.clone() } else { format!("{}: {}", side.label, outcome.headline) }
+            },
+        )
+        .collect()
+}
+
+/// The rows against one candidate, counted from 0, as people read them.
+pub struct RowTable<'a> {
+    /// One that starts with `>` is over numbers.
+    pub headings: [&'static str; 8],
+    pub rows: Vec<(&'a ComparedRow, [String; 8])>,
+}
+
+impl<'a> RowTable<'a> {
+    pub fn new(comparison: &'a Comparison, candidate: usize) -> Self {
+        let name = match comparison.subject {
+            profboard_api::Subject::Kernels => "Kernel",
+            profboard_api::Subject::Regions => "Region",
+        };
+        let rows = comparison.rows.iter().filter_map(|row| {
+            let (change, cells) = (row.changes.get(candidate)?, [row.cells.first()?, row.cells.get(candidate + 1)?]);
+            let [base, other] = cells.map(|cell| {
+                cell.as_ref().map_or_else(|| "absent".to_owned(), |cell| format::nanoseconds(cell.total_ns))
+            });
+            let texts = [
+                row.name.short_name.clone(),
+                base,
+                other,
+                format::or_unknown(change.change_ns, |ns| format::change(ns as f64)),
+                format::or_unknown(change.ratio, format::ratio),
+                format::or_unknown(change.interval, |ends| ends.map(format::three_digits).join(" to ")),
+                change.verdict.map_or(format::UNKNOWN, Verdict::word).to_owned(),
+                notes(change),
+            ];
+            cells.iter().any(|cell| cell.is_some()).then_some((row, change.change_ns, texts))
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by_key(|(_, change_ns, _)| std::cmp::Reverse(change_ns.map(i64::unsigned_abs)));
+        Self {
+            headings: [name, ">Baseline", ">Candidate", ">Change", ">Per call", ">95% interval", "Verdict", "Notes"],
+            rows: rows.into_iter().map(|(row, _, texts)| (row, texts)).collect(),
+        }
+    }
+}
+
+fn notes(change: &Change) -> String {
+    use profboard_api::MatchedBy;
+    let matched = change.matched_by.and_then(|matched| match matched {
+        MatchedBy::Name => None,
+        MatchedBy::NameWithoutParameters => Some("matched without parameters"),
+        MatchedBy::BaseName => Some("matched by base name"),
+        MatchedBy::Hand => Some("paired by hand"),
+    });
+    matched.into_iter().chain(change.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("; ")
+}
+
+/// A line for each row and candidate, with exact numbers.
+fn csv(comparison: &Comparison) -> String {
+    let columns = "base candidate verdict base_calls candidate_calls base_total_ns candidate_total_ns change_ns \
+                   ratio ratio_low ratio_high total_ratio notes";
+    let mut sheet = Sheet::with_header([comparison.subject.noun()].into_iter().chain(columns.split(' ')));
+    for row in &comparison.rows {
+        let candidates = row.changes.iter().zip(comparison.sides.iter().zip(&row.cells).skip(1));
+        for (change, (side, cell)) in candidates {
+            let cells = [row.cells[0].as_ref(), cell.as_ref()];
+            let texts =
+                [row.name.kernel.as_str(), &comparison.sides[0].label, &side.label, change.verdict.map_or("", Verdict::word)];
+            let [low, high] = [0, 1].map(|end| change.interval.map(|ends| ends[end]));
+            let numbers = (cells.iter().map(|cell| (*cell)?.calls))
+                .chain(cells.map(|cell| Some(cell?.total_ns? as f64)))
+                .chain([change.change_ns.map(|ns| ns as f64), change.ratio, low, high, change.total_ratio]);
+            let notes = notes(change);
+            sheet.row(
+                texts
+                    .map(SheetCell::Text)
+                    .into_iter()
+                    .chain(numbers.map(SheetCell::Number))
+                    .chain([SheetCell::Text(&notes)]),
+            );
+        }
+    }
+    sheet.into_csv()
+}
