@@ -29,6 +29,9 @@ pub struct Args {
     /// How many rows the table shows
     #[arg(long, default_value_t = 30, value_name = "COUNT")]
     top: usize,
+    /// Also write the comparison as one HTML file, with its charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Also write the comparison as Markdown
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -61,7 +64,9 @@ impl Args {
             warmup,
         };
         let comparison = target.call("GET", &api::link::compare(&query), |store| compare::compare(store, &query))?;
-        for (path, format) in [(&self.markdown, ExportFormat::Md), (&self.csv, ExportFormat::Csv)] {
+        for (path, format) in
+            [(&self.html, ExportFormat::Html), (&self.markdown, ExportFormat::Md), (&self.csv, ExportFormat::Csv)]
+        {
             sides::write(path.as_ref(), || format.render(&comparison))?;
         }
         let outcome = self.format.print(&comparison, |comparison| readable(comparison, self.top));

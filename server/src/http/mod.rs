@@ -113,8 +113,7 @@ async fn page(State(app): State<App>, request: Request) -> Response {
     if !only_reads(&request.method) {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
-    let link =
-        request.uri.path_and_query().map(ToString::to_string).filter(|_| !app.config.needs_sign_in);
+    let link = request.uri.path_and_query().map(ToString::to_string).filter(|_| !app.config.needs_sign_in);
     let preview = match link {
         Some(link) => app.run(move |store| Ok(operations::views::preview(store, &link))).await.unwrap_or_default(),
         None => None,

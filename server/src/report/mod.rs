@@ -1,5 +1,6 @@
 //! Comparisons and checks as files that stand alone. Names come from users' files, so each format escapes them.
 
+mod html;
 pub mod junit;
 pub mod markdown;
 
@@ -9,6 +10,7 @@ use profboard_api::{Change, ComparedRow, Comparison, Verdict, format};
 #[derive(Clone, Copy, serde::Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ExportFormat {
+    Html,
     Md,
     Csv,
 }
@@ -16,6 +18,7 @@ pub enum ExportFormat {
 impl ExportFormat {
     pub fn render(self, comparison: &Comparison) -> String {
         match self {
+            Self::Html => html::comparison(comparison),
             Self::Md => markdown::comparison(comparison),
             Self::Csv => csv(comparison),
         }
@@ -23,6 +26,7 @@ impl ExportFormat {
 
     pub fn extension_and_media_type(self) -> (&'static str, &'static str) {
         match self {
+            Self::Html => ("html", "text/html; charset=utf-8"),
             Self::Md => ("md", "text/markdown; charset=utf-8"),
             Self::Csv => ("csv", "text/csv; charset=utf-8"),
         }
@@ -124,8 +128,12 @@ fn csv(comparison: &Comparison) -> String {
         let candidates = row.changes.iter().zip(comparison.sides.iter().zip(&row.cells).skip(1));
         for (change, (side, cell)) in candidates {
             let cells = [row.cells[0].as_ref(), cell.as_ref()];
-            let texts =
-                [row.name.kernel.as_str(), &comparison.sides[0].label, &side.label, change.verdict.map_or("", Verdict::word)];
+            let texts = [
+                row.name.kernel.as_str(),
+                &comparison.sides[0].label,
+                &side.label,
+                change.verdict.map_or("", Verdict::word),
+            ];
             let [low, high] = [0, 1].map(|end| change.interval.map(|ends| ends[end]));
             let numbers = (cells.iter().map(|cell| (*cell)?.calls))
                 .chain(cells.map(|cell| Some(cell?.total_ns? as f64)))

@@ -1,0 +1,98 @@
+//! A comparison as one HTML file, with no scripts and nothing to fetch.
+
+use profboard_api::{Comparison, Verdict, format};
+use profboard_charts::Chart;
+use profboard_charts::comparison::{Basis, durations, speedups, waterfall};
+
+use super::{RowTable, escape, headlines, title};
+
+const CHART_WIDTH: f64 = 1060.0;
+
+/// One of the server's sentences, in which names stand between backticks.
+fn sentence(sentence: &str) -> String {
+    let part = |(index, part)| if index % 2 == 0 { escape(part) } else { format!("<code>{}</code>", escape(part)) };
+    sentence.split('`').enumerate().map(part).collect()
+}
+
+fn chart(heading: &str, chart: &dyn Chart) -> String {
+    format!("<h2>{}</h2>\n{}\n", escape(heading), chart.draw(CHART_WIDTH).svg)
+}
+
+fn rows(comparison: &Comparison, candidate: usize) -> String {
+    let RowTable { headings, rows } = RowTable::new(comparison, candidate);
+    let class = |heading: &str| if heading.starts_with('>') { " class=\"number\"" } else { "" };
+    let head =
+        headings.map(|heading| format!("<th{}>{}</th>", class(heading), heading.trim_start_matches('>'))).concat();
+    let body = rows.iter().map(|(row, cells)| {
+        let verdict = row.changes[candidate].verdict.map_or("", Verdict::word);
+        let name = format!("<td title=\"{}\"><code>{}</code></td>", escape(&row.name.kernel), escape(&cells[0]));
+        let rest = cells
+            .iter()
+            .zip(headings)
+            .skip(1)
+            .map(|(cell, heading)| format!("<td{}>{}</td>", class(heading), escape(cell)));
+        format!("<tr class=\"{verdict}\">{name}{}</tr>\n", rest.collect::<String>())
+    });
+    format!("<table><tr>{head}</tr>\n{}</table>\n", body.collect::<String>())
+}
+
+/// The sides' runs and totals, and what differs between them.
+fn facts(comparison: &Comparison) -> String {
+    let sides = || comparison.sides.iter();
+    let line = |tag: &str, name: &str, cells: Vec<String>| {
+        let cells: String = cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect();
+        format!("<tr><th>{}</th>{cells}</tr>\n", escape(name))
+    };
+    let runs = |side: &profboard_api::Side| side.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(", ");
+    let mut lines = vec![
+        line("th", "", sides().map(|side| side.label.clone()).collect()),
+        line("td", "runs", sides().map(runs).collect()),
+        line("td", "time of these rows", sides().map(|side| format::nanoseconds(side.total_ns)).collect()),
+    ];
+    for difference in &comparison.differences {
+        let values = difference.values.iter().map(|value| format::or_unknown(value.clone(), |value| value));
+        lines.push(line("td", &difference.name, values.collect()));
+    }
+    format!("<h2>The sides</h2>\n<table class=\"facts\">{}</table>\n", lines.concat())
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    let title = escape(&title(comparison));
+    let mut body = format!("<h1>{title}</h1>\n");
+    body.extend(
+        headlines(comparison).iter().map(|headline| format!("<p class=\"headline\">{}</p>\n", sentence(headline))),
+    );
+    if !comparison.warnings.is_empty() {
+        let items: String = comparison.warnings.iter().map(|warning| format!("<li>{}</li>", escape(warning))).collect();
+        body += &format!("<ul class=\"warnings\">{items}</ul>\n");
+    }
+    let candidates = || comparison.sides.iter().skip(1).zip(&comparison.outcomes).enumerate();
+    for (candidate, (side, _)) in candidates().filter(|(_, (_, outcome))| !outcome.waterfall.is_empty()) {
+        body += &chart(&format!("Where the change comes from: {}", side.label), &waterfall(comparison, candidate));
+    }
+    if !comparison.rows.is_empty() {
+        body += &chart("The largest changes", &durations(comparison, Basis::Total, &|_| None));
+    }
+    let ratios = speedups(comparison, Basis::PerCall, &|_| None);
+    if !ratios.rows.is_empty() {
+        body += &chart("Speed-up per call, with 95% intervals", &ratios);
+    }
+    for (candidate, (side, _)) in candidates() {
+        body += &format!(
+            "<h2>Every {}: {}</h2>\n{}",
+            comparison.subject.noun(),
+            escape(&side.label),
+            rows(comparison, candidate)
+        );
+    }
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>\n{body}{}\
+         <footer>Made by profboard {}.</footer>\n</body>\n</html>\n",
+        include_str!("html.css"),
+        facts(comparison),
+        env!("CARGO_PKG_VERSION"),
+    )
+}
