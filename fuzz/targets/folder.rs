@@ -1,0 +1,37 @@
+//! Imports a folder, and works out every overview of its runs. Any panic, hang or runaway allocation is a fault.
+//!
+//! The input holds the files as `tail -v -n +1` prints them: each after a line `==> path <==`.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use profboard_analysis::{Summarizer, views};
+use profboard_import::{Context, Grouping, Inputs, Limits};
+use regex::bytes::Regex;
+
+static HEADING: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?:^|\n)==> (.*) <==\n").unwrap());
+const LIMITS: Limits = Limits { unpacked_bytes: 8 << 20, files: 100, line_bytes: 1 << 20, nesting: 1000 };
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let scratch = tempfile::tempdir().unwrap();
+    let context = Context { scratch: scratch.path().to_owned(), limits: LIMITS, progress: Default::default() };
+    let mut inputs = Inputs::new(context);
+    for (number, (heading, contents)) in HEADING.captures_iter(data).zip(HEADING.split(data).skip(1)).enumerate() {
+        let place = scratch.path().join(number.to_string());
+        std::fs::write(&place, contents).unwrap();
+        inputs.add_file(&format!("results/{}", String::from_utf8_lossy(&heading[1])), place);
+    }
+    let grouping = [Grouping::Auto, Grouping::Auto, Grouping::OneRun, Grouping::Separate][data.len() % 4];
+    for planned in inputs.plan(grouping).runs {
+        let mut summarizer = Summarizer::default();
+        if let Ok(run) = planned.read(&mut summarizer) {
+            let summary = summarizer.finish(&run);
+            std::hint::black_box((
+                views::overview(&run, &summary),
+                views::counters(&run, &summary),
+                views::regions(&run),
+            ));
+        }
+    }
+});
