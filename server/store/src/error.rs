@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -41,11 +41,10 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        // An exceeded quota or file size limit shows up as one of these, and so does a disk that was full on opening.
+        const FAILED_WRITES: [i32; 2] = [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_SHMSIZE];
         match error.sqlite_error() {
-            // An exceeded quota or file size limit shows up as a failed write.
-            Some(cause)
-                if cause.code == ErrorCode::DiskFull || cause.extended_code == rusqlite::ffi::SQLITE_IOERR_WRITE =>
-            {
+            Some(cause) if cause.code == ErrorCode::DiskFull || FAILED_WRITES.contains(&cause.extended_code) => {
                 Self::Full(error)
             }
             Some(cause) if cause.code == ErrorCode::DatabaseCorrupt => Self::damaged(error),

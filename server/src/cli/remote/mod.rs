@@ -71,7 +71,7 @@ impl Remote {
                 },
             );
             match (answer, pauses.next()) {
-                (Err(ureq::Error::Io(_) | ureq::Error::Timeout(_)), Some(pause)) => std::thread::sleep(pause),
+                (Err(error), Some(pause)) if may_pass(&error) => std::thread::sleep(pause),
                 (answer, _) => break answer.with_context(|| format!("the request to {} failed", self.base))?,
             }
         };
@@ -85,6 +85,14 @@ impl Remote {
             Ok(refusal) => bail!("{}", refusal.error),
             Err(_) => bail!("{} answered {status}", self.base),
         }
+    }
+}
+
+/// Trying again mends no bad certificate, and TLS reports one as invalid data.
+fn may_pass(error: &ureq::Error) -> bool {
+    match error {
+        ureq::Error::Io(cause) => cause.kind() != std::io::ErrorKind::InvalidData,
+        other => matches!(other, ureq::Error::Timeout(_)),
     }
 }
 
