@@ -35,10 +35,13 @@ pub fn resolve(store: &Store, text: &str, deleted_first: bool) -> Result<String>
 /// The one of these ids and names that `text` stands for.
 pub fn pick(runs: &[(&str, &str)], text: &str) -> Result<Option<String>> {
     const SHOWN: usize = 8;
-    let rules: [&dyn Fn(&str, &str) -> bool; 3] =
-        [&|id, _| id == text, &|_, name| name == text, &|id, _| !text.is_empty() && id.starts_with(text)];
+    let rules: [fn(&str, &str, &str) -> bool; 3] = [
+        |text, id, _| id == text,
+        |text, _, name| name == text,
+        |text, id, _| !text.is_empty() && id.starts_with(text),
+    ];
     for rule in rules {
-        let ids: Vec<&str> = runs.iter().filter(|(id, name)| rule(id, name)).map(|(id, _)| *id).collect();
+        let ids: Vec<&str> = runs.iter().filter(|(id, name)| rule(text, id, name)).map(|(id, _)| *id).collect();
         match ids[..] {
             [] => {}
             [id] => return Ok(Some(id.to_owned())),
