@@ -7,6 +7,7 @@
 mod backup;
 mod chunks;
 mod database;
+mod derived;
 mod edit;
 mod error;
 mod purge;
