@@ -3,10 +3,14 @@
 mod access;
 mod analyze;
 mod api;
+mod check;
 mod cli;
+mod compare;
 mod faults;
+mod history;
 mod keeping;
 mod limits;
 mod remote;
+mod sharing;
 mod support;
 mod watch;

@@ -123,6 +123,7 @@ pub struct TrendStep {
 pub struct StepCause {
     #[serde(flatten)]
     pub name: RowName,
+    /// Between the medians before and after, like `total_ratio`.
     pub change_ns: i64,
     pub total_ratio: Option<f64>,
     pub verdict: Option<Verdict>,

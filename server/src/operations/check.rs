@@ -139,6 +139,9 @@ impl Choice<'_> {
             let other = outline(record);
             other.listed.arch == own.listed.arch
                 && same_gpus(&[&other], &[&own])
+                && record.devices.len() == first.devices.len()
+                // Where the files name no GPU, the cluster is the best sign of the same one.
+                && (!own.listed.arch.is_empty() || record.metadata.get("cluster") == first.metadata.get("cluster"))
                 && record.kernels.is_some() == first.kernels.is_some()
         };
         let chosen =

@@ -55,3 +55,8 @@ pub fn tar(members: &[(&str, &str)]) -> Vec<u8> {
 pub fn sample(name: &str) -> String {
     format!("{}/../workloads/samples/{name}", env!("CARGO_MANIFEST_DIR"))
 }
+
+/// Ten equal calls of each kernel. A run's id follows from its contents, so repeats need times of their own.
+pub fn steady_trace(kernels: &[(&str, u64)]) -> String {
+    trace(kernels.iter().flat_map(|&(kernel, duration)| [(kernel, 1, duration); 10]))
+}

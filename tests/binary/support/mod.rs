@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub use files::{Random, large_trace, sample, small_trace, tar, trace};
+pub use files::{Random, large_trace, sample, small_trace, steady_trace, tar, trace};
 use rusqlite::Connection;
 use serde_json::Value;
 pub use server::{Server, multipart};

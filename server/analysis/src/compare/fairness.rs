@@ -8,7 +8,9 @@ use profboard_model::fact;
 
 use super::Profile;
 use super::pairing::{PairedRow, Pairing};
+use super::selection::is_setup;
 use super::table::Table;
+use super::verdict::median;
 
 /// Metadata by which Caliper tells of other machines or other work.
 const CONDITIONS: [(&str, &str); 5] = [
@@ -177,4 +179,31 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
         ));
     }
     warnings
+}
+
+/// Why a comparison says less than it could, and what would help.
+pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item = String> {
+    const VAGUE_FROM: f64 = 1.5;
+    let (rows, is_kernels) = (&pairing.rows, pairing.table.subject == Subject::Kernels);
+    let widths = rows.iter().filter_map(|row| row.change.interval).map(|[low, high]| high / low);
+    let is_vague = pairing.runs.iter().all(|runs| runs.len() == 1) && median(widths.collect()) > Some(VAGUE_FROM);
+    // The busiest kernels are all that need looking at, and names are slow to take apart.
+    let all_ns = time(rows.iter());
+    let large = rows.iter().filter(|row| time([*row].into_iter()) > all_ns / 100.0);
+    let setup_ns = time(large.filter(|row| is_setup(&pairing.table.names[row.row.names[0]].full)));
+    let advice = [
+        (
+            is_vague,
+            "Times changed so unevenly that one run a side cannot tell noise from change. Repeats would narrow the intervals.",
+        ),
+        (
+            is_kernels && (0.5..0.99).contains(&(setup_ns / all_ns)),
+            "Most of the time is in what look like set-up kernels. Hide them to see the change in the rest.",
+        ),
+        (
+            is_kernels && has_regions && !rows.is_empty() && rows.iter().all(|row| row.is_on != [true, true]),
+            "No kernel is on both sides. The runs have regions, which can be compared instead.",
+        ),
+    ];
+    advice.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned())
 }

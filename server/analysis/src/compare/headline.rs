@@ -1,6 +1,7 @@
 //! A comparison in a sentence or two, and the verdict on its total.
 
 use profboard_api::{Subject, Verdict, format};
+use profboard_model::Stats;
 
 use super::pairing::{PairedRow, Pairing};
 use super::verdict::{self, Series};
@@ -9,6 +10,10 @@ use super::verdict::{self, Series};
 const OFFSET_FROM: f64 = 0.25;
 /// Changes under this part of the total time are not worth a clause.
 const NEGLIGIBLE: f64 = 0.002;
+/// One-sided kernels are mentioned from this part of the total time on.
+const NOTABLE: f64 = 0.05;
+/// Repeats that leave a change by this factor in doubt are too far apart to be called noise.
+const LARGE: f64 = 1.1;
 
 /// The rows that the claim about total time covers.
 struct Claim<'a> {
@@ -25,6 +30,13 @@ fn change(row: &PairedRow) -> f64 {
 /// Unlike noise, more calls and other shapes are facts.
 fn firm_change(row: &PairedRow) -> f64 {
     change(row) - if row.is_within_noise() { row.causes.speed_ns as f64 } else { 0.0 }
+}
+
+/// As if every call were a typical one.
+fn typical_change(row: &PairedRow) -> f64 {
+    let speed_ns = row.causes.speed_ns as f64;
+    let typical = row.change.ratio.zip(row.totals[0]).map(|(ratio, base_ns)| (ratio - 1.0) * base_ns as f64);
+    change(row) - speed_ns + typical.unwrap_or(speed_ns)
 }
 
 /// Such as `1.31× slower`.
@@ -52,7 +64,7 @@ pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Optio
     } else {
         claim.statement(shift)
     };
-    let mut caveats = claim.caveats().join("; ");
+    let mut caveats = claim.caveats(verdict, shift).join("; ");
     if let Some(initial) = caveats.get_mut(..1) {
         initial.make_ascii_uppercase();
     }
@@ -77,12 +89,20 @@ impl Claim<'_> {
         }
         let verdict = self.verdict();
         let gpus = self.pairing.other_gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}"));
+        let calls_ns: f64 = self.rows.iter().map(|row| row.causes.calls_ns as f64).sum();
         let text = match verdict {
+            Verdict::Slower | Verdict::Faster if calls_ns / self.change_ns > 0.5 => {
+                let how = if calls_ns > 0.0 { "more" } else { "fewer" };
+                format!("{neutral}, mostly through {how} calls; {}", self.cause(None))
+            }
             Verdict::Slower | Verdict::Faster => {
                 format!("{}{unit}{}; {}", slower_or_faster(ratio), gpus.unwrap_or_default(), self.cause(shift))
             }
             _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => "Exactly the same time".to_owned(),
             Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
+            _ if ratio.ln().abs() > LARGE.ln() => {
+                format!("{neutral}, which these runs are too few or too varied to confirm")
+            }
             _ => format!("{neutral}, which is within noise{}", self.exception().unwrap_or_default()),
         };
         (text, verdict)
@@ -90,7 +110,7 @@ impl Claim<'_> {
 
     fn verdict(&self) -> Verdict {
         let runs = self.pairing.runs.clone();
-        let sum = |run: usize, part: fn(&profboard_model::Stats) -> Option<f64>| -> Option<f64> {
+        let sum = |run: usize, part: fn(&Stats) -> Option<f64>| -> Option<f64> {
             self.rows.iter().filter_map(|row| row.row.entries[run].as_ref()).map(|entry| part(&entry.whole)).sum()
         };
         let log_total = |run| sum(run, |stats| Some(stats.total_ns? as f64)).filter(|ns| *ns > 0.0).map(f64::ln);
@@ -107,8 +127,8 @@ impl Claim<'_> {
         };
         let verdict = verdict::judge(&[total]).first().map_or(Verdict::Inconclusive, |test| test.verdict);
         // A total takes in outliers, such as a cold first call, and one run a side cannot tell how much they vary.
-        let firm: f64 = self.rows.iter().map(|row| firm_change(row)).sum();
-        let is_unexplained = runs.iter().all(|runs| runs.len() == 1) && firm / self.change_ns < 0.5;
+        let typical: f64 = self.rows.iter().map(|row| typical_change(row)).sum();
+        let is_unexplained = runs.iter().all(|runs| runs.len() == 1) && typical / self.change_ns < 0.5;
         if is_unexplained && matches!(verdict, Verdict::Slower | Verdict::Faster) { Verdict::Suspect } else { verdict }
     }
 
@@ -140,27 +160,33 @@ impl Claim<'_> {
         format!("{part} of that is in {}{why}", self.pairing.quoted(top))
     }
 
-    /// The largest confirmed change, which a quiet total would hide.
+    /// The worst confirmed change, which a quiet total would hide.
     fn exception(&self) -> Option<String> {
         let confirmed = self.rows.iter().filter(|row| matches!(row.finding, Some(Verdict::Slower | Verdict::Faster)));
-        let top =
-            confirmed.max_by_key(|row| row.causes.speed_ns.unsigned_abs()).filter(|_| self.offsets().is_none())?;
+        let urgency = |row: &&&PairedRow| (row.finding == Some(Verdict::Slower), row.causes.speed_ns.unsigned_abs());
+        let top = confirmed.max_by_key(urgency).filter(|_| self.offsets(false).is_none())?;
         let ratio = top.change.ratio.or(top.change.total_ratio)?;
         Some(format!(", but {} is {}", self.pairing.quoted(top), slower_or_faster(ratio)))
     }
 
-    fn offsets(&self) -> Option<String> {
+    /// `names_cause` says that the first sentence has named the row that moved most.
+    fn offsets(&self, names_cause: bool) -> Option<String> {
         let (loser, winner) = (self.furthest(1.0, firm_change)?, self.furthest(-1.0, firm_change)?);
         let [lost, gained] =
             [1.0, -1.0].map(|sign: f64| self.rows.iter().map(|row| (sign * firm_change(row)).max(0.0)).sum::<f64>());
         let smaller = lost.min(gained);
         let named = |row| format!("{} ({})", self.pairing.quoted(row), format::change(change(row)));
-        let partly = if smaller < 0.75 * lost.max(gained) { "partly " } else { "" };
-        (smaller >= OFFSET_FROM * lost.max(gained) && smaller >= NEGLIGIBLE * self.base_ns)
-            .then(|| format!("{} and {} {partly}offset each other", named(loser), named(winner)))
+        let text = match (names_cause, smaller < 0.75 * lost.max(gained)) {
+            (true, _) => {
+                format!("{} offsets part of the change", named(if self.change_ns > 0.0 { winner } else { loser }))
+            }
+            (false, true) => format!("{} and {} partly offset each other", named(loser), named(winner)),
+            (false, false) => format!("{} and {} offset each other", named(loser), named(winner)),
+        };
+        (smaller >= OFFSET_FROM * lost.max(gained) && smaller >= NEGLIGIBLE * self.base_ns).then_some(text)
     }
 
-    fn caveats(&self) -> Vec<String> {
+    fn caveats(&self, verdict: Verdict, shift: Option<f64>) -> Vec<String> {
         let subject = self.pairing.table.subject;
         let those = |test: &dyn Fn(&PairedRow) -> bool| {
             let rows: Vec<&PairedRow> = self.pairing.rows.iter().filter(|row| test(row)).collect();
@@ -174,7 +200,7 @@ impl Claim<'_> {
         let one_sided_ns: f64 = self.rows.iter().filter(|row| is_one_sided(row)).map(|row| change(row).abs()).sum();
         let one_sided = those(&is_one_sided).and_then(|(rows, are)| match subject {
             Subject::Regions => Some(format!("{rows} {are} on one side only, and left out of that")),
-            Subject::Kernels => (one_sided_ns >= NEGLIGIBLE * self.base_ns)
+            Subject::Kernels => (one_sided_ns >= NOTABLE * self.base_ns)
                 .then(|| format!("{rows} {are} on one side only, and counted in that")),
         });
         let other_work = those(&|row| row.work_may_differ).map(|(rows, _)| match subject {
@@ -189,7 +215,8 @@ impl Claim<'_> {
         // Where the sides have other kernels, the largest of them need not be what replaced each other.
         let is_mostly_renames = one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9
             && self.rows.iter().filter(|row| is_one_sided(row)).count() > 2;
-        let offsets = self.offsets().filter(|_| !is_mostly_renames);
+        let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
+        let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames);
         [other_work, offsets, one_sided, untimed].into_iter().flatten().collect()
     }
 }

@@ -21,6 +21,7 @@ use std::ops::Range;
 
 pub use detail::{RowSample, row_detail, row_kernels};
 pub use fairness::{gpu_label, same_gpus};
+use indexmap::IndexSet;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
 use profboard_model::{Run, Summary};
 pub use selection::NameFilter;
@@ -66,13 +67,15 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
     let ranges = run_ranges(sides);
     let labels = sides::labels(sides);
 
-    let mut warnings = fairness::of_runs(sides, &labels, &table, query);
+    let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
+    let mut warnings = IndexSet::<String>::from_iter(fairness::of_runs(sides, &labels, &table, query));
     let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for side in 1..sides.len() {
         let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
         // Every row is judged, so that hiding some does not change the verdicts of the rest.
         let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus).keep(&shown);
         warnings.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
+        warnings.extend(fairness::advice(&pairing, all_have(items::has_regions)));
         outcomes.push(outcome(&pairing));
         changes.push(pairing.rows.into_iter().map(|row| row.change));
     }
@@ -99,7 +102,6 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
     };
     let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
-    let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
     let subjects = [(Subject::Kernels, all_have(items::has_kernels)), (Subject::Regions, all_have(items::has_regions))];
     Ok(Comparison {
         sides: labels.into_iter().enumerate().map(side).collect(),
@@ -111,7 +113,7 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         suggestions: suggestions::among(&rows),
         rows,
         differences: sides::differences(sides),
-        warnings,
+        warnings: warnings.into_iter().collect(),
     })
 }
 

@@ -156,7 +156,10 @@ impl PairedRow<'_> {
         }
         let is_confirmed = |series: &&Tested| matches!(series.test.verdict, Verdict::Slower | Verdict::Faster);
         let confirmed = tested.iter().filter(is_confirmed).max_by(|a, b| at_stake(a).total_cmp(&at_stake(b)));
-        if let Some(Tested { shape: Some(shape), test, .. }) = confirmed.filter(|_| tested.len() > 1) {
+        let stands_out = |series: &&Tested| {
+            self.change.ratio.is_some_and(|ratio| (series.test.effect - ratio.ln()).abs() > series.test.margin)
+        };
+        if let Some(Tested { shape: Some(shape), test, .. }) = confirmed.filter(stands_out) {
             self.change.notes.push(format!("{} at {}", format::ratio(test.effect.exp()), shape_label(shape)));
         }
     }

@@ -76,7 +76,7 @@ impl<'a> Selection<'a> {
 }
 
 /// Fills, the runtime's own copies, and generators of inputs and tables.
-fn is_setup(name: &str) -> bool {
+pub(super) fn is_setup(name: &str) -> bool {
     let words = words(names::base_name(name));
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
     name.contains("FillFunctor") || has("twiddle") && has("gen") || SETUP_WORDS.into_iter().any(has) && !has("masked")

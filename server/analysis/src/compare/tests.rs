@@ -110,6 +110,45 @@ fn changes_that_offset_each_other_are_named() {
 }
 
 #[test]
+fn the_headline_tells_speed_from_calls_and_from_outliers() {
+    let headline = |durations: &[i64]| {
+        two(&steady("a", &[("k", 1000)]), &shaped("b", &[("k", 1024, durations)])).outcomes.remove(0).headline
+    };
+    assert!(headline(&[1000; 5]).starts_with("0.500× the baseline's time, mostly through fewer calls;"));
+    let cold_start = [11_000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000];
+    assert!(headline(&cold_start).starts_with("2.00× the baseline's time, which only repeats could confirm;"));
+    let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
+    assert_eq!(
+        offset.outcomes[0].headline,
+        "1.30× slower; all of that is in `x`. `y` (−4.00 µs) offsets part of the change."
+    );
+}
+
+#[test]
+fn uneven_changes_do_not_hide_a_large_total() {
+    let names: Vec<String> = (0..40).map(|index| format!("k{index}")).collect();
+    let run = |id, ns: fn(i64) -> i64| {
+        steady(id, &names.iter().zip(0..).map(|(name, at)| (name.as_str(), ns(at))).collect::<Vec<_>>())
+    };
+    let comparison = two(&run("a", |_| 1000), &run("b", |at| 1000 + 500 * at));
+    assert_eq!(comparison.outcomes[0].verdict, Some(Verdict::Slower));
+    assert!(comparison.warnings[0].starts_with("Times changed so unevenly"));
+}
+
+#[test]
+fn unfair_sides_are_warned_of() {
+    let (mut base, mut candidate) = (steady("a", &[("k", 1000)]), steady("b", &[("k", 1000)]));
+    base.listed.warnings.push("The clock ran backwards.".into());
+    base.listed.tags.insert(api::SYNTHETIC_TAG.into(), "true".into());
+    candidate.run.counters.push(profboard_model::Counter::named("SQ_WAVES"));
+    candidate.listed.arch.push("gfx90a".into());
+    let warnings = two(&base, &candidate).warnings.join("\n");
+    for part in ["collected in 'b' and not in 'a'", "several architectures", "'a' is synthetic", "'a': The clock ran"] {
+        assert!(warnings.contains(part), "{part} is not in {warnings}");
+    }
+}
+
+#[test]
 fn a_slowdown_of_everything_is_one_finding_and_is_not_subtracted() {
     let names: Vec<String> = (0..40).map(|index| format!("k{index}")).collect();
     let run = |id, ns| steady(id, &names.iter().map(|name| (name.as_str(), ns)).collect::<Vec<_>>());

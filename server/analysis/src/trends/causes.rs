@@ -1,9 +1,14 @@
 //! What a step consists of.
 
-use profboard_api::{CompareQuery, ComparedRow, StepCause, Subject, Trend, TrendScale, TrendStep, format, link};
+use std::cmp::Reverse;
+
+use profboard_api::{
+    CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendScale, TrendStep, format, link,
+};
 
 use super::values::Values;
 use crate::compare::headline::slower_or_faster;
+use crate::compare::table::{Row, Table};
 use crate::compare::verdict::median;
 use crate::compare::{self, Error, Profile};
 
@@ -13,18 +18,25 @@ const MAX_CAUSES: usize = 5;
 /// A row with less than this part of the movement is no cause.
 const MIN_PART: f64 = 0.05;
 
-/// `levels` are indices of the line's points and of `runs`. `None` where they are runs of different programs.
+pub(super) struct History<'a> {
+    pub runs: &'a [&'a Profile],
+    pub table: &'a Table,
+    pub values: &'a Values,
+}
+
+/// `levels` are indices of the line's points, and `runs` has each point's place in the history. `None` where the
+/// levels are of different programs.
 pub(super) fn explain(
     trend: &Trend,
-    line: usize,
-    runs: &[&Profile],
+    history: &History,
+    (line, runs): (usize, &[usize]),
     levels: [&[usize]; 2],
-    values: &Values,
 ) -> Result<Option<TrendStep>, Error> {
+    let values = history.values;
     let points = &trend.lines[line].points;
     let nearest =
         [&levels[0][levels[0].len().saturating_sub(COMPARED_RUNS)..], &levels[1][..levels[1].len().min(COMPARED_RUNS)]];
-    let sides = nearest.map(|level| level.iter().map(|&at| runs[at]).collect::<Vec<_>>());
+    let sides = nearest.map(|level| level.iter().map(|&at| history.runs[runs[at]]).collect::<Vec<_>>());
     let [base, candidate] = sides
         .each_ref()
         .map(|side| side.iter().map(|profile| profile.listed.id.as_str()).collect::<Vec<_>>().join(","));
@@ -40,22 +52,8 @@ pub(super) fn explain(
     let [before, after] =
         levels.map(|level| median(level.iter().filter_map(|&at| points[at].value).collect()).unwrap_or(0.0));
     let ratio = Some(after / before).filter(|ratio| ratio.is_finite());
-    let covered =
-        comparison.rows.iter().filter(|row| values.keys.as_ref().is_none_or(|keys| keys.contains(&row.name.key)));
-    let moved = covered
-        .filter_map(|row| Some((row, row.change.change_ns.filter(|ns| *ns != 0 && (*ns > 0) == (after > before))?)));
-    let moved: Vec<(&ComparedRow, i64)> = moved.filter(|_| values.is_time).collect();
-    let all_ns: f64 = moved.iter().map(|(_, ns)| *ns as f64).sum();
-    let causes =
-        moved.into_iter().filter(|(_, ns)| *ns as f64 / all_ns >= MIN_PART).take(MAX_CAUSES).map(|(row, change_ns)| {
-            StepCause {
-                name: row.name.clone(),
-                change_ns,
-                total_ratio: row.change.total_ratio,
-                verdict: row.change.verdict,
-            }
-        });
-    let causes: Vec<StepCause> = causes.collect();
+    let level_runs = levels.map(|level| level.iter().map(|&at| runs[at]).collect::<Vec<_>>());
+    let causes = if values.is_time { causes(history, &level_runs, after > before, &comparison) } else { Vec::new() };
 
     let first = &points[levels[1][0]];
     let when = match trend.x.scale {
@@ -85,4 +83,39 @@ pub(super) fn explain(
         causes,
         link: link::compare(&query),
     }))
+}
+
+/// By medians, like the step itself, so that one bad night is not taken for its cause.
+fn causes(history: &History, levels: &[Vec<usize>; 2], is_rise: bool, comparison: &Comparison) -> Vec<StepCause> {
+    let History { table, values, .. } = history;
+    let keys = |row: &Row| row.names.iter().map(|&name| &table.names[name].key).collect::<Vec<_>>();
+    let is_covered =
+        |row: &&Row| values.keys.as_ref().is_none_or(|covered| keys(row).iter().any(|key| covered.contains(*key)));
+    let moved = table.rows.iter().filter(is_covered).filter_map(|row| {
+        let time =
+            |&run: &usize| row.entries[run].as_ref().map_or(Some(0.0), |entry| Some(entry.whole.total_ns? as f64));
+        let [before, after] = levels.each_ref().map(|runs| median(runs.iter().map(time).collect::<Option<_>>()?));
+        let (before, after) =
+            before.zip(after).filter(|(before, after)| before != after && (after > before) == is_rise)?;
+        Some((row, before, after))
+    });
+    let mut moved: Vec<(&Row, f64, f64)> = moved.collect();
+    moved.sort_by_key(|(_, before, after)| Reverse((after - before).abs() as u64));
+    let all_ns: f64 = moved.iter().map(|(_, before, after)| after - before).sum();
+    let cause = |(row, before, after): (&Row, f64, f64)| StepCause {
+        name: table.row_name(row),
+        change_ns: (after - before) as i64,
+        total_ratio: Some(after / before).filter(|ratio| ratio.is_normal()),
+        verdict: comparison
+            .rows
+            .iter()
+            .find(|compared| keys(row).contains(&&compared.name.key))
+            .and_then(|row| row.change.verdict),
+    };
+    moved
+        .into_iter()
+        .filter(|(_, before, after)| (after - before) / all_ns >= MIN_PART)
+        .take(MAX_CAUSES)
+        .map(cause)
+        .collect()
 }

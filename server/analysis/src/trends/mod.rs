@@ -48,7 +48,7 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
     let table = Table::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
     let values = Values::new(&usable, &table, query, metrics);
     let axis = Axis::new(&usable, x);
-    let lines = lines(&usable, &axis, query.split.as_deref().unwrap_or(fields::ARCH));
+    let lines = lines_of(&usable, &axis, query.split.as_deref().unwrap_or(fields::ARCH));
     let point = |&run: &usize| TrendPoint {
         run: usable[run].listed.id.clone(),
         name: usable[run].listed.name.clone(),
@@ -72,17 +72,17 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
         },
         title: values.title.clone(),
         unit: values.unit.clone(),
-        x: axis.described,
+        x: axis.described.clone(),
         ..Trend::default()
     };
 
     // Over a problem size or the like, every point is expected to differ from the last.
     let is_sweep =
         trend.x.scale == TrendScale::Number && usable.iter().all(|profile| !profile.listed.tags.contains_key(x));
+    let history = causes::History { runs: &usable, table: &table, values: &values };
     for (line, runs) in lines.values().enumerate().filter(|_| !is_sweep) {
-        let profiles: Vec<&Profile> = runs.iter().map(|&run| usable[run]).collect();
         for [before, after] in steps::on_line(&trend.lines[line].points) {
-            match causes::explain(&trend, line, &profiles, [&before, &after], &values)? {
+            match causes::explain(&trend, &history, (line, runs), [&before, &after])? {
                 Some(step) => trend.steps.push(step),
                 None => {
                     warnings.push("Some of these runs are of different programs. Choose a project or a tag.".into())
@@ -93,13 +93,22 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
     let size = |step: &profboard_api::TrendStep| step.ratio.map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
     trend.steps.sort_by(|a, b| size(b).total_cmp(&size(a)));
     trend.headline = headline(&trend, is_sweep);
+    if trend.steps.is_empty() && query.split.is_none() && !is_sweep {
+        // Two configurations that take turns on one line drown each other's steps.
+        let has_step = |runs: &Vec<usize>| !steps::on_line(&runs.iter().map(point).collect::<Vec<_>>()).is_empty();
+        let telling = trend.choices.split.iter().filter(|field| lines_of(&usable, &axis, field).values().any(has_step));
+        let fields: Vec<String> = telling.take(2).map(|field| format!("`{field}`")).collect();
+        if !fields.is_empty() && trend.lines.iter().all(|line| steps::on_line(&line.points).is_empty()) {
+            trend.headline += &format!(" Split by {}, there is one.", fields.join(" or "));
+        }
+    }
     warnings.dedup();
     trend.warnings = [warnings, values.warnings, run_warnings(&usable, x)].concat();
     Ok(trend)
 }
 
 /// The runs of each line, in the axis's order.
-fn lines(runs: &[&Profile], axis: &Axis, split: &str) -> BTreeMap<String, Vec<usize>> {
+fn lines_of(runs: &[&Profile], axis: &Axis, split: &str) -> BTreeMap<String, Vec<usize>> {
     let mut lines: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (run, profile) in runs.iter().enumerate() {
         lines.entry(fields::value(profile, split).unwrap_or_else(|| UNKNOWN_LINE.to_owned())).or_default().push(run);
