@@ -38,7 +38,7 @@ pub struct Tip {
     pub title: String,
     /// Names and values.
     pub lines: Vec<(String, String)>,
-    /// Where a click leads, relative to the server's root.
+    /// Where a click leads, relative to the server's root. One that starts with `?` changes the page that it is on.
     pub link: Option<String>,
 }
 

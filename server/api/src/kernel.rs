@@ -119,6 +119,7 @@ pub struct Bucket {
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(default)]
 pub struct DispatchQuery {
+    #[cfg_attr(feature = "openapi", param(inline))]
     pub sort: DispatchOrder,
     /// 100 when absent.
     pub limit: Option<u64>,

@@ -138,7 +138,11 @@ pub struct Overview {
     pub listed_dispatches: u64,
     /// Distinct counters.
     pub counters: u64,
+    /// Distinct paths in its call tree.
+    pub regions: u64,
     pub copies: Vec<CopyTotal>,
+    /// The copies of all directions together, without fills.
+    pub all_copies: Option<CopyTotal>,
     pub host_calls: Vec<CallTotal>,
     pub markers: Vec<CallTotal>,
 }

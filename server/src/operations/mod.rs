@@ -5,6 +5,7 @@ pub mod compare;
 pub mod demo;
 pub mod edit;
 pub mod import;
+pub mod kernel;
 pub mod listings;
 pub mod metrics;
 pub mod runs;

@@ -86,8 +86,6 @@ pub fn describe(record: &RunRecord) -> api::Run {
 pub fn detail(store: &Store, run: &str) -> Result<api::RunDetail> {
     let reader = open(store, run)?;
     let record = reader.record();
-    // Regions make the headline only of a run without kernels.
-    let run = if record.kernels.unwrap_or(0) == 0 { reader.run_with_regions()? } else { reader.run()? };
-    let overview = views::overview(&run, &reader.summary()?);
+    let overview = views::overview(&reader.run_with_regions()?, &reader.summary()?);
     Ok(api::RunDetail { run: describe(record), origins: record.origins.clone(), overview })
 }

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use profboard_api::{self as api, format};
-use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary};
+use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary, direction};
 
 use crate::statistics::{known_sum, share};
 
 pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
     let hosts = run.processes.iter().filter_map(|process| process.host.clone());
+    let copies = super::copies(summary);
     api::Overview {
         headline: headline(run, summary),
         devices: (0..run.devices.len() as u32).map(|index| device(run, summary, DeviceId(index))).collect(),
@@ -19,10 +20,24 @@ pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
         busy_share: busy_share(summary.activity.iter()),
         listed_dispatches: summary.listed_dispatches,
         counters: summary.counters.iter().map(|row| &row.counter).collect::<BTreeSet<_>>().len() as u64,
-        copies: super::copies(summary),
+        regions: run.regions.iter().map(|region| &region.path).collect::<BTreeSet<_>>().len() as u64,
+        all_copies: all_copies(&copies),
+        copies,
         host_calls: call_totals(summary, SpanKind::HostCall),
         markers: call_totals(summary, SpanKind::Marker),
     }
+}
+
+fn all_copies(copies: &[api::CopyTotal]) -> Option<api::CopyTotal> {
+    let moves = || copies.iter().filter(|copy| copy.direction != direction::MEMSET);
+    let (bytes, total_ns) = (known_sum(moves().map(|copy| copy.bytes)), known_sum(moves().map(|copy| copy.total_ns)));
+    moves().next().map(|_| api::CopyTotal {
+        direction: "all".to_owned(),
+        calls: known_sum(moves().map(|copy| copy.calls)),
+        bytes,
+        total_ns,
+        bytes_per_second: share(bytes, total_ns).map(|bytes_per_ns| bytes_per_ns * 1e9),
+    })
 }
 
 fn busy_share<'a>(activity: impl Iterator<Item = &'a Activity> + Clone) -> Option<f64> {

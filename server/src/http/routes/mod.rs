@@ -2,6 +2,7 @@
 
 mod compare;
 mod imports;
+mod kernel;
 mod listings;
 mod metrics;
 mod runs;
@@ -26,6 +27,7 @@ pub fn router() -> Router<App> {
     let routes = Routes::new()
         .merge(compare::routes())
         .merge(imports::routes())
+        .merge(kernel::routes())
         .merge(listings::routes())
         .merge(metrics::routes())
         .merge(runs::routes())

@@ -1,0 +1,25 @@
+//! Boxes that group a page's content.
+
+use leptos::prelude::*;
+
+#[component]
+pub fn Card(#[prop(into)] title: String, #[prop(optional, into)] tools: ViewFn, children: Children) -> impl IntoView {
+    view! {
+        <section class="card" aria-label=title.clone()>
+            <header><h2>{title.clone()}</h2><div class="actions">{tools.run()}</div></header>
+            {children()}
+        </section>
+    }
+}
+
+/// One figure of a summary. Put several in a `<dl class="tiles">`.
+#[component]
+pub fn Tile(label: &'static str, value: String, #[prop(optional, into)] remark: String) -> impl IntoView {
+    view! { <div class="tile"><dt>{label}</dt><dd>{value}</dd><dd class="remark">{remark}</dd></div> }
+}
+
+/// Names and values, a pair to a line.
+#[component]
+pub fn Facts(facts: Vec<(String, String)>) -> impl IntoView {
+    view! { <dl class="facts">{facts.into_iter().map(|(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> }).collect_view()}</dl> }
+}

@@ -1,0 +1,149 @@
+//! Controls whose state is a parameter of the page's address. An empty value is the default, and is left out of it.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use profboard_api::{format, link};
+
+use super::Icon;
+use crate::address::Address;
+use crate::browser;
+use crate::shell::{Account, Toasts};
+
+/// Values and their titles.
+pub type Options = Vec<(String, String)>;
+
+/// `resets` names a parameter, such as the page, that loses its meaning when this one changes.
+#[component]
+pub fn SearchBox(
+    #[prop(into)] param: String,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] resets: String,
+) -> impl IntoView {
+    let (address, element) = (Address::current(), NodeRef::<leptos::html::Input>::new());
+    let value = address.watch(param.clone());
+    Effect::new(move || {
+        // The address trails the keys by a moment, and must not take back what has been typed since.
+        let (value, focused) = (value.get(), document().active_element());
+        if let Some(input) = element.get().filter(|input| focused.as_ref() != Some(input.as_ref()) || value.is_empty())
+        {
+            input.set_value(&value);
+        }
+    });
+    view! {
+        <input type="search" node_ref=element placeholder=label.clone() aria-label=label spellcheck="false"
+            on:input=move |event| address.replace(&[(&param, &event_target_value(&event)), (&resets, "")]) />
+    }
+}
+
+/// A drop-down list.
+#[component]
+pub fn Choice(
+    #[prop(into)] param: String,
+    label: &'static str,
+    options: Options,
+    #[prop(optional, into)] resets: String,
+) -> impl IntoView {
+    let address = Address::current();
+    let chosen = address.watch(param.clone());
+    let options = options.into_iter().map(|(value, title)| {
+        view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{title}</option> }
+    });
+    view! {
+        <select aria-label=label title=label on:change=move |event| address.set(&[(&param, &event_target_value(&event)), (&resets, "")])>
+            {options.collect_view()}
+        </select>
+    }
+}
+
+/// A few options, all in view.
+#[component]
+pub fn Segments(
+    param: &'static str,
+    label: &'static str,
+    options: &'static [(&'static str, &'static str)],
+    #[prop(optional)] resets: &'static str,
+) -> impl IntoView {
+    let address = Address::current();
+    let chosen = address.watch(param);
+    let buttons = options.iter().map(move |&(value, title)| {
+        view! { <button aria-pressed=move || (chosen.get() == value).to_string() on:click=move |_| address.set(&[(param, value), (resets, "")])>{title}</button> }
+    });
+    view! { <div class="segments" role="group" aria-label=label>{buttons.collect_view()}</div> }
+}
+
+#[component]
+pub fn Switch(param: &'static str, label: &'static str) -> impl IntoView {
+    let address = Address::current();
+    let value = address.watch(param);
+    let change = move |event| address.set(&[(param, if event_target_checked(&event) { "true" } else { "" })]);
+    view! { <label class="check"><input type="checkbox" prop:checked=move || value.get() == "true" on:change=change />{label}</label> }
+}
+
+/// Steps through `total` rows. The parameter counts pages from 1.
+#[component]
+pub fn Pager(#[prop(into)] param: String, total: u64, size: u64) -> impl IntoView {
+    let address = Address::current();
+    let (value, param, last) = (address.watch(param.clone()), StoredValue::new(param), total.div_ceil(size));
+    let page = move || value.get().parse().unwrap_or(1).clamp(1, last.max(1));
+    let turn =
+        move |page: u64| address.set(&[(&param.get_value(), &if page > 1 { page.to_string() } else { String::new() })]);
+    let range = move || {
+        format!(
+            "{} to {} of {}",
+            format::count((page() - 1) * size + 1),
+            format::count(total.min(page() * size)),
+            format::count(total)
+        )
+    };
+    (last > 1).then(|| {
+        view! {
+            <div class="pager">
+                <span class="muted">{range}</span>
+                <button disabled=move || page() == 1 on:click=move |_| turn(page() - 1)>"Previous"</button>
+                <button disabled=move || page() == last on:click=move |_| turn(page() + 1)>"Next"</button>
+            </div>
+        }
+    })
+}
+
+fn copy(toasts: Toasts, text: String, what: &'static str) {
+    spawn_local(async move {
+        match browser::copy(&text).await {
+            true => toasts.say(format!("Copied the {what}.")),
+            false => toasts.complain(format!("The browser refused to copy the {what}: {text}")),
+        }
+    });
+}
+
+#[component]
+pub fn CopyButton(text: String, what: &'static str) -> impl IntoView {
+    let (toasts, label) = (Toasts::current(), format!("Copy the {what}"));
+    view! { <button class="quiet" title=label.clone() aria-label=label on:click=move |_| copy(toasts, text.clone(), what)><Icon name="copy" /></button> }
+}
+
+/// A button that opens a list of links.
+#[component]
+pub fn Menu(label: &'static str, icon: &'static str, children: Children) -> impl IntoView {
+    let element = NodeRef::<leptos::html::Details>::new();
+    let close = move |_| drop(element.get_untracked().map(|menu| menu.remove_attribute("open")));
+    view! {
+        <details class="menu" node_ref=element>
+            <summary class="button"><Icon name=icon />{label}</summary>
+            <div on:click=close>{children()}</div>
+        </details>
+    }
+}
+
+/// Copies the address of exactly this view, as teammates reach it. `pinned` parameters replace the address's own.
+#[component]
+pub fn CopyLink(#[prop(optional, into)] pinned: Signal<Vec<(&'static str, String)>>) -> impl IntoView {
+    let (address, account, toasts) = (Address::current(), Account::current(), Toasts::current());
+    let link = move || {
+        let changes = [pinned.get_untracked(), vec![("v", link::VERSION.to_string())]].concat();
+        account.public_root()
+            + &untrack(|| {
+                address.with(&changes.iter().map(|(name, value)| (*name, value.as_str())).collect::<Vec<_>>())
+            })
+    };
+    view! { <button on:click=move |_| copy(toasts, link(), "link")><Icon name="link" />"Copy link"</button> }
+}

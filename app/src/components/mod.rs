@@ -1,0 +1,26 @@
+//! The parts that pages are made of.
+
+mod card;
+mod chart;
+mod controls;
+mod dialog;
+mod icon;
+mod run_edit;
+mod run_labels;
+mod run_picker;
+mod states;
+pub mod table;
+mod tabs;
+mod text;
+
+pub use card::{Card, Facts, Tile};
+pub use chart::ChartCard;
+pub use controls::{Choice, CopyButton, CopyLink, Menu, Pager, SearchBox, Segments, Switch};
+pub use dialog::Dialog;
+pub use icon::Icon;
+pub use run_edit::{EditRun, delete_runs, parse_tags};
+pub use run_labels::{DeviceChips, RunLink, TagChips};
+pub use run_picker::RunPicker;
+pub use states::{Empty, Failed, Warnings, loaded, redrawn};
+pub use tabs::{Tab, tabbed};
+pub use text::{Command, Headline, Sentence};

@@ -1,0 +1,45 @@
+//! How a run is named wherever it appears.
+
+use leptos::prelude::*;
+use profboard_api::{Run, SYNTHETIC_TAG, link};
+use profboard_charts::Ink;
+
+use super::Icon;
+
+/// A run's colour, its name as a link, and what a reader must know before trusting it.
+#[component]
+pub fn RunLink(run: Run) -> impl IntoView {
+    view! {
+        <span class="run-link">
+            <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
+            <a href=link::run(&run.id) title=run.name.clone()>{run.name.clone()}</a>
+            {run.is_synthetic().then(|| view! { <span class="chip synthetic" title="Generated, not measured">"synthetic"</span> })}
+            {(!run.warnings.is_empty()).then(|| view! { <span class="caution" role="img" aria-label="Has warnings" title=run.warnings.join("\n")><Icon name="warning" /></span> })}
+        </span>
+    }
+}
+
+#[component]
+pub fn DeviceChips(run: Run) -> impl IntoView {
+    let products = run
+        .products
+        .iter()
+        .map(|product| product.trim_start_matches("AMD ").trim_start_matches("Instinct "))
+        .collect::<Vec<_>>()
+        .join(", ");
+    view! {
+        {run.arch.iter().map(|arch| view! { <span class="chip"><i class=format!("swatch round {}", Ink::of(arch).name())></i>{arch.clone()}</span> }).collect_view()}
+        {(!products.is_empty()).then(|| view! { <span class="product">{products}</span> })}
+    }
+}
+
+/// Each tag leads to the runs that share it.
+#[component]
+pub fn TagChips(run: Run) -> impl IntoView {
+    let chips = run.tags.into_iter().filter(|(key, _)| key != SYNTHETIC_TAG).map(|(key, value)| {
+        let (link, hover) =
+            (format!("./?{}", link::encode(&[("tag".to_owned(), format!("{key}={value}"))])), format!("{key}={value}"));
+        view! { <a class="chip" href=link title=hover><span class="muted">{key}</span><span>{value}</span></a> }
+    });
+    chips.collect_view()
+}

@@ -1,0 +1,120 @@
+//! The values of a table, each with what it is sorted and exported by.
+
+use std::cmp::Ordering;
+
+use leptos::prelude::*;
+use profboard_api::format;
+use profboard_api::sheet::SheetCell;
+
+/// A hover shows no more of a name than this.
+const HOVER_LENGTH: usize = 500;
+
+#[derive(Clone)]
+enum Value {
+    Text(String),
+    Number(Option<f64>),
+}
+
+#[derive(Clone)]
+enum Look {
+    Plain,
+    Clipped,
+    Name { link: Option<String> },
+    Share,
+    Custom(ViewFn),
+}
+
+#[derive(Clone)]
+pub struct Cell {
+    shown: String,
+    value: Value,
+    look: Look,
+}
+
+impl Cell {
+    pub fn text(text: impl Into<String>) -> Self {
+        let shown = text.into();
+        Self { value: Value::Text(shown.clone()), shown, look: Look::Plain }
+    }
+
+    /// Text that may be long. What does not fit is shown on hover.
+    pub fn clipped(text: &str) -> Self {
+        Self { look: Look::Clipped, ..Self::text(text) }
+    }
+
+    /// A name from the user's code. The full one is searched, exported and shown on hover.
+    pub fn name(short: &str, full: &str, link: Option<String>) -> Self {
+        Self { shown: short.to_owned(), value: Value::Text(full.to_owned()), look: Look::Name { link } }
+    }
+
+    pub fn number(value: Option<f64>, format: fn(f64) -> String) -> Self {
+        Self { shown: format::or_unknown(value, format), value: Value::Number(value), look: Look::Plain }
+    }
+
+    pub fn duration(ns: Option<i64>) -> Self {
+        Self::number(ns.map(|ns| ns as f64), format::duration)
+    }
+
+    pub fn count(count: Option<impl Into<u64>>) -> Self {
+        Self::number(count.map(|count| count.into() as f64), |count| format::count(count as u64))
+    }
+
+    /// From 0 to 1, with a small bar.
+    pub fn share(share: Option<f64>) -> Self {
+        Self { look: Look::Share, ..Self::number(share, format::percent) }
+    }
+
+    /// Keeps the value, and shows this in its place.
+    pub fn shown_as(self, view: impl Into<ViewFn>) -> Self {
+        Self { look: Look::Custom(view.into()), ..self }
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        matches!(self.value, Value::Number(_))
+    }
+
+    /// `word` is in lower case.
+    pub(super) fn mentions(&self, word: &str) -> bool {
+        matches!(&self.value, Value::Text(text) if text.to_lowercase().contains(word))
+    }
+
+    /// Unknown numbers come last in either direction.
+    pub(super) fn order(&self, other: &Self, descending: bool) -> Ordering {
+        let order = match (&self.value, &other.value) {
+            (Value::Number(Some(a)), Value::Number(Some(b))) => a.total_cmp(b),
+            (Value::Number(a), Value::Number(b)) => return a.is_none().cmp(&b.is_none()),
+            _ => self
+                .shown
+                .bytes()
+                .map(|byte| byte.to_ascii_lowercase())
+                .cmp(other.shown.bytes().map(|byte| byte.to_ascii_lowercase())),
+        };
+        if descending { order.reverse() } else { order }
+    }
+
+    pub(super) fn exported(&self) -> SheetCell<'_> {
+        match &self.value {
+            Value::Text(text) => SheetCell::Text(text),
+            Value::Number(number) => SheetCell::Number(*number),
+        }
+    }
+
+    pub(super) fn view(&self) -> AnyView {
+        let shown = self.shown.clone();
+        match (&self.look, &self.value) {
+            (Look::Custom(view), _) => view.run(),
+            (Look::Name { link }, Value::Text(full)) => {
+                let hover: String = full.chars().take(HOVER_LENGTH).collect();
+                match link {
+                    Some(link) => view! { <a class="name" href=link.clone() title=hover>{shown}</a> }.into_any(),
+                    None => view! { <span class="name" title=hover>{shown}</span> }.into_any(),
+                }
+            }
+            (Look::Clipped, _) => view! { <span class="clipped" title=shown.clone()>{shown.clone()}</span> }.into_any(),
+            (Look::Share, Value::Number(Some(share))) => {
+                view! { {shown}<span class="meter"><i style:width=format!("{}%", share.clamp(0.0, 1.0) * 100.0)></i></span> }.into_any()
+            }
+            _ => shown.into_any(),
+        }
+    }
+}

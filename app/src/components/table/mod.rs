@@ -1,0 +1,184 @@
+//! The table that every page uses. It sorts, searches and pages in the browser, with that state in the address.
+
+mod cell;
+
+pub use cell::Cell;
+use leptos::prelude::*;
+use profboard_api::sheet::Sheet;
+
+use super::{Card, Icon, Pager, SearchBox};
+use crate::address::Address;
+use crate::browser;
+
+const SEARCH_FROM_ROWS: usize = 9;
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub cells: Vec<Cell>,
+    /// A control before the cells, such as a tick box.
+    pub lead: Option<ViewFn>,
+    /// The value of the parameter `open` that opens this row, and what shows below it then.
+    pub detail: Option<(String, ViewFn)>,
+}
+
+impl From<Vec<Cell>> for Row {
+    fn from(cells: Vec<Cell>) -> Self {
+        Self { cells, ..Self::default() }
+    }
+}
+
+pub fn headings(titles: &[&str]) -> Vec<String> {
+    titles.iter().map(|title| (*title).to_owned()).collect()
+}
+
+struct Contents {
+    headings: Vec<String>,
+    rows: Vec<Row>,
+}
+
+impl Contents {
+    /// The rows that have every word of `search`, in the order of the column `sort`; a leading `-` reverses it.
+    fn arrange(&self, search: &str, sort: &str) -> Vec<usize> {
+        let search = search.to_lowercase();
+        let matches =
+            |row: &Row| search.split_whitespace().all(|word| row.cells.iter().any(|cell| cell.mentions(word)));
+        let mut order: Vec<usize> = (0..self.rows.len()).filter(|&index| matches(&self.rows[index])).collect();
+        if let Some(column) = self
+            .headings
+            .iter()
+            .position(|heading| !sort.is_empty() && browser::slug(heading) == sort.trim_start_matches('-'))
+        {
+            order
+                .sort_by(|&a, &b| self.rows[a].cells[column].order(&self.rows[b].cells[column], sort.starts_with('-')));
+        }
+        order
+    }
+
+    fn csv(&self, order: &[usize]) -> String {
+        let mut sheet = Sheet::with_header(self.headings.iter().map(String::as_str));
+        order.iter().for_each(|&index| sheet.row(self.rows[index].cells.iter().map(Cell::exported)));
+        sheet.into_csv()
+    }
+}
+
+/// `id` starts the names of its parameters, so it is part of links and must not change. Each row has a cell for each
+/// heading, and the rows come in their natural order.
+#[component]
+pub fn TableCard(
+    id: &'static str,
+    #[prop(into)] title: String,
+    headings: Vec<String>,
+    rows: Vec<Row>,
+    #[prop(optional, into)] tools: ViewFn,
+    /// For rows that the server has already sorted and paged.
+    #[prop(optional)]
+    fixed: bool,
+    #[prop(default = 50)] page_rows: usize,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let address = Address::current();
+    let [search, sort, page] = ["q", "sort", "page"].map(|name| address.watch(format!("{id}.{name}")));
+    let has_lead = rows.iter().any(|row| row.lead.is_some() || row.detail.is_some());
+    let is_searchable = !fixed && rows.len() >= SEARCH_FROM_ROWS;
+    let header = headings.iter().enumerate().map(|(column, heading)| {
+        let is_number = rows.first().is_some_and(|row| row.cells[column].is_number());
+        match fixed || rows.len() < 2 {
+            true => view! { <th scope="col" class:number=is_number>{heading.clone()}</th> }.into_any(),
+            false => view! { <SortHeading id heading=heading.clone() is_number sort /> }.into_any(),
+        }
+    });
+    let header = header.collect_view();
+    let contents = StoredValue::new(Contents { headings, rows });
+    let order = Memo::new(move |_| {
+        contents.read_value().arrange(&if is_searchable { search.get() } else { String::new() }, &sort.get())
+    });
+    let open = address.watch("open");
+    let shown = Memo::new(move |_| {
+        let (order, contents) = (order.read(), contents.read_value());
+        let size = if fixed { order.len().max(1) } else { page_rows };
+        let is_open =
+            |index: &usize| contents.rows[*index].detail.as_ref().is_some_and(|detail| detail.0 == open.get());
+        let page = page
+            .get()
+            .parse::<usize>()
+            .ok()
+            .map(|page| page.saturating_sub(1))
+            .or_else(|| Some(order.iter().position(is_open)? / size));
+        order.chunks(size).nth(page.unwrap_or(0)).or(order.chunks(size).last()).unwrap_or_default().to_vec()
+    });
+    let (name, label) = (browser::slug(&title), format!("Search {}", title.to_lowercase()));
+    let tools = move || {
+        let name = name.clone();
+        let save = move |_| {
+            browser::download(&format!("{name}.csv"), "text/csv", &contents.read_value().csv(&order.read_untracked()))
+        };
+        view! {
+            {tools.run()}
+            {is_searchable.then(|| view! { <SearchBox param=format!("{id}.q") label=label.clone() resets=format!("{id}.page") /> })}
+            <button class="quiet small" title="Download these rows; times are in nanoseconds" on:click=save><Icon name="download" />"CSV"</button>
+        }
+    };
+    view! {
+        <Card title tools>
+            <div class="scroller">
+                <table>
+                    <thead><tr>{has_lead.then(|| view! { <td class="lead"></td> })}{header}</tr></thead>
+                    <tbody>
+                        <For each=move || shown.get() key=|index| *index let:index>
+                            <TableRow row=contents.read_value().rows[index].clone() has_lead open />
+                        </For>
+                    </tbody>
+                </table>
+            </div>
+            <Show when=move || order.read().is_empty()><p class="nothing">"Nothing matches."</p></Show>
+            {move || (!fixed).then(|| view! { <Pager param=format!("{id}.page") total=order.read().len() as u64 size=page_rows as u64 /> })}
+            {children.map(|children| children())}
+        </Card>
+    }
+}
+
+/// A click sorts, a second reverses, and a third goes back to the natural order.
+#[component]
+fn SortHeading(id: &'static str, heading: String, is_number: bool, sort: Memo<String>) -> impl IntoView {
+    let address = Address::current();
+    let (up, down) = (browser::slug(&heading), format!("-{}", browser::slug(&heading)));
+    let cycle =
+        if is_number { [down.clone(), up.clone(), String::new()] } else { [up.clone(), down.clone(), String::new()] };
+    let step = move |_| {
+        let next = cycle[..2].iter().position(|order| *order == sort.get_untracked()).map_or(0, |now| now + 1);
+        address.set(&[(&format!("{id}.sort"), &cycle[next]), (&format!("{id}.page"), "")]);
+    };
+    let direction =
+        move || sort.with(|sort| (*sort == up).then_some("ascending").or((*sort == down).then_some("descending")));
+    view! { <th scope="col" class:number=is_number aria-sort=direction><button on:click=step>{heading}</button></th> }
+}
+
+#[component]
+fn TableRow(row: Row, has_lead: bool, open: Memo<String>) -> impl IntoView {
+    let address = Address::current();
+    let Row { cells, lead, detail } = row;
+    let key = StoredValue::new(detail.as_ref().map(|detail| detail.0.clone()));
+    let is_open = Memo::new(move |_| key.get_value() == Some(open.get()));
+    let toggle =
+        move |_| address.set(&[("open", &key.get_value().filter(|_| !is_open.get_untracked()).unwrap_or_default())]);
+    let opener = detail.is_some().then(|| {
+        view! { <button class="quiet opener" aria-label="Details" aria-expanded=move || is_open.get().to_string() on:click=toggle><Icon name="open" /></button> }
+    });
+    let (width, below) = (cells.len() + 1, NodeRef::<leptos::html::Tr>::new());
+    Effect::new(move || {
+        below.get().iter().for_each(|row| row.scroll_into_view_with_scroll_into_view_options(&nearest()))
+    });
+    view! {
+        <tr>
+            {has_lead.then(|| view! { <td class="lead"><div class="actions">{lead.map(|lead| lead.run())}{opener}</div></td> })}
+            {cells.iter().map(|cell| view! { <td class:number=cell.is_number()>{cell.view()}</td> }).collect_view()}
+        </tr>
+        {move || detail.as_ref().filter(|_| is_open.get()).map(|detail| view! { <tr class="detail" node_ref=below><td colspan=width><div>{untrack(|| detail.1.run())}</div></td></tr> })}
+    }
+}
+
+fn nearest() -> web_sys::ScrollIntoViewOptions {
+    let options = web_sys::ScrollIntoViewOptions::new();
+    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+    options
+}

@@ -1,0 +1,33 @@
+//! Sentences and commands.
+
+use leptos::prelude::*;
+
+use super::CopyButton;
+
+/// A sentence from the server, whose names stand between backticks.
+#[component]
+pub fn Sentence(#[prop(into)] text: String) -> impl IntoView {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.to_owned().into_any(),
+        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(part).collect_view()
+}
+
+/// The answer that a page opens with.
+#[component]
+pub fn Headline(text: String) -> impl IntoView {
+    view! { <p class="headline"><Sentence text /></p> }
+}
+
+/// A shell command, ready to copy.
+#[component]
+pub fn Command(#[prop(into)] text: String, #[prop(optional)] label: &'static str) -> impl IntoView {
+    view! {
+        <div class="command">
+            {(!label.is_empty()).then(|| view! { <span class="muted">{label}</span> })}
+            <code>{text.clone()}</code>
+            <CopyButton text what="command" />
+        </div>
+    }
+}

@@ -1,0 +1,192 @@
+//! Runs side by side, against a baseline.
+
+mod detail;
+mod rows;
+mod sides;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{CompareQuery, ComparedRow, Comparison, format, link};
+use profboard_charts::comparison::{self as charts, Basis};
+
+use crate::address::Address;
+use crate::client::{self, Remote};
+use crate::components::table::{Cell, Row, TableCard};
+use crate::components::{
+    ChartCard, Choice, CopyLink, Empty, Headline, Menu, RunPicker, SearchBox, Segments, Switch, Warnings, loaded,
+    redrawn,
+};
+
+/// What the page's parts draw from.
+#[derive(Clone)]
+struct Compared {
+    comparison: Arc<Comparison>,
+    query: CompareQuery,
+    basis: Memo<Basis>,
+}
+
+#[component]
+pub fn ComparePage() -> impl IntoView {
+    crate::browser::set_title("Compare");
+    let address = Address::current();
+    let query = Memo::new(move |_| address.parse::<CompareQuery>());
+    let is_ready = Memo::new(move |_| query.get().map(|query| !query.base.is_empty() && !query.candidate.is_empty()));
+    redrawn(move || match is_ready.get() {
+        Ok(true) => view! { <Ready query=Memo::new(move |_| query.get().unwrap_or_default()) /> }.into_any(),
+        Ok(false) => view! { <Start /> }.into_any(),
+        Err(cause) => view! { <Empty title="This link is damaged"><p>{cause}</p></Empty> }.into_any(),
+    })
+}
+
+#[component]
+fn Start() -> impl IntoView {
+    let address = Address::current();
+    let (base, picks_base, picks_candidate) = (address.watch("base"), RwSignal::new(false), RwSignal::new(false));
+    let set_base = Callback::new(move |ids: Vec<String>| {
+        address.set(&[("base", &ids.join(","))]);
+        picks_candidate.set(true);
+    });
+    let set_candidate = Callback::new(move |ids: Vec<String>| address.set(&[("candidate", &ids.join(","))]));
+    let lacks_base = move || base.read().is_empty();
+    view! {
+        <h1>"Compare"</h1>
+        <Empty title="Did it get faster, and why?">
+            <p>"Choose a baseline and a candidate. Each can be one run, or several repeats for firmer verdicts."</p>
+            <div class="actions">
+                <button class:primary=lacks_base on:click=move |_| picks_base.set(true)>"1. Choose the baseline"</button>
+                <button class:primary=move || !lacks_base() disabled=lacks_base on:click=move |_| picks_candidate.set(true)>"2. Choose the candidate"</button>
+            </div>
+        </Empty>
+        <RunPicker title="Baseline" is_open=picks_base on_pick=set_base hint=sides::REPEATS_HINT />
+        <RunPicker title="Candidate" is_open=picks_candidate on_pick=set_candidate hint=sides::REPEATS_HINT />
+    }
+}
+
+#[component]
+fn Ready(query: Memo<CompareQuery>) -> impl IntoView {
+    let address = Address::current();
+    let remote = Remote::<Comparison>::when(move || {
+        query.with(|query| (!query.candidate.is_empty()).then(|| format!("compare?{}", link::query(query))))
+    });
+    let basis =
+        Memo::new(move |_| if address.get("per").as_deref() == Some("call") { Basis::PerCall } else { Basis::Total });
+    // A copied link names the runs themselves, so that it shows the same when more runs get a side's tags.
+    let fixed_sides = Signal::derive(move || {
+        remote.value().map(|comparison| sides::by_ids(address, &comparison)).unwrap_or_default()
+    });
+    let export = move |format: &'static str, title: &'static str| {
+        view! { <a rel="external" download href=move || client::url(&format!("compare/export/{format}?{}", link::query(&query.get())))>{title}</a> }
+    };
+    view! {
+        <div class="page-head">
+            <h1>"Compare"</h1>
+            <div class="actions">
+                <Menu label="Export" icon="download">{export("html", "Report with charts (HTML)")}{export("md", "Markdown")}{export("csv", "CSV")}</Menu>
+                <CopyLink pinned=fixed_sides />
+            </div>
+        </div>
+        {redrawn(move || remote.value().map(answer).into_any())}
+        <Controls remote />
+        {loaded(remote, move |comparison| body(Compared { comparison, query: query.get(), basis }))}
+    }
+}
+
+fn answer(comparison: Arc<Comparison>) -> AnyView {
+    let are_several = comparison.outcomes.len() > 1;
+    let headlines = comparison.outcomes.iter().zip('B'..).map(|(outcome, letter)| {
+        let text = if are_several { format!("{letter}: {}", outcome.headline) } else { outcome.headline.clone() };
+        view! { <Headline text /> }
+    });
+    view! {
+        <sides::Sides comparison=Arc::clone(&comparison) />
+        <div class="headlines" class:several=are_several>{headlines.collect_view()}</div>
+        <Warnings warnings=comparison.warnings.clone() />
+    }
+    .into_any()
+}
+
+#[component]
+fn Controls(remote: Remote<Comparison>) -> impl IntoView {
+    let subjects = Memo::new(move |_| {
+        remote
+            .value()
+            .map(|comparison| (comparison.subject, comparison.subjects.clone(), comparison.has_gpu_region_times))
+    });
+    let choices = move || {
+        let (current, mut all, has_gpu_times) = subjects.get()?;
+        all.sort_by_key(|subject| *subject != current);
+        let value = |subject| serde_json::to_string(&subject).unwrap_or_default().replace('"', "");
+        let options: Vec<_> =
+            all.into_iter().map(|subject| (value(subject), format!("By {}", subject.noun()))).collect();
+        Some(view! {
+            {(options.len() > 1).then(|| view! { <Choice param="by" label="Compare by" options /> })}
+            {has_gpu_times.then(|| view! { <Switch param="gpu_time" label="GPU time of regions" /> })}
+        })
+    };
+    let warmups = [
+        ("", "Keep all dispatches"),
+        ("1", "Skip each first dispatch"),
+        ("3", "Skip the first 3"),
+        ("10", "Skip the first 10"),
+        ("100", "Skip the first 100"),
+    ];
+    view! {
+        <div class="actions">
+            <Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] />
+            <SearchBox param="filter" label="Filter by text or /pattern/" />
+            <Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() />
+            {redrawn(move || choices().into_any())}
+            <Switch param="hide_setup" label="Hide set-up kernels" />
+        </div>
+    }
+}
+
+fn body(compared: Compared) -> AnyView {
+    let (address, Compared { comparison, basis, .. }) = (Address::current(), compared.clone());
+    let (suggestions, hidden) = (rows::suggestions(&compared), rows::hidden(&compared));
+    if comparison.rows.is_empty() {
+        return view! { <Empty title="Nothing is left to compare"><p>"Clear the filter, or show what is hidden."</p></Empty>{hidden} }.into_any();
+    }
+    let waterfalls = (0..comparison.outcomes.len()).zip('B'..).filter_map(|(index, letter)| {
+        let chart = charts::waterfall(&comparison, index);
+        let title = if comparison.outcomes.len() > 1 {
+            format!("Where the change from A to {letter} comes from")
+        } else {
+            "Where the change comes from".to_owned()
+        };
+        chart.steps.iter().any(|step| step.change_ns != 0).then(|| view! { <ChartCard title chart=Arc::new(chart) /> })
+    });
+    let (waterfalls, differences) = (waterfalls.collect_view(), differences(&comparison));
+    let bars = move || {
+        let opener = |row: &ComparedRow| Some(format!("?open={}", row.name.key));
+        let (durations, speedups) =
+            (charts::durations(&comparison, basis.get(), &opener), charts::speedups(&comparison, basis.get(), &opener));
+        view! {
+            <ChartCard title="Durations" chart=Arc::new(durations) />
+            {(!speedups.rows.is_empty()).then(|| view! { <ChartCard title="Speed-up over A" chart=Arc::new(speedups) /> })}
+        }
+        .into_any()
+    };
+    view! {
+        {suggestions}
+        <div class="columns">{waterfalls}{differences}</div>
+        <div class="columns wide">{redrawn(bars)}</div>
+        {hidden}
+        {redrawn(move || { basis.track(); untrack(|| rows::table(&compared, address)) })}
+    }
+    .into_any()
+}
+
+fn differences(comparison: &Comparison) -> Option<AnyView> {
+    let headings =
+        ["Field".to_owned()].into_iter().chain(('A'..).take(comparison.sides.len()).map(String::from)).collect();
+    let rows = comparison.differences.iter().map(|difference| {
+        let values = difference.values.iter().map(|value| Cell::clipped(value.as_deref().unwrap_or(format::UNKNOWN)));
+        Row::from([Cell::clipped(&difference.name)].into_iter().chain(values).collect::<Vec<_>>())
+    });
+    let rows: Vec<Row> = rows.collect();
+    (!rows.is_empty()).then(|| {
+        view! { <TableCard id="differences" title="What else differs" headings rows page_rows=6 /> }.into_any()
+    })
+}

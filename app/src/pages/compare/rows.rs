@@ -1,0 +1,192 @@
+//! The comparison's table, and the ways to pair and hide its rows.
+
+use std::collections::BTreeSet;
+
+use leptos::prelude::*;
+use profboard_api::{Change, ComparedRow, MatchedBy, Verdict, format};
+use profboard_charts::comparison::Basis;
+
+use super::{Compared, detail};
+use crate::address::Address;
+use crate::components::Icon;
+use crate::components::table::{Cell, Row, TableCard};
+
+/// For each ticked row: its key, and the entry of `pair` that made it, or else the keys of its kernels.
+type Ticked = RwSignal<Vec<(String, String)>>;
+
+pub fn table(compared: &Compared, address: Address) -> AnyView {
+    let (comparison, ticked) = (&compared.comparison, Ticked::default());
+    let letters = || ('A'..).take(comparison.sides.len());
+    let noun = comparison.subject.noun();
+    let title = noun[..1].to_uppercase() + &noun[1..];
+    let mut headings = vec![title.clone()];
+    let is_pair = comparison.sides.len() == 2;
+    headings.extend(letters().filter(|_| is_pair).map(|letter| format!("Calls {letter}")));
+    headings.extend(letters().map(|letter| {
+        format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
+    }));
+    match is_pair {
+        true => headings.extend(["Time change", "Ratio B/A", "Per call, 95%", "Verdict"].map(str::to_owned)),
+        false => headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A"))),
+    }
+    let rows = comparison.rows.iter().enumerate().map(|(index, row)| table_row(compared, index, row, ticked)).collect();
+    let hide = move |_| {
+        let keys =
+            untrack(|| address.all("hide")).into_iter().chain(ticked.get_untracked().into_iter().map(|(key, _)| key));
+        address.set_all("hide", &keys.collect::<Vec<_>>());
+    };
+    let pair = move |_| {
+        let members: Vec<String> = ticked.get_untracked().into_iter().map(|(_, members)| members).collect();
+        let kept = untrack(|| address.all("pair")).into_iter().filter(|pair| !members.contains(pair));
+        address.set_all("pair", &kept.chain([members.join(".")]).collect::<Vec<_>>());
+    };
+    let tools = move || {
+        view! {
+            <span class="muted" hidden=move || !ticked.read().is_empty()>"Tick rows to"</span>
+            <button class="small" disabled={move || ticked.read().len() < 2} title="Treat the ticked rows as one" on:click=pair>"Pair"</button>
+            <button class="small" disabled=move || ticked.read().is_empty() on:click=hide>"Hide"</button>
+        }
+    };
+    view! { <TableCard id="rows" title=format!("{title}s, by time gained or lost") headings rows tools /> }.into_any()
+}
+
+fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticked) -> Row {
+    let (basis, is_pair) = (compared.basis.get_untracked(), row.cells.len() == 2);
+    let shared = compared.clone();
+    let mut cells = vec![
+        Cell::name(&row.name.short_name, &row.name.kernel, None).shown_as(move || name(&shared.comparison.rows[index])),
+    ];
+    let sides = || row.cells.iter().map(Option::as_ref);
+    cells.extend(sides().filter(|_| is_pair).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), calls)));
+    cells.extend(sides().map(|cell| match basis {
+        Basis::Total => Cell::duration(cell.and_then(|cell| cell.total_ns)),
+        Basis::PerCall => Cell::number(cell.and_then(|cell| cell.per_call_ns), format::duration),
+    }));
+    let ratio = |change: &Change| if basis == Basis::Total { change.total_ratio } else { change.ratio };
+    if is_pair {
+        let change = row.change.clone();
+        let interval = format::or_unknown(change.interval, |[low, high]| {
+            format!("{} to {}", format::three_digits(low), format::three_digits(high))
+        });
+        cells.extend([
+            Cell::number(change.change_ns.map(|ns| ns as f64), format::change),
+            Cell::number(ratio(&change), format::ratio),
+            Cell::number(change.ratio, format::ratio)
+                .shown_as(move || view! { <span class="muted">{interval.clone()}</span> }),
+            Cell::text(change.verdict.map_or("", Verdict::word)).shown_as(move || verdict(&change)),
+        ]);
+    } else {
+        cells.extend(row.changes.iter().cloned().map(|change| {
+            let shown = ratio(&change).map(format::ratio);
+            Cell::number(ratio(&change), format::ratio).shown_as(move || view! { {verdict(&change)}" "{shown.clone()} })
+        }));
+    }
+    let keys: BTreeSet<&str> = sides().flatten().map(|cell| cell.key.as_str()).collect();
+    let entry = (row.name.key.clone(), row.pair.clone().unwrap_or_else(|| Vec::from_iter(keys).join(".")));
+    let (label, shared) = (format!("Tick {}", row.name.short_name), compared.clone());
+    let lead = move || {
+        let entry = StoredValue::new(entry.clone());
+        let tick = move |event| {
+            ticked.update(|all| {
+                if event_target_checked(&event) {
+                    all.push(entry.get_value())
+                } else {
+                    all.retain(|other| *other != entry.get_value())
+                }
+            })
+        };
+        view! { <input type="checkbox" aria-label=label.clone() prop:checked=move || ticked.read().contains(&entry.get_value()) on:change=tick /> }
+    };
+    Row {
+        cells,
+        lead: Some(lead.into()),
+        detail: Some((row.name.key.clone(), (move || detail::view(&shared, index)).into())),
+    }
+}
+
+/// A mean over repeats need not be whole.
+fn calls(calls: f64) -> String {
+    if calls.fract() == 0.0 { format::count(calls as u64) } else { format::three_digits(calls) }
+}
+
+pub fn matching(matched_by: MatchedBy) -> &'static str {
+    match matched_by {
+        MatchedBy::Name => "matched by name",
+        MatchedBy::NameWithoutParameters => "matched without parameters",
+        MatchedBy::BaseName => "matched by base name",
+        MatchedBy::Hand => "paired by hand",
+    }
+}
+
+fn name(row: &ComparedRow) -> AnyView {
+    let address = Address::current();
+    let others: BTreeSet<String> = row
+        .cells
+        .iter()
+        .flatten()
+        .map(|cell| cell.short_name.clone())
+        .filter(|name| *name != row.name.short_name)
+        .collect();
+    let how = row
+        .changes
+        .iter()
+        .filter_map(|change| change.matched_by)
+        .find(|matched_by| *matched_by != MatchedBy::Name)
+        .map(matching);
+    // A key alone in `pair` is matched by its exact name only, which undoes a looser match.
+    let entry = row.pair.clone().unwrap_or_else(|| row.name.key.clone());
+    let undo = how.map(|how| view! { <button class="chip" title="Take these apart" on:click=move |_| address.toggle("pair", &entry)>{how}<Icon name="close" /></button> });
+    let hover: String = row.name.kernel.chars().take(500).collect();
+    view! {
+        <span class="name" title=hover>{row.name.short_name.clone()}</span>
+        {others.into_iter().map(|other| view! { <span class="name muted" title=other.clone()>"→ "{other.clone()}</span> }).collect_view()}
+        {undo}
+    }
+    .into_any()
+}
+
+fn verdict(change: &Change) -> AnyView {
+    let hover = change.notes.join("; ");
+    let word = change.verdict.map(|verdict| view! { <span class=format!("verdict {}", verdict.word()) title=hover.clone()>{verdict.word()}</span> });
+    let mark = (!change.notes.is_empty()).then(|| view! { <span class="remark-mark" role="img" aria-label=hover.clone() title=hover.clone()><Icon name="info" /></span> });
+    view! { {word}{mark} }.into_any()
+}
+
+pub fn hidden(compared: &Compared) -> Option<AnyView> {
+    let (address, hidden) = (Address::current(), &compared.comparison.hidden);
+    let chips = hidden.iter().map(|row| {
+        let (key, name) = (row.key.clone(), row.short_name.clone());
+        match compared.query.hide.contains(&key) {
+            true => view! { <button class="chip" title="Show it again" on:click=move |_| address.toggle("hide", &key)><code>{name}</code><Icon name="close" /></button> }.into_any(),
+            false => view! { <span class="chip" title="Hidden as set-up"><code>{name}</code></span> }.into_any(),
+        }
+    });
+    (!hidden.is_empty()).then(|| view! { <div class="actions" role="group" aria-label="Hidden"><span class="muted">"Hidden"</span>{chips.collect_view()}</div> }.into_any())
+}
+
+pub fn suggestions(compared: &Compared) -> Option<AnyView> {
+    const SHOWN: usize = 5;
+    let (address, suggestions) = (Address::current(), &compared.comparison.suggestions);
+    let pairs: Vec<String> = suggestions.iter().take(SHOWN).map(|suggestion| suggestion.pair.clone()).collect();
+    let accept_all = move |_| address.set_all("pair", &[untrack(|| address.all("pair")), pairs.clone()].concat());
+    let items = suggestions.iter().take(SHOWN).cloned().map(|suggestion| {
+        view! {
+            <li class="actions">
+                <code title=suggestion.base.kernel>{suggestion.base.short_name}</code>"→"<code title=suggestion.candidate.kernel>{suggestion.candidate.short_name}</code>
+                <button class="small" on:click=move |_| address.toggle("pair", &suggestion.pair)>"Pair"</button>
+            </li>
+        }
+    });
+    (!suggestions.is_empty()).then(|| {
+        view! {
+            <section class="suggestions" aria-label="Suggested pairs">
+                <div class="actions">
+                    <strong class="grow">"These look like the same kernel under a new name"</strong>
+                    {(suggestions.len() > 1).then(|| view! { <button class="small primary" on:click=accept_all>"Pair all"</button> })}
+                </div>
+                <ul>{items.collect_view()}</ul>
+            </section>
+        }
+        .into_any()
+    })
+}

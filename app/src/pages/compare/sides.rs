@@ -1,0 +1,104 @@
+//! Which runs are compared.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Comparison, Side, format, link};
+use profboard_charts::{Series, comparison};
+
+use crate::address::Address;
+use crate::components::{DeviceChips, Icon, RunPicker};
+
+pub const REPEATS_HINT: &str = "Several runs count as repeats of one experiment.";
+const MAX_SIDES: usize = 8;
+
+fn written(address: Address) -> Vec<String> {
+    untrack(|| address.all("base").into_iter().take(1).chain(address.all("candidate")).collect())
+}
+
+fn parameters(sides: &[String]) -> Vec<(&'static str, String)> {
+    sides
+        .iter()
+        .enumerate()
+        .map(|(index, side)| (if index == 0 { "base" } else { "candidate" }, side.clone()))
+        .collect()
+}
+
+/// The parameters that name each side's runs by id, where the address names them by tag.
+pub fn by_ids(address: Address, comparison: &Comparison) -> Vec<(&'static str, String)> {
+    let sides =
+        written(address).into_iter().zip(&comparison.sides).map(|(written, side)| match written.contains('=') {
+            true => side.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(","),
+            false => written,
+        });
+    parameters(&sides.collect::<Vec<_>>())
+}
+
+/// `shown` is the number of sides on the page, which trails the address while a comparison loads.
+fn change(address: Address, shown: usize, edit: impl FnOnce(&mut Vec<String>)) {
+    let mut sides = written(address);
+    if sides.len() != shown {
+        return;
+    }
+    edit(&mut sides);
+    address.set(&parameters(&sides).iter().map(|(name, side)| (*name, side.as_str())).collect::<Vec<_>>());
+}
+
+#[component]
+pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
+    let (address, count) = (Address::current(), comparison.sides.len());
+    // The side whose runs are being chosen; past the last, a new one.
+    let (target, is_picking) = (StoredValue::new(0), RwSignal::new(false));
+    let choose = Callback::new(move |index: usize| {
+        target.set_value(index);
+        is_picking.set(true);
+    });
+    let pick = Callback::new(move |ids: Vec<String>| {
+        change(address, count, |sides| match sides.get_mut(target.get_value()) {
+            Some(side) => *side = ids.join(","),
+            None => sides.push(ids.join(",")),
+        });
+    });
+    let cards =
+        comparison.sides.iter().zip(comparison::sides(&comparison)).enumerate().map(|(index, (side, series))| {
+            view! { <SideCard side=side.clone() series index count choose /> }
+        });
+    view! {
+        <div class="sides">
+            {cards.collect_view()}
+            {(count < MAX_SIDES).then(|| view! { <button class="add-side" on:click=move |_| choose.run(count)><Icon name="add" />"Add"</button> })}
+        </div>
+        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT />
+    }
+}
+
+#[component]
+fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Callback<usize>) -> impl IntoView {
+    let (address, letter) = (Address::current(), series.letter.unwrap_or_default());
+    let first = side.runs.first().cloned().unwrap_or_default();
+    let names = side.runs.iter().map(|run| run.name.as_str()).collect::<Vec<_>>().join("\n");
+    let role = if index == 0 { "Baseline" } else { "Candidate" };
+    let repeats = (side.runs.len() > 1).then(|| format!(" · {} repeats", side.runs.len()));
+    let button = |label: String, icon: &'static str, action: Box<dyn Fn() + Send>| {
+        view! { <button class="quiet small" title=label.clone() aria-label=label on:click=move |_| action()><Icon name=icon /></button> }
+    };
+    let swap = move |sides: &mut Vec<String>| sides.swap(0, index);
+    let remove = move |sides: &mut Vec<String>| drop(sides.remove(index));
+    view! {
+        <div class=format!("side card {}", series.ink.name())>
+            <div class="actions">
+                <b class="letter">{letter.to_string()}</b>
+                <span class="muted grow">{role}{repeats}</span>
+                {(index > 0).then(|| button(format!("Make {letter} the baseline"), "compare", Box::new(move || change(address, count, swap))))}
+                {button(format!("Choose the runs of {letter}"), "edit", Box::new(move || choose.run(index)))}
+                {(count > 2).then(|| button(format!("Remove {letter}"), "close", Box::new(move || change(address, count, remove))))}
+            </div>
+            <a href=link::run(&first.id) title=names>{side.label}</a>
+            <div class="actions">
+                <DeviceChips run=first />
+                {side.runs.iter().any(|run| run.is_synthetic()).then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
+                <strong class="grow number">{format::nanoseconds(side.total_ns)}</strong>
+            </div>
+        </div>
+    }
+}

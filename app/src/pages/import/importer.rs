@@ -1,0 +1,190 @@
+//! One upload and its import. It goes on while the user looks at other pages.
+
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use profboard_api::{Grouping, ImportOptions, ImportReport, Job, JobState, link};
+use wasm_bindgen::closure::Closure;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{FormData, ProgressEvent, XmlHttpRequest};
+
+use super::files::{Files, Picked};
+use crate::address::Address;
+use crate::client::{self, Changes, Failure};
+use crate::components::parse_tags;
+use crate::shell::Toasts;
+
+const POLL_MS: u32 = 120;
+
+#[derive(Clone)]
+pub enum Stage {
+    Idle,
+    Uploading { sent: f64, total: f64 },
+    Importing(Job),
+    Done(ImportReport),
+    Stopped(String),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub name: RwSignal<String>,
+    pub device: RwSignal<String>,
+    pub arch: RwSignal<String>,
+    pub tags: RwSignal<String>,
+    pub grouping: RwSignal<Grouping>,
+}
+
+impl Settings {
+    fn options(self) -> Result<ImportOptions, String> {
+        let given =
+            |field: RwSignal<String>| Some(field.get_untracked().trim().to_owned()).filter(|text| !text.is_empty());
+        Ok(ImportOptions {
+            name: given(self.name),
+            tag: parse_tags(&self.tags.get_untracked())?.iter().map(|(key, value)| format!("{key}={value}")).collect(),
+            arch: given(self.arch),
+            device: given(self.device),
+            grouping: self.grouping.get_untracked(),
+            ..ImportOptions::default()
+        })
+    }
+
+    /// Left standing, one import's device would be stamped on the next one's runs.
+    fn clear(self) {
+        [self.name, self.device, self.arch, self.tags].iter().for_each(|field| field.set(String::new()));
+        self.grouping.set(Grouping::Auto);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Importer {
+    pub(super) stage: RwSignal<Stage>,
+    pub(super) settings: Settings,
+    /// Kept so that they can be imported again, grouped another way.
+    last: StoredValue<(Files, ImportOptions), LocalStorage>,
+    request: StoredValue<Option<XmlHttpRequest>, LocalStorage>,
+    address: Address,
+    changes: Changes,
+    toasts: Toasts,
+}
+
+impl Importer {
+    pub fn provide() {
+        provide_context(Self {
+            stage: RwSignal::new(Stage::Idle),
+            settings: Settings::default(),
+            last: StoredValue::new_local(Default::default()),
+            request: StoredValue::new_local(None),
+            address: Address::current(),
+            changes: Changes::current(),
+            toasts: Toasts::current(),
+        });
+    }
+
+    pub(super) fn current() -> Self {
+        expect_context()
+    }
+
+    pub(super) fn is_busy(self) -> bool {
+        matches!(*self.stage.read(), Stage::Uploading { .. } | Stage::Importing(_))
+    }
+
+    pub(super) fn start(self, picked: Picked) {
+        if untrack(|| self.is_busy()) {
+            return self.toasts.complain("An import is still running. Drop these again when it has finished.");
+        }
+        if untrack(|| self.address.path()) != "import" {
+            self.address.go("import");
+        }
+        let picked = picked.map_err(|path| format!("The browser cannot read {path}, so nothing was imported."));
+        match picked.and_then(|files| Ok((files, self.settings.options()?))) {
+            Ok((files, _)) if files.is_empty() => self.stop("That folder holds no files, so nothing was imported."),
+            Ok(chosen) => {
+                self.last.set_value(chosen);
+                self.run();
+            }
+            Err(problem) => self.stop(&problem),
+        }
+    }
+
+    pub(super) fn regroup(self, grouping: Grouping) {
+        self.last.update_value(|(_, options)| options.grouping = grouping);
+        self.run();
+    }
+
+    pub(super) fn cancel(self) {
+        match self.stage.get_untracked() {
+            Stage::Importing(job) => {
+                self.toasts.change(async move { client::delete(&format!("imports/{}", job.id)).await })
+            }
+            _ => drop(self.request.get_value().map(|request| request.abort())),
+        }
+    }
+
+    fn stop(self, reason: &str) {
+        self.stage.set(Stage::Stopped(reason.to_owned()));
+    }
+
+    fn run(self) {
+        self.stage.set(Stage::Uploading { sent: 0.0, total: 0.0 });
+        spawn_local(async move {
+            match self.upload_and_follow().await {
+                Ok(Some(Job { state: JobState::Done, report: Some(report), .. })) => {
+                    self.settings.clear();
+                    self.stage.set(Stage::Done(report));
+                }
+                Ok(Some(_)) => self.stop("The import was cancelled. Runs that had already finished are kept."),
+                Ok(None) => self.stop("The upload was cancelled, and nothing was imported."),
+                Err(failure) => self.stop(&failure.message),
+            }
+            self.changes.announce();
+        });
+    }
+
+    /// `None` where the upload was cancelled.
+    async fn upload_and_follow(self) -> Result<Option<Job>, Failure> {
+        let broken = |_| Failure {
+            status: 0,
+            message: "The upload broke off. The server may be down, or the files over its size limit or unreadable."
+                .to_owned(),
+        };
+        let Some((status, body)) = self.upload().await.map_err(broken)? else { return Ok(None) };
+        let mut job: Job = if (200..300).contains(&status) {
+            client::decode(&body)?
+        } else {
+            return Err(Failure::from_answer(status, &body));
+        };
+        while job.state == JobState::Running {
+            let route = format!("imports/{}", job.id);
+            self.stage.set(Stage::Importing(job));
+            TimeoutFuture::new(POLL_MS).await;
+            job = client::get(&route).await?;
+        }
+        Ok(Some(job))
+    }
+
+    /// Through XMLHttpRequest, since `fetch` reports no progress for an upload.
+    async fn upload(self) -> Result<Option<(u16, String)>, JsValue> {
+        let ((files, options), form, request) = (self.last.get_value(), FormData::new()?, XmlHttpRequest::new()?);
+        for (path, file) in &files {
+            form.append_with_blob_and_filename("files", file, path)?;
+        }
+        let on_progress = Closure::<dyn Fn(ProgressEvent)>::new(move |event: ProgressEvent| {
+            self.stage.set(Stage::Uploading { sent: event.loaded(), total: event.total() });
+        });
+        request.upload()?.set_onprogress(Some(on_progress.as_ref().unchecked_ref()));
+        let ended = js_sys::Promise::new(&mut |done, failed| {
+            request.set_onload(Some(&done));
+            request.set_onabort(Some(&done));
+            request.set_onerror(Some(&failed));
+        });
+        request.open("POST", &client::url(&format!("imports?{}", link::query(&options))))?;
+        request.send_with_opt_form_data(Some(&form))?;
+        self.request.set_value(Some(request.clone()));
+        let outcome = JsFuture::from(ended).await;
+        request.upload()?.set_onprogress(None);
+        outcome?;
+        let status = request.status()?;
+        Ok((status != 0).then_some((status, request.response_text()?.unwrap_or_default())))
+    }
+}

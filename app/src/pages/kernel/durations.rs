@@ -1,0 +1,95 @@
+//! How long a kernel's dispatches took, and under which conditions.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Breakdown, ResourceUse, format};
+use profboard_charts::{Axis, Histogram, Ink, Plot, Series, Unit};
+
+use super::Subject;
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{ChartCard, Command, Empty};
+
+const STATISTICS: [&str; 6] = ["Calls", "Total", "Min", "Median", "p95", "Max"];
+
+pub fn view(subject: Subject) -> AnyView {
+    let detail = &subject.detail;
+    let resources: Vec<Row> = detail.resources.iter().map(resource_row).collect();
+    let shapes: Vec<Row> = detail.shapes.iter().map(shape_row).collect();
+    view! {
+        {charts(&subject)}
+        {(!shapes.is_empty()).then(|| view! {
+            <TableCard id="shapes" title="Launch shapes" rows=shapes page_rows=15
+                headings=headings(&[&["Grid (work-items)", "Workgroup", "Workgroups"][..], &STATISTICS].concat()) />
+        })}
+        {(!resources.is_empty()).then(|| view! {
+            <TableCard id="resources" title="Resources" rows=resources page_rows=15
+                headings=headings(&["Calls", "VGPRs", "Accumulation VGPRs", "SGPRs", "LDS per workgroup", "Scratch per work-item"]) />
+        })}
+        {parts("devices", "By device", "Device", &detail.devices)}
+        {parts("ranks", "By process", "Process", &detail.ranks)}
+    }
+    .into_any()
+}
+
+fn charts(Subject { run, detail }: &Subject) -> AnyView {
+    if detail.histogram.is_empty() {
+        return view! {
+            <Empty title="The files have no durations of single dispatches">
+                <Command label="AMD" text="rocprofv3 --kernel-trace -- ./app" />
+                <Command label="Hygon" text="hipprof --hip-trace ./app" />
+            </Empty>
+        }
+        .into_any();
+    }
+    let (series, times) = (Series::new("Count", Ink::of(&run.run.id)), &detail.kernel.durations);
+    let marks = [("median", times.median_ns), ("p95", times.p95_ns)]
+        .into_iter()
+        .filter_map(|(name, time)| Some((name.to_owned(), time? as f64)));
+    let histogram = Histogram { series: vec![(series.clone(), detail.histogram.clone())], marks: marks.collect() };
+    let sequence = Plot::over_dispatches(Axis::linear("Duration", Unit::Nanoseconds), series, &detail.sequence);
+    view! {
+        <div class="columns">
+            <ChartCard title="Duration histogram" chart=Arc::new(histogram) />
+            <ChartCard title="Duration over dispatches" chart=Arc::new(sequence) />
+        </div>
+    }
+    .into_any()
+}
+
+fn with_statistics(mut cells: Vec<Cell>, part: &Breakdown) -> Row {
+    let times = &part.durations;
+    cells.push(Cell::count(times.calls));
+    cells.extend([times.total_ns, times.min_ns, times.median_ns, times.p95_ns, times.max_ns].map(Cell::duration));
+    cells.into()
+}
+
+fn shape_row(part: &Breakdown) -> Row {
+    let shape = part.shape.clone().unwrap_or_default();
+    let size = |sizes| Cell::text(format::or_unknown(sizes, format::dimensions));
+    with_statistics(vec![size(shape.grid), size(shape.workgroup), Cell::count(shape.workgroups)], part)
+}
+
+fn resource_row(used: &ResourceUse) -> Row {
+    let size = |bytes: Option<u32>| Cell::number(bytes.map(f64::from), format::bytes);
+    Row::from(vec![
+        Cell::count(used.calls),
+        Cell::count(used.vgprs),
+        Cell::count(used.accum_vgprs),
+        Cell::count(used.sgprs),
+        size(used.lds_bytes),
+        size(used.scratch_bytes),
+    ])
+}
+
+fn parts(
+    id: &'static str,
+    title: &'static str,
+    first: &'static str,
+    parts: &[Breakdown],
+) -> Option<impl IntoView + use<>> {
+    let rows: Vec<Row> = parts.iter().map(|part| with_statistics(vec![Cell::text(&part.label)], part)).collect();
+    (rows.len() > 1).then(
+        || view! { <TableCard id title headings=headings(&[&[first][..], &STATISTICS].concat()) rows page_rows=16 /> },
+    )
+}

@@ -1,0 +1,84 @@
+//! One kernel of one run.
+
+mod counters;
+mod dispatches;
+mod durations;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{KernelDetail, RunDetail, format};
+
+use crate::client::Remote;
+use crate::components::{CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, loaded, tabbed};
+
+/// What the page's tabs draw from.
+#[derive(Clone)]
+struct Subject {
+    run: Arc<RunDetail>,
+    detail: Arc<KernelDetail>,
+}
+
+impl Subject {
+    /// A route of the API below this kernel's.
+    fn route(&self, rest: &str) -> String {
+        format!("runs/{}/kernels/{}/{rest}", self.run.run.id, self.detail.kernel.key)
+    }
+}
+
+const TABS: &[Tab<Subject>] = &[
+    Tab { id: "durations", title: "Durations", applies: |_| true, view: durations::view },
+    Tab { id: "counters", title: "Counters", applies: |_| true, view: counters::view },
+    Tab {
+        id: "dispatches",
+        title: "Dispatches",
+        applies: |subject| subject.detail.listed_dispatches > 0,
+        view: dispatches::view,
+    },
+];
+
+#[component]
+pub fn KernelPage() -> impl IntoView {
+    let (id, key) = (super::path_part("id"), super::path_part("key"));
+    let run = Remote::<RunDetail>::new(move || format!("runs/{}", id.get()));
+    let detail = Remote::<KernelDetail>::new(move || format!("runs/{}/kernels/{}", id.get(), key.get()));
+    loaded(run, move |run| {
+        loaded(detail, move |detail| {
+            crate::browser::set_title(&detail.kernel.short_name);
+            let (kernel, times) = (detail.kernel.clone(), detail.kernel.durations.clone());
+            let figures = [
+                ("Mean", times.mean_ns),
+                ("Min", times.min_ns),
+                ("Median", times.median_ns),
+                ("p95", times.p95_ns),
+                ("Max", times.max_ns),
+            ];
+            let figures = figures
+                .into_iter()
+                .filter(|(_, time)| time.is_some())
+                .map(|(label, time)| view! { <Tile label value=format::nanoseconds(time) /> });
+            view! {
+                <div class="actions"><RunLink run=run.run.clone() /><DeviceChips run=run.run.clone() /></div>
+                <div class="page-head">
+                    <h1 class="code">{kernel.short_name.clone()}</h1>
+                    <CopyLink />
+                </div>
+                {(kernel.name != kernel.short_name).then(|| view! {
+                    <details class="full-name byline">
+                        <summary>"Full name"</summary>
+                        <div class="command"><code>{kernel.name.clone()}</code><CopyButton text=kernel.name.clone() what="name" /></div>
+                    </details>
+                })}
+                <Headline text=detail.headline.clone() />
+                <Warnings warnings=run.run.warnings.clone() />
+                <dl class="tiles">
+                    <Tile label="Calls" value=format::or_unknown(times.calls, format::count) />
+                    <Tile label="Total" value=format::nanoseconds(times.total_ns) />
+                    {figures.collect_view()}
+                </dl>
+                {tabbed(TABS, Subject { run: Arc::clone(&run), detail: Arc::clone(&detail) })}
+            }
+            .into_any()
+        })
+    })
+}

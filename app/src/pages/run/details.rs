@@ -1,0 +1,70 @@
+//! Where a run came from and what it ran on.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Device, RunDetail, format};
+
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{Card, Facts};
+
+pub fn view(detail: Arc<RunDetail>) -> AnyView {
+    let RunDetail { run, origins, overview } = &*detail;
+    let source = [
+        ("Id", run.id.clone()),
+        ("Imported", format!("{} UTC", format::date(&run.imported_at))),
+        ("From", origins.join("\n")),
+        ("Hosts", overview.hosts.join(", ")),
+    ];
+    let source = source
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect();
+    let devices: Vec<Row> = overview.devices.iter().map(device_row).collect();
+    let hardware = overview.devices.first().map(|device| {
+        device
+            .facts
+            .iter()
+            .map(|(name, value)| {
+                (
+                    name.replace('_', " "),
+                    format::three_digits(*value).trim_end_matches(".00").trim_end_matches(".0").to_owned(),
+                )
+            })
+            .collect::<Vec<_>>()
+    });
+    let hardware_title =
+        overview.devices.first().map(|device| format!("Hardware of {}", device.label)).unwrap_or_default();
+    let metadata = overview.metadata.iter().map(|(name, value)| {
+        let text = value.clone();
+        Row::from(vec![
+            Cell::name(name, name, None),
+            Cell::text(value).shown_as(move || view! { <div class="wrapped">{text.clone()}</div> }),
+        ])
+    });
+    let metadata: Vec<Row> = metadata.collect();
+    view! {
+        {(!devices.is_empty()).then(|| view! {
+            <TableCard id="devices" title="Devices" headings=headings(&["Device", "Architecture", "Product", "Dispatches", "Kernel time", "Busy"]) rows=devices />
+        })}
+        <div class="columns">
+            <Card title="Source"><Facts facts=source /></Card>
+            {hardware.filter(|facts| !facts.is_empty()).map(|facts| view! { <Card title=hardware_title><Facts facts /></Card> })}
+        </div>
+        {(!metadata.is_empty()).then(|| view! { <TableCard id="metadata" title="Metadata" headings=headings(&["Field", "Value"]) rows=metadata /> })}
+    }
+    .into_any()
+}
+
+fn device_row(device: &Device) -> Row {
+    let text = |text: &Option<String>| Cell::text(text.as_deref().unwrap_or(format::UNKNOWN));
+    Row::from(vec![
+        Cell::text(&device.label),
+        text(&device.arch),
+        text(&device.product),
+        Cell::count(device.dispatches),
+        Cell::duration(device.kernel_time_ns),
+        Cell::share(device.busy_share),
+    ])
+}

@@ -1,0 +1,105 @@
+//! Where a run's GPU and host time went.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{CallTotal, CopyTotal, Kernel, Page, RunDetail, format, link};
+use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
+
+use crate::client::Remote;
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{ChartCard, Command, Empty, loaded};
+
+const TOP_KERNELS: usize = 10;
+
+pub fn view(detail: Arc<RunDetail>) -> AnyView {
+    let id = StoredValue::new(detail.run.id.clone());
+    let kernels = Remote::<Page<Kernel>>::new(move || format!("runs/{}/kernels", id.get_value()));
+    let kernels = loaded(kernels, move |page| {
+        if page.items.is_empty() {
+            return view! {
+                <Empty title="This run recorded no kernels">
+                    <Command label="AMD" text="rocprofv3 --kernel-trace -- ./app" />
+                    <Command label="Hygon" text="hipprof --hip-trace ./app" />
+                    <Command label="Caliper" text="CALI_CONFIG=rocm-activity-profile ./app" />
+                </Empty>
+            }
+            .into_any();
+        }
+        let id = id.get_value();
+        let chart = top_kernels(&id, &page.items);
+        view! {
+            {(!chart.rows.is_empty()).then(|| view! { <ChartCard title="Top kernels" chart=Arc::new(chart) /> })}
+            <TableCard id="kernels" title="Kernels" rows=page.items.iter().map(|kernel| kernel_row(&id, kernel)).collect()
+                headings=headings(&["Kernel", "Calls", "Total", "Share", "Mean", "Min", "Median", "p95", "Max"]) />
+        }
+        .into_any()
+    });
+    let overview = &detail.overview;
+    let copies: Vec<Row> = overview.copies.iter().map(copy_row).collect();
+    view! {
+        {kernels}
+        <div class="columns">
+            {(!copies.is_empty()).then(|| view! { <TableCard id="copies" title="Copies" headings=headings(&["Direction", "Calls", "Size", "Time", "Bandwidth"]) rows=copies /> })}
+            {call_table("markers", "Marked ranges", &overview.markers)}
+            {call_table("host", "Host calls", &overview.host_calls)}
+        </div>
+    }
+    .into_any()
+}
+
+fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {
+    let rows = kernels.iter().take(TOP_KERNELS).filter_map(|kernel| {
+        let times = &kernel.durations;
+        Some(BarRow {
+            label: kernel.short_name.clone(),
+            values: vec![Some(times.total_ns? as f64)],
+            remark: kernel.share.map(format::percent),
+            details: vec![
+                ("Calls".to_owned(), format::or_unknown(times.calls, format::count)),
+                ("Mean".to_owned(), format::nanoseconds(times.mean_ns)),
+            ],
+            link: Some(link::kernel(run, &kernel.key)),
+        })
+    });
+    Bars {
+        axis: Axis::linear("Total time", Unit::Nanoseconds),
+        series: vec![Series::new("Total", Ink::of(run))],
+        rows: rows.collect(),
+    }
+}
+
+fn kernel_row(run: &str, kernel: &Kernel) -> Row {
+    let times = &kernel.durations;
+    let mut cells = vec![
+        Cell::name(&kernel.short_name, &kernel.name, Some(link::kernel(run, &kernel.key))),
+        Cell::count(times.calls),
+        Cell::duration(times.total_ns),
+        Cell::share(kernel.share),
+    ];
+    cells.extend([times.mean_ns, times.min_ns, times.median_ns, times.p95_ns, times.max_ns].map(Cell::duration));
+    cells.into()
+}
+
+fn copy_row(copy: &CopyTotal) -> Row {
+    Row::from(vec![
+        Cell::text(copy.direction.replace('_', " ")),
+        Cell::count(copy.calls),
+        Cell::number(copy.bytes.map(|bytes| bytes as f64), format::bytes),
+        Cell::duration(copy.total_ns),
+        Cell::number(copy.bytes_per_second, format::bandwidth),
+    ])
+}
+
+fn call_table(id: &'static str, title: &'static str, calls: &[CallTotal]) -> Option<impl IntoView + use<>> {
+    let row = |call: &CallTotal| {
+        Row::from(vec![
+            Cell::name(&call.name, &call.name, None),
+            Cell::count(call.calls),
+            Cell::duration(call.total_ns),
+        ])
+    };
+    let rows: Vec<Row> = calls.iter().map(row).collect();
+    (!rows.is_empty())
+        .then(|| view! { <TableCard id title headings=headings(&["Name", "Calls", "Host time"]) rows page_rows=10 /> })
+}

@@ -1,0 +1,91 @@
+//! One run.
+
+mod counters;
+mod details;
+mod kernels;
+mod regions;
+mod summary;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{CompareQuery, Run, RunDetail, format, link};
+use profboard_charts::Ink;
+
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::{
+    CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, loaded, tabbed,
+};
+use crate::shell::{Account, Toasts};
+
+const TABS: &[Tab<Arc<RunDetail>>] = &[
+    Tab {
+        id: "kernels",
+        title: "Kernels",
+        applies: |run| run.run.kernels.is_some() || run.overview.regions == 0,
+        view: kernels::view,
+    },
+    Tab { id: "regions", title: "Regions", applies: |run| run.overview.regions > 0, view: regions::view },
+    Tab { id: "counters", title: "Counters", applies: |run| run.overview.counters > 0, view: counters::view },
+    Tab { id: "details", title: "Details", applies: |_| true, view: details::view },
+];
+
+#[component]
+pub fn RunPage() -> impl IntoView {
+    let id = super::path_part("id");
+    let detail = Remote::<RunDetail>::new(move || format!("runs/{}", id.get()));
+    loaded(detail, |detail| {
+        crate::browser::set_title(&detail.run.name);
+        view! {
+            <Header run=detail.run.clone() />
+            <Headline text=detail.overview.headline.clone() />
+            <Warnings warnings=detail.run.warnings.clone() />
+            <summary::Summary detail=Arc::clone(&detail) />
+            {tabbed(TABS, Arc::clone(&detail))}
+        }
+        .into_any()
+    })
+}
+
+#[component]
+fn Header(run: Run) -> impl IntoView {
+    let (address, toasts, stored) = (Address::current(), Toasts::current(), StoredValue::new(run.clone()));
+    let (editing, is_picking) = (RwSignal::new(None), RwSignal::new(false));
+    let edit = move |_| editing.set(Some(stored.get_value()));
+    let compare = Callback::new(move |mut others: Vec<String>| {
+        others.truncate(7);
+        address.go(&link::compare(&CompareQuery {
+            base: stored.get_value().id,
+            candidate: others,
+            ..CompareQuery::default()
+        }));
+    });
+    let can_edit = Account::current().can_edit();
+    view! {
+        <div class="page-head">
+            <h1>
+                <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
+                <span>{run.name.clone()}</span>
+                {run.is_synthetic().then(|| view! { <span class="chip synthetic" title="Generated, not measured">"synthetic"</span> })}
+            </h1>
+            <div class="actions">
+                <button on:click=move |_| is_picking.set(true)><Icon name="compare" />"Compare with…"</button>
+                <CopyLink />
+                {can_edit.then(|| view! {
+                    <button on:click=edit><Icon name="edit" />"Edit"</button>
+                    <button aria-label="Delete the run" title="Delete the run" on:click=move |_| delete_runs(toasts, vec![stored.get_value().id], move || address.go("./"))><Icon name="delete" /></button>
+                })}
+            </div>
+        </div>
+        <div class="actions byline">
+            <DeviceChips run=run.clone() />
+            {(can_edit && run.arch.is_empty()).then(|| view! { <button class="small" on:click=edit>"Set device"</button> })}
+            <span class="muted">{run.format.clone()}{run.date.as_deref().map(|date| format!(" · {} UTC", format::date(date)))}</span>
+            <TagChips run=run.clone() />
+        </div>
+        {(!run.notes.is_empty()).then(|| view! { <p class="run-notes">{run.notes.clone()}</p> })}
+        <EditRun run=editing />
+        <RunPicker title="Compare with" is_open=is_picking on_pick=compare hint="This run is the baseline." />
+    }
+}

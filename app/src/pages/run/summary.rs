@@ -1,0 +1,57 @@
+//! A run's key figures. It shows only those that its source gives.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{RunDetail, format};
+
+use crate::components::Tile;
+
+#[component]
+pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
+    let RunDetail { run, overview, .. } = &*detail;
+    let mut tiles = Vec::new();
+    if let Some(kernels) = run.kernels {
+        let gpus = overview.devices.len() as u64;
+        tiles.push((
+            "Kernel time",
+            format::nanoseconds(run.kernel_time_ns),
+            if gpus > 1 { format!("summed over {gpus} GPUs") } else { String::new() },
+        ));
+        tiles.push((
+            "Dispatches",
+            format::or_unknown(run.dispatches, format::count),
+            format!("of {}", format::counted(kernels, "kernel")),
+        ));
+    }
+    if let Some(share) = overview.busy_share {
+        tiles.push(("GPU busy", format::percent(share), "from first kernel to last".to_owned()));
+    }
+    if let Some(copied) = &overview.all_copies {
+        let rate = copied
+            .bytes
+            .zip(copied.bytes_per_second)
+            .map(|(bytes, rate)| format!("{} at {}", format::bytes(bytes as f64), format::bandwidth(rate)));
+        tiles.push((
+            "Copies",
+            format::nanoseconds(copied.total_ns),
+            rate.or(copied.calls.map(|calls| format::counted(calls, "call"))).unwrap_or_default(),
+        ));
+    }
+    if let Some(longest) = overview.host_calls.first() {
+        tiles.push(("Top host call", format::nanoseconds(longest.total_ns), longest.name.clone()));
+    }
+    if overview.regions > 0 {
+        tiles.push(("Regions", format::count(overview.regions), String::new()));
+    }
+    if overview.counters > 0 {
+        tiles.push(("Counters", format::count(overview.counters), String::new()));
+    }
+    if overview.processes > 1 {
+        let hosts = (!overview.hosts.is_empty())
+            .then(|| format!("on {}", format::counted(overview.hosts.len() as u64, "host")));
+        tiles.push(("Processes", format::count(overview.processes), hosts.unwrap_or_default()));
+    }
+    let tiles = tiles.into_iter().map(|(label, value, remark)| view! { <Tile label value remark /> });
+    view! { <dl class="tiles">{tiles.collect_view()}</dl> }
+}

@@ -1,0 +1,101 @@
+//! The list of runs.
+
+mod list;
+mod selection;
+
+use leptos::prelude::*;
+use profboard_api::{Facet, Facets, Page, Run, RunQuery, format, link};
+
+use super::import::Welcome;
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, loaded};
+
+const PAGE_RUNS: u64 = 50;
+
+#[component]
+pub fn RunsPage() -> impl IntoView {
+    crate::browser::set_title("Runs");
+    let facets = Remote::<Facets>::new(|| "facets".to_owned());
+    let is_empty = Memo::new(move |_| facets.value().is_some_and(|facets| facets.runs == 0));
+    move || if is_empty.get() { view! { <Welcome /> }.into_any() } else { view! { <Runs facets /> }.into_any() }
+}
+
+#[component]
+fn Runs(facets: Remote<Facets>) -> impl IntoView {
+    let address = Address::current();
+    let query = Memo::new(move |_| {
+        let page: u64 = address.get("page").and_then(|page| page.parse().ok()).unwrap_or(1);
+        RunQuery {
+            limit: Some(PAGE_RUNS),
+            offset: Some(page.saturating_sub(1).saturating_mul(PAGE_RUNS)),
+            ..address.parse().unwrap_or_default()
+        }
+    });
+    let runs = Remote::<Page<Run>>::new(move || format!("runs?{}", link::query(&query.get())));
+    let editing = RwSignal::new(None);
+    let list = loaded(runs, move |page| {
+        match page.items.is_empty() {
+        true => view! { <Empty title="No run matches"><a class="button" href="./">"Clear the search and filters"</a></Empty> }.into_any(),
+        false => view! {
+            <div class="card">
+                <list::RunList runs=page.items.clone() query editing />
+                <Pager param="page" total=page.total size=PAGE_RUNS />
+            </div>
+        }
+        .into_any(),
+    }
+    });
+    view! {
+        <div class="page-head">
+            <h1>"Runs"<span class="muted">{move || runs.value().map(|page| format::count(page.total))}</span></h1>
+            <div class="actions">
+                <SearchBox param="q" label="Search names, tags and metadata" resets="page" />
+                {move || facets.value().map(|facets| view! { <Filters facets=(*facets).clone() /> })}
+            </div>
+        </div>
+        <ActiveTags />
+        {list}
+        <selection::SelectionBar />
+        <EditRun run=editing />
+    }
+}
+
+fn options(all: &str, facets: Vec<Facet>) -> Vec<(String, String)> {
+    let values = facets.into_iter().map(|facet| (facet.value.clone(), format!("{} ({})", facet.value, facet.runs)));
+    [(String::new(), all.to_owned())].into_iter().chain(values).collect()
+}
+
+#[component]
+fn Filters(facets: Facets) -> impl IntoView {
+    let address = Address::current();
+    let add_tag = move |event: leptos::ev::Event| {
+        let select: web_sys::HtmlSelectElement = event_target(&event);
+        let (mut tags, chosen) = (untrack(|| address.all("tag")), select.value());
+        select.set_value("");
+        tags.retain(|tag| *tag != chosen);
+        address.set(
+            &tags.iter().chain([&chosen]).map(|tag| ("tag", tag.as_str())).chain([("page", "")]).collect::<Vec<_>>(),
+        );
+    };
+    let tags = options("Filter by tag", facets.tag)
+        .into_iter()
+        .map(|(value, title)| view! { <option value=value>{title}</option> });
+    view! {
+        <Choice param="arch" label="Architecture" options=options("All architectures", facets.arch) resets="page" />
+        <Choice param="format" label="Format" options=options("All formats", facets.format) resets="page" />
+        <select aria-label="Filter by tag" on:change=add_tag>{tags.collect_view()}</select>
+    }
+}
+
+#[component]
+fn ActiveTags() -> impl IntoView {
+    let address = Address::current();
+    let tags = Memo::new(move |_| address.all("tag"));
+    let chip = move |tag: String| {
+        view! { <button class="chip" title="Remove this filter" on:click={let tag = tag.clone(); move |_| address.toggle("tag", &tag)}>{tag.clone()}<Icon name="close" /></button> }
+    };
+    move || {
+        (!tags.read().is_empty()).then(|| view! { <div class="actions"><span class="muted">"Tagged"</span>{tags.get().into_iter().map(chip).collect_view()}</div> })
+    }
+}

@@ -1,0 +1,75 @@
+//! What surrounds every page: routes, navigation, sign-in and messages.
+
+mod session;
+mod theme;
+mod toasts;
+
+use leptos::prelude::*;
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::path;
+use profboard_api::link;
+pub use session::Account;
+pub use toasts::Toasts;
+
+use crate::address::{self, Address};
+use crate::client::Changes;
+use crate::components::{Empty, Icon, Warnings};
+use crate::pages;
+
+/// Titles and links of the main navigation.
+const SECTIONS: &[(&str, &str)] = &[("Runs", "./"), ("Compare", "compare")];
+
+#[component]
+pub fn App() -> impl IntoView {
+    theme::apply_stored();
+    Changes::provide();
+    Toasts::provide();
+    view! {
+        <Router base=address::prefix()>
+            <session::SignedIn>
+                <Frame />
+            </session::SignedIn>
+            <toasts::ToastList />
+        </Router>
+    }
+}
+
+#[component]
+fn Frame() -> impl IntoView {
+    let (address, account) = (Address::provide(), Account::current());
+    pages::import::Importer::provide();
+    let is_from_the_future =
+        move || address.get("v").and_then(|v| v.parse::<u32>().ok()).is_some_and(|v| v > link::VERSION);
+    let sections = SECTIONS.iter().map(|&(title, link)| {
+        let is_current = move || {
+            let path = address.path();
+            if link == "./" { path.is_empty() || path.starts_with("runs") } else { path.starts_with(link) }
+        };
+        view! { <a href=link aria-current=move || is_current().then_some("page")>{title}</a> }
+    });
+    view! {
+        <header class="top">
+            <a class="brand" href="./"><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>"profboard"</a>
+            <nav aria-label="Main">{sections.collect_view()}</nav>
+            <div class="actions">
+                {account.can_edit().then(|| view! { <a class="button" href="import"><Icon name="upload" />"Import"</a> })}
+                <theme::ThemeButton />
+                <session::SignOut />
+            </div>
+        </header>
+        <main>
+            <Show when=is_from_the_future>
+                <Warnings warnings=vec!["This link was made by a newer profboard, so parts of it may be ignored.".to_owned()] />
+            </Show>
+            <FlatRoutes fallback=|| view! { <Empty title="There is no such page"><a href="./">"Go to the runs"</a></Empty> }>
+                <Route path=path!("") view=pages::runs::RunsPage />
+                <Route path=path!("runs") view=pages::runs::RunsPage />
+                <Route path=path!("import") view=pages::import::ImportPage />
+                <Route path=path!("runs/:id") view=pages::run::RunPage />
+                <Route path=path!("runs/:id/kernels/:key") view=pages::kernel::KernelPage />
+                <Route path=path!("compare") view=pages::compare::ComparePage />
+            </FlatRoutes>
+        </main>
+        {account.can_edit().then(|| view! { <pages::import::DropAnywhere /> })}
+    }
+}
