@@ -5,7 +5,7 @@ mod fields;
 mod steps;
 #[cfg(test)]
 mod tests;
-mod values;
+pub(crate) mod values;
 
 use std::collections::BTreeMap;
 

@@ -36,7 +36,7 @@ fn relative(values: &[f64]) -> Vec<f64> {
 }
 
 /// Where each level starts, and where the last one ends.
-pub(super) fn edges(values: &[f64], may_cut: &dyn Fn(usize) -> bool) -> Vec<usize> {
+fn edges(values: &[f64], may_cut: &dyn Fn(usize) -> bool) -> Vec<usize> {
     if values.len() < 2 * MIN_RUNS {
         return vec![0, values.len()];
     }

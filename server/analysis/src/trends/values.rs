@@ -27,7 +27,7 @@ pub struct Reading {
     pub unit: Option<String>,
 }
 
-pub(super) struct Values {
+pub(crate) struct Values {
     pub title: String,
     pub unit: Option<String>,
     pub is_time: bool,
@@ -119,7 +119,7 @@ fn covers(table: &Table, row: &Row, other: &Row) -> bool {
     row.names == other.names || table.subject == Subject::Regions && row.names.iter().any(is_below)
 }
 
-pub(super) fn ranked_rows(table: &Table) -> Vec<RowName> {
+pub(crate) fn ranked_rows(table: &Table) -> Vec<RowName> {
     let mut rows: Vec<&Row> = table.rows.iter().collect();
     let time =
         |row: &Row| row.entries.iter().flatten().filter_map(|entry| entry.whole.total_ns).fold(0, i64::saturating_add);
@@ -128,7 +128,7 @@ pub(super) fn ranked_rows(table: &Table) -> Vec<RowName> {
 }
 
 /// The metadata that varies and is all numbers, then counters and derived metrics.
-pub(super) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
+pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
     let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();
     for (field, value) in runs.iter().flat_map(|profile| &profile.run.metadata) {
         fields.entry(field).or_default().insert(fields::number(value).map(f64::to_bits));
