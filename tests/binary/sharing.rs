@@ -41,7 +41,8 @@ fn a_saved_view_fixes_its_runs_and_outlives_them() {
         [("a", 1000), ("b", 2000)].map(|(name, ns)| sandbox.import(name, &steady_trace(&[("k", ns)])));
     sandbox.text(&["edit", &base, "--tag", "branch=main"]);
     let server = sandbox.serve(&[]);
-    let new = json!({"title": "Why \"k\" <b>", "note": "See {base}.", "link": "compare?base=branch%3Dmain&candidate=b&sort=name"});
+    let link = "compare?base=branch%3Dmain&candidate=b&sort=name";
+    let new = json!({"title": "Why \"k\" <b>", "note": "See {base}.", "link": link});
     let view = server.send_json("POST", "views", &new).json();
     assert_eq!(view["link"], format!("compare?base={base}&candidate={candidate}&sort=name"));
     assert_eq!(server.send_json("POST", "views", &new).json(), view);

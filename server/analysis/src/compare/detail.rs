@@ -42,10 +42,13 @@ pub fn row_kernels(
     Ok(Some(run_ranges(sides).into_iter().map(|runs| runs.map(sample).collect()).collect()))
 }
 
-/// Weighted sums for each side, by kind, name and unit.
+/// For each side, the weighted sum of a measure and the sum of the weights.
+type Sums = (Measure, Vec<(f64, f64)>);
+
+/// By kind and name.
 struct Means {
     sides: usize,
-    sums: IndexMap<(u8, String), (Measure, Vec<(f64, f64)>)>,
+    sums: IndexMap<(u8, String), Sums>,
 }
 
 impl Means {
@@ -71,7 +74,7 @@ impl Means {
     }
 
     fn ranked(self) -> Vec<Measure> {
-        let finish = |(measure, sums): (Measure, Vec<(f64, f64)>)| {
+        let finish = |(measure, sums): Sums| {
             let values: Vec<Option<f64>> =
                 sums.iter().map(|&(sum, weight)| (weight > 0.0).then(|| sum / weight)).collect();
             let ratio = |value: &Option<f64>| Some((*value)? / values[0]?).filter(|ratio| ratio.is_finite());

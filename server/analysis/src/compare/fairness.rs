@@ -107,7 +107,8 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
     };
     if is_kernels && let Some((counted, plain)) = those(&has_counters).zip(those(&|profile| !has_counters(profile))) {
         warnings.insert(format!(
-            "Counters were collected in {counted} and not in {plain}. Collecting them serialises kernels and changes their durations."
+            "Counters were collected in {counted} and not in {plain}. \
+             Collecting them serialises kernels and changes their durations."
         ));
     }
     let is_unnamed =
@@ -174,7 +175,8 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
     let recounted = || shared().filter(|row| row.causes.calls_ns != 0);
     if time(recounted()) > time(shared()) / 2.0 {
         warnings.push(format!(
-            "Call counts differ for {}{place}, as when the work is repeated more or less often. Time per call is the fairer measure.",
+            "Call counts differ for {}{place}, as when the work is repeated more or less often. \
+             Time per call is the fairer measure.",
             counted(recounted().count())
         ));
     }
@@ -194,7 +196,8 @@ pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item
     let advice = [
         (
             is_vague,
-            "Times changed so unevenly that one run a side cannot tell noise from change. Repeats would narrow the intervals.",
+            "Times changed so unevenly that one run a side cannot tell noise from change. \
+             Repeats would narrow the intervals.",
         ),
         (
             is_kernels && (0.5..0.99).contains(&(setup_ns / all_ns)),

@@ -133,7 +133,8 @@ fn headline(trend: &Trend, is_sweep: bool) -> String {
 }
 
 fn run_warnings(runs: &[&Profile], x: &str) -> Vec<String> {
-    let kinds: [(fn(&Profile) -> bool, bool, &str); 3] = [
+    type Test = fn(&Profile) -> bool;
+    let kinds: [(Test, bool, &str); 3] = [
         (
             |profile| profile.listed.date.is_none(),
             x == fields::DATE,

@@ -30,7 +30,9 @@ async fn view(State(app): State<App>, Path(id): Path<String>) -> Answer {
 }
 
 /// Deletes a saved view for good.
-#[utoipa::path(delete, path = "/views/{id}", params(("id" = String, Path)), responses((status = 200, body = SavedView)))]
+#[utoipa::path(
+    delete, path = "/views/{id}", params(("id" = String, Path)), responses((status = 200, body = SavedView))
+)]
 async fn delete_view(State(app): State<App>, Path(id): Path<String>) -> Answer {
     app.answer(move |store| views::delete(store, &id)).await
 }
