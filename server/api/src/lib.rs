@@ -5,31 +5,25 @@
 
 mod check;
 mod compare;
-mod ensemble;
 pub mod format;
 mod import;
 mod kernel;
 pub mod link;
 mod metrics;
-mod ranks;
 mod run;
 mod session;
 pub mod sheet;
-mod tree;
 mod trends;
 mod views;
 
 pub use check::*;
 pub use compare::*;
-pub use ensemble::*;
 pub use import::*;
 pub use kernel::*;
 pub use metrics::*;
-pub use ranks::*;
 pub use run::*;
 use serde::{Deserialize, Serialize};
 pub use session::*;
-pub use tree::*;
 pub use trends::*;
 pub use views::*;
 

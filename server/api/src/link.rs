@@ -11,7 +11,7 @@ pub const VERSION: u32 = 1;
 pub fn query(parameters: &impl Serialize) -> String {
     let all = serde_html_form::to_string(parameters).unwrap_or_default();
     let is_text = |pair: &str| {
-        ["q=", "filter=", "name=", "tag=", "rank=", "device=", "limit=", "project="].iter().any(|key| pair.starts_with(key))
+        ["q=", "filter=", "name=", "tag=", "device=", "limit=", "project="].iter().any(|key| pair.starts_with(key))
     };
     let is_default =
         |pair: &&str| pair.ends_with('=') || !is_text(pair) && (pair.ends_with("=false") || pair.ends_with("=0"));

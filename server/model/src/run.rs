@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LoopSeries, Placed, Process, Region,
-    RegionAttribute, SpanTotal,
+    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, Process, Region, RegionAttribute, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -36,10 +35,6 @@ pub struct Run {
     pub span_totals: Vec<SpanTotal>,
     pub regions: Vec<Region>,
     pub region_attributes: Vec<RegionAttribute>,
-    #[serde(default)]
-    pub placed: Placed,
-    #[serde(default)]
-    pub series: Vec<LoopSeries>,
     pub ceilings: Vec<Ceilings>,
 }
 

@@ -39,11 +39,3 @@ pub struct SpanTotal {
     pub total_ns: Option<i64>,
     pub bytes: Option<i64>,
 }
-
-/// Single events once more, added up by the region that launched them. Unlike totals, they add nothing to the run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Placed {
-    pub kernels: Vec<KernelTotal>,
-    pub copies: Vec<SpanTotal>,
-    pub counters: Vec<CounterTotal>,
-}

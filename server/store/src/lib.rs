@@ -7,7 +7,6 @@
 mod backup;
 mod chunks;
 mod database;
-mod derived;
 mod edit;
 mod error;
 mod purge;

@@ -16,7 +16,7 @@ use crate::{RunRecord, Store, record, tables};
 /// One run as it was when this was opened, whatever is imported or deleted meanwhile. Drop it soon: it holds a
 /// connection, and keeps the log from being reused.
 pub struct RunReader {
-    pub(crate) snapshot: Snapshot,
+    snapshot: Snapshot,
     record: RunRecord,
 }
 

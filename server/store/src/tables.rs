@@ -134,14 +134,14 @@ fn insert_rows<T>(
     Ok(())
 }
 
-pub(crate) fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Result<Vec<u8>> {
+fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Result<Vec<u8>> {
     let text = serde_json::to_vec(document)?;
     // Better to refuse a run than to publish one that cannot be opened.
     serde_json::from_slice::<T>(&text).map_err(|_| Error::NotFinite)?;
     zstd::bulk::compress(&text, 1).map_err(Error::damaged)
 }
 
-pub(crate) fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
+fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
     let mut query = connection.prepare_cached("SELECT data FROM documents WHERE dataset = ? AND name = ?")?;
     let data: Vec<u8> = query.query_row(params![dataset, name], |row| row.get(0))?;
     Ok(serde_json::from_slice(&zstd::decode_all(data.as_slice()).map_err(Error::damaged)?)?)

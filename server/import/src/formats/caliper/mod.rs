@@ -13,10 +13,8 @@ mod json;
 mod line;
 mod metric;
 mod nodes;
-mod placed;
 mod profile;
 mod record;
-mod series;
 mod split;
 mod sums;
 #[cfg(test)]

@@ -10,7 +10,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::attribute::{AttributeId, Edge, Field, Role, span_kind};
 use super::metric::Quantity;
-use super::placed::Sites;
 use super::profile::{device, process};
 use super::record::{Names, PathId, Record, TextId, Value, too_deep, whole_number};
 use super::{Source, gpu, units};
@@ -53,7 +52,6 @@ pub(super) struct Trace<'a> {
     waiting: IndexMap<(Option<u32>, Option<i64>), Waiting, FxBuildHasher>,
     waiting_values: usize,
     totals: BTreeMap<TotalKey, (f64, Option<u64>)>,
-    sites: Sites,
 }
 
 impl<'a> Trace<'a> {
@@ -72,7 +70,6 @@ impl<'a> Trace<'a> {
             waiting: IndexMap::default(),
             waiting_values: 0,
             totals: BTreeMap::new(),
-            sites: Sites::default(),
         }
     }
 
@@ -185,9 +182,8 @@ impl<'a> Trace<'a> {
                 *entry.or_insert_with(|| gpu::copy_label(names, kind, record.copy_direction))
             });
             if let Some(label) = label {
-                let (lane, bytes) = (self.lane(builder, lane), single(Quantity::Bytes));
-                self.sites.copy((record.path, lane, label), duration_ns, bytes);
-                let (kind, label) = (SpanKind::Copy, builder.label(label));
+                let (label, lane, bytes) = (builder.label(label), self.lane(builder, lane), single(Quantity::Bytes));
+                let kind = SpanKind::Copy;
                 builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation: None })?;
             }
             return Ok(());
@@ -204,7 +200,6 @@ impl<'a> Trace<'a> {
         if is_dispatch {
             let lane = self.lane(builder, lane);
             let event = Dispatch { kernel, lane, start_ns, duration_ns, source_id, ..Dispatch::default() };
-            self.sites.kernel((record.path, lane, kernel), duration_ns);
             dispatch = Some(builder.dispatch(event)?);
         }
         if source_id.is_none() && !has_counters {
@@ -238,8 +233,6 @@ impl<'a> Trace<'a> {
                 let value = if builder.run.counters[counter.index()].additive { sum } else { sum / f64::from(units) };
                 if let Some(dispatch) = waiting.dispatch {
                     builder.counter_value(dispatch, counter, value)?;
-                    let process = builder.process(process(self.source, rank));
-                    self.sites.counter((waiting.path, process, waiting.kernel, counter), value);
                 } else {
                     let key = (counter, waiting.kernel, rank, waiting.path);
                     let (total, dispatches) = self.totals.entry(key).or_insert((0.0, Some(0)));
@@ -252,7 +245,6 @@ impl<'a> Trace<'a> {
 
     pub fn finish(mut self, builder: &mut RunBuilder, names: &Names, doubts: &mut Vec<String>) -> Result<()> {
         self.settle(builder, names)?;
-        self.sites.finish(&mut builder.run, names);
         for ((counter, kernel, rank, path), (sum, dispatches)) in self.totals {
             let process = Some(builder.process(process(self.source, rank)));
             let region = names.path(path);

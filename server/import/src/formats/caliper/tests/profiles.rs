@@ -34,14 +34,8 @@ fn means_without_a_count_of_ranks_give_no_exclusive_time() {
 #[test]
 fn time_series_stay_out_of_the_tree() {
     let mut cali = Cali::default();
-    cali.record("main", &spot(&[2.0]))
-        .record("steps", "spot.channel=timeseries block=20 max#sum#time.duration=1.5")
-        .record("steps", "spot.channel=timeseries block=0 max#sum#time.duration=1");
-    let imported = import(cali.finish("spot", &[]));
-    assert_eq!(paths(&imported), ["main"]);
-    let [series] = &imported.run.series[..] else { panic!("{:?}", imported.run.series) };
-    assert_eq!((&series.path[..], series.attribute.ns_per_unit), (&["steps".to_owned()][..], Some(1e9)));
-    assert_eq!(series.points, [(0, 1.0), (20, 1.5)]);
+    cali.record("main", &spot(&[2.0])).record("", "loop=steps spot.channel=timeseries block=0 max#sum#time.duration=1");
+    assert_eq!(paths(&import(cali.finish("spot", &[]))), ["main"]);
 }
 
 #[test]
