@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use profboard_api::{
-    CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendScale, TrendStep, format, link,
+    CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendPoint, TrendScale, TrendStep, format, link,
 };
 
 use super::values::Values;
 use crate::compare::headline::slower_or_faster;
 use crate::compare::table::{Row, Table};
-use crate::compare::verdict::median;
+use crate::compare::verdict::{centre_and_sigma, median};
 use crate::compare::{self, Error, Profile};
 
 /// How many runs on each side of a step its comparison takes.
@@ -34,8 +34,11 @@ pub(super) fn explain(
 ) -> Result<Option<TrendStep>, Error> {
     let values = history.values;
     let points = &trend.lines[line].points;
+    let [before, after] =
+        levels.map(|level| median(level.iter().filter_map(|&at| points[at].value).collect()).unwrap_or(0.0));
+    let usual = levels.map(|level| without_strays(points, level, (after - before).abs()));
     let nearest =
-        [&levels[0][levels[0].len().saturating_sub(COMPARED_RUNS)..], &levels[1][..levels[1].len().min(COMPARED_RUNS)]];
+        [&usual[0][usual[0].len().saturating_sub(COMPARED_RUNS)..], &usual[1][..usual[1].len().min(COMPARED_RUNS)]];
     let sides = nearest.map(|level| level.iter().map(|&at| history.runs[runs[at]]).collect::<Vec<_>>());
     let [base, candidate] = sides
         .each_ref()
@@ -49,8 +52,6 @@ pub(super) fn explain(
         return Ok(None);
     }
 
-    let [before, after] =
-        levels.map(|level| median(level.iter().filter_map(|&at| points[at].value).collect()).unwrap_or(0.0));
     let ratio = Some(after / before).filter(|ratio| ratio.is_finite());
     let level_runs = levels.map(|level| level.iter().map(|&at| runs[at]).collect::<Vec<_>>());
     let causes = if values.is_time { causes(history, &level_runs, after > before, &comparison) } else { Vec::new() };
@@ -83,6 +84,15 @@ pub(super) fn explain(
         causes,
         link: link::compare(&query),
     }))
+}
+
+/// One run far off its level would outweigh the step in a comparison of means.
+fn without_strays(points: &[TrendPoint], level: &[usize], step: f64) -> Vec<usize> {
+    let values: Vec<f64> = level.iter().filter_map(|&at| points[at].value).collect();
+    let (centre, sigma) = centre_and_sigma(&values).unwrap_or_default();
+    let is_near =
+        |at: &usize| points[*at].value.is_some_and(|value| (value - centre).abs() <= (4.0 * sigma).max(2.0 * step));
+    level.iter().copied().filter(is_near).collect()
 }
 
 /// By medians, like the step itself, so that one bad night is not taken for its cause.

@@ -54,6 +54,12 @@ fn a_field_that_would_show_a_step_is_pointed_out() {
 }
 
 #[test]
+fn a_stray_run_is_left_out_of_a_steps_comparison() {
+    let trend = of(&nights("c", &[400, 400, 400, 400, 400, 600, 600, 9000, 600, 600, 600]), TrendQuery::default());
+    assert_eq!(trend.steps[0].link, "compare?base=c0,c1,c2,c3,c4&candidate=c5,c6,c8,c9,c10&by=regions");
+}
+
+#[test]
 fn a_regression_and_its_fix_are_two_steps() {
     let trend = of(&nights("c", &[400, 400, 400, 400, 700, 700, 700, 400, 400, 400]), TrendQuery::default());
     assert_eq!(trend.steps.iter().map(|step| step.point).collect::<std::collections::BTreeSet<_>>(), [4, 7].into());
