@@ -39,7 +39,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let copies: Vec<Row> = overview.copies.iter().map(copy_row).collect();
     view! {
         {kernels}
-        <div class="columns">
+        <div class="columns narrow">
             {(!copies.is_empty()).then(|| view! { <TableCard id="copies" title="Copies" headings=headings(&["Direction", "Calls", "Size", "Time", "Bandwidth"]) rows=copies /> })}
             {call_table("markers", "Marked ranges", &overview.markers)}
             {call_table("host", "Host calls", &overview.host_calls)}

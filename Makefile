@@ -1,0 +1,41 @@
+# `make run` and `make test` first install what they lack; tools/setup says how.
+export PATH := $(CURDIR)/.venv/bin:$(PATH):$(HOME)/.cargo/bin
+
+WASM := --target wasm32-unknown-unknown --target-dir target/site
+FRONTEND := -p profboard-app -p profboard-charts -p profboard-api
+PYTHON_SOURCE := $(wildcard workloads bench packaging)
+
+.PHONY: run build test lint dist check-dist bench sweep rust-tools test-tools
+
+# Pass flags like this: make run ARGS="--demo"
+run: build
+	target/release/profboard $(ARGS)
+
+build: rust-tools
+	cargo build --release --locked
+
+test: test-tools
+	cargo test --workspace --exclude profboard-app --locked
+	cd tests/browser && npx playwright test
+
+lint: test-tools
+	cargo fmt --all --check
+	cd fuzz && cargo fmt --check
+	cargo clippy --workspace --exclude profboard-app --all-targets --locked -- -D warnings
+	cargo clippy $(FRONTEND) $(WASM) --all-targets --locked -- -D warnings
+	ruff check . && ruff format --check .
+	mypy --strict $$(git ls-files $(PYTHON_SOURCE) | grep '\.py$$')
+	shellcheck $$(git grep -lE '^#!.*(/sh|bash)$$' -- ':!*.md' ':!*.rs' ':!*.js')
+	cd tests/browser && npx eslint . && npx prettier --check . '../../style/*.css' ../../public/index.html
+
+dist: rust-tools
+	packaging/dist
+
+check-dist: dist
+	packaging/check
+
+rust-tools:
+	@tools/setup rust
+
+test-tools:
+	@tools/setup rust tests
