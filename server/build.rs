@@ -31,7 +31,14 @@ fn build() -> Outcome<()> {
     let is_release = env::var("PROFILE")? == "release";
     let wasm = compile(&site, if is_release { "site-release" } else { "site-dev" })?;
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(wasm).out_name("app").web(true)?.omit_default_module_path(false).typescript(false).remove_name_section(true).generate(&site)?;
+    bindgen
+        .input_path(wasm)
+        .out_name("app")
+        .web(true)?
+        .omit_default_module_path(false)
+        .typescript(false)
+        .remove_name_section(true)
+        .generate(&site)?;
     // A file, because the content security policy allows no inline script.
     fs::write(site.join("start.js"), "import start from './app.js';\nawait start();\n")?;
     if is_release {

@@ -118,6 +118,11 @@ impl Address {
         self.open(link, false, is_other_page);
     }
 
+    /// Goes on to another page, which takes this one's place in the history.
+    pub fn forward(self, link: &str) {
+        self.open(link, true, true);
+    }
+
     fn open(self, link: &str, replace: bool, scroll: bool) {
         let target = format!("{}/{}", prefix(), link.trim_start_matches("./"));
         self.navigate.get_value()(

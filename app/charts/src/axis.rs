@@ -19,6 +19,8 @@ pub enum Unit {
     Ratio,
     /// From 0 to 100.
     Percent,
+    /// Unix seconds.
+    Date,
 }
 
 impl Unit {
@@ -28,6 +30,7 @@ impl Unit {
             Self::Count => format::count(value.round() as u64),
             Self::Quantity => format::quantity(value),
             Self::Ratio => format::ratio(value),
+            Self::Date => format::unix_day(value as i64),
             Self::Percent => format::percent(value / 100.0),
         }
     }
@@ -36,6 +39,8 @@ impl Unit {
     fn tick(self, value: f64, magnitude: f64) -> String {
         let suffixes: &[&str] = match self {
             Self::Nanoseconds => &[" ns", " µs", " ms", " s"],
+            Self::Date => return self.format(value),
+            Self::Count if magnitude < 10_000.0 && value >= 0.0 => return self.format(value),
             Self::Count | Self::Quantity => &["", " k", " M", " G", " T", " P"],
             Self::Ratio => &["×"],
             Self::Percent => &["%"],
@@ -54,15 +59,17 @@ pub struct Axis {
     pub title: String,
     pub unit: Unit,
     pub logarithmic: bool,
+    /// Names for the values 0, 1, 2 and so on, where the axis has no numbers.
+    pub categories: Vec<String>,
 }
 
 impl Axis {
     pub fn linear(title: impl Into<String>, unit: Unit) -> Self {
-        Self { title: title.into(), unit, logarithmic: false }
+        Self { title: title.into(), unit, logarithmic: false, categories: Vec::new() }
     }
 
     pub fn logarithmic(title: impl Into<String>, unit: Unit) -> Self {
-        Self { title: title.into(), unit, logarithmic: true }
+        Self { logarithmic: true, ..Self::linear(title, unit) }
     }
 
     /// The heading of a CSV column of its values, which are not scaled there.
@@ -84,6 +91,7 @@ impl Axis {
             .unwrap_or((0.0, 1.0));
         let spare = match high - low {
             0.0 if self.logarithmic || self.unit == Unit::Count || low == 0.0 => 1.0,
+            0.0 if self.unit == Unit::Date => 86_400.0,
             0.0 => low.abs() * 0.1,
             span => span * margin,
         };
@@ -120,6 +128,15 @@ impl Scale<'_> {
         } else {
             (self.low, self.high)
         };
+        if !self.axis.categories.is_empty() {
+            let every = self.axis.categories.len().div_ceil(most);
+            let room = (self.place(every as f64) - self.place(0.0)).abs().min(200.0) - 6.0;
+            let named = self.axis.categories.iter().enumerate().step_by(every);
+            return named.map(|(index, name)| (self.place(index as f64), Font::Label.fit(name, room))).collect();
+        }
+        if unit == Unit::Date {
+            return self.days(low, high, most * 2 / 3);
+        }
         if self.axis.logarithmic && high / low > 3.9 {
             let decades = low.log10().floor() as i32..=high.log10().ceil() as i32;
             let round = |leads: &[f64], every: usize| -> Vec<f64> {
@@ -145,10 +162,22 @@ impl Scale<'_> {
         ticks.map(|tick| (self.place(tick), unit.tick(tick, low.abs().max(high.abs())))).collect()
     }
 
+    /// Midnights, or the middle of a range that holds none.
+    fn days(&self, low: f64, high: f64, most: usize) -> Vec<(f64, String)> {
+        const DAY: f64 = 86_400.0;
+        let (first, last) = ((low / DAY).ceil() as i64, (high / DAY).floor() as i64);
+        let every = (last.saturating_sub(first).max(1) as usize).div_ceil(most.max(1));
+        let midnights: Vec<f64> = (first..=last).step_by(every).map(|day| day as f64 * DAY).collect();
+        let ticks = if midnights.is_empty() { vec![(low + high) / 2.0] } else { midnights };
+        ticks.into_iter().map(|tick| (self.place(tick), Unit::Date.format(tick))).collect()
+    }
+
     /// Draws it as the horizontal axis, with grid lines from `top` to `bottom`.
     pub fn draw_across(&self, canvas: &Canvas, top: f64, bottom: f64) {
         for (x, label) in self.ticks(72.0) {
             canvas.line([(x, top), (x, bottom + 3.0)], Ink::Grid, 1);
+            let half = Font::Label.width(&label) / 2.0;
+            let x = x.min(canvas.width() - half).max(half);
             canvas.text(&label, (x, bottom + 13.0), Align::Middle, Font::Label, Ink::Muted);
         }
         let middle = (self.pixels.0 + self.pixels.1) / 2.0;

@@ -112,6 +112,10 @@ pub(crate) fn draw(width: f64, height: f64, paint: impl FnOnce(&mut Canvas)) -> 
 }
 
 impl Canvas<'_> {
+    pub fn width(&self) -> f64 {
+        self.area.dim_in_pixel().0.into()
+    }
+
     pub fn rectangle(&self, corner: Position, opposite: Position, ink: Ink, opacity: f64) {
         let corners = [
             (corner.0.min(opposite.0), corner.1.min(opposite.1)),

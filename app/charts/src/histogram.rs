@@ -22,7 +22,7 @@ impl Chart for Histogram {
         let bins = self.series.first().map_or(&[][..], |(_, bins)| bins);
         let length = |bin: &Bin| bin.to_ns - bin.from_ns;
         let bins_grow = bins.first().zip(bins.last()).is_some_and(|(first, last)| length(last) > 1.5 * length(first));
-        let across = Axis { title: "Duration".to_owned(), unit: Unit::Nanoseconds, logarithmic: bins_grow };
+        let across = Axis { logarithmic: bins_grow, ..Axis::linear("Duration", Unit::Nanoseconds) };
         // Sides differ in their number of dispatches, so laid over each other they show shares.
         let is_overlay = self.series.len() > 1;
         let upright = if is_overlay {

@@ -9,6 +9,7 @@ mod histogram;
 mod ink;
 mod plot;
 mod ratios;
+pub mod trend;
 mod waterfall;
 
 pub use axis::{Axis, Unit};

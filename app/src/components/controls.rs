@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::{format, link};
+use profboard_api::{Subject, format};
 
 use super::Icon;
 use crate::address::Address;
 use crate::browser;
-use crate::shell::{Account, Toasts};
+use crate::shell::Toasts;
 
 /// Values and their titles.
 pub type Options = Vec<(String, String)>;
@@ -106,7 +106,7 @@ pub fn Pager(#[prop(into)] param: String, total: u64, size: u64) -> impl IntoVie
     })
 }
 
-fn copy(toasts: Toasts, text: String, what: &'static str) {
+pub(super) fn copy(toasts: Toasts, text: String, what: &'static str) {
     spawn_local(async move {
         match browser::copy(&text).await {
             true => toasts.say(format!("Copied the {what}.")),
@@ -134,16 +134,11 @@ pub fn Menu(label: &'static str, icon: &'static str, children: Children) -> impl
     }
 }
 
-/// Copies the address of exactly this view, as teammates reach it. `pinned` parameters replace the address's own.
-#[component]
-pub fn CopyLink(#[prop(optional, into)] pinned: Signal<Vec<(&'static str, String)>>) -> impl IntoView {
-    let (address, account, toasts) = (Address::current(), Account::current(), Toasts::current());
-    let link = move || {
-        let changes = [pinned.get_untracked(), vec![("v", link::VERSION.to_string())]].concat();
-        account.public_root()
-            + &untrack(|| {
-                address.with(&changes.iter().map(|(name, value)| (*name, value.as_str())).collect::<Vec<_>>())
-            })
+/// What rows can be, for the parameter `by`. The one in use comes first, so that it shows when none was asked for.
+pub fn subject_options(current: Subject, all: &[Subject]) -> Options {
+    let others = all.iter().filter(|subject| **subject != current);
+    let option = |subject: &Subject| {
+        (serde_json::to_string(subject).unwrap_or_default().replace('"', ""), subject.noun().to_owned())
     };
-    view! { <button on:click=move |_| copy(toasts, link(), "link")><Icon name="link" />"Copy link"</button> }
+    [current].iter().chain(others).map(option).collect()
 }

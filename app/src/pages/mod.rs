@@ -5,6 +5,8 @@ pub mod import;
 pub mod kernel;
 pub mod run;
 pub mod runs;
+pub mod saved;
+pub mod trends;
 
 use leptos::prelude::*;
 

@@ -1,6 +1,8 @@
 //! What surrounds every page: routes, navigation, sign-in and messages.
 
+mod palette;
 mod session;
+mod shortcuts;
 mod theme;
 mod toasts;
 
@@ -17,7 +19,7 @@ use crate::components::{Empty, Icon, Warnings};
 use crate::pages;
 
 /// Titles and links of the main navigation.
-const SECTIONS: &[(&str, &str)] = &[("Runs", "./"), ("Compare", "compare")];
+const SECTIONS: &[(&str, &str)] = &[("Runs", "./"), ("Compare", "compare"), ("Trends", "trends"), ("Saved", "saved")];
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -52,6 +54,7 @@ fn Frame() -> impl IntoView {
             <a class="brand" href="./"><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>"profboard"</a>
             <nav aria-label="Main">{sections.collect_view()}</nav>
             <div class="actions">
+                <shortcuts::Shortcuts />
                 {account.can_edit().then(|| view! { <a class="button" href="import"><Icon name="upload" />"Import"</a> })}
                 <theme::ThemeButton />
                 <session::SignOut />
@@ -61,12 +64,16 @@ fn Frame() -> impl IntoView {
             <Show when=is_from_the_future>
                 <Warnings warnings=vec!["This link was made by a newer profboard, so parts of it may be ignored.".to_owned()] />
             </Show>
+            <pages::saved::SavedBanner />
             <FlatRoutes fallback=|| view! { <Empty title="There is no such page"><a href="./">"Go to the runs"</a></Empty> }>
                 <Route path=path!("") view=pages::runs::RunsPage />
                 <Route path=path!("runs") view=pages::runs::RunsPage />
                 <Route path=path!("import") view=pages::import::ImportPage />
                 <Route path=path!("runs/:id") view=pages::run::RunPage />
                 <Route path=path!("runs/:id/kernels/:key") view=pages::kernel::KernelPage />
+                <Route path=path!("trends") view=pages::trends::TrendsPage />
+                <Route path=path!("saved") view=pages::saved::SavedPage />
+                <Route path=path!("v/:id") view=pages::saved::ShortLinkPage />
                 <Route path=path!("compare") view=pages::compare::ComparePage />
             </FlatRoutes>
         </main>

@@ -113,6 +113,18 @@ pub fn date(rfc3339: &str) -> String {
     rfc3339.get(..16).unwrap_or(rfc3339).replace('T', " ")
 }
 
+/// The UTC day of a Unix time. Worked out here, since a date crate would be a large part of the frontend.
+pub fn unix_day(seconds: i64) -> String {
+    // Years are counted from March of the year 0, which puts each leap day at the end of its year.
+    let days = seconds.div_euclid(86_400) + 719_468;
+    let (era, in_era) = (days.div_euclid(146_097), days.rem_euclid(146_097));
+    let year = (in_era - in_era / 1460 + in_era / 36_524 - in_era / 146_096) / 365;
+    let in_year = in_era - (365 * year + year / 4 - year / 100);
+    let month = (5 * in_year + 2) / 153;
+    let day = in_year - (153 * month + 2) / 5 + 1;
+    format!("{}-{:02}-{day:02}", era * 400 + year + i64::from(month >= 10), (month + 2) % 12 + 1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -131,6 +143,12 @@ mod tests {
     #[test]
     fn shares_never_round_to_nothing_or_all() {
         assert_eq!([0.0, 0.0001, 0.5, 0.9999, 1.0].map(percent), ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]);
+    }
+
+    #[test]
+    fn days_of_unix_times() {
+        let days = [0, -1, 951_782_400, 1_613_606_400, 1_798_761_599].map(unix_day);
+        assert_eq!(days, ["1970-01-01", "1969-12-31", "2000-02-29", "2021-02-18", "2026-12-31"]);
     }
 
     #[test]

@@ -5,6 +5,7 @@
 
 mod check;
 mod compare;
+mod find;
 pub mod format;
 mod import;
 mod kernel;
@@ -18,6 +19,7 @@ mod views;
 
 pub use check::*;
 pub use compare::*;
+pub use find::*;
 pub use import::*;
 pub use kernel::*;
 pub use metrics::*;

@@ -4,6 +4,7 @@ pub mod check;
 pub mod compare;
 pub mod demo;
 pub mod edit;
+pub mod find;
 pub mod import;
 pub mod kernel;
 pub mod listings;

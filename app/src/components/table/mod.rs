@@ -165,9 +165,7 @@ fn TableRow(row: Row, has_lead: bool, open: Memo<String>) -> impl IntoView {
         view! { <button class="quiet opener" aria-label="Details" aria-expanded=move || is_open.get().to_string() on:click=toggle><Icon name="open" /></button> }
     });
     let (width, below) = (cells.len() + 1, NodeRef::<leptos::html::Tr>::new());
-    Effect::new(move || {
-        below.get().iter().for_each(|row| row.scroll_into_view_with_scroll_into_view_options(&nearest()))
-    });
+    Effect::new(move || below.get().iter().for_each(|row| browser::reveal(row)));
     view! {
         <tr>
             {has_lead.then(|| view! { <td class="lead"><div class="actions">{lead.map(|lead| lead.run())}{opener}</div></td> })}
@@ -175,10 +173,4 @@ fn TableRow(row: Row, has_lead: bool, open: Memo<String>) -> impl IntoView {
         </tr>
         {move || detail.as_ref().filter(|_| is_open.get()).map(|detail| view! { <tr class="detail" node_ref=below><td colspan=width><div>{untrack(|| detail.1.run())}</div></td></tr> })}
     }
-}
-
-fn nearest() -> web_sys::ScrollIntoViewOptions {
-    let options = web_sys::ScrollIntoViewOptions::new();
-    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-    options
 }

@@ -114,11 +114,9 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
             .map(|comparison| (comparison.subject, comparison.subjects.clone(), comparison.has_gpu_region_times))
     });
     let choices = move || {
-        let (current, mut all, has_gpu_times) = subjects.get()?;
-        all.sort_by_key(|subject| *subject != current);
-        let value = |subject| serde_json::to_string(&subject).unwrap_or_default().replace('"', "");
-        let options: Vec<_> =
-            all.into_iter().map(|subject| (value(subject), format!("By {}", subject.noun()))).collect();
+        let (current, all, has_gpu_times) = subjects.get()?;
+        let options = crate::components::subject_options(current, &all).into_iter();
+        let options: Vec<_> = options.map(|(value, noun)| (value, format!("By {noun}"))).collect();
         Some(view! {
             {(options.len() > 1).then(|| view! { <Choice param="by" label="Compare by" options /> })}
             {has_gpu_times.then(|| view! { <Switch param="gpu_time" label="GPU time of regions" /> })}

@@ -1,6 +1,7 @@
 //! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
 
 mod compare;
+mod find;
 mod imports;
 mod kernel;
 mod listings;
@@ -26,6 +27,7 @@ type Routes = OpenApiRouter<App>;
 pub fn router() -> Router<App> {
     let routes = Routes::new()
         .merge(compare::routes())
+        .merge(find::routes())
         .merge(imports::routes())
         .merge(kernel::routes())
         .merge(listings::routes())

@@ -1,0 +1,85 @@
+//! Runs over time, with the steps that were found in them.
+
+use profboard_api::{Trend, TrendLine, TrendPoint, TrendScale, TrendStep, format, link};
+
+use crate::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit};
+
+pub fn unit(trend: &Trend) -> Unit {
+    if trend.unit.as_deref() == Some("ns") { Unit::Nanoseconds } else { Unit::Quantity }
+}
+
+pub fn plot(trend: &Trend) -> Plot {
+    let x = match trend.x.scale {
+        TrendScale::Date => Axis::linear("Date (UTC)", Unit::Date),
+        TrendScale::Number => Axis::linear(&trend.x.name, Unit::Quantity),
+        TrendScale::Category => Axis { categories: trend.x.labels.clone(), ..Axis::linear(&trend.x.name, Unit::Count) },
+    };
+    let title = match &trend.unit {
+        Some(name) if unit(trend) != Unit::Nanoseconds && !name.is_empty() => format!("{} ({name})", trend.title),
+        _ => trend.title.clone(),
+    };
+    let values = || trend.lines.iter().flat_map(|line| &line.points).filter_map(|point| point.value);
+    let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+    let y = Axis { logarithmic: low > 0.0 && high / low > 20.0, ..Axis::linear(title, unit(trend)) };
+    let inks = Ink::distinct(trend.lines.iter().map(|line| line.label.as_str()));
+    let mut traces: Vec<Trace> = trend.steps.iter().filter_map(|step| step_mark(trend, step)).collect();
+    for (line, ink) in trend.lines.iter().zip(inks) {
+        let points = |is_excluded| {
+            line.points
+                .iter()
+                .filter(move |point| point.is_excluded == is_excluded)
+                .filter_map(|point| run_point(trend, line, point))
+        };
+        traces.push(Trace {
+            series: Series::new(&line.label, ink),
+            line: Line::Solid,
+            points: points(false).collect(),
+        });
+        traces.push(Trace { series: Series::new("", Ink::Neutral), line: Line::None, points: points(true).collect() });
+    }
+    Plot { x, y, height: 300.0, traces }
+}
+
+fn run_point(trend: &Trend, line: &TrendLine, point: &TrendPoint) -> Option<Point> {
+    let y = point.value?;
+    let mut lines = vec![
+        (trend.title.clone(), unit(trend).format(y)),
+        (trend.x.name.clone(), point.label.clone()),
+        ("Line".to_owned(), line.label.clone()),
+    ];
+    let states = [(point.is_excluded, "excluded"), (point.is_new_baseline, "starts a new baseline")];
+    lines.extend(states.iter().filter(|state| state.0).map(|state| ("This run".to_owned(), state.1.to_owned())));
+    let tip = Tip { title: point.name.clone(), lines, link: Some(link::run(&point.run)) };
+    Some(Point { x: point.x, y, range: None, radius: if line.points.len() > 150 { 2.0 } else { 3.0 }, tip: Some(tip) })
+}
+
+/// The levels before and after, and between them a dot that leads to their comparison.
+fn step_mark(trend: &Trend, step: &TrendStep) -> Option<Trace> {
+    let points = &trend.lines.get(step.line as usize)?.points;
+    let (last_before, first_after) =
+        (points.get((step.point as usize).checked_sub(1)?)?, points.get(step.point as usize)?);
+    let x = (last_before.x + first_after.x) / 2.0;
+    let levels = [("Before", step.before), ("After", step.after)]
+        .map(|(name, level)| (name.to_owned(), unit(trend).format(level)));
+    let tip = Tip {
+        title: format!(
+            "Step of {} at {}: click to compare",
+            format::or_unknown(step.ratio, format::ratio),
+            first_after.label
+        ),
+        lines: levels.to_vec(),
+        link: Some(step.link.clone()),
+    };
+    let corner = |y| Point { x, y, ..Point::default() };
+    let dot = Point { radius: 8.0, tip: Some(tip), ..corner((step.before + step.after) / 2.0) };
+    let ink = match unit(trend) {
+        Unit::Nanoseconds if step.after > step.before => Ink::Worse,
+        Unit::Nanoseconds => Ink::Better,
+        _ => Ink::Text,
+    };
+    Some(Trace {
+        series: Series::new("", ink),
+        line: Line::Dashed,
+        points: vec![corner(step.before), dot, corner(step.after)],
+    })
+}

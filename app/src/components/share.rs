@@ -1,0 +1,57 @@
+//! Passing a view on.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use profboard_api::{NewView, SavedView, link};
+
+use super::controls::copy;
+use super::{Dialog, Icon};
+use crate::address::Address;
+use crate::client;
+use crate::shell::{Account, Toasts};
+
+/// Copies the address of exactly this view, as teammates reach it, or saves it under a short link. `pinned`
+/// parameters replace the address's own.
+#[component]
+pub fn CopyLink(#[prop(optional, into)] pinned: Signal<Vec<(&'static str, String)>>) -> impl IntoView {
+    let (address, account, toasts, is_saving) =
+        (Address::current(), Account::current(), Toasts::current(), RwSignal::new(false));
+    let view_link = move || {
+        let changes = [pinned.get_untracked(), vec![("v", link::VERSION.to_string())]].concat();
+        untrack(|| address.with(&changes.iter().map(|(name, value)| (*name, value.as_str())).collect::<Vec<_>>()))
+    };
+    view! {
+        <span class="actions">
+            {account.can_edit().then(|| view! { <button on:click=move |_| is_saving.set(true)><Icon name="save" />"Save view"</button> })}
+            <button on:click=move |_| copy(toasts, account.public_root() + &view_link(), "link")><Icon name="link" />"Copy link"</button>
+            <Dialog title="Save this view" is_open=is_saving><SaveForm link=view_link() is_open=is_saving /></Dialog>
+        </span>
+    }
+}
+
+#[component]
+fn SaveForm(link: String, is_open: RwSignal<bool>) -> impl IntoView {
+    let (account, toasts) = (Account::current(), Toasts::current());
+    let [title, note, problem] = std::array::from_fn(|_| RwSignal::new(String::new()));
+    let save = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        let view = NewView { title: title.get_untracked(), note: note.get_untracked(), link: link.clone() };
+        spawn_local(async move {
+            match client::post::<SavedView>("views", &view).await {
+                Ok(saved) => {
+                    is_open.try_set(false);
+                    copy(toasts, account.public_root() + &link::saved_view(&saved.id), "saved view's short link");
+                }
+                Err(failure) => drop(problem.try_set(failure.message)),
+            }
+        });
+    };
+    view! {
+        <form class="form" on:submit=save>
+            <label>"Title"<input required bind:value=title /></label>
+            <label>"Note"<textarea rows="3" placeholder="What should a reader look at?" bind:value=note></textarea></label>
+            <p class="problem" role="alert">{problem}</p>
+            <div class="actions end"><button class="primary">"Save and copy the link"</button></div>
+        </form>
+    }
+}

@@ -1,0 +1,77 @@
+//! Saved views, and their short links.
+
+use leptos::prelude::*;
+use profboard_api::{Page, SavedView, format, link};
+
+use crate::address::Address;
+use crate::client::{self, Remote};
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{CopyButton, Empty, Icon, loaded};
+use crate::shell::{Account, Toasts};
+
+#[component]
+pub fn SavedPage() -> impl IntoView {
+    crate::browser::set_title("Saved views");
+    let views = loaded(Remote::<Page<SavedView>>::new(|| "views".to_owned()), |page| {
+        match page.items.is_empty() {
+        true => view! { <Empty title="No saved views yet"><p>"Save view, at the top of a run, a kernel, a comparison or a trend, keeps it here under a short link."</p></Empty> }.into_any(),
+        false => view! { <TableCard id="views" title="Views" headings=headings(&["Title", "Note", "Saved (UTC)", "Short link"]) rows=page.items.iter().map(row).collect() /> }.into_any(),
+    }
+    });
+    view! { <h1>"Saved views"</h1>{views} }
+}
+
+fn row(saved: &SavedView) -> Row {
+    let (account, toasts, saved) = (Account::current(), Toasts::current(), StoredValue::new(saved.clone()));
+    let SavedView { id, title, note, created_at, .. } = saved.get_value();
+    let short_link = move || link::saved_view(&saved.read_value().id);
+    let delete = move |_| {
+        if window().confirm_with_message("Delete this saved view? Its short link will stop working.").unwrap_or(false) {
+            let route = format!("views/{}", saved.read_value().id);
+            toasts.change(async move { client::delete(&route).await });
+        }
+    };
+    Row::from(vec![
+        Cell::text(title).shown_as(move || view! { <a class="wrapped" href=short_link()>{saved.get_value().title}</a> }),
+        Cell::text(note).shown_as(move || view! { <div class="wrapped">{saved.get_value().note}</div> }),
+        Cell::text(format::date(&created_at)),
+        Cell::text(account.public_root() + &link::saved_view(&id)).shown_as(move || {
+            view! {
+                <code>{short_link()}</code>
+                <CopyButton text=account.public_root() + &short_link() what="link" />
+                {account.can_edit().then(|| view! { <button class="quiet" aria-label="Delete the view" title="Delete the view" on:click=delete><Icon name="delete" /></button> })}
+            }
+        }),
+    ])
+}
+
+/// Goes on to the saved address, which then names the view so that its title and note stay above it.
+#[component]
+pub fn ShortLinkPage() -> impl IntoView {
+    let (address, id) = (Address::current(), super::path_part("id"));
+    let saved = Remote::<SavedView>::new(move || format!("views/{}", id.get()));
+    Effect::new(move || {
+        if let Some(saved) = saved.value() {
+            let (path, query) = saved.link.split_once('?').unwrap_or((&saved.link, ""));
+            let mut pairs: Vec<(String, String)> = link::parse(query).unwrap_or_default();
+            pairs.retain(|pair| pair.0 != "saved");
+            pairs.push(("saved".to_owned(), saved.id.clone()));
+            address.forward(&format!("{path}?{}", link::encode(&pairs)));
+        }
+    });
+    loaded(saved, |_| ().into_any())
+}
+
+/// The title and note of the saved view that the page was opened from.
+#[component]
+pub fn SavedBanner() -> impl IntoView {
+    let id = Address::current().watch("saved");
+    let is_id = move || id.with(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric));
+    let saved = Remote::<SavedView>::when(move || is_id().then(|| format!("views/{}", id.get())));
+    move || {
+        let saved = saved.value().filter(|saved| saved.id == id.get())?;
+        Some(
+            view! { <aside class="saved-banner" aria-label="Saved view"><Icon name="save" /><strong>{saved.title.clone()}</strong><span>{saved.note.clone()}</span></aside> },
+        )
+    }
+}

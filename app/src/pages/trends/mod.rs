@@ -1,0 +1,117 @@
+//! Runs over time, and the steps in them.
+
+mod runs;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Trend, TrendQuery, TrendStep, format, link};
+
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::{
+    Card, ChartCard, Choice, Command, CopyLink, Empty, Headline, Icon, SearchBox, Sentence, Switch, Warnings, loaded,
+    redrawn,
+};
+
+const SHOWN_CAUSES: usize = 4;
+
+#[component]
+pub fn TrendsPage() -> impl IntoView {
+    crate::browser::set_title("Trends");
+    let address = Address::current();
+    let trend = Remote::<Trend>::when(move || {
+        (address.path() == "trends")
+            .then(|| format!("trends?{}", link::query(&address.parse::<TrendQuery>().unwrap_or_default())))
+    });
+    view! {
+        <div class="page-head"><h1>"Trends"</h1><CopyLink /></div>
+        <div class="actions toolbar">
+            <SearchBox param="q" label="Search runs" />
+            {redrawn(move || trend.value().map(|trend| menus(&trend)).into_any())}
+        </div>
+        {loaded(trend, body)}
+    }
+}
+
+/// A list whose first entry is the default.
+fn with_default(values: &[String]) -> Vec<(String, String)> {
+    values
+        .iter()
+        .enumerate()
+        .map(|(index, value)| (if index == 0 { String::new() } else { value.clone() }, value.clone()))
+        .collect()
+}
+
+fn menus(trend: &Trend) -> AnyView {
+    let choices = &trend.choices;
+    let first = |title: &str| [(String::new(), title.to_owned())].into_iter();
+    let projects: Vec<_> = first("All")
+        .chain(
+            choices
+                .projects
+                .iter()
+                .map(|project| (project.value.clone(), format!("{} ({})", project.value, project.runs))),
+        )
+        .collect();
+    let rows = first("Total").chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone()))).collect();
+    let metrics = first("Time").chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone()))).collect();
+    let menu = |param: &'static str, label: &'static str, options: Vec<(String, String)>| {
+        (options.len() > 1).then(
+            || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options /></span> },
+        )
+    };
+    let has_row = untrack(|| Address::current().get("row").is_some());
+    view! {
+        {menu("project", "Project", projects)}
+        {menu("by", "By", crate::components::subject_options(trend.subject, &choices.subjects))}
+        {menu("metric", "Plot", metrics)}
+        {menu("row", "Of", rows)}
+        {menu("x", "Over", with_default(&choices.x))}
+        {menu("split", "A line per", with_default(&choices.split))}
+        {has_row.then(|| view! { <Switch param="per_call" label="Per call" /> })}
+    }
+    .into_any()
+}
+
+fn body(trend: Arc<Trend>) -> AnyView {
+    let warnings = view! { <Warnings warnings=trend.warnings.clone() /> };
+    if trend.lines.iter().all(|line| line.points.iter().all(|point| point.value.is_none())) {
+        return view! {
+            {warnings}
+            <Empty title="There is nothing to plot">
+                <p>"A trend needs runs with a date, or with a tag to order them by. Import each night's result like this:"</p>
+                <Command text="profboard import results --tag project=solver --tag commit=$(git rev-parse --short HEAD)" />
+            </Empty>
+        }
+        .into_any();
+    }
+    let steps = trend.steps.iter().map(step).collect_view();
+    view! {
+        <Headline text=trend.headline.clone() />
+        {warnings}
+        <ChartCard title=trend.title.clone() chart=Arc::new(profboard_charts::trend::plot(&trend)) />
+        {(!trend.steps.is_empty()).then(|| view! { <Card title="Steps"><ul class="steps">{steps}</ul></Card> })}
+        {runs::table(&trend)}
+    }
+    .into_any()
+}
+
+fn step(step: &TrendStep) -> AnyView {
+    let address = Address::current();
+    let causes = step.causes.iter().take(SHOWN_CAUSES).cloned().map(|cause| {
+        let key = cause.name.key;
+        view! {
+            <a class="chip" href=move || address.with(&[("row", &key)]) title=cause.name.kernel>
+                <code>{cause.name.short_name}</code>{format::change(cause.change_ns as f64)}
+            </a>
+        }
+    });
+    view! {
+        <li>
+            <div class="stack"><p><Sentence text=step.headline.clone() /></p><div class="actions">{causes.collect_view()}</div></div>
+            <a class="button" href=step.link.clone()><Icon name="compare" />"Compare before and after"</a>
+        </li>
+    }
+    .into_any()
+}

@@ -1,0 +1,25 @@
+//! Searching everything at once.
+
+use serde::{Deserialize, Serialize};
+
+/// The query of `GET /find`, which answers with a short list of [`Found`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct FindQuery {
+    /// Words that must all occur.
+    pub q: String,
+    /// The id of a run whose kernels come first.
+    pub run: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Found {
+    /// `run`, `kernel` or `view`.
+    pub kind: String,
+    pub title: String,
+    pub remark: String,
+    /// Its page, relative to the server's root.
+    pub link: String,
+}

@@ -1,0 +1,45 @@
+//! Searching runs, kernels and saved views at once.
+
+use profboard_analysis::{names, views};
+use profboard_api::{self as api, Found, link};
+use profboard_store::Store;
+
+use super::{Result, runs, search};
+
+const OF_EACH_KIND: usize = 6;
+
+pub fn find(store: &Store, query: &api::FindQuery) -> Result<Vec<Found>> {
+    let text = query.q.to_lowercase();
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let has_words = |text: &str| {
+        let text = text.to_lowercase();
+        words.iter().all(|word| text.contains(word))
+    };
+    let found = |kind: &str, title, remark, link| Found { kind: kind.to_owned(), title, remark, link };
+    let mut all = Vec::new();
+
+    // The page may be that of a run which is gone, and the rest is still worth finding.
+    if let Some(reader) = query.run.as_ref().and_then(|run| runs::open(store, run).ok()) {
+        let kernels = views::kernels(&reader.run()?, &reader.summary_without_counters()?);
+        all.extend(kernels.into_iter().filter(|kernel| has_words(&kernel.name)).take(OF_EACH_KIND).map(|kernel| {
+            found("kernel", kernel.short_name, "This run".to_owned(), link::kernel(&reader.record().id, &kernel.key))
+        }));
+    }
+    let records = search::find(store, &api::RunQuery { q: Some(query.q.clone()), ..api::RunQuery::default() })?;
+    all.extend(records.iter().take(OF_EACH_KIND).map(|record| {
+        let remark = [views::architectures(&record.devices), vec![record.format.clone()]].concat().join(" · ");
+        found("run", record.name.clone(), remark, link::run(&record.id))
+    }));
+    let saved = store.views()?.into_iter().filter(|view| has_words(&format!("{} {}", view.title, view.note)));
+    all.extend(saved.take(OF_EACH_KIND).map(|view| found("view", view.title, view.note, link::saved_view(&view.id))));
+
+    if !words.is_empty() {
+        let mut kernels = store.kernels_named(&words, 2 * OF_EACH_KIND)?;
+        kernels.retain(|kernel| Some(&kernel.run_id) != query.run.as_ref());
+        all.extend(kernels.into_iter().take(OF_EACH_KIND).map(|kernel| {
+            let link = link::kernel(&kernel.run_id, &names::key(&kernel.name));
+            found("kernel", names::short_names(&[&kernel.name]).concat(), kernel.run_name, link)
+        }));
+    }
+    Ok(all)
+}
