@@ -23,7 +23,8 @@ pub fn ImportPage() -> impl IntoView {
     let importer = Importer::current();
     let kind = Memo::new(move |_| std::mem::discriminant(&*importer.stage.read()));
     let stage = move || {
-        kind.track();
+        // A memo that is only tracked is never computed, and so follows nothing.
+        kind.get();
         match importer.stage.get_untracked() {
             Stage::Idle => ().into_any(),
             Stage::Uploading { .. } | Stage::Importing(_) => view! { <Progress /> }.into_any(),
@@ -81,7 +82,7 @@ fn DropZone() -> impl IntoView {
         <div class="drop-zone">
             <Icon name="upload" />
             <h2>"Drop result folders, files or archives anywhere"</h2>
-            <p class="muted">"rocprofv3, rocprof-compute, hipprof, Caliper and older rocprof output, as it is on disk or in a .zip or .tar.gz"</p>
+            <p class="muted">"Output of rocprof, rocprof-compute, hipprof, Caliper, PyTorch, Nsight or TritonBench, as it is on disk or in a .zip or .tar.gz"</p>
             <div class="actions">
                 <button class="primary" on:click=browse(folder)>"Choose a folder"</button>
                 <button on:click=browse(loose)>"Choose files"</button>
