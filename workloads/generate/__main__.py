@@ -138,7 +138,9 @@ def add_caliper(catalogue: Catalogue) -> None:
     )
     caliper.write_activity(folder, traced, int(day(11).timestamp()))
 
-    folder = catalogue.add("caliper-nightly", [], {"study": "nightly"}, gpu=MI300X, runs=NIGHTS)
+    folder = catalogue.add(
+        "caliper-nightly", [], {"study": "nightly"}, name="tinyformer nightly", gpu=MI300X, runs=NIGHTS
+    )
     commits = Random("commits")
     for night in range(NIGHTS):
         # Only the regression lands, so that one region takes a step.
@@ -151,7 +153,9 @@ def add_caliper(catalogue: Catalogue) -> None:
             "launchdate": int(date.timestamp()),
             "commit": f"{commits.getrandbits(28):07x}",
         }
-        caliper.write_spot(folder / f"{date:%Y-%m-%d}.cali", Execution(f"night {night}", MI300X, phases, 100), metadata)
+        caliper.write_spot(
+            folder / f"{date:%Y-%m-%d}.cali", Execution(f"night {night}", MI300X, phases, 100, fenced=True), metadata
+        )
 
 
 def add_rocprof_compute(catalogue: Catalogue) -> None:

@@ -48,8 +48,11 @@ class Copy:
 class Execution:
     """One process from start to exit. Times are nanoseconds, and the seed settles every one."""
 
-    def __init__(self, seed: str, gpu: Gpu, phases: list[Phase], steps: int, start: int = 86_400 * 10**9) -> None:
-        self.gpu, self.start = gpu, start
+    def __init__(
+        self, seed: str, gpu: Gpu, phases: list[Phase], steps: int, start: int = 86_400 * 10**9, *, fenced: bool = False
+    ) -> None:
+        """A `fenced` one waits for the GPU after each phase, so that a region's host time covers its kernels."""
+        self.gpu, self.start, self._fenced = gpu, start, fenced
         self.random = Random(seed)
         self.pid = self.random.randrange(10_000, 60_000)
         self.calls: list[Span] = []
@@ -110,6 +113,9 @@ class Execution:
             self._device_idle = end
         self.dispatches.append(Dispatch(launch, call, start, end))
 
+    def _synchronize(self) -> None:
+        self._call("hipDeviceSynchronize", max(self._device_idle - self.now, 0) + self._vary(4000, 0.1))
+
     def _step(self, phases: list[Phase], is_warm_up: bool) -> None:
         with self._range("step"):
             self._copy(4 * TOKENS, to_device=True)
@@ -117,7 +123,9 @@ class Execution:
                 with self._range(name):
                     for launch in launches:
                         self._launch(launch, is_warm_up)
-            self._call("hipDeviceSynchronize", max(self._device_idle - self.now, 0) + self._vary(4000, 0.1))
+                    if self._fenced:
+                        self._synchronize()
+            self._synchronize()
             self._copy(4 * SEQUENCES, to_device=False)
             with self._range("detokenize"):
                 self.now += self._vary(240_000, 0.08)
