@@ -77,6 +77,11 @@ pub fn count(value: u64) -> String {
 }
 
 /// `1 kernel`, `2 kernels`, `3 dispatches`.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 pub fn counted(value: u64, noun: &str) -> String {
     let ending = match value {
         1 => "",

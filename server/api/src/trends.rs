@@ -12,6 +12,8 @@ pub const PROJECT_TAG: &str = "project";
 pub const EXCLUDED_TAG: &str = "excluded";
 /// From a run with this tag on, of any value, earlier runs no longer count as the baseline.
 pub const NEW_BASELINE_TAG: &str = "new-baseline";
+/// The value of [`TrendQuery::workload`] that keeps every run.
+pub const ALL_WORKLOADS: &str = "all";
 
 /// The query of `GET /trends`, and of the page `/trends`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,9 @@ pub struct TrendQuery {
     pub q: Option<String>,
     pub arch: Option<String>,
     pub tag: Vec<String>,
+    /// A run's id keeps the runs that do the same work, and `all` keeps all. When absent: all if a project, tag, row or
+    /// metric is given, and else the workload that ran on the most days.
+    pub workload: Option<String>,
     /// The key of a kernel or region; the total when absent. A region includes those below it.
     pub row: Option<String>,
     /// Plots the row's mean time per call, not its total.
@@ -31,7 +36,7 @@ pub struct TrendQuery {
     pub metric: Option<String>,
     /// `date` (when absent), a tag or a metadata field.
     pub x: Option<String>,
-    /// `arch` (when absent), `gpu`, `none`, a tag or a metadata field.
+    /// `arch`, `gpu`, `none`, a tag or a metadata field. When absent `arch`, unless only another field shows a step.
     pub split: Option<String>,
     /// When absent, what most of the runs have.
     pub by: Option<Subject>,
@@ -142,6 +147,17 @@ pub struct TrendChoices {
     pub x: Vec<String>,
     pub split: Vec<String>,
     pub subjects: Vec<Subject>,
+    /// The one in use first. Empty where all the runs do the same work.
+    pub workloads: Vec<TrendWorkload>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TrendWorkload {
+    /// The value of the parameter `workload`.
+    pub key: String,
+    pub label: String,
+    pub runs: u64,
 }
 
 /// The body of `PATCH /runs`, which answers with a page of the edited runs.

@@ -18,6 +18,9 @@ pub struct Args {
     /// Only runs on this architecture
     #[arg(long)]
     arch: Option<String>,
+    /// Only runs that do the same work as the one with this id, or `all`
+    #[arg(long, value_name = "ID")]
+    workload: Option<String>,
     /// Follow the kernel with this full name, or the region with this path, and not the total
     #[arg(long, value_name = "NAME")]
     row: Option<String>,
@@ -41,9 +44,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { project, tag, arch, row, per_call, metric, over, split, format, target } = self;
+        let Self { project, tag, arch, workload, row, per_call, metric, over, split, format, target } = self;
         let row = row.as_deref().map(names::key);
-        let query = api::TrendQuery { project, tag, arch, row, per_call, metric, x: over, split, ..Default::default() };
+        let query = api::TrendQuery {
+            project,
+            tag,
+            arch,
+            workload,
+            row,
+            per_call,
+            metric,
+            x: over,
+            split,
+            ..Default::default()
+        };
         format.print(
             &target.open(data)?.call("GET", &api::link::trends(&query), |store| trends::trend(store, &query))?,
             readable,

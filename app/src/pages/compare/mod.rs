@@ -171,7 +171,7 @@ fn body(compared: Compared) -> AnyView {
         <div class="columns">{waterfalls}{differences}</div>
         <div class="columns wide">{redrawn(bars)}</div>
         {hidden}
-        {redrawn(move || { basis.track(); untrack(|| rows::table(&compared, address)) })}
+        {redrawn(move || { basis.get(); untrack(|| rows::table(&compared, address)) })}
     }
     .into_any()
 }

@@ -18,7 +18,7 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     let (comparison, ticked) = (&compared.comparison, Ticked::default());
     let letters = || ('A'..).take(comparison.sides.len());
     let noun = comparison.subject.noun();
-    let title = noun[..1].to_uppercase() + &noun[1..];
+    let title = format::capitalized(noun);
     let mut headings = vec![title.clone()];
     let is_pair = comparison.sides.len() == 2;
     headings.extend(letters().filter(|_| is_pair).map(|letter| format!("Calls {letter}")));

@@ -7,7 +7,8 @@ use profboard_api::{Comparison, Side, format, link};
 use profboard_charts::{Series, comparison};
 
 use crate::address::Address;
-use crate::components::{DeviceChips, Icon, RunPicker};
+use crate::components::{DeviceChips, EditRuns, Icon, RunPicker};
+use crate::shell::Account;
 
 pub const REPEATS_HINT: &str = "Several runs count as repeats of one experiment.";
 const MAX_SIDES: usize = 8;
@@ -59,6 +60,10 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
             None => sides.push(ids.join(",")),
         });
     });
+    let runs = comparison.sides.iter().flat_map(|side| &side.runs);
+    let unplaced = runs.filter(|run| run.kernels.is_some() && run.arch.is_empty() && run.products.is_empty());
+    let (unplaced, is_placing) = (unplaced.map(|run| run.id.clone()).collect::<Vec<_>>(), RwSignal::new(false));
+    let can_place = !unplaced.is_empty() && Account::current().can_edit();
     let cards =
         comparison.sides.iter().zip(comparison::sides(&comparison)).enumerate().map(|(index, (side, series))| {
             view! { <SideCard side=side.clone() series index count choose /> }
@@ -67,7 +72,9 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
         <div class="sides">
             {cards.collect_view()}
             {(count < MAX_SIDES).then(|| view! { <button class="add-side" on:click=move |_| choose.run(count)><Icon name="add" />"Add"</button> })}
+            {can_place.then(|| view! { <button class="add-side" on:click=move |_| is_placing.set(true)><Icon name="edit" />"Set device"</button> })}
         </div>
+        <EditRuns title="Set the device of the runs that name none" ids=unplaced is_open=is_placing />
         <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT />
     }
 }

@@ -1,11 +1,17 @@
 //! What an import did.
 
+use std::collections::BTreeSet;
+
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Grouping, ImportReport, Run, format, link};
+use profboard_api::{CompareQuery, Grouping, ImportReport, Run, TrendQuery, format, link};
 
 use super::Importer;
+use crate::address::Address;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{Card, DeviceChips, Headline, Icon, RunLink};
+use crate::pages::runs::selection::SelectionBar;
+
+const TREND_FROM_DAYS: usize = 6;
 
 fn summary(report: &ImportReport) -> String {
     let count = |items: usize, noun| format::counted(items as u64, noun);
@@ -21,14 +27,29 @@ fn summary(report: &ImportReport) -> String {
 
 fn run_row(run: &Run) -> Row {
     let (named, placed) = (run.clone(), run.clone());
-    Row::from(vec![
+    let (address, id, label) = (Address::current(), StoredValue::new(run.id.clone()), format!("Tick {}", run.name));
+    let tick = move || {
+        view! {
+            <input type="checkbox" aria-label=label.clone() prop:checked=move || address.all("pick").contains(&id.read_value())
+                on:change=move |_| address.toggle("pick", &id.get_value()) />
+        }
+    };
+    let cells = vec![
         Cell::text(&run.name).shown_as(move || view! { <RunLink run=named.clone() /> }),
         Cell::text(run.arch.join(" ")).shown_as(move || view! { <DeviceChips run=placed.clone() /> }),
         Cell::text(&run.format),
         Cell::count(run.kernels),
         Cell::count(run.dispatches),
         Cell::duration(run.kernel_time_ns),
-    ])
+    ];
+    Row { cells, lead: Some(tick.into()), detail: None }
+}
+
+/// The trend of the runs, where they span enough days to have one.
+fn trend_link(runs: &[Run]) -> Option<String> {
+    let days: BTreeSet<&str> = runs.iter().filter_map(|run| run.date.as_deref()?.get(..10)).collect();
+    let is_history = days.len() >= TREND_FROM_DAYS && runs.iter().all(|run| run.format == runs[0].format);
+    is_history.then(|| link::trends(&TrendQuery { workload: Some(runs[0].id.clone()), ..TrendQuery::default() }))
 }
 
 fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> AnyView {
@@ -54,7 +75,10 @@ pub fn Report(report: ImportReport) -> impl IntoView {
         (!report.skipped.is_empty()).then(|| notes(report.skipped.iter().map(|note| (&note.path, &note.reason))));
     let assumed = (!report.assumptions.is_empty())
         .then(|| notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption))));
-    let rows: Vec<Row> = report.runs.iter().map(run_row).collect();
+    let next = trend_link(&report.runs).map(|link| ("See the trend", link)).or(next);
+    let mut runs: Vec<&Run> = report.runs.iter().collect();
+    runs.sort_by_key(|run| &run.name);
+    let rows: Vec<Row> = runs.into_iter().map(run_row).collect();
     view! {
         <div class="page-head">
             <Headline text=summary(&report) />
@@ -75,5 +99,6 @@ pub fn Report(report: ImportReport) -> impl IntoView {
             <TableCard id="made" title="Runs" headings=headings(&["Run", "GPU", "Format", "Kernels", "Dispatches", "Kernel time"]) rows />
         })}
         {skipped.map(|notes| view! { <Card title="Skipped">{notes}</Card> })}
+        <SelectionBar />
     }
 }

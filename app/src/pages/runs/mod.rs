@@ -1,7 +1,7 @@
 //! The list of runs.
 
 mod list;
-mod selection;
+pub mod selection;
 
 use leptos::prelude::*;
 use profboard_api::{Facet, Facets, Page, Run, RunQuery, format, link};

@@ -1,11 +1,10 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Run, RunEdit, format, link};
+use profboard_api::{CompareQuery, format, link};
 
 use crate::address::Address;
-use crate::client;
-use crate::components::{Dialog, Icon, delete_runs, parse_tags};
+use crate::components::{EditRuns, Icon, delete_runs};
 use crate::shell::{Account, Toasts};
 
 const MAX_COMPARED: usize = 8;
@@ -36,51 +35,6 @@ pub fn SelectionBar() -> impl IntoView {
             })}
             <button class="quiet" aria-label="Untick all" title="Untick all" on:click=move |_| clear()><Icon name="close" /></button>
         </div>
-        <Dialog title="Edit the ticked runs" is_open=is_editing><BulkForm ids=picked.get_untracked() is_open=is_editing /></Dialog>
-    }
-}
-
-#[component]
-fn BulkForm(ids: Vec<String>, is_open: RwSignal<bool>) -> impl IntoView {
-    let toasts = Toasts::current();
-    let [project, device, arch, date, tags, problem] = std::array::from_fn(|_| RwSignal::new(String::new()));
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
-        let given = |field: RwSignal<String>| Some(field.get_untracked()).filter(|text| !text.is_empty());
-        let tags = match parse_tags(&tags.get_untracked()) {
-            Ok(tags) => tags.into_iter().chain(given(project).map(|project| ("project".to_owned(), project))),
-            Err(cause) => return problem.set(cause),
-        };
-        let tags = tags.map(|(key, value)| (key, Some(value).filter(|value| !value.is_empty()))).collect();
-        let (ids, edit) = (
-            ids.clone(),
-            RunEdit { tags, date: given(date), arch: given(arch), device: given(device), ..RunEdit::default() },
-        );
-        toasts.change(async move {
-            for id in ids {
-                if let Err(failure) = client::patch::<Run>(&format!("runs/{id}"), &edit).await {
-                    problem.try_set(failure.message);
-                    return Ok(());
-                }
-            }
-            is_open.try_set(false);
-            Ok(())
-        });
-    };
-    view! {
-        <form class="form" on:submit=save>
-            <p class="muted">"What you leave empty stays as it is."</p>
-            <div class="fields">
-                <label>"Project"<input bind:value=project /></label>
-                <label>"Date"<input type="date" bind:value=date /></label>
-            </div>
-            <div class="fields">
-                <label>"Device"<input placeholder="MI300X, BW1000" bind:value=device /></label>
-                <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
-            </div>
-            <label>"Tags, one to a line; key= removes one"<textarea rows="3" placeholder="branch=main" bind:value=tags></textarea></label>
-            <p class="problem" role="alert">{problem}</p>
-            <div class="actions end"><button class="primary">"Save"</button></div>
-        </form>
+        <EditRuns title="Edit the ticked runs" ids=picked is_open=is_editing />
     }
 }

@@ -5,7 +5,7 @@ mod runs;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Trend, TrendQuery, TrendStep, format, link};
+use profboard_api::{ALL_WORKLOADS, Trend, TrendQuery, TrendStep, format, link};
 
 use crate::address::Address;
 use crate::client::Remote;
@@ -24,10 +24,19 @@ pub fn TrendsPage() -> impl IntoView {
         (address.path() == "trends")
             .then(|| format!("trends?{}", link::query(&address.parse::<TrendQuery>().unwrap_or_default())))
     });
+    // The workload that the server picked goes into the address, so that other choices and copied links stay with it.
+    Effect::new(move || {
+        let workload = trend.value().and_then(|trend| trend.choices.workloads.first().cloned());
+        if let Some(workload) = workload.filter(|workload| workload.key != ALL_WORKLOADS)
+            && untrack(|| address.path() == "trends" && address.get("workload").is_none() && !trend.is_loading.get())
+        {
+            address.replace(&[("workload", &workload.key)]);
+        }
+    });
     view! {
         <div class="page-head"><h1>"Trends"</h1><CopyLink /></div>
         <div class="actions toolbar">
-            <SearchBox param="q" label="Search runs" />
+            <SearchBox param="q" label="Search runs" resets="workload" />
             {redrawn(move || trend.value().map(|trend| menus(&trend)).into_any())}
         </div>
         {loaded(trend, body)}
@@ -56,14 +65,17 @@ fn menus(trend: &Trend) -> AnyView {
         .collect();
     let rows = first("Total").chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone()))).collect();
     let metrics = first("Time").chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone()))).collect();
+    let workloads = choices.workloads.iter();
+    let workloads = workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, work.runs))).collect();
     let menu = |param: &'static str, label: &'static str, options: Vec<(String, String)>| {
         (options.len() > 1).then(
-            || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options /></span> },
+            || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options resets=match param { "project" => "workload", "workload" | "by" => "row", _ => "" } /></span> },
         )
     };
     let has_row = untrack(|| Address::current().get("row").is_some());
     view! {
         {menu("project", "Project", projects)}
+        {menu("workload", "Workload", workloads)}
         {menu("by", "By", crate::components::subject_options(trend.subject, &choices.subjects))}
         {menu("metric", "Plot", metrics)}
         {menu("row", "Of", rows)}

@@ -16,8 +16,9 @@ pub fn table(trend: &Trend) -> AnyView {
     let rows = points.into_iter().map(|(line, point)| {
         let (name, link) = (point.name.clone(), link::run(&point.run));
         Row::from(vec![
-            Cell::text(&point.name)
-                .shown_as(move || view! { <a class="clipped" href=link.clone() title=name.clone()>{name.clone()}</a> }),
+            Cell::text(&point.name).shown_as(
+                move || view! { <a class="clipped long" href=link.clone() title=name.clone()>{name.clone()}</a> },
+            ),
             Cell::clipped(line),
             Cell::clipped(&point.label),
             Cell::number(point.value, format),
@@ -25,7 +26,7 @@ pub fn table(trend: &Trend) -> AnyView {
             tag_box(point, NEW_BASELINE_TAG, point.is_new_baseline, "Start a new baseline at"),
         ])
     });
-    let headings = headings(&["Run", "Line", &trend.x.name, "Value", "Excluded", "New baseline"]);
+    let headings = headings(&["Run", "Line", &format::capitalized(&trend.x.name), "Value", "Excluded", "New baseline"]);
     view! { <TableCard id="runs" title="Runs" headings rows=rows.collect() page_rows=20 /> }.into_any()
 }
 

@@ -13,7 +13,7 @@ use super::table::Table;
 use super::verdict::median;
 
 /// Metadata by which Caliper tells of other machines or other work.
-const CONDITIONS: [(&str, &str); 5] = [
+pub(crate) const CONDITIONS: [(&str, &str); 5] = [
     ("cluster", "ran on different clusters"),
     ("jobsize", "ran with different numbers of ranks, so the work of each may differ"),
     ("problem_size", "have different problem sizes"),

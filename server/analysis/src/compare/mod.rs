@@ -2,7 +2,7 @@
 //! `docs/comparing.md` explains the method.
 
 mod detail;
-mod fairness;
+pub(crate) mod fairness;
 pub(crate) mod headline;
 pub(crate) mod items;
 mod pairing;

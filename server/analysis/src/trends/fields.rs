@@ -13,6 +13,8 @@ pub(super) const DATE: &str = "date";
 pub(super) const ARCH: &str = "arch";
 const GPU: &str = "gpu";
 const NONE: &str = "none";
+/// The choices of split start with these three.
+pub(super) const BUILT_IN_SPLITS: usize = 3;
 /// A field with more values than this would make more lines than there are colours.
 const MAX_LINES: usize = 8;
 

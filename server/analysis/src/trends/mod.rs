@@ -6,6 +6,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
+mod workloads;
 
 use std::collections::BTreeMap;
 
@@ -24,6 +25,14 @@ const UNKNOWN_LINE: &str = "unknown";
 
 /// `runs` come oldest first. The list of projects is left for the caller to fill in.
 pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
+    let chosen = workloads::choose(runs, query);
+    let mut trend = of_workload(&chosen.runs, query, metrics)?;
+    trend.choices.workloads = chosen.choices;
+    trend.warnings.extend(chosen.warning);
+    Ok(trend)
+}
+
+fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|profile| has(profile)).collect::<Vec<_>>();
     let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
     let subjects = [(Subject::Kernels, &with_kernels), (Subject::Regions, &with_regions)];
@@ -93,13 +102,17 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
     let size = |step: &profboard_api::TrendStep| step.ratio.map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
     trend.steps.sort_by(|a, b| size(b).total_cmp(&size(a)));
     trend.headline = headline(&trend, is_sweep);
-    if trend.steps.is_empty() && query.split.is_none() && !is_sweep {
+    if query.split.is_none() && !is_sweep && trend.lines.iter().all(|line| steps::on_line(&line.points).is_empty()) {
         // Two configurations that take turns on one line drown each other's steps.
         let has_step = |runs: &Vec<usize>| !steps::on_line(&runs.iter().map(point).collect::<Vec<_>>()).is_empty();
-        let telling = trend.choices.split.iter().filter(|field| lines_of(&usable, &axis, field).values().any(has_step));
-        let fields: Vec<String> = telling.take(2).map(|field| format!("`{field}`")).collect();
-        if !fields.is_empty() && trend.lines.iter().all(|line| steps::on_line(&line.points).is_empty()) {
-            trend.headline += &format!(" Split by {}, there is one.", fields.join(" or "));
+        let tells = |field: &String| lines_of(&usable, &axis, field).values().any(has_step);
+        if let Some(field) = trend.choices.split.iter().skip(fields::BUILT_IN_SPLITS).position(tells) {
+            let splits = &mut trend.choices.split;
+            splits[..=fields::BUILT_IN_SPLITS + field].rotate_right(1);
+            let mut split =
+                of_workload(runs, &TrendQuery { split: Some(splits[0].clone()), ..query.clone() }, metrics)?;
+            split.choices.split = trend.choices.split;
+            return Ok(split);
         }
     }
     warnings.dedup();

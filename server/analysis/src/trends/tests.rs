@@ -45,12 +45,27 @@ fn a_step_is_found_on_its_line_and_blamed_on_the_region_that_moved() {
 }
 
 #[test]
-fn a_field_that_would_show_a_step_is_pointed_out() {
+fn lines_are_split_unasked_by_a_field_that_shows_a_step() {
     let runs = [nights("clang", &[400, 400, 400, 400, 600, 600, 600]), nights("gcc", &[10; 7])].concat();
-    assert_eq!(
-        of(&runs, TrendQuery::default()).headline,
-        "No lasting step in 14 runs. Split by `compiler`, there is one."
-    );
+    let trend = of(&runs, TrendQuery::default());
+    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-05, most of all in `dot`.");
+    assert_eq!(trend.choices.split, ["compiler", "arch", "gpu", "none"]);
+    assert_eq!(of(&runs, TrendQuery { split: Some("arch".into()), ..TrendQuery::default() }).steps, []);
+}
+
+#[test]
+fn runs_of_other_programs_or_sizes_stay_off_the_line() {
+    let mut larger = nights("large", &[9000; 4]);
+    larger.iter_mut().for_each(|run| drop(run.run.metadata.insert("problem_size".into(), "60".into())));
+    let runs = [nights("c", &[400; 7]), larger, vec![tree("other", &[("render", 5)])]].concat();
+    let plotted = |workload: Option<&str>| {
+        let trend = of(&runs, TrendQuery { workload: workload.map(str::to_owned), ..TrendQuery::default() });
+        let choices: Vec<u64> = trend.choices.workloads.iter().map(|workload| workload.runs).collect();
+        (trend.lines.iter().map(|line| line.points.len()).sum::<usize>(), choices)
+    };
+    assert_eq!(plotted(None), (7, vec![7, 4, 1, 12]));
+    assert_eq!(plotted(Some("large2")), (4, vec![4, 7, 1, 12]));
+    assert_eq!(plotted(Some("all")), (12, vec![12, 7, 4, 1]));
 }
 
 #[test]

@@ -1,0 +1,108 @@
+//! Tells runs of different work apart, since a line through unrelated runs would show steps that mean nothing.
+
+use std::collections::BTreeSet;
+
+use profboard_api::{ALL_WORKLOADS, TrendQuery, TrendWorkload, format};
+use rustc_hash::FxHashSet;
+
+use super::fields;
+use crate::compare::Profile;
+use crate::compare::fairness::CONDITIONS;
+
+/// Runs are of one program when this part of their kernel or region names is shared.
+const SHARED_FROM: f64 = 1.0 / 3.0;
+const MAX_CHOICES: usize = 100;
+
+pub(super) struct Chosen<'a> {
+    pub runs: Vec<&'a Profile>,
+    /// The one in use first. Empty where all the runs do the same work.
+    pub choices: Vec<TrendWorkload>,
+    pub warning: Option<String>,
+}
+
+struct Work<'a> {
+    names: FxHashSet<&'a str>,
+    conditions: Vec<Option<&'a String>>,
+}
+
+impl<'a> Work<'a> {
+    fn of(profile: &'a Profile, query: &TrendQuery) -> Self {
+        let mut names: FxHashSet<&str> = profile.run.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+        if names.is_empty() {
+            names.extend(profile.run.regions.iter().filter_map(|region| region.path.last()).map(String::as_str));
+        }
+        // Over anything but the date, sizes are what the user is looking at.
+        let is_history = query.x.as_deref().is_none_or(|x| x == fields::DATE);
+        let keys =
+            CONDITIONS.iter().map(|(key, _)| *key).filter(|key| is_history && query.split.as_deref() != Some(key));
+        Self { names, conditions: keys.map(|key| profile.run.metadata.get(key)).collect() }
+    }
+
+    fn resembles(&self, other: &Self) -> bool {
+        self.conditions == other.conditions && {
+            let shared = self.names.intersection(&other.names).count();
+            shared as f64 >= SHARED_FROM * (self.names.len() + other.names.len() - shared) as f64
+        }
+    }
+}
+
+/// `runs` come oldest first, and so do those that are chosen.
+pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
+    // A run is held to the latest of each group, so that a program may change a little at a time.
+    let mut groups: Vec<(Work, Vec<&Profile>)> = Vec::new();
+    for &profile in runs {
+        let work = Work::of(profile, query);
+        match groups.iter_mut().rev().find(|(latest, _)| latest.resembles(&work)) {
+            Some((latest, members)) => {
+                *latest = work;
+                members.push(profile);
+            }
+            None => groups.push((work, vec![profile])),
+        }
+    }
+    if groups.len() < 2 {
+        return Chosen { runs: runs.to_vec(), choices: Vec::new(), warning: None };
+    }
+    let mut groups: Vec<Vec<&Profile>> = groups.into_iter().map(|(_, members)| members).collect();
+    groups.sort_by_cached_key(|members| std::cmp::Reverse((days(members), members.len())));
+
+    let is_asked_for =
+        |members: &Vec<&Profile>| members.iter().any(|run| Some(&run.listed.id) == query.workload.as_ref());
+    let names_its_runs =
+        query.project.is_some() || !query.tag.is_empty() || query.row.is_some() || query.metric.is_some();
+    let takes_all = names_its_runs || query.workload.as_deref() == Some(ALL_WORKLOADS);
+    let chosen = groups.iter().position(is_asked_for).or((!takes_all).then_some(0));
+
+    let all =
+        TrendWorkload { key: ALL_WORKLOADS.to_owned(), label: "All together".to_owned(), runs: runs.len() as u64 };
+    let mut choices: Vec<TrendWorkload> = groups.iter().map(|members| describe(members)).chain([all]).collect();
+    choices[..=chosen.unwrap_or(groups.len())].rotate_right(1);
+    choices.drain(MAX_CHOICES.min(groups.len())..groups.len());
+    let warning = match chosen {
+        None => Some(format!("These runs look like {} different workloads.", groups.len())),
+        Some(_) if query.workload.is_some() => None,
+        Some(chosen) => Some(format!(
+            "Left out: {} of other work.",
+            format::counted((runs.len() - groups[chosen].len()) as u64, "run")
+        )),
+    };
+    Chosen { runs: chosen.map_or_else(|| runs.to_vec(), |chosen| groups.swap_remove(chosen)), choices, warning }
+}
+
+fn days(runs: &[&Profile]) -> usize {
+    runs.iter().filter_map(|run| run.listed.date.as_deref()?.get(..10)).collect::<BTreeSet<_>>().len()
+}
+
+/// Named by the words that all its runs' names have, or else after its latest run.
+fn describe(runs: &[&Profile]) -> TrendWorkload {
+    let words =
+        |name: &'_ str| name.split([' ', ',', '/']).filter(|word| !word.is_empty()).map(str::to_owned).collect::<Vec<_>>();
+    let latest = &runs[runs.len() - 1].listed.name;
+    let mut shared = words(latest);
+    for run in runs {
+        let own = words(&run.listed.name);
+        shared.retain(|word| own.contains(word));
+    }
+    let label = if shared.is_empty() { format!("{latest} and the like") } else { shared.join(" ") };
+    TrendWorkload { key: runs[0].listed.id.clone(), label, runs: runs.len() as u64 }
+}
