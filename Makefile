@@ -34,6 +34,10 @@ dist: rust-tools
 check-dist: dist
 	packaging/check
 
+# Opens every page of every run in a folder: make sweep ARGS="path/to/results"
+sweep: build test-tools
+	PROFBOARD=$(CURDIR)/target/release/profboard node tests/browser/sweep.js $(ARGS)
+
 rust-tools:
 	@tools/setup rust
 

@@ -1,0 +1,93 @@
+// In the samples' candidate, flash_attention is 25% slower with more registers, swiglu is faster, and softmax_rows is
+// renamed softmax_online.
+import { readFileSync } from "node:fs";
+import { card, copyLink, expect, expectRow, headline, row, test, violations } from "./support/index.js";
+
+const rows = (page) => card(page, "Kernels, by time gained or lost");
+
+async function openComparison(page, demo) {
+  const side = async (version) => {
+    const ids = [1, 2, 3].map((repeat) => demo.id(`tinyformer MI300X ${version} ${repeat}`));
+    return (await Promise.all(ids)).join(",");
+  };
+  await page.goto(`${demo.url}/compare?base=${await side("baseline")}&candidate=${await side("candidate")}`);
+}
+
+test("repeats are picked, judged, and opened to the cause", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/compare`);
+  await page.getByRole("button", { name: "1. Choose the baseline" }).click();
+  for (const version of ["baseline", "candidate"]) {
+    const picker = page.getByRole("dialog", { name: version });
+    await picker.getByRole("searchbox").fill(`rocpd MI300X repeat= version=${version}`);
+    await expect(picker.locator(".choice")).toHaveCount(3);
+    await picker.getByRole("button", { name: "Tick all shown" }).click();
+    await picker.getByRole("button", { name: "Use 3 runs" }).click();
+  }
+  await expect(headline(page)).toContainText(/slower.*flash_attention.*swiglu/);
+  await expect(card(page, "Where the change comes from")).toContainText("Slower");
+  await expectRow(rows(page), "flash_attention", { Verdict: "slower" });
+  await expectRow(rows(page), "swiglu", { Verdict: "faster" });
+  await expectRow(rows(page), "residual_add", { Verdict: expect.stringMatching(/unchanged|inconclusive/) });
+  await expectRow(card(page, "What else differs"), "commit", { A: "3f9c2ab", B: "b71e04d" });
+
+  await row(rows(page), "flash_attention").getByRole("button", { name: "Details" }).click();
+  await expect(card(page, "Distributions").locator(".drawing svg")).toBeVisible();
+  await expectRow(card(page, "Per dispatch, largest change first"), "Vector registers", { A: "128", B: "192" });
+  expect(await violations(page)).toEqual([]);
+});
+
+test("pairs, filters and the warm-up are kept in the link", async ({ page, demo }) => {
+  await openComparison(page, demo);
+  await expectRow(rows(page), "softmax_online", { Verdict: "added" });
+  await page.getByRole("region", { name: "Suggested pairs" }).getByRole("button", { name: "Pair" }).click();
+  await expect(row(rows(page), "softmax_rows")).toContainText("paired by hand");
+  await page.getByLabel("Warm-up").selectOption("1");
+  await page.getByLabel("Hide set-up kernels").check();
+  await expect(page.getByRole("group", { name: "Hidden" })).toContainText("fillBuffer");
+  await page.getByLabel("Filter by text or /pattern/").fill("/softmax|swiglu/");
+  await expect(rows(page).locator("tbody tr")).toHaveCount(2);
+
+  const link = await copyLink(page);
+  await page.goto("about:blank");
+  await page.goto(link);
+  await expect(rows(page).locator("tbody tr")).toHaveCount(2);
+  await expectRow(rows(page), "softmax_online", { "Calls A": "11", "Calls B": "11" });
+});
+
+test("a side named by tag is copied as its runs", async ({ page, demo }) => {
+  const sides = new URLSearchParams({ base: "version=baseline,repeat=1", candidate: "version=candidate" });
+  await page.goto(`${demo.url}/compare?${sides}`);
+  await expect(page.locator(".side").last()).toContainText("3 repeats");
+  const copied = new URL(await copyLink(page)).searchParams;
+  expect(copied.get("base")).toBe(await demo.id("tinyformer MI300X baseline 1"));
+  expect(copied.get("candidate").split(",")).toContain(await demo.id("tinyformer MI300X candidate 3"));
+});
+
+test("different GPUs get ratios and a warning", async ({ page, demo }) => {
+  const ids = await Promise.all(["MI100", "MI250X", "BW1000"].map((gpu) => demo.id(`tinyformer ${gpu}`)));
+  await page.goto(`${demo.url}/compare?base=${ids[0]}&candidate=${ids[1]}&candidate=${ids[2]}`);
+  await expect(page.getByRole("note", { name: "Warnings" })).toContainText("GPU");
+  await expectRow(rows(page), "flash_attention", { "Total C": "25.2 ms" });
+  await expect(page.locator(".verdict")).toHaveCount(0);
+});
+
+test("the exported report opens with no server", async ({ page, demo }, details) => {
+  await openComparison(page, demo);
+  const sentence = await headline(page).innerText();
+  const download = async (title, name) => {
+    await page.getByText("Export", { exact: true }).click();
+    const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: title }).click()]);
+    await file.saveAs(details.outputPath(name));
+    return details.outputPath(name);
+  };
+  expect(readFileSync(await download("CSV", "rows.csv"), "utf8")).toMatch(/flash_attention.*slower/);
+  expect(readFileSync(await download("Markdown", "report.md"), "utf8")).toMatch(/\|.*flash_attention.*slower/);
+  const report = await download("Report with charts", "report.html");
+
+  const requests = [];
+  page.on("request", (request) => requests.push(request.url()));
+  await page.goto(`file://${report}`);
+  await expect(page.locator("body")).toContainText(sentence);
+  await expect(page.locator("svg", { hasText: "flash_attention" }).first()).toBeVisible();
+  expect(requests).toEqual([`file://${report}`]);
+});
