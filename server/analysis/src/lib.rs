@@ -8,6 +8,7 @@ pub mod metrics;
 pub mod names;
 pub mod statistics;
 mod summary;
+pub mod timeline;
 pub mod trends;
 pub mod views;
 

@@ -10,6 +10,7 @@ use crate::{Bin, Run};
 #[serde(default)]
 pub struct CompareQuery {
     /// A run id; or repeats, joined by commas; or tags that the runs must all have, as `branch=main,machine=a`.
+    /// `ID@FROM-TO` stands for the dispatches of a run that start in that range of its timeline, in nanoseconds.
     pub base: String,
     /// As `base`. Each one is a column, up to seven.
     pub candidate: Vec<String>,

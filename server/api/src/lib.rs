@@ -14,6 +14,7 @@ mod metrics;
 mod run;
 mod session;
 pub mod sheet;
+pub mod timeline;
 mod trends;
 mod views;
 

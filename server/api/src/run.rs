@@ -28,9 +28,17 @@ pub struct Run {
     /// When the application ran, by its files or by the user.
     pub date: Option<String>,
     pub imported_at: String,
+    /// Only in a comparison whose side is a range of the timeline: that range, as `FROM-TO`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<String>,
 }
 
 impl Run {
+    /// What names it as a side of a comparison.
+    pub fn side(&self) -> String {
+        self.range.as_ref().map_or_else(|| self.id.clone(), |range| format!("{}@{range}", self.id))
+    }
+
     pub fn is_synthetic(&self) -> bool {
         self.tags.contains_key(SYNTHETIC_TAG)
     }
@@ -145,6 +153,8 @@ pub struct Overview {
     pub all_copies: Option<CopyTotal>,
     pub host_calls: Vec<CallTotal>,
     pub markers: Vec<CallTotal>,
+    /// Whether its events have real start times.
+    pub has_timeline: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

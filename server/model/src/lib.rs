@@ -14,6 +14,7 @@ mod region;
 mod run;
 mod sink;
 mod summary;
+pub mod timeline;
 mod totals;
 
 pub use arch::{Arch, MalformedArch};

@@ -17,6 +17,7 @@ mod runs;
 mod serve;
 mod sides;
 mod target;
+mod timeline;
 mod token;
 mod trends;
 
@@ -61,6 +62,8 @@ commands! {
     Compare(compare::Args),
     Check(check::Args),
     Trends(trends::Args),
+    Timeline(timeline::Split),
+    Trace(timeline::Trace),
     Analyze(analyze::Args),
     Edit(edit::Args),
     Delete(delete::Delete),

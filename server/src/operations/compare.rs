@@ -6,7 +6,7 @@ use profboard_api::{self as api, CompareQuery};
 use profboard_model::{KernelId, Run};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, runs, sides};
+use super::{Error, Result, runs, sides, timeline};
 
 /// Counters and metrics are read for this many runs of a side.
 const MEASURED_RUNS: usize = 5;
@@ -22,7 +22,11 @@ fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
         return Err(compare::Error::Sides.into());
     }
     let texts = [&query.base].into_iter().chain(&query.candidate);
-    texts.map(|side| sides::load(store, &sides::resolve(store, side)?, query.warmup)).collect()
+    let load = |side: &String| match timeline::range_side(store, side)? {
+        Some((reader, range)) => Ok(vec![timeline::profile(&reader, range, query.warmup)?]),
+        None => sides::load(store, &sides::resolve(store, side)?, query.warmup),
+    };
+    texts.map(load).collect()
 }
 
 pub fn borrowed(sides: &[Vec<Profile>]) -> Vec<Vec<&Profile>> {
@@ -35,7 +39,7 @@ pub fn compare(store: &Store, query: &CompareQuery) -> Result<api::Comparison> {
 
 /// The page of a comparison that was made from `query`, with its runs fixed by their ids.
 pub fn link(query: &CompareQuery, comparison: &api::Comparison) -> String {
-    let ids = |side: &api::Side| side.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(",");
+    let ids = |side: &api::Side| side.runs.iter().map(api::Run::side).collect::<Vec<_>>().join(",");
     let mut sides = comparison.sides.iter().map(ids);
     api::link::compare(&CompareQuery {
         base: sides.next().unwrap_or_default(),
@@ -54,8 +58,9 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
         let mut measured = 0;
         for (profile, sample) in with_kernels {
             let reader = runs::open(store, &profile.listed.id)?;
-            sample.durations = durations(&reader, &profile.run, &sample.kernels, query.warmup)?;
-            if !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
+            sample.durations = durations(&reader, profile, &sample.kernels, query.warmup)?;
+            // Counters are summed over the whole run, so a range has none to show.
+            if profile.listed.range.is_none() && !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
                 measure(&reader, &profile.run, sample)?;
                 measured += 1;
             }
@@ -64,11 +69,14 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
     Ok(compare::row_detail(&sides, &samples))
 }
 
-fn durations(reader: &RunReader, run: &Run, kernels: &[KernelId], warmup: u32) -> Result<Vec<i64>> {
-    let (mut skipper, mut durations) = (WarmupSkipper::new(run, warmup), Vec::new());
+fn durations(reader: &RunReader, profile: &Profile, kernels: &[KernelId], warmup: u32) -> Result<Vec<i64>> {
+    let (mut skipper, mut durations) = (WarmupSkipper::new(&profile.run, warmup), Vec::new());
+    let range = timeline::filter_of(reader, profile)?;
     for &kernel in kernels {
         reader.scan_dispatches(Some(kernel), |batch| {
-            let kept = batch.iter().filter(|(_, dispatch)| skipper.keeps(dispatch));
+            let in_range =
+                batch.iter().filter(|(_, dispatch)| range.as_ref().is_none_or(|range| range.keeps(dispatch)));
+            let kept = in_range.filter(|(_, dispatch)| skipper.keeps(dispatch));
             durations.extend(kept.filter_map(|(_, dispatch)| dispatch.duration_ns));
         })?;
     }

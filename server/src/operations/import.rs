@@ -9,12 +9,13 @@ use std::sync::mpsc::sync_channel;
 use std::thread;
 
 use profboard_analysis::Summarizer;
+use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
 use profboard_model::{Run, Summary};
 use profboard_store::{DatasetWriter, Publication, RunEdit, Scratch, Store};
 
-use super::{Result, edit, runs};
+use super::{Result, edit, runs, timeline};
 
 /// Each reader holds a few batches, so this bounds an import's memory on a machine with many cores.
 const MAX_READERS: usize = 4;
@@ -162,15 +163,21 @@ impl Import {
     fn read(&self, planned: &PlannedRun) -> Result<Unpublished<'_>, Note> {
         let read = || {
             let dataset = self.store.begin_dataset(&self.scratch).map_err(|error| failure(planned, error))?;
-            let mut sinks = (dataset, Summarizer::default());
+            let mut sinks = (dataset, (Summarizer::default(), TimelineBuilder::default()));
             let (id, read) = thread::scope(|scope| {
                 let id = scope.spawn(|| planned.id());
                 let read = planned.read(&mut sinks);
                 (id.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), read)
             });
             let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
-            let (dataset, summarizer) = sinks;
-            Ok(Unpublished { id, dataset, summary: summarizer.finish(&run), run })
+            let (dataset, (summarizer, events)) = sinks;
+            let writer = dataset.timeline();
+            let (summary, written) = thread::scope(|scope| {
+                let written = scope.spawn(|| timeline::write(events, &run, writer));
+                (summarizer.finish(&run), written.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+            written.map_err(|error| failure(planned, error))?;
+            Ok(Unpublished { id, dataset, summary, run })
         };
         // A fault in one importer must not cost the runs beside it.
         catch_unwind(AssertUnwindSafe(read))

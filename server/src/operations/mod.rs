@@ -12,6 +12,7 @@ pub mod metrics;
 pub mod runs;
 pub mod search;
 pub mod sides;
+pub mod timeline;
 pub mod tokens;
 pub mod trends;
 pub mod views;

@@ -80,6 +80,7 @@ pub fn describe(record: &RunRecord) -> api::Run {
         warnings: record.warnings.iter().cloned().chain(correction).collect(),
         date: record.date.and_then(rfc3339),
         imported_at: rfc3339(record.imported_at).unwrap_or_default(),
+        range: None,
     }
 }
 
@@ -87,5 +88,6 @@ pub fn detail(store: &Store, run: &str) -> Result<api::RunDetail> {
     let reader = open(store, run)?;
     let record = reader.record();
     let overview = views::overview(&reader.run_with_regions()?, &reader.summary()?);
+    let overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
     Ok(api::RunDetail { run: describe(record), origins: record.origins.clone(), overview })
 }

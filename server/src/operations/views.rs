@@ -42,6 +42,9 @@ fn with_run_ids(store: &Store, link: &str) -> Result<String> {
     let Some(query) = link.strip_prefix("compare?") else { return Ok(link.to_owned()) };
     let fixed = query.split('&').map(|parameter| match form_urlencoded::parse(parameter.as_bytes()).next() {
         Some((name, side)) if name == "base" || name == "candidate" => {
+            if let Some((reader, range)) = super::timeline::range_side(store, &side)? {
+                return Ok(format!("{name}={}@{range}", reader.record().id));
+            }
             Ok(format!("{name}={}", sides::ids(&sides::resolve(store, &side)?)))
         }
         _ => Ok(parameter.to_owned()),

@@ -17,6 +17,7 @@ mod scratch;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod tokens;
 mod views;
 mod watched;
@@ -30,6 +31,7 @@ pub use purge::DELETION_GRACE_SECONDS;
 pub use reader::RunReader;
 pub use record::{DeviceCorrection, RunRecord};
 pub use scratch::Scratch;
+pub use timeline::TimelineWriter;
 pub use tokens::Token;
 pub use views::View;
 pub use writer::{DatasetWriter, Publication};

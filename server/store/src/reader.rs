@@ -16,7 +16,7 @@ use crate::{RunRecord, Store, record, tables};
 /// One run as it was when this was opened, whatever is imported or deleted meanwhile. Drop it soon: it holds a
 /// connection, and keeps the log from being reused.
 pub struct RunReader {
-    snapshot: Snapshot,
+    pub(crate) snapshot: Snapshot,
     record: RunRecord,
 }
 
@@ -65,10 +65,20 @@ impl RunReader {
     pub fn scan_dispatches(
         &self,
         kernel: Option<KernelId>,
+        take: impl FnMut(&[(DispatchIndex, Dispatch)]),
+    ) -> Result<()> {
+        self.scan_dispatches_near(None, kernel, take)
+    }
+
+    /// Like [`Self::scan_dispatches`]. With a window of time, batches that lie wholly outside it are left out.
+    pub fn scan_dispatches_near(
+        &self,
+        window_ns: Option<RangeInclusive<i64>>,
+        kernel: Option<KernelId>,
         mut take: impl FnMut(&[(DispatchIndex, Dispatch)]),
     ) -> Result<()> {
         let mut batch = Vec::new();
-        for (first_row, rows) in self.chunks(DISPATCHES, None)? {
+        for (first_row, rows) in self.chunks(DISPATCHES, window_ns)? {
             let kernels = self.column(DISPATCHES, first_row, KERNEL)?;
             let is_wanted = |&row: &usize| kernel.is_none_or(|kernel| kernels.get(row) == Some(kernel.0.into()));
             let wanted: Vec<usize> = (0..rows).filter(is_wanted).collect();

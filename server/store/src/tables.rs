@@ -15,7 +15,9 @@ use crate::Store;
 use crate::error::{Error, Result};
 
 /// Every table with a `dataset` column, but for `runs`.
-pub(crate) const DATASET_TABLES: [&str; 11] = [
+pub(crate) const DATASET_TABLES: [&str; 13] = [
+    "timeline_nodes",
+    "timeline_names",
     "counter_chunks",
     "event_columns",
     "event_chunks",
@@ -115,7 +117,7 @@ fn insert_region(insert: &mut Statement, dataset: i64, position: usize, region: 
 }
 
 /// `insert` binds every column of the table, in order.
-fn insert_rows<T>(
+pub(crate) fn insert_rows<T>(
     store: &Store,
     table: &str,
     items: impl IntoIterator<Item = T>,
@@ -134,14 +136,14 @@ fn insert_rows<T>(
     Ok(())
 }
 
-fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Result<Vec<u8>> {
+pub(crate) fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Result<Vec<u8>> {
     let text = serde_json::to_vec(document)?;
     // Better to refuse a run than to publish one that cannot be opened.
     serde_json::from_slice::<T>(&text).map_err(|_| Error::NotFinite)?;
     zstd::bulk::compress(&text, 1).map_err(Error::damaged)
 }
 
-fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
+pub(crate) fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
     let mut query = connection.prepare_cached("SELECT data FROM documents WHERE dataset = ? AND name = ?")?;
     let data: Vec<u8> = query.query_row(params![dataset, name], |row| row.get(0))?;
     Ok(serde_json::from_slice(&zstd::decode_all(data.as_slice()).map_err(Error::damaged)?)?)

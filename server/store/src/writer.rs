@@ -11,7 +11,7 @@ use rusqlite::{OptionalExtension, Transaction, params};
 use crate::chunks::codec;
 use crate::chunks::events::EventChunk;
 use crate::error::{Error, Result};
-use crate::{RunEdit, RunRecord, Scratch, Store, edit, now, record, tables};
+use crate::{RunEdit, RunRecord, Scratch, Store, TimelineWriter, edit, now, record, tables};
 
 /// What a finished dataset is published as.
 pub struct Publication<'a> {
@@ -61,6 +61,10 @@ impl Sink for DatasetWriter<'_> {
 }
 
 impl DatasetWriter<'_> {
+    pub fn timeline(&self) -> TimelineWriter {
+        TimelineWriter::new(self.store.clone(), self.dataset)
+    }
+
     fn finish_batches(&mut self) -> Result<()> {
         let Some((sender, worker)) = self.worker.take() else { return Ok(()) };
         drop(sender);

@@ -25,6 +25,7 @@ pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
         copies,
         host_calls: call_totals(summary, SpanKind::HostCall),
         markers: call_totals(summary, SpanKind::Marker),
+        has_timeline: false,
     }
 }
 

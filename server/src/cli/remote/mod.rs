@@ -4,7 +4,7 @@ mod upload;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use profboard_api as api;
 use serde::de::DeserializeOwned;
 use ureq::http::{Request, request};
@@ -49,6 +49,15 @@ impl Remote {
     /// What links to the server's pages start with.
     pub fn link_base(&self) -> Result<String> {
         Ok(self.call::<api::Session>("GET", "session")?.public_url.unwrap_or_else(|| self.base.to_string()))
+    }
+
+    /// Copies an answer of any size to `out`.
+    pub fn download(&self, route: &str, out: &mut dyn std::io::Write) -> Result<()> {
+        let request = self.request("GET", route).body(()).context("the address or the token cannot be sent")?;
+        let response = self.agent.run(request).with_context(|| format!("the request to {} failed", self.base))?;
+        ensure!(response.status().is_success(), "{} answered {}", self.base, response.status());
+        std::io::copy(&mut response.into_body().into_reader(), out).context("the download failed")?;
+        Ok(out.flush()?)
     }
 
     fn request(&self, method: &str, route: &str) -> request::Builder {

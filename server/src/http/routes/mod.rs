@@ -9,6 +9,7 @@ mod metrics;
 mod runs;
 mod service;
 mod session;
+mod timeline;
 mod trends;
 mod views;
 
@@ -35,6 +36,7 @@ pub fn router() -> Router<App> {
         .merge(runs::routes())
         .merge(service::routes())
         .merge(session::routes())
+        .merge(timeline::routes())
         .merge(trends::routes())
         .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();

@@ -1,0 +1,275 @@
+//! A run's events on a time axis. Times count from the first event of the same host.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kernel, format};
+
+/// `GET /runs/{id}/timeline`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Timeline {
+    pub end_ns: i64,
+    pub tracks: Vec<Track>,
+    /// What the reader must know about the clocks, and about events that are not shown.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Track {
+    /// The rank or process.
+    pub group: String,
+    pub process: Option<u32>,
+    pub label: String,
+    pub kind: EventKind,
+    /// Rows are numbered through all tracks. Nested or overlapping events take one each.
+    pub first_row: u32,
+    pub rows: u32,
+    pub events: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Kernel,
+    /// A kernel of RCCL or NCCL. Its track is of the kind `kernel`.
+    Communication,
+    Copy,
+    HostCall,
+    Marker,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct WindowQuery {
+    pub from: i64,
+    /// The end of the run when absent.
+    pub to: Option<i64>,
+    /// In pixels, up to 8192; 1000 when absent.
+    pub width: Option<u32>,
+    /// Up to 256 row numbers, joined by commas. The first 256 when absent.
+    pub rows: Option<String>,
+    /// Names that hold this text are marked as matches.
+    pub q: Option<String>,
+}
+
+/// `GET /runs/{id}/timeline/window`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TimelineWindow {
+    pub from_ns: i64,
+    pub to_ns: i64,
+    /// At most two pixels' worth. Shorter events that start in the same step of this length are one slice.
+    pub resolution_ns: i64,
+    pub rows: Vec<TimelineRow>,
+    pub names: Vec<EventName>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TimelineRow {
+    pub row: u32,
+    /// In time order, each `[start_ns, duration_ns, events, busy_ns, place in names]`. Several events go by the name
+    /// of the longest rare one, or else of the longest.
+    pub slices: Vec<[i64; 5]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EventName {
+    /// The same in every window of the run.
+    pub id: u32,
+    pub short_name: String,
+    pub kind: EventKind,
+    /// It occurs at most eight times in the run.
+    pub is_rare: bool,
+    pub is_match: bool,
+}
+
+/// An event's place: no other of any length starts in the same row at the same time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EventPlace {
+    pub row: u32,
+    pub start_ns: i64,
+    pub duration_ns: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct EventQuery {
+    pub row: u32,
+    /// The event's start.
+    pub at: i64,
+}
+
+/// `GET /runs/{id}/timeline/event`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TimelineEvent {
+    pub place: EventPlace,
+    pub kind: EventKind,
+    pub name: String,
+    pub short_name: String,
+    pub kernel_key: Option<String>,
+    /// Labelled values, ready to show.
+    pub facts: Vec<(String, String)>,
+    /// For a kernel or copy, the host call that launched it; for a host call, the first kernel that it launched.
+    pub linked: Option<EventPlace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct MatchQuery {
+    /// Part of a name, in any case.
+    pub q: String,
+    /// Where to look from. The search wraps around.
+    pub at: i64,
+    /// The row of the match at `at` that is to be passed over.
+    pub row: Option<u32>,
+    pub backward: bool,
+}
+
+/// `GET /runs/{id}/timeline/search`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TimelineMatch {
+    /// In the whole run.
+    pub matches: u64,
+    pub found: Option<EventPlace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct RangeQuery {
+    /// `FROM-TO` in nanoseconds, or `FROM-TO:PROCESS` with a track's `process`. The whole run when absent.
+    pub range: Option<String>,
+}
+
+/// `GET /runs/{id}/timeline/split`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TimeSplit {
+    pub headline: String,
+    /// Empty where idle time is unknown.
+    pub gpus: Vec<GpuTime>,
+    /// The longest first.
+    pub gaps: Vec<IdleGap>,
+}
+
+/// Each instant counts once, for the first of these four that applies.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct GpuTime {
+    pub gpu: String,
+    pub elapsed_ns: i64,
+    pub compute_ns: i64,
+    pub communication_ns: i64,
+    /// Null where the run has no copies on any GPU's track: they may not have been traced.
+    pub copy_ns: Option<i64>,
+    pub idle_ns: i64,
+    /// The part of `compute_ns` in which a communication kernel ran too.
+    pub hidden_communication_ns: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct IdleGap {
+    pub gpu: String,
+    /// The GPU's first row.
+    pub row: u32,
+    pub start_ns: i64,
+    pub duration_ns: i64,
+    /// Short names of the work on either side. Null at the edge of a range.
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+/// `GET /runs/{id}/timeline/kernels`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RangeKernels {
+    pub headline: String,
+    /// Of the dispatches that start in the range, with their whole durations.
+    pub kernels: Vec<Kernel>,
+}
+
+/// From one time up to, and without, another; of one process or of all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeRange {
+    pub from_ns: i64,
+    pub to_ns: i64,
+    pub process: Option<u32>,
+}
+
+impl TimeRange {
+    pub fn describe(&self) -> String {
+        let step = self.to_ns.saturating_sub(self.from_ns) as f64 / 100.0;
+        format!("{} to {}", instant(self.from_ns as f64, step), instant(self.to_ns as f64, step))
+    }
+}
+
+impl fmt::Display for TimeRange {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}-{}", self.from_ns, self.to_ns)?;
+        self.process.map_or(Ok(()), |process| write!(out, ":{process}"))
+    }
+}
+
+impl FromStr for TimeRange {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let read = || {
+            let (times, process) = match text.split_once(':') {
+                Some((times, process)) => (times, Some(process.parse().ok()?)),
+                None => (text, None),
+            };
+            let (from, to) = times.split_once('-')?;
+            Some(Self { from_ns: from.parse().ok()?, to_ns: to.parse().ok()?, process })
+        };
+        let range = read().filter(|range| range.from_ns < range.to_ns);
+        range.ok_or_else(|| format!("'{text}' is not a time range; write FROM-TO in nanoseconds, with FROM before TO"))
+    }
+}
+
+/// A point in time, with the digits that tell it from one `step_ns` away.
+pub fn instant(ns: f64, step_ns: f64) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    match units.into_iter().find(|(size, _)| ns.abs() >= *size) {
+        Some((size, unit)) => {
+            let decimals = ((size / step_ns.max(1.0)).log10() - 1e-9).ceil().max(0.0) as usize;
+            format!("{:.decimals$} {unit}", ns / size)
+        }
+        None => format::duration(ns.round()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_survives_its_text() {
+        for text in ["0-5", "10-2000:3"] {
+            assert_eq!(text.parse::<TimeRange>().map(|range| range.to_string()).as_deref(), Ok(text));
+        }
+        for text in ["", "5", "5-5", "9-1", "-3-4", "1-2:", "1-2:x", "1.5-2"] {
+            assert!(text.parse::<TimeRange>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn instants_have_the_digits_that_the_step_needs() {
+        let shown = [(2e9, 1e9), (2.5e9, 5e8), (1_234_567_891.0, 1.0), (1500.0, 100.0), (0.0, 1e9)];
+        assert_eq!(shown.map(|(ns, step)| instant(ns, step)), ["2 s", "2.5 s", "1.234567891 s", "1.5 µs", "0 ns"]);
+    }
+}

@@ -1,0 +1,166 @@
+//! A run's events in time order, with coarser levels above them.
+//!
+//! A track is split into rows, so that the events of one row never overlap. Each row is a tree of [`Node`]s: a leaf
+//! holds consecutive events, and every node holds a coarse picture of all that lies below it. Times count from the
+//! first event on the same [`Clock`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DeviceId, LaneId, ProcessId};
+
+/// Numbers a run's [`Name`]s, the most frequent first.
+pub type NameId = u32;
+pub type NodeId = u32;
+
+/// All of a timeline but its nodes and names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timeline {
+    pub end_ns: i64,
+    pub clocks: Vec<Clock>,
+    /// For each lane of the run, its place in `clocks`. `None` for a lane without timed events.
+    pub clock_of_lane: Vec<Option<usize>>,
+    /// In the order that they are shown.
+    pub tracks: Vec<Track>,
+    /// The root of each row.
+    pub rows: Vec<NodeId>,
+    /// This name and all later ones occur only a few times.
+    pub first_rare: NameId,
+    /// The kernels that communicate, in ascending order.
+    pub communication: Vec<NameId>,
+    pub untimed_events: u64,
+    /// Events that lie under too many others to be given a row.
+    pub buried_events: u64,
+    /// Empty where the rows lack some of the GPUs' work, since idle time is then unknown.
+    pub usage: Vec<Usage>,
+}
+
+/// Times of one clock can be compared with each other, and with no others.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
+    /// A process on an unknown host has a clock to itself.
+    pub host: Option<String>,
+    /// What the clock read at its first event.
+    pub origin_ns: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum EventKind {
+    Marker,
+    HostCall,
+    Kernel,
+    Copy,
+}
+
+/// Where a track's events happened. Tracks are shown in the order of these fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub clock: usize,
+    pub process: Option<ProcessId>,
+    pub is_host: bool,
+    pub device: Option<DeviceId>,
+    pub thread: Option<i64>,
+    pub kind: EventKind,
+    pub queue: Option<i64>,
+    pub stream: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    pub place: Place,
+    pub lanes: Vec<LaneId>,
+    pub rows: std::ops::Range<usize>,
+    pub events: u64,
+    /// Every event below the first row lies within one of the row above.
+    pub is_nested: bool,
+}
+
+/// What one GPU did over a stretch of time. The four times add up to the stretch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The GPU's tracks of kernels and copies.
+    pub tracks: Vec<usize>,
+    pub compute_ns: i64,
+    /// With no compute kernel running.
+    pub communication_ns: i64,
+    /// With no kernel running.
+    pub copy_ns: i64,
+    pub idle_ns: i64,
+    /// The part of `compute_ns` in which a communication kernel ran too.
+    pub hidden_communication_ns: i64,
+    /// The longest first.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    pub start_ns: i64,
+    pub end_ns: i64,
+    /// What ended as it began, and what began as it ended. `None` at the edge of the stretch.
+    pub before: Option<NameId>,
+    pub after: Option<NameId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name {
+    pub kind: EventKind,
+    pub text: String,
+    pub short: String,
+    /// A kernel's key.
+    pub key: Option<String>,
+    pub events: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub start_ns: i64,
+    pub end_ns: i64,
+    pub name: NameId,
+}
+
+/// One event, or several short neighbours as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slice {
+    pub start_ns: i64,
+    pub end_ns: i64,
+    pub count: i64,
+    pub busy_ns: i64,
+    /// The name and duration of the event that stands for the others.
+    pub name: NameId,
+    pub named_ns: i64,
+}
+
+impl From<Event> for Slice {
+    fn from(Event { start_ns, end_ns, name }: Event) -> Self {
+        Self { start_ns, end_ns, count: 1, busy_ns: end_ns - start_ns, name, named_ns: end_ns - start_ns }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Head {
+    pub start_ns: i64,
+    pub end_ns: i64,
+    /// The node's slices join events that are shorter than 2 to this power, in nanoseconds.
+    pub scale: u32,
+    /// In time order. A leaf has none.
+    pub children: Vec<NodeId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub head: Head,
+    pub slices: Vec<Slice>,
+    /// Every name that occurs below, in ascending order.
+    pub names: Vec<NameId>,
+    /// Only a leaf has these.
+    pub events: Vec<Event>,
+}
+
+/// Stored nodes, read a part at a time.
+pub trait Nodes {
+    type Error;
+
+    fn head(&self, node: NodeId) -> Result<Head, Self::Error>;
+    fn slices(&self, node: NodeId) -> Result<Vec<Slice>, Self::Error>;
+    fn names(&self, node: NodeId) -> Result<Vec<NameId>, Self::Error>;
+    fn events(&self, node: NodeId) -> Result<Vec<Event>, Self::Error>;
+}

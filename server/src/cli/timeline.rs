@@ -1,0 +1,111 @@
+//! The commands that read a run's timeline.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use profboard_api::timeline::{self as api, TimeRange};
+use profboard_api::{format, link};
+use serde::Serialize;
+
+use super::Outcome;
+use super::listings::{KERNEL_HEADINGS, kernel_row};
+use super::output::{self, Format};
+use super::target::{DataFolder, Target, TargetArgs};
+use crate::operations::timeline;
+
+/// Split each GPU's time into compute, communication, copies and idle, and list the longest gaps
+#[derive(clap::Args)]
+pub struct Split {
+    /// An id, a unique id prefix or a unique name
+    run: String,
+    /// Only this range, in nanoseconds from the first event; also lists the kernels that start in it
+    #[arg(long, value_name = "FROM-TO")]
+    range: Option<TimeRange>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    split: api::TimeSplit,
+    notes: Vec<String>,
+    kernels: Option<Vec<profboard_api::Kernel>>,
+}
+
+impl Split {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let target = self.target.open(data)?;
+        let id = target.run_id(&self.run)?;
+        let query = api::RangeQuery { range: self.range.map(|range| range.to_string()) };
+        let route = |part: &str| format!("runs/{id}/timeline{part}?{}", link::query(&query));
+        let notes = target.call("GET", &route(""), |store| timeline::outline(store, &id))?.notes;
+        let split = target.call("GET", &route("/split"), |store| timeline::split(store, &id, &query))?;
+        let kernels = || target.call("GET", &route("/kernels"), |store| timeline::kernels(store, &id, &query));
+        let kernels = self.range.map(|_| kernels()).transpose()?.map(|table| table.kernels);
+        self.format.print(&Report { split, notes, kernels }, readable)
+    }
+}
+
+fn readable(Report { split, notes, kernels }: &Report) -> String {
+    let mut parts: Vec<String> = [&split.headline].into_iter().chain(notes).map(|line| output::clean(line)).collect();
+    let mut table = |headings: &[&str], rows: Vec<Vec<String>>| {
+        parts.extend((!rows.is_empty()).then(|| output::table(headings, rows)));
+    };
+    let gpus = split.gpus.iter().map(|gpu| {
+        let times =
+            [Some(gpu.elapsed_ns), Some(gpu.compute_ns), Some(gpu.communication_ns), gpu.copy_ns, Some(gpu.idle_ns)];
+        [gpu.gpu.clone()].into_iter().chain(times.map(format::nanoseconds)).collect()
+    });
+    table(&["GPU", ">Elapsed", ">Compute", ">Communication", ">Copies", ">Idle"], gpus.collect());
+    let gaps = split.gaps.iter().map(|gap| {
+        let [from, to] = [&gap.before, &gap.after].map(|name| format::or_unknown(name.clone(), |name| name));
+        let length = gap.duration_ns as f64;
+        vec![format::duration(length), api::instant(gap.start_ns as f64, length / 10.0), gap.gpu.clone(), from, to]
+    });
+    table(&[">Gap", ">At", "GPU", "After", "Before"], gaps.collect());
+    table(&KERNEL_HEADINGS, kernels.iter().flatten().map(|kernel| kernel_row(kernel, format::nanoseconds)).collect());
+    parts.join("\n\n")
+}
+
+/// Write a run as a Chrome trace, which Perfetto opens
+#[derive(clap::Args)]
+pub struct Trace {
+    /// An id, a unique id prefix or a unique name
+    run: String,
+    /// The file to write [default: stdout]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Trace {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let target = self.target.open(data)?;
+        let id = target.run_id(&self.run)?;
+        // This fails for a run without a timeline, before any file is touched.
+        let outline = target.call("GET", &format!("runs/{id}/timeline"), |store| timeline::outline(store, &id))?;
+        outline.notes.iter().for_each(|note| output::note(note));
+        let mut out: Box<dyn Write> = match &self.output {
+            Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
+            None => Box::new(io::stdout().lock()),
+        };
+        let written = match &target {
+            Target::Local(store) => timeline::Trace::of(store, &id)?.write(&mut out)?.context("cannot write the trace"),
+            Target::Remote(remote) => remote.download(&format!("runs/{id}/timeline/trace"), &mut out),
+        };
+        match written {
+            // The reader has seen enough, as `head` does.
+            Err(error)
+                if error.downcast_ref().is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe) => {}
+            written => written?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

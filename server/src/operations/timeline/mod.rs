@@ -1,0 +1,145 @@
+//! A run's timeline.
+
+mod event;
+mod range;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+pub use event::event;
+use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
+use profboard_api::timeline as api;
+use profboard_model::Run;
+use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
+use profboard_store::{RunReader, Store, TimelineWriter};
+pub use range::{filter_of, kernels, profile, range_side, split};
+
+use super::{Error, Result, runs};
+
+const DEFAULT_WIDTH: u32 = 1000;
+/// These two bound the size of an answer.
+const MAX_WIDTH: u32 = 8192;
+const MAX_ROWS: usize = 256;
+
+pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> Result<()> {
+    if let Some(Built { timeline, names }) = events.finish(run, &mut |id, node| writer.node(id, node))? {
+        writer.finish(&timeline, names)?;
+    }
+    Ok(())
+}
+
+fn timeline_of(reader: &RunReader) -> Result<Timeline> {
+    if let Some(timeline) = reader.timeline()? {
+        return Ok(timeline);
+    }
+    let cause = match reader.run()?.replayed {
+        true => "the program ran once for each counter pass, so its start times are not of one execution",
+        false => "its files give no start times",
+    };
+    Err(Error::NotFound(format!("the run '{}' has no timeline: {cause}", reader.record().name)))
+}
+
+fn open(store: &Store, run: &str) -> Result<(RunReader, Timeline)> {
+    let reader = runs::open(store, run)?;
+    let timeline = timeline_of(&reader)?;
+    Ok((reader, timeline))
+}
+
+fn root(timeline: &Timeline, row: u32) -> Result<NodeId> {
+    let missing = || Error::Invalid(format!("there is no row {row}; the timeline has {}", timeline.rows.len()));
+    timeline.rows.get(row as usize).copied().ok_or_else(missing)
+}
+
+fn place(row: usize, event: Event) -> api::EventPlace {
+    api::EventPlace { row: row as u32, start_ns: event.start_ns, duration_ns: event.end_ns - event.start_ns }
+}
+
+/// Whether a name holds the text, in any case. No name holds an empty text.
+fn matcher(text: &str) -> impl Fn(&Name) -> bool {
+    let text = text.trim().to_lowercase();
+    move |name| !text.is_empty() && [&name.short, &name.text].iter().any(|name| name.to_lowercase().contains(&text))
+}
+
+pub fn outline(store: &Store, run: &str) -> Result<api::Timeline> {
+    let (reader, timeline) = open(store, run)?;
+    Ok(analysis::outline(&reader.run()?, &timeline))
+}
+
+fn rows_asked(timeline: &Timeline, rows: Option<&str>) -> Result<Vec<u32>> {
+    let Some(rows) = rows else { return Ok((0..timeline.rows.len().min(MAX_ROWS) as u32).collect()) };
+    let numbers: Option<Vec<u32>> = rows.split(',').map(|row| row.parse().ok()).collect();
+    let refusal = || Error::Invalid(format!("rows must be up to {MAX_ROWS} row numbers, joined by commas"));
+    numbers.filter(|rows| rows.len() <= MAX_ROWS).ok_or_else(refusal)
+}
+
+pub fn window(store: &Store, run: &str, query: &api::WindowQuery) -> Result<api::TimelineWindow> {
+    let (reader, timeline) = open(store, run)?;
+    let (from_ns, to_ns, width) =
+        (query.from, query.to.unwrap_or(timeline.end_ns), query.width.unwrap_or(DEFAULT_WIDTH));
+    if from_ns > to_ns || !(1..=MAX_WIDTH).contains(&width) {
+        return Err(Error::Invalid(format!("a window needs `from` before `to`, and a width of 1 to {MAX_WIDTH}")));
+    }
+    let scale = analysis::scale_for(from_ns, to_ns, width);
+    let (mut rows, mut used, mut places) = (Vec::new(), Vec::new(), HashMap::<NameId, i64>::new());
+    for row in rows_asked(&timeline, query.rows.as_deref())? {
+        let slices = analysis::window(&reader, &timeline, root(&timeline, row)?, (from_ns, to_ns), scale)?;
+        let slices = slices.into_iter().map(|slice| {
+            let name = places.entry(slice.name).or_insert_with(|| {
+                used.push(slice.name);
+                used.len() as i64 - 1
+            });
+            [slice.start_ns, slice.end_ns - slice.start_ns, slice.count, slice.busy_ns, *name]
+        });
+        rows.push(api::TimelineRow { row, slices: slices.collect() });
+    }
+    let is_match = matcher(query.q.as_deref().unwrap_or_default());
+    let names = used.into_iter().map(|id| {
+        let name = reader.event_name(id)?;
+        let (kind, is_rare) = (analysis::event_kind(&timeline, id, name.kind), id >= timeline.first_rare);
+        Ok(api::EventName { id, kind, is_rare, is_match: is_match(&name), short_name: name.short })
+    });
+    Ok(api::TimelineWindow { from_ns, to_ns, resolution_ns: 1 << scale, rows, names: names.collect::<Result<_>>()? })
+}
+
+pub fn search(store: &Store, run: &str, query: &api::MatchQuery) -> Result<api::TimelineMatch> {
+    let (reader, timeline) = open(store, run)?;
+    let (is_match, mut id, mut names, mut matches) = (matcher(&query.q), 0, Vec::new(), 0);
+    reader.scan_event_names(|name| {
+        if is_match(&name) {
+            names.push(id);
+            matches += name.events;
+        }
+        id += 1;
+    })?;
+    let edge = if query.backward { i64::MAX } else { i64::MIN };
+    for cursor in [(query.at, query.row.map_or(edge, i64::from)), (edge, edge)] {
+        if let Some((row, event)) = analysis::next_match(&reader, &timeline, &names, cursor, query.backward)? {
+            return Ok(api::TimelineMatch { matches, found: Some(place(row, event)) });
+        }
+    }
+    Ok(api::TimelineMatch { matches, found: None })
+}
+
+/// A Chrome trace that is ready to be written, which can then fail only for a fault of the store or of the output.
+pub struct Trace {
+    reader: RunReader,
+    timeline: Timeline,
+}
+
+impl Trace {
+    pub fn of(store: &Store, run: &str) -> Result<Self> {
+        open(store, run).map(|(reader, timeline)| Self { reader, timeline })
+    }
+
+    pub fn run_id(&self) -> &str {
+        &self.reader.record().id
+    }
+
+    /// The inner error is that of `out`.
+    pub fn write(&self, out: &mut dyn Write) -> Result<io::Result<()>> {
+        let mut names = Vec::new();
+        self.reader.scan_event_names(|name| names.push(name))?;
+        let mut out = io::BufWriter::with_capacity(1 << 16, out);
+        Ok(analysis::write_chrome_trace(&self.reader, &self.reader.run()?, &self.timeline, &names, &mut out)?)
+    }
+}

@@ -1,0 +1,94 @@
+//! What happened in a range of a timeline.
+
+use profboard_analysis::Summarizer;
+use profboard_analysis::compare::{Profile, WarmupSkipper};
+use profboard_analysis::timeline::{self as analysis, RangeDurations, RangeFilter};
+use profboard_analysis::views;
+use profboard_api::timeline::{self as api, TimeRange};
+use profboard_model::timeline::Timeline;
+use profboard_model::{Batch, Run, Sink};
+use profboard_store::{RunReader, Store};
+
+use super::{open, timeline_of};
+use crate::operations::{Error, Result, runs};
+
+fn checked(run: &Run, timeline: &Timeline, range: TimeRange) -> Result<TimeRange> {
+    match range.process {
+        Some(process) if process as usize >= run.processes.len() => {
+            Err(Error::Invalid(format!("there is no process {process}; the run has {}", run.processes.len())))
+        }
+        _ if range.from_ns > timeline.end_ns => {
+            Err(Error::Invalid(format!("the range {range} starts after the run's end at {} ns", timeline.end_ns)))
+        }
+        _ => Ok(range),
+    }
+}
+
+fn asked(run: &Run, timeline: &Timeline, text: Option<&str>) -> Result<Option<TimeRange>> {
+    text.map(|text| checked(run, timeline, text.parse().map_err(Error::Invalid)?)).transpose()
+}
+
+pub fn split(store: &Store, run: &str, query: &api::RangeQuery) -> Result<api::TimeSplit> {
+    let (reader, timeline) = open(store, run)?;
+    let run = reader.run()?;
+    let range = asked(&run, &timeline, query.range.as_deref())?;
+    let within = range.map(|range| analysis::usage_within(&reader, &timeline, range)).transpose()?;
+    let usage = within.as_ref().unwrap_or(&timeline.usage);
+    analysis::time_split(&run, &timeline, usage, range.is_some(), |id| Ok(reader.event_name(id)?.short))
+}
+
+pub fn kernels(store: &Store, run: &str, query: &api::RangeQuery) -> Result<api::RangeKernels> {
+    let (reader, timeline) = open(store, run)?;
+    let run = reader.run()?;
+    let whole = TimeRange { from_ns: 0, to_ns: timeline.end_ns + 1, process: None };
+    let range = asked(&run, &timeline, query.range.as_deref())?.unwrap_or(whole);
+    let (filter, mut durations) = (RangeFilter::new(&run, &timeline, range), RangeDurations::new(&run));
+    reader.scan_dispatches_near(Some(filter.extent()), None, |batch| {
+        batch.iter().filter(|(_, dispatch)| filter.keeps(dispatch)).for_each(|(_, dispatch)| durations.add(dispatch));
+    })?;
+    Ok(durations.table(&run, range))
+}
+
+/// The run and the range of a side that is written `RUN@FROM-TO`. A run's own name comes first.
+pub fn range_side(store: &Store, side: &str) -> Result<Option<(RunReader, TimeRange)>> {
+    match side.rsplit_once('@') {
+        Some((run, range))
+            if runs::resolve(store, side, false).is_err() && runs::resolve(store, run, false).is_ok() =>
+        {
+            Ok(Some((runs::open(store, run)?, range.parse().map_err(Error::Invalid)?)))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A range as a comparison needs it. The warm-up is counted from the start of the range.
+pub fn profile(reader: &RunReader, range: TimeRange, warmup: u32) -> Result<Profile> {
+    let (run, timeline) = (reader.run()?, timeline_of(reader)?);
+    let filter = RangeFilter::new(&run, &timeline, checked(&run, &timeline, range)?);
+    // Totals have no start times, and so lie in no range.
+    let run = Run { kernel_totals: Vec::new(), counter_totals: Vec::new(), span_totals: Vec::new(), ..run };
+    let (mut skipper, mut summarizer, mut written) = (WarmupSkipper::new(&run, warmup), Summarizer::default(), Ok(()));
+    reader.scan_dispatches_near(Some(filter.extent()), None, |batch| {
+        let in_range = batch.iter().map(|(_, dispatch)| *dispatch).filter(|dispatch| filter.keeps(dispatch));
+        let kept = in_range.filter(|dispatch| warmup == 0 || skipper.keeps(dispatch));
+        if let Err(error) = summarizer.write(&Batch::Dispatches(kept.collect())) {
+            written = Err(error);
+        }
+    })?;
+    let summary =
+        written.and_then(|()| skipper.summary(summarizer)).map_err(|error| Error::Invalid(error.to_string()))?;
+    let mut listed = runs::describe(reader.record());
+    let process = range.process.and_then(|process| run.processes.get(process as usize));
+    let whose = process.filter(|_| run.processes.len() > 1).map(|one| format!(", {}", views::process_label(one)));
+    listed.name = format!("{} ({}{})", listed.name, range.describe(), whose.unwrap_or_default());
+    listed.range = Some(range.to_string());
+    (listed.dispatches, listed.kernels, listed.kernel_time_ns) =
+        (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
+    Ok(Profile { listed, run, summary })
+}
+
+/// What tells the dispatches of a profile from the run's others, if it is of a range.
+pub fn filter_of(reader: &RunReader, profile: &Profile) -> Result<Option<RangeFilter>> {
+    let Some(range) = &profile.listed.range else { return Ok(None) };
+    Ok(Some(RangeFilter::new(&profile.run, &timeline_of(reader)?, range.parse().map_err(Error::Invalid)?)))
+}
