@@ -13,4 +13,5 @@ mod limits;
 mod remote;
 mod sharing;
 mod support;
+mod timeline;
 mod watch;

@@ -36,6 +36,12 @@ pub fn kernel(run: &str, key: &str) -> String {
     format!("runs/{run}/kernels/{key}")
 }
 
+/// A run's timeline, with a range in view and selected.
+pub fn timeline_range(run: &str, range: &str) -> String {
+    let window = range.split(':').next().unwrap_or(range);
+    format!("runs/{run}?tab=timeline&window={window}&range={range}")
+}
+
 pub fn compare(comparison: &CompareQuery) -> String {
     format!("compare?{}", query(comparison))
 }

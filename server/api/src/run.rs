@@ -39,6 +39,12 @@ impl Run {
         self.range.as_ref().map_or_else(|| self.id.clone(), |range| format!("{}@{range}", self.id))
     }
 
+    /// Whether the two, as sides of a comparison, may have dispatches in common.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|run| run.range.as_ref()?.parse::<crate::timeline::TimeRange>().ok());
+        self.id == other.id && own.zip(others).is_none_or(|(own, others)| own.overlaps(&others))
+    }
+
     pub fn is_synthetic(&self) -> bool {
         self.tags.contains_key(SYNTHETIC_TAG)
     }

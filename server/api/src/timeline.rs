@@ -211,6 +211,11 @@ pub struct TimeRange {
 }
 
 impl TimeRange {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let share_a_process = self.process.zip(other.process).is_none_or(|(own, others)| own == others);
+        share_a_process && self.from_ns < other.to_ns && other.from_ns < self.to_ns
+    }
+
     pub fn describe(&self) -> String {
         let step = self.to_ns.saturating_sub(self.from_ns) as f64 / 100.0;
         format!("{} to {}", instant(self.from_ns as f64, step), instant(self.to_ns as f64, step))

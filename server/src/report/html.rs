@@ -43,7 +43,8 @@ fn facts(comparison: &Comparison) -> String {
         let cells: String = cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect();
         format!("<tr><th>{}</th>{cells}</tr>\n", escape(name))
     };
-    let runs = |side: &profboard_api::Side| side.runs.iter().map(|run| run.id.as_str()).collect::<Vec<_>>().join(", ");
+    let runs =
+        |side: &profboard_api::Side| side.runs.iter().map(profboard_api::Run::side).collect::<Vec<_>>().join(", ");
     let mut lines = vec![
         line("th", "", sides().map(|side| side.label.clone()).collect()),
         line("td", "runs", sides().map(runs).collect()),

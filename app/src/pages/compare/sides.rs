@@ -83,6 +83,8 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
 fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Callback<usize>) -> impl IntoView {
     let (address, letter) = (Address::current(), series.letter.unwrap_or_default());
     let first = side.runs.first().cloned().unwrap_or_default();
+    let page =
+        first.range.as_ref().map_or_else(|| link::run(&first.id), |range| link::timeline_range(&first.id, range));
     let names = side.runs.iter().map(|run| run.name.as_str()).collect::<Vec<_>>().join("\n");
     let role = if index == 0 { "Baseline" } else { "Candidate" };
     let repeats = (side.runs.len() > 1).then(|| format!(" · {} repeats", side.runs.len()));
@@ -100,7 +102,7 @@ fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Call
                 {button(format!("Choose the runs of {letter}"), "edit", Box::new(move || choose.run(index)))}
                 {(count > 2).then(|| button(format!("Remove {letter}"), "close", Box::new(move || change(address, count, remove))))}
             </div>
-            <a href=link::run(&first.id) title=names>{side.label}</a>
+            <a href=page title=names>{side.label}</a>
             <div class="actions">
                 <DeviceChips run=first />
                 {side.runs.iter().any(|run| run.is_synthetic()).then(|| view! { <span class="chip synthetic">"synthetic"</span> })}

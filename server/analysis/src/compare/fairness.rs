@@ -88,7 +88,7 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
                 "{both} ran on different GPUs ({first}, {second}), so there are ratios but no verdicts."
             ));
         }
-        if side.iter().any(|profile| base.iter().any(|other| other.listed.side() == profile.listed.side())) {
+        if side.iter().any(|profile| base.iter().any(|other| other.listed.overlaps(&profile.listed))) {
             warnings.insert(format!("{both} have a run in common, which makes them look more alike than they are."));
         }
         for (key, condition) in CONDITIONS {
