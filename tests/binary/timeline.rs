@@ -118,5 +118,5 @@ fn replayed_counter_passes_have_no_timeline() {
     let id = report["runs"][0]["id"].as_str().unwrap();
     sandbox.run(&["trace", id, "-o", "out.json"]).assert_failed(1, "once for each counter pass");
     assert!(!sandbox.path("out.json").exists());
-    assert_eq!(sandbox.serve(&[]).get(&format!("runs/{id}"))["overview"]["has_timeline"], false);
+    assert_eq!(sandbox.serve(&[]).get(&format!("runs/{id}"))["has_timeline"], false);
 }

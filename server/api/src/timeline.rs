@@ -258,6 +258,11 @@ pub fn instant(ns: f64, step_ns: f64) -> String {
     }
 }
 
+/// When something began: to three digits, or to as many as tell it from its end.
+pub fn start_of(start_ns: i64, duration_ns: i64) -> String {
+    instant(start_ns as f64, duration_ns.min(start_ns / 100) as f64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -276,5 +281,6 @@ mod tests {
     fn instants_have_the_digits_that_the_step_needs() {
         let shown = [(2e9, 1e9), (2.5e9, 5e8), (1_234_567_891.0, 1.0), (1500.0, 100.0), (0.0, 1e9)];
         assert_eq!(shown.map(|(ns, step)| instant(ns, step)), ["2 s", "2.5 s", "1.234567891 s", "1.5 µs", "0 ns"]);
+        assert_eq!([start_of(5_120_000_000, 2_000_000_000), start_of(5_002_000, 1000)], ["5.12 s", "5.002 ms"]);
     }
 }

@@ -66,7 +66,7 @@ fn readable(Report { split, notes, kernels }: &Report) -> String {
     let gaps = split.gaps.iter().map(|gap| {
         let [from, to] = [&gap.before, &gap.after].map(|name| format::or_unknown(name.clone(), |name| name));
         let length = gap.duration_ns as f64;
-        vec![format::duration(length), api::instant(gap.start_ns as f64, length / 10.0), gap.gpu.clone(), from, to]
+        vec![format::duration(length), api::start_of(gap.start_ns, gap.duration_ns), gap.gpu.clone(), from, to]
     });
     table(&[">Gap", ">At", "GPU", "After", "Before"], gaps.collect());
     table(&KERNEL_HEADINGS, kernels.iter().flatten().map(|kernel| kernel_row(kernel, format::nanoseconds)).collect());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use profboard_model::timeline::{Event, EventKind, Name, NameId, Node, NodeId, Place, Timeline, Track};
-use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind};
+use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind, direction};
 use rustc_hash::FxBuildHasher;
 
 use super::levels::{NodeOutput, Proportions, RowBuilder};
@@ -142,6 +142,7 @@ impl TimelineBuilder {
             ids[kind as usize][index] = id;
             let text = match kind {
                 EventKind::Kernel => run.kernels[index].name.clone(),
+                EventKind::Copy if run.labels[index] == direction::UNKNOWN => "copy".to_owned(),
                 EventKind::Copy => run.labels[index].replace('_', " "),
                 EventKind::Marker | EventKind::HostCall => run.labels[index].clone(),
             };

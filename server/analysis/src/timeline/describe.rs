@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use profboard_api::{format, timeline as api};
 use profboard_model::timeline::{EventKind, NameId, Place, Timeline, Track, Usage};
-use profboard_model::{Dispatch, Run, Span};
+use profboard_model::{Dispatch, Process, Run, Span};
 
 use super::build::MAX_ROWS;
 use super::usage::LONGEST_GAPS;
@@ -26,11 +26,9 @@ pub fn event_kind(timeline: &Timeline, name: NameId, kind: EventKind) -> api::Ev
 
 pub(super) fn group_label(run: &Run, timeline: &Timeline, place: &Place) -> String {
     let process = place.process.and_then(|process| run.processes.get(process.index()));
-    let label = process.map_or_else(|| "Process".to_owned(), views::process_label);
+    let label = views::process_label(&Process { host: None, ..process.cloned().unwrap_or_default() });
     match &timeline.clocks[place.clock].host {
-        Some(host) if timeline.clocks.len() > 1 && !label.ends_with(&format!(" on {host}")) => {
-            format!("{label} on {host}")
-        }
+        Some(host) if timeline.clocks.len() > 1 => format!("{label} on {host}"),
         _ => label,
     }
 }
