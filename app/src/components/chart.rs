@@ -52,16 +52,24 @@ pub fn ChartCard(
 
 /// Follows an element's width. It is zero until the element has been laid out.
 pub fn width_of(element: NodeRef<html::Div>) -> Memo<f64> {
-    let width = RwSignal::new(0.0);
+    length_of(element, web_sys::Element::client_width)
+}
+
+pub fn height_of(element: NodeRef<html::Div>) -> Memo<f64> {
+    length_of(element, web_sys::Element::client_height)
+}
+
+fn length_of(element: NodeRef<html::Div>, measure: fn(&web_sys::Element) -> i32) -> Memo<f64> {
+    let length = RwSignal::new(0.0);
     Effect::new(move || {
         let Some(element) = element.get() else { return };
-        width.set(f64::from(element.client_width()));
+        length.set(f64::from(measure(&element)));
         let measured = element.clone();
         let on_resize = Closure::<dyn Fn()>::new(move || {
             // In the next frame, since redrawing changes the height that is being observed.
-            let now = f64::from(measured.client_width());
+            let now = f64::from(measure(&measured));
             request_animation_frame(move || {
-                width.try_set(now);
+                length.try_set(now);
             });
         });
         if let Ok(observer) = web_sys::ResizeObserver::new(on_resize.as_ref().unchecked_ref()) {
@@ -69,7 +77,7 @@ pub fn width_of(element: NodeRef<html::Div>) -> Memo<f64> {
             StoredValue::new_local(Observer { observer, _callback: on_resize });
         }
     });
-    Memo::new(move |_| width.get())
+    Memo::new(move |_| length.get())
 }
 
 struct Observer {

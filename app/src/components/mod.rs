@@ -16,7 +16,7 @@ mod tabs;
 mod text;
 
 pub use card::{Card, Facts, Tile};
-pub use chart::ChartCard;
+pub use chart::{ChartCard, height_of, width_of};
 pub use controls::{Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, subject_options};
 pub use dialog::Dialog;
 pub use icon::Icon;

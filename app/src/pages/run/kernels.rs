@@ -30,8 +30,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         let chart = top_kernels(&id, &page.items);
         view! {
             {(!chart.rows.is_empty()).then(|| view! { <ChartCard title="Top kernels" chart=Arc::new(chart) /> })}
-            <TableCard id="kernels" title="Kernels" rows=page.items.iter().map(|kernel| kernel_row(&id, kernel)).collect()
-                headings=headings(&["Kernel", "Calls", "Total", "Share", "Mean", "Min", "Median", "p95", "Max"]) />
+            {table("kernels", "Kernels", &id, &page.items)}
         }
         .into_any()
     });
@@ -46,6 +45,12 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+pub fn table(id: &'static str, title: &'static str, run: &str, kernels: &[Kernel]) -> AnyView {
+    let headings = headings(&["Kernel", "Calls", "Total", "Share", "Mean", "Min", "Median", "p95", "Max"]);
+    let rows = kernels.iter().map(|kernel| kernel_row(run, kernel)).collect();
+    view! { <TableCard id title headings rows /> }.into_any()
 }
 
 fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {

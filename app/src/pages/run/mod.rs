@@ -5,6 +5,7 @@ mod details;
 mod kernels;
 mod regions;
 mod summary;
+mod timeline;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
         applies: |run| run.run.kernels.is_some() || run.overview.regions == 0,
         view: kernels::view,
     },
+    Tab { id: "timeline", title: "Timeline", applies: |run| run.overview.has_timeline, view: timeline::view },
     Tab { id: "regions", title: "Regions", applies: |run| run.overview.regions > 0, view: regions::view },
     Tab { id: "counters", title: "Counters", applies: |run| run.overview.counters > 0, view: counters::view },
     Tab { id: "details", title: "Details", applies: |_| true, view: details::view },

@@ -1,0 +1,73 @@
+//! A run's events on a time axis.
+
+mod keys;
+mod layout;
+mod paint;
+mod pointer;
+mod range;
+mod search;
+mod selection;
+mod slices;
+mod split;
+mod tracks;
+mod viewer;
+mod window;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::RunDetail;
+use profboard_api::timeline::{TimeSplit, Timeline};
+
+use self::viewer::Viewer;
+use crate::client::{self, Remote};
+use crate::components::{Card, Headline, Icon, Warnings, loaded};
+
+pub fn view(detail: Arc<RunDetail>) -> AnyView {
+    let route = StoredValue::new(format!("runs/{}/timeline", detail.run.id));
+    let outline = Remote::<Timeline>::new(move || route.get_value());
+    let split = Remote::<TimeSplit>::new(move || format!("{}/split", route.get_value()));
+    loaded(outline, move |outline| {
+        let viewer = Viewer::new(&detail.run, Arc::clone(&outline));
+        let above = loaded(split, move |split| {
+            view! { <Headline text=split.headline.clone() />{split::cards(viewer, &split, false)} }.into_any()
+        });
+        view! {
+            {above}
+            <Warnings warnings=outline.notes.clone() />
+            <Card title="Timeline" tools=move || tools(viewer)>{tracks::view(viewer)}{selection::view(viewer)}</Card>
+            {range::tables(viewer)}
+        }
+        .into_any()
+    })
+}
+
+fn tools(viewer: Viewer) -> AnyView {
+    view! {
+        {search::view(viewer)}
+        {icon_button("Zoom out", "subtract", move || viewer.zoom(4.0, 0.5))}
+        {icon_button("Zoom in", "add", move || viewer.zoom(0.25, 0.5))}
+        {button("Whole run", move || viewer.show_all())}
+        <a class="button quiet small" rel="external" download href=client::url(&viewer.route("trace")) title="Download the whole run; Perfetto opens it">
+            <Icon name="download" />"Chrome trace"
+        </a>
+    }
+    .into_any()
+}
+
+fn button(label: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
+    any_button(label, None, Box::new(action))
+}
+
+fn icon_button(label: &'static str, icon: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
+    any_button(label, Some(icon), Box::new(action))
+}
+
+fn any_button(label: &'static str, icon: Option<&'static str>, action: Box<dyn Fn() + Send>) -> AnyView {
+    let (content, hidden_label) = match icon {
+        Some(name) => (view! { <Icon name /> }.into_any(), Some(label)),
+        None => (label.into_any(), None),
+    };
+    view! { <button class="small" class:quiet=icon.is_some() title=hidden_label aria-label=hidden_label on:click=move |_| action()>{content}</button> }
+        .into_any()
+}

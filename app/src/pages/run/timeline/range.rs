@@ -1,0 +1,96 @@
+//! The selected range: its kernels, its time split, and its place in a comparison.
+
+use leptos::prelude::*;
+use profboard_api::timeline::{RangeKernels, TimeRange, TimeSplit};
+use profboard_api::{CompareQuery, format, link};
+
+use super::selection::fact;
+use super::viewer::Viewer;
+use super::{button, icon_button, layout, split};
+use crate::browser;
+use crate::client::Remote;
+use crate::components::{Headline, RunPicker, loaded, redrawn};
+use crate::pages::run::kernels;
+use crate::shell::Toasts;
+
+/// The range that was kept as a baseline, and on a second line what to call it. Like a clipboard it belongs to the
+/// browser, so that it is still there on another run's timeline.
+const BASELINE: &str = "profboard.baseline-range";
+
+pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
+    let (toasts, is_picking, kept) =
+        (Toasts::current(), RwSignal::new(false), RwSignal::new(browser::setting(BASELINE)));
+    let side = move || format!("{}@{range}", viewer.run.read_value().id);
+    let compare = move |base: String, candidate: Vec<String>| {
+        viewer.address.go(&link::compare(&CompareQuery { base, candidate, ..CompareQuery::default() }));
+    };
+    let keep = move || {
+        let text = format!("{}\n{} ({})", side(), viewer.run.read_value().name, range.describe());
+        browser::store_setting(BASELINE, &text);
+        kept.set(Some(text));
+        toasts.say("Kept. Now select another range, of this run or another, and compare the two.".to_owned());
+    };
+    let against_kept = move || {
+        let text = kept.get()?;
+        let (base, title) = text.split_once('\n').filter(|(base, _)| *base != side())?;
+        let page =
+            link::compare(&CompareQuery { base: base.to_owned(), candidate: vec![side()], ..CompareQuery::default() });
+        Some(
+            view! { <a class="button small primary" href=page title=format!("The baseline is {title}")>"Compare with baseline"</a> },
+        )
+    };
+    let on_pick = Callback::new(move |runs: Vec<String>| compare(side(), runs.into_iter().take(7).collect()));
+    view! {
+        <div class="line" role="group" aria-label="Selected range">
+            <span class="chip">"Range"</span>
+            <span class="number">{range.describe()}</span>
+            {fact("Length", format::duration((range.to_ns - range.from_ns) as f64))}
+            {process_choice(viewer, range)}
+            <div class="actions grow end">
+                {against_kept}
+                {button("Keep as baseline", keep)}
+                {button("Compare with a run…", move || is_picking.set(true))}
+                {button("Zoom to range", move || viewer.show_range(range))}
+                {icon_button("Clear the range", "close", move || viewer.select_range(None))}
+            </div>
+        </div>
+        <RunPicker title="Compare the range with" is_open=is_picking on_pick hint="The range is the baseline." />
+    }
+    .into_any()
+}
+
+fn process_choice(viewer: Viewer, range: TimeRange) -> Option<AnyView> {
+    let outline = viewer.outline.get_value();
+    let options = layout::groups(&outline.tracks).filter_map(|group| {
+        let process = group[0].process?;
+        Some(view! { <option value=process.to_string() selected=range.process == Some(process)>{group[0].group.clone()}</option> })
+    });
+    let options: Vec<_> = options.collect();
+    let choose = move |event| {
+        viewer.select_range(Some(TimeRange { process: event_target_value(&event).parse().ok(), ..range }));
+    };
+    (options.len() > 1).then(|| {
+        view! { <select aria-label="Whose kernels" on:change=choose><option value="">"All processes"</option>{options}</select> }.into_any()
+    })
+}
+
+pub fn tables(viewer: Viewer) -> AnyView {
+    let has_range = Memo::new(move |_| viewer.range.get().is_some());
+    let route = move |part: &str| viewer.range.get().map(|range| viewer.route(&format!("{part}?range={range}")));
+    redrawn(move || {
+        if !has_range.get() {
+            return ().into_any();
+        }
+        let table = loaded(Remote::<RangeKernels>::when(move || route("kernels")), move |table| {
+            let run = viewer.run.read_value().id.clone();
+            view! {
+                <Headline text=table.headline.clone() />
+                {(!table.kernels.is_empty()).then(|| kernels::table("range", "Kernels in the range", &run, &table.kernels))}
+            }
+            .into_any()
+        });
+        let split =
+            loaded(Remote::<TimeSplit>::when(move || route("split")), move |split| split::cards(viewer, &split, true));
+        view! { {table}{split} }.into_any()
+    })
+}
