@@ -137,6 +137,8 @@ fn shared_path<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
 /// What a format works with: it takes its files, and says which runs they make and which it passed over.
 pub(crate) struct Planner {
     unclaimed: Vec<InputFile>,
+    /// The paths that the user gave.
+    roots: Vec<String>,
     grouping: Grouping,
     plan: Plan,
 }
@@ -144,8 +146,14 @@ pub(crate) struct Planner {
 const UNRECOGNISED: &str = "not a profiler result in a format that profboard reads";
 
 impl Planner {
-    pub fn new(files: Vec<InputFile>, grouping: Grouping, skipped: Vec<Note>, failed: Vec<Note>) -> Self {
-        Self { unclaimed: files, grouping, plan: Plan { skipped, failed, ..Plan::default() } }
+    pub fn new(
+        files: Vec<InputFile>,
+        roots: Vec<String>,
+        grouping: Grouping,
+        skipped: Vec<Note>,
+        failed: Vec<Note>,
+    ) -> Self {
+        Self { unclaimed: files, roots, grouping, plan: Plan { skipped, failed, ..Plan::default() } }
     }
 
     /// The files that no format has taken yet, sorted by path.
@@ -158,6 +166,18 @@ impl Planner {
         let mut taken = Vec::new();
         self.unclaimed.retain(|file| recognise(file).map(|kind| taken.push((file.clone(), kind))).is_none());
         taken
+    }
+
+    /// The folder's name for the only run in a folder that was brought whole, and otherwise the file's.
+    pub fn run_name(&self, file: &InputFile, is_alone: bool) -> String {
+        const ENDINGS: [&str; 6] = [".json", ".trace", ".pt", ".sqlite", ".csv", ".ncu"];
+        let is_picked = |root: &String| root.trim_end_matches(".gz").trim_end_matches(".zst").ends_with(file.name());
+        let folder = file.folder().rsplit('/').next().unwrap_or_default();
+        if is_alone && !folder.is_empty() && !self.roots.iter().any(is_picked) {
+            return folder.to_owned();
+        }
+        let stem = ENDINGS.iter().fold(file.name(), |name, ending| name.strip_suffix(ending).unwrap_or(name));
+        if stem.is_empty() { file.name() } else { stem }.to_owned()
     }
 
     pub fn grouping(&self) -> Grouping {
@@ -193,7 +213,7 @@ impl Planner {
         }
     }
 
-    pub fn finish(mut self, roots: &str, progress: &Progress) -> Plan {
+    pub fn finish(mut self, progress: &Progress) -> Plan {
         for file in take(&mut self.unclaimed) {
             self.explain_unclaimed(&file);
         }
@@ -203,7 +223,7 @@ impl Planner {
         self.tell_names_apart();
         let mut plan = self.plan;
         if plan.runs.is_empty() && plan.failed.is_empty() {
-            plan.failed.push(nothing_found(roots, &plan.skipped));
+            plan.failed.push(nothing_found(&self.roots.join(", "), &plan.skipped));
         }
         plan.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         let files: BTreeMap<&str, &InputFile> =

@@ -8,7 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
     Batch, Counter, CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, Kernel, KernelId, LabelId,
-    Lane, LaneId, Launch, LaunchId, Process, ProcessId, Run, Sink, SinkError, Span, clean_kernel_name,
+    Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sink, SinkError, Span,
+    clean_kernel_name,
 };
 
 const EVENTS_PER_BATCH: usize = 1 << 16;
@@ -25,7 +26,8 @@ pub struct RunBuilder<'sink> {
     kernels_by_name: FxHashMap<String, KernelId>,
     counters_by_name: FxHashMap<(String, Option<u32>), CounterId>,
     processes: Interned<Process>,
-    launches: Interned<Launch>,
+    launches: Interned<(Launch, Option<Origin>)>,
+    operators: Interned<Operator>,
     lanes: Interned<Lane>,
     labels: Interned<String>,
     bad_rows: IndexMap<(String, String), u64>,
@@ -49,7 +51,8 @@ impl<'sink> RunBuilder<'sink> {
             kernels_by_name: FxHashMap::default(),
             counters_by_name: FxHashMap::default(),
             processes: Interned::default(),
-            launches: Interned::from_iter([Launch::default()]),
+            launches: Interned::from_iter([(Launch::default(), None)]),
+            operators: Interned::default(),
             lanes: Interned::from_iter([Lane::default()]),
             labels: Interned::default(),
             bad_rows: IndexMap::new(),
@@ -103,7 +106,16 @@ impl<'sink> RunBuilder<'sink> {
     }
 
     pub fn launch(&mut self, launch: Launch) -> LaunchId {
-        LaunchId(intern(&mut self.launches, launch))
+        self.launch_from(launch, None)
+    }
+
+    pub fn launch_from(&mut self, launch: Launch, origin: Option<Origin>) -> LaunchId {
+        LaunchId(intern(&mut self.launches, (launch, origin)))
+    }
+
+    /// Register only those that launched kernels, and those around them.
+    pub fn operator(&mut self, operator: Operator) -> OperatorId {
+        OperatorId(intern(&mut self.operators, operator))
     }
 
     pub fn lane(&mut self, lane: Lane) -> LaneId {
@@ -180,9 +192,12 @@ impl<'sink> RunBuilder<'sink> {
             let rows = if count == 1 { "row was" } else { "rows were" };
             self.warn(format!("{file}: {count} {rows} left out: {cause}."));
         }
+        let (launches, origins) = self.launches.into_iter().unzip();
         Ok(Run {
             processes: self.processes.into_iter().collect(),
-            launches: self.launches.into_iter().collect(),
+            launches,
+            origins: if self.operators.is_empty() { Vec::new() } else { origins },
+            operators: self.operators.into_iter().collect(),
             lanes: self.lanes.into_iter().collect(),
             labels: self.labels.into_iter().collect(),
             ..self.run

@@ -21,6 +21,7 @@ handles! {
     DeviceId,
     ProcessId,
     CounterId,
+    OperatorId,
     /// The name of a span.
     LabelId,
     /// A dispatch's position in the order that the importer gave them.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, Process, Region, RegionAttribute, SpanTotal,
+    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, Operator, Origin, Process, Region,
+    RegionAttribute, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -25,6 +26,9 @@ pub struct Run {
     pub kernels: Vec<Kernel>,
     /// The first is the launch of which nothing is known.
     pub launches: Vec<Launch>,
+    pub operators: Vec<Operator>,
+    /// One for each launch, or none where there are no operators.
+    pub origins: Vec<Option<Origin>>,
     /// The first is the lane of which nothing is known.
     pub lanes: Vec<Lane>,
     pub counters: Vec<Counter>,
@@ -36,6 +40,12 @@ pub struct Run {
     pub regions: Vec<Region>,
     pub region_attributes: Vec<RegionAttribute>,
     pub ceilings: Vec<Ceilings>,
+}
+
+impl Run {
+    pub fn origin(&self, launch: LaunchId) -> Option<Origin> {
+        *self.origins.get(launch.index())?
+    }
 }
 
 /// Roofline ceilings measured on one GPU of the machine.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DeviceId, KernelId, ProcessId, Resources, Shape, SpanKind};
+use crate::{DeviceId, KernelId, OperatorSummary, ProcessId, Resources, Shape, SpanKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -14,6 +14,8 @@ pub struct Summary {
     pub kernel_count: Option<u64>,
     pub kernel_time_ns: Option<i64>,
     pub kernels: Vec<KernelSummary>,
+    /// Covers every dispatch, unless the run has no operators.
+    pub operators: Vec<OperatorSummary>,
     pub resources: Vec<ResourceUse>,
     pub counters: Vec<CounterSummary>,
     pub spans: Vec<SpanSummary>,

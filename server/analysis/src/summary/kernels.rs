@@ -50,6 +50,14 @@ impl DispatchLog {
         Some(self.groups[*self.group_of.get(dispatch.index())? as usize].0)
     }
 
+    /// The kernel, launch and duration of each dispatch.
+    pub fn launches(&self) -> impl Iterator<Item = (KernelId, LaunchId, Option<i64>)> {
+        (0..).zip(&self.group_of).map(|(index, &group)| {
+            let (kernel, launch, _) = self.groups[group as usize];
+            (kernel, launch, self.duration(index))
+        })
+    }
+
     fn duration(&self, index: u32) -> Option<i64> {
         match self.durations[index as usize] {
             UNKNOWN => None,

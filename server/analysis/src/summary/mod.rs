@@ -3,6 +3,7 @@
 mod activity;
 mod counters;
 mod kernels;
+mod operators;
 
 use std::collections::BTreeMap;
 
@@ -62,6 +63,7 @@ impl Sink for Summarizer {
 impl Summarizer {
     pub fn finish(self, run: &Run) -> Summary {
         let mut summary = self.dispatches.summarize(run);
+        summary.operators = operators::summarize(run, self.dispatches.launches());
         summary.counters = self.counters.summarize(run);
         if !run.replayed && run.kernel_totals.is_empty() {
             summary.activity = self.intervals.activity(run);

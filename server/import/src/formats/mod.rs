@@ -2,6 +2,9 @@
 
 mod caliper;
 mod hipprof;
+mod nsight;
+mod operators;
+mod pytorch;
 mod rocprof;
 mod rocprof_compute;
 
@@ -9,7 +12,8 @@ use crate::plan::Planner;
 
 /// Each takes its files from those that the ones before it left. A rocprof-compute folder is made of rocprof files,
 /// and hipprof's counter CSV differs from rocprof's in one column, so rocprof comes after both.
-const FORMATS: &[fn(&mut Planner)] = &[rocprof_compute::plan, caliper::plan, hipprof::plan, rocprof::plan];
+const FORMATS: &[fn(&mut Planner)] =
+    &[pytorch::plan, nsight::plan, rocprof_compute::plan, caliper::plan, hipprof::plan, rocprof::plan];
 
 pub(crate) fn plan(planner: &mut Planner) {
     for format in FORMATS {

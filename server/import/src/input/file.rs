@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -115,6 +115,14 @@ impl InputFile {
     /// The first lines of a text file; empty for any other.
     pub fn head(&self) -> &str {
         if let Content::Text(head) = self.content() { head } else { "" }
+    }
+
+    /// Its last bytes, as text. Empty where they cannot be read, which reading the whole will report.
+    pub fn tail(&self, bytes: u64) -> String {
+        let mut tail = Vec::new();
+        let start = io::SeekFrom::Start(self.size().saturating_sub(bytes));
+        let _ = File::open(self.location()).and_then(|mut file| file.seek(start).and(file.read_to_end(&mut tail)));
+        String::from_utf8_lossy(&tail).into_owned()
     }
 
     /// The base tables of a database; none for any other file.

@@ -158,9 +158,9 @@ impl Inputs {
                 Err(cause) => self.failed.push(Note::new(path, cause)),
             }
         }
-        let mut planner = Planner::new(files, grouping, self.skipped, self.failed);
+        let mut planner = Planner::new(files, self.roots, grouping, self.skipped, self.failed);
         crate::formats::plan(&mut planner);
-        planner.finish(&self.roots.join(", "), &self.context.progress)
+        planner.finish(&self.context.progress)
     }
 }
 

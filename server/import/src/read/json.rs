@@ -16,7 +16,7 @@ pub(crate) fn head(file: &InputFile) -> &str {
     head[skipped..].trim_start()
 }
 
-fn preamble_lines(head: &str) -> usize {
+pub(super) fn preamble_lines(head: &str) -> usize {
     // Log lines often start with a bracket too: `[INFO]`, `[12:00:01]`.
     let starts_json = |line: &str| match line.trim_start().split_at_checked(1) {
         Some(("{", rest)) => matches!(rest.trim_start().chars().next(), None | Some('"' | '}')),

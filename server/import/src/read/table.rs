@@ -64,11 +64,20 @@ fn trimmed(cell: &str) -> &str {
 impl Header {
     /// The first line that has all of the `required` columns.
     pub fn find(file: &InputFile, required: &[&str]) -> Option<Self> {
+        Self::find_within(file, required, MAX_PREAMBLE_LINES)
+    }
+
+    /// For a tool that prints its table below the program's own output.
+    pub fn find_below_output(file: &InputFile, required: &[&str]) -> Option<Self> {
+        Self::find_within(file, required, usize::MAX)
+    }
+
+    fn find_within(file: &InputFile, required: &[&str], lines: usize) -> Option<Self> {
         let mentions_all = |line: &str| {
             let line: Vec<u8> = unseparated(&text::tidy(line)).collect();
             required.iter().all(|name| memchr::memmem::find(&line, &unseparated(name).collect::<Vec<_>>()).is_some())
         };
-        let lines = file.head().lines().take(MAX_PREAMBLE_LINES).enumerate();
+        let lines = file.head().lines().take(lines).enumerate();
         lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
             let headers = DELIMITERS.into_iter().filter_map(|delimiter| Self::parse(line, delimiter, preamble));
             headers.into_iter().find(|header| required.iter().all(|name| header.has(name)))

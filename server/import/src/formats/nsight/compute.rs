@@ -1,0 +1,102 @@
+//! Nsight Compute's CSV pages. Details have a row for each launch and metric, raw has one for each launch, and the
+//! summary one for each kernel, launch shape and metric.
+
+use profboard_model::RunBuilder;
+
+use super::COUNTED_TIMES;
+use super::compute_record::Record;
+use super::metric::{Unit, base_unit};
+use crate::error::Result;
+use crate::input::InputFile;
+use crate::read::table::{Column, Header, Table};
+
+/// The columns that say which launch a row is about.
+const IDENTITY: [&str; 13] = [
+    "ID",
+    "Process ID",
+    "Process Name",
+    "Host Name",
+    "Kernel Name",
+    "Kernel Time",
+    "Context",
+    "Stream",
+    "Block Size",
+    "Grid Size",
+    "Device",
+    "CC",
+    "Invocations",
+];
+
+pub(super) struct Page {
+    header: Header,
+    /// Each of [`IDENTITY`].
+    identity: [Option<Column>; IDENTITY.len()],
+}
+
+impl Page {
+    pub fn recognise(file: &InputFile) -> Option<Self> {
+        let header = Header::find_below_output(file, &["Process ID", "Kernel Name"])?;
+        // rocprofv3 has `Process_Id` and `Kernel_Name` too.
+        let is_ours = header.has("Process Name") || header.has("Metric Name");
+        is_ours.then(|| Self { identity: IDENTITY.map(|name| header.column(name)), header })
+    }
+
+    pub fn read(&self, file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
+        super::check_end(file)?;
+        let [id, pid, _, _, kernel, .., invocations] = self.identity;
+        let [section, name, unit] = ["Section Name", "Metric Name", "Metric Unit"].map(|name| self.header.column(name));
+        let value = self.header.any_column(&["Metric Value", "Average"]);
+        let range = ["Minimum", "Maximum"].map(|name| self.header.column(name));
+        if name.is_some() && (value.is_none() || unit.is_none()) || id.or(invocations).is_none() {
+            return Err(
+                file.error("it looks like Nsight Compute's output, but lacks the ID, Metric Unit or Metric Value")
+            );
+        }
+        // Rows of metrics stop before the columns of advice.
+        let needed = self.identity.into_iter().chain([name, unit, value]).flatten().map(|column| column.0).max();
+        let mut units: Option<Vec<(Column, &str, Unit)>> = None;
+        let (mut table, mut record) = (Table::open(file, &self.header)?, Record::default());
+        while let Some(row) = table.next_ragged_row()? {
+            let is_launch = row.text(pid).starts_with(|c: char| c.is_ascii_digit());
+            if !is_launch && name.is_none() && units.is_none() && row.record.len() > IDENTITY.len() / 2 {
+                units = Some(self.raw_metrics().map(|(at, name)| (at, name, base_unit(row.text(at)))).collect());
+            }
+            // The program's own output can come between the rows.
+            if !is_launch || row.record.len() <= kernel.map_or(0, |column| column.0) && !row.is_unterminated {
+                continue;
+            }
+            if name.is_none() || Some(row.record.len()) <= needed {
+                row.check_width()?;
+            }
+            if name.is_none() || !self.identity.iter().map(|&at| row.text(at)).eq(&record.identity) {
+                std::mem::take(&mut record).finish(builder)?;
+                record.identity = self.identity.iter().map(|&at| row.text(at).to_owned()).collect();
+                record.invocations = row.integer(invocations)?;
+            }
+            if name.is_none() {
+                let units = units.as_ref().ok_or_else(|| row.error("the row of units below the header is missing"))?;
+                for (column, name, unit) in units {
+                    record.add(name, unit, row, Some(*column), [None; 2])?;
+                }
+            } else if let Some(label) = Some(row.text(name)).filter(|label| !label.is_empty()) {
+                let name =
+                    if label.contains("__") { label.to_owned() } else { format!("{}: {label}", row.text(section)) };
+                record.add(&name, &base_unit(row.text(unit)), row, value, range)?;
+            }
+        }
+        record.finish(builder)?;
+        if builder.run.kernels.is_empty() {
+            return Err(file.error("Nsight Compute's table has no launches"));
+        }
+        builder.run.replayed = true;
+        builder.warn(COUNTED_TIMES);
+        Ok(())
+    }
+
+    fn raw_metrics(&self) -> impl Iterator<Item = (Column, &str)> {
+        let is_metric = |(column, name): &(Column, &str)| {
+            !self.identity.contains(&Some(*column)) && name.contains('_') && !name.contains("_Range:")
+        };
+        self.header.columns().filter(is_metric)
+    }
+}

@@ -1,0 +1,237 @@
+//! The SQLite export of Nsight Systems. It holds the process's environment, so only the strings that events refer to
+//! are read.
+
+use profboard_model::{
+    DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Span, SpanKind, direction,
+};
+use rusqlite::Row;
+use rustc_hash::FxHashMap;
+
+use super::Sum;
+use super::export_devices::Gpus;
+use super::export_tables::{Event, Export, ON_GPU, ON_HOST};
+use crate::error::Result;
+use crate::formats::operators::OperatorCalls;
+use crate::input::InputFile;
+use crate::read::sqlite::{self, InFile, integer, text};
+
+const KERNELS: &str = "CUPTI_ACTIVITY_KIND_KERNEL";
+const NVTX_MARKS: [i64; 2] = [34, 65];
+const NVTX_RANGES: [i64; 4] = [59, 60, 70, 71];
+const GRAPHS: &str = "CUDA graphs were recorded whole, so their kernels are missing from every total. \
+    Profile with `nsys profile --cuda-graph-trace=node`.";
+
+pub(super) fn is_export(file: &InputFile) -> bool {
+    let tables = file.tables();
+    tables.iter().any(|table| table == "StringIds")
+        && tables.iter().any(|table| table.starts_with("TARGET_INFO_") || table == KERNELS)
+}
+
+pub(super) fn sum(file: &InputFile) -> Result<Sum> {
+    let query = format!("select count(*), coalesce(sum(\"end\" - start), 0) from {KERNELS}");
+    let sum = |row: &Row| Ok(Sum { calls: row.get(0)?, total_ns: row.get(1)?, is_rounded: false });
+    sqlite::open(file)?.query_row(&query, [], sum).in_file(file)
+}
+
+struct Recorder<'a, 'sink> {
+    export: &'a Export<'a>,
+    builder: &'a mut RunBuilder<'sink>,
+    /// Times in the file count from here.
+    session_start_ns: i64,
+    /// Those that ran kernels, by process and number.
+    devices: FxHashMap<[Option<i64>; 2], DeviceId>,
+    operators: OperatorCalls,
+    /// Where there are operators: by process and correlation, each host call's lane, start and end.
+    calls: FxHashMap<[Option<i64>; 2], (LaneId, [i64; 2])>,
+}
+
+pub(super) fn read(file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
+    let export = Export::open(file)?;
+    let starts = export.all("TARGET_INFO_SESSION_START_TIME", &["utcEpochNs"], |row| integer::<i64>(row, 0))?;
+    let session_start_ns = starts.into_iter().flatten().next().filter(|ns| *ns > 0);
+    builder.run.date = builder.run.date.or(session_start_ns.map(|ns| ns / 1_000_000_000));
+    for table in ["EXPORT_META_DATA", "META_DATA_EXPORT"] {
+        let version = |row: &Row| text(row, 1).filter(|_| text(row, 0).as_deref() == Some("EXPORT_PRODUCT_VERSION"));
+        let versions = export.all(table, &["name", "value"], version)?.into_iter().flatten();
+        builder.run.metadata.extend(versions.map(|version| ("nsys_version".to_owned(), version)));
+    }
+    if !export.all("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", &["start"], |_| ())?.is_empty() {
+        builder.warn(GRAPHS);
+    }
+    let mut recorder = Recorder {
+        export: &export,
+        builder,
+        session_start_ns: session_start_ns.unwrap_or(0),
+        devices: FxHashMap::default(),
+        operators: OperatorCalls::default(),
+        calls: FxHashMap::default(),
+    };
+    recorder.add_ranges()?;
+    recorder.add_host_calls()?;
+    recorder.add_kernels()?;
+    recorder.add_copies()
+}
+
+/// PyTorch's `emit_nvtx` writes `aten::mm, seq = 7, op_id = 90, sizes = [[8, 4], [4, 2]]`. Gives the name and sizes.
+fn operator_range(text: &str) -> Option<(&str, &str)> {
+    let (name, _) = text.split_once(", seq = ").or_else(|| text.split_once(", op_id = "))?;
+    let sizes = text.split_once(", sizes = ").map_or("", |(_, sizes)| sizes);
+    Some((name, sizes.split_once(", input_op_ids").map_or(sizes, |(sizes, _)| sizes)))
+}
+
+/// CUPTI's kinds of copy. An array is memory on the device.
+fn copy_direction(kind: Option<i64>) -> &'static str {
+    match kind {
+        Some(1 | 3 | 11) => direction::HOST_TO_DEVICE,
+        Some(2 | 4 | 12) => direction::DEVICE_TO_HOST,
+        Some(5..=8 | 13) => direction::DEVICE_TO_DEVICE,
+        Some(9) => direction::HOST_TO_HOST,
+        Some(10) => direction::PEER_TO_PEER,
+        _ => direction::UNKNOWN,
+    }
+}
+
+impl Recorder<'_, '_> {
+    fn lane(&mut self, event: &Event, is_on_gpu: bool) -> LaneId {
+        let process = Some(self.builder.process(Process { pid: event.pid(), ..Process::default() }));
+        let device = self.devices.get(&[event.pid(), event.device]).copied();
+        self.builder.lane(match is_on_gpu {
+            true => Lane { process, device, stream: event.stream, ..Lane::default() },
+            false => Lane { process, thread: event.global_id.map(|id| id & 0xff_ffff), ..Lane::default() },
+        })
+    }
+
+    /// The start and the duration, unless the row has to be left out.
+    fn times(&mut self, event: &Event) -> Option<(Option<i64>, Option<i64>)> {
+        let duration = event.end.zip(event.start).and_then(|(end, start)| end.checked_sub(start)).filter(|ns| *ns >= 0);
+        if duration.is_none() {
+            self.builder.bad_row(self.export.file.path(), "the event has no end, or ends before it starts");
+        }
+        duration.map(|_| (event.start.and_then(|start| start.checked_add(self.session_start_ns)), duration))
+    }
+
+    fn add_span(&mut self, kind: SpanKind, label: LabelId, event: &Event, bytes: Option<i64>) -> Result<LaneId> {
+        let (lane, correlation) = (self.lane(event, kind == SpanKind::Copy), event.correlation);
+        if let Some((start_ns, duration_ns)) = self.times(event) {
+            self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
+        }
+        Ok(lane)
+    }
+
+    fn add_ranges(&mut self) -> Result<()> {
+        let (export, first) = (self.export, Event::COLUMNS);
+        let parse = |row: &Row| (integer::<i64>(row, first), text(row, first + 1), integer(row, first + 2));
+        let columns = (ON_HOST, &["eventType", "text", "textId"][..]);
+        export.events("NVTX_EVENTS", columns, parse, |mut event, (kind, text, text_id)| {
+            match kind {
+                Some(kind) if NVTX_MARKS.contains(&kind) => event.end = event.start,
+                Some(kind) if NVTX_RANGES.contains(&kind) => {}
+                _ => return Ok(()),
+            }
+            let text =
+                if text.is_some() { text } else { export.string(text_id)? }.unwrap_or_else(|| "(unnamed)".to_owned());
+            let operator = operator_range(&text);
+            let label = self.builder.label(operator.map_or(&text, |(name, _)| name));
+            let lane = self.add_span(SpanKind::Marker, label, &event, None)?;
+            if let (Some((name, sizes)), Some(start), Some(end)) = (operator, event.start, event.end) {
+                self.operators.add(lane.0, start, end, name.as_bytes(), sizes.as_bytes());
+            }
+            Ok(())
+        })
+    }
+
+    fn add_host_calls(&mut self) -> Result<()> {
+        let (export, mut labels) = (self.export, FxHashMap::default());
+        let parse = |row: &Row| integer::<i64>(row, Event::COLUMNS);
+        export.events("CUPTI_ACTIVITY_KIND_RUNTIME", (ON_HOST, &["nameId"]), parse, |event, name_id| {
+            let label = match labels.get(&name_id) {
+                Some(&label) => label,
+                None => {
+                    // As in `cudaLaunchKernel_v7000`.
+                    let name = export.string(name_id)?.unwrap_or_else(|| "(unnamed)".to_owned());
+                    let versioned = name.rsplit_once("_v").filter(|(_, version)| version.parse::<u32>().is_ok());
+                    *labels.entry(name_id).or_insert(self.builder.label(versioned.map_or(&name, |(name, _)| name)))
+                }
+            };
+            let lane = self.add_span(SpanKind::HostCall, label, &event, None)?;
+            if let (false, Some(start), Some(end)) = (self.operators.is_empty(), event.start, event.end) {
+                self.calls.insert([event.pid(), event.correlation], (lane, [start, end]));
+            }
+            Ok(())
+        })
+    }
+
+    /// `shortName` would fold different kernels into one.
+    fn add_kernels(&mut self) -> Result<()> {
+        const OWN: [&str; 12] = [
+            "demangledName",
+            "mangledName",
+            "gridX",
+            "gridY",
+            "gridZ",
+            "blockX",
+            "blockY",
+            "blockZ",
+            "registersPerThread",
+            "staticSharedMemory",
+            "dynamicSharedMemory",
+            "localMemoryPerThread",
+        ];
+        let parse = |row: &Row| {
+            let number = |at: usize| integer::<u32>(row, Event::COLUMNS + at);
+            let axes = |at: usize| Some([number(at)?, number(at + 1)?, number(at + 2)?].map(u64::from));
+            let lds_bytes = number(9).zip(number(10)).and_then(|(fixed, dynamic)| fixed.checked_add(dynamic));
+            let resources =
+                Resources { vgprs: number(8), lds_bytes, scratch_bytes: number(11), ..Resources::default() };
+            (
+                [0, 1].map(|at| integer::<i64>(row, Event::COLUMNS + at)),
+                Launch { shape: super::shape(axes(2), axes(5)), resources },
+            )
+        };
+        let (export, gpus, mut kernels) = (self.export, Gpus::read(self.export)?, FxHashMap::default());
+        let mut attribution = std::mem::take(&mut self.operators).nest();
+        export.events(KERNELS, (ON_GPU, &OWN), parse, |event, (names, launch)| {
+            let Some((start_ns, duration_ns)) = self.times(&event) else { return Ok(()) };
+            let kernel = match kernels.get(&names) {
+                Some(&kernel) => kernel,
+                None => {
+                    let (demangled, mangled) = (export.string(names[0])?, export.string(names[1])?);
+                    let unnamed = || export.file.error("the database is incomplete: StringIds lacks a kernel's name");
+                    let kernel = self.builder.kernel(demangled.as_ref().or(mangled.as_ref()).ok_or_else(unnamed)?);
+                    mangled.iter().for_each(|symbol| self.builder.add_spelling(kernel, symbol));
+                    *kernels.entry(names).or_insert(kernel)
+                }
+            };
+            self.devices.entry([event.pid(), event.device]).or_insert_with(|| {
+                let device = gpus.device(event.device, event.pid(), self.builder);
+                self.builder.device(device)
+            });
+            let (lane, correlation) = (self.lane(&event, true), event.correlation);
+            let call = self.calls.get(&[event.pid(), correlation]).filter(|_| correlation.is_some());
+            let origin = call.and_then(|&(thread, times)| attribution.origin(thread.0, times, self.builder));
+            let launch = self.builder.launch_from(launch, origin);
+            self.builder.dispatch(Dispatch {
+                kernel,
+                launch,
+                lane,
+                start_ns,
+                duration_ns,
+                source_id: None,
+                correlation,
+            })?;
+            Ok(())
+        })
+    }
+
+    fn add_copies(&mut self) -> Result<()> {
+        let export = self.export;
+        let parse = |row: &Row| [0, 1].map(|at| integer::<i64>(row, Event::COLUMNS + at));
+        for (table, is_fill) in [("CUPTI_ACTIVITY_KIND_MEMCPY", false), ("CUPTI_ACTIVITY_KIND_MEMSET", true)] {
+            export.events(table, (ON_GPU, &["bytes", "copyKind"]), parse, |event, [bytes, kind]| {
+                let label = self.builder.label(if is_fill { direction::MEMSET } else { copy_direction(kind) });
+                self.add_span(SpanKind::Copy, label, &event, bytes).map(drop)
+            })?;
+        }
+        Ok(())
+    }
+}

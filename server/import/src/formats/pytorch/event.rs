@@ -1,0 +1,136 @@
+//! One trace event, borrowed from the file. Values stay unparsed until something asks for them.
+
+use std::borrow::Cow;
+
+use serde::de::{Error, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+pub(super) type Raw<'a> = Option<&'a RawValue>;
+
+#[derive(Deserialize)]
+pub(super) struct Event<'a> {
+    #[serde(borrow, default)]
+    ph: Text<'a>,
+    #[serde(borrow, default)]
+    cat: Text<'a>,
+    #[serde(borrow, default)]
+    pub name: Text<'a>,
+    #[serde(borrow)]
+    pub pid: Raw<'a>,
+    #[serde(borrow)]
+    pub tid: Raw<'a>,
+    #[serde(borrow)]
+    pub ts: Raw<'a>,
+    #[serde(borrow)]
+    pub dur: Raw<'a>,
+    #[serde(borrow)]
+    pub args: Option<Arguments<'a>>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub(super) struct Arguments<'a> {
+    #[serde(borrow)]
+    pub device: Raw<'a>,
+    #[serde(borrow)]
+    pub stream: Raw<'a>,
+    #[serde(borrow)]
+    pub correlation: Raw<'a>,
+    #[serde(borrow)]
+    pub grid: Raw<'a>,
+    #[serde(borrow)]
+    pub block: Raw<'a>,
+    #[serde(borrow)]
+    pub bytes: Raw<'a>,
+    #[serde(borrow, rename = "registers per thread")]
+    pub registers: Raw<'a>,
+    #[serde(borrow, rename = "shared memory")]
+    pub shared_memory: Raw<'a>,
+    #[serde(borrow, rename = "Input Dims", alias = "Input dims")]
+    pub input_dimensions: Raw<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Category {
+    Kernel,
+    Copy,
+    Fill,
+    HostCall,
+    Operator,
+    Annotation,
+    Counters,
+}
+
+impl Event<'_> {
+    /// `None` for what is not read, such as Python's frames and the spans that only cover kernels.
+    pub fn category(&self) -> Option<Category> {
+        if *self.ph.0 != *b"X" {
+            return None;
+        }
+        Some(match &*self.cat.0 {
+            b"kernel" | b"Kernel" => Category::Kernel,
+            b"gpu_memcpy" | b"Memcpy" => Category::Copy,
+            b"gpu_memset" | b"Memset" => Category::Fill,
+            b"cuda_runtime" | b"cuda_driver" | b"Runtime" => Category::HostCall,
+            // Early versions file these annotations under operators.
+            b"cpu_op" | b"Operator" if self.name.0.starts_with(b"ProfilerStep#") => Category::Annotation,
+            b"cpu_op" | b"Operator" => Category::Operator,
+            b"user_annotation" => Category::Annotation,
+            b"cuda_profiler_range" => Category::Counters,
+            _ => return None,
+        })
+    }
+}
+
+/// A string as bytes: the profiler copies names into the file whether or not they are UTF-8.
+#[derive(Default)]
+pub(super) struct Text<'a>(pub Cow<'a, [u8]>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(TextVisitor)
+    }
+}
+
+struct TextVisitor;
+
+impl<'de> Visitor<'de> for TextVisitor {
+    type Value = Text<'de>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_borrowed_bytes<E: Error>(self, bytes: &'de [u8]) -> Result<Text<'de>, E> {
+        Ok(Text(Cow::Borrowed(bytes)))
+    }
+
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Text<'de>, E> {
+        Ok(Text(Cow::Owned(bytes.to_vec())))
+    }
+}
+
+/// The value without the quotes of a string, since versions differ in what they quote.
+pub(super) fn bare(value: Raw<'_>) -> &str {
+    value.map_or("", |value| value.get().trim_matches('"'))
+}
+
+pub(super) fn integer<T: TryFrom<i64>>(value: Raw) -> Option<T> {
+    let text = bare(value);
+    T::try_from(text.strip_suffix(".0").unwrap_or(text).parse().ok()?).ok()
+}
+
+pub(super) fn axes(value: Raw) -> Option<[u64; 3]> {
+    serde_json::from_str::<[u64; 3]>(value?.get()).ok().filter(|sizes| !sizes.contains(&0))
+}
+
+/// From microseconds, rounded. Times since 1970 have more digits than a float holds.
+pub(super) fn nanoseconds(value: Raw) -> Option<i64> {
+    let text = bare(value);
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let (Ok(whole), true) = (whole.parse::<u64>(), fraction.bytes().all(|byte| byte.is_ascii_digit())) else {
+        return text.parse::<f64>().ok().filter(|us| us.abs() < 9e15).map(|us| (us * 1e3).round() as i64);
+    };
+    let tenths = fraction.bytes().chain([b'0'; 4]).take(4).fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
+    whole.checked_mul(1000)?.checked_add((tenths + 5) / 10)?.try_into().ok()
+}

@@ -1,0 +1,117 @@
+//! Traces of PyTorch's profiler (Kineto), from AMD or NVIDIA GPUs. Each file is one rank's recording window.
+
+mod device;
+mod event;
+mod record;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use profboard_model::RunBuilder;
+use regex::Regex;
+
+use crate::input::InputFile;
+use crate::plan::{Grouping, Part, Planner};
+use crate::read::json;
+
+const FORMAT: &str = "pytorch";
+/// Metadata may follow the events, and lists every process group's ranks.
+const TAIL_BYTES: u64 = 1 << 20;
+
+/// A file's place in a distributed job.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    rank: Option<u32>,
+    world_size: Option<u32>,
+}
+
+fn recognise(file: &InputFile) -> Option<Place> {
+    let head = json::head(file);
+    if !head.starts_with('{') {
+        return None;
+    }
+    let tail = file.tail(TAIL_BYTES);
+    let has = |key: &str| head.contains(key) || tail.contains(key);
+    let has_events = has("\"traceEvents\"") || has("\"traceName\"");
+    let marks = ["\"schemaVersion\"", "\"deviceProperties\"", "\"External id\""].map(has);
+    (has_events && marks.contains(&true) || marks[0] && marks[1])
+        .then(|| place(head).or_else(|| place(&tail)).unwrap_or_default())
+}
+
+fn place(text: &str) -> Option<Place> {
+    static INFO: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""distributedInfo"\s*:\s*\{"#).expect("the pattern is valid"));
+    let info = &text[INFO.find(text)?.end()..];
+    let number = |key: &str| {
+        let value = info.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start();
+        value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    };
+    Some(Place { rank: number("\"rank\""), world_size: number("\"world_size\"") })
+}
+
+/// The folder of a file's job, which is the one above where each rank has a folder of its own.
+fn job_folder(file: &InputFile, rank: Option<u32>) -> &str {
+    let (above, own) = file.folder().rsplit_once('/').unwrap_or(("", file.folder()));
+    let number =
+        own.to_ascii_lowercase().rsplit_once("rank").and_then(|(_, n)| n.trim_matches(['_', '-']).parse().ok());
+    if number.is_some() && number == rank { above } else { file.folder() }
+}
+
+pub(super) fn plan(planner: &mut Planner) {
+    let mut folders: BTreeMap<String, Vec<(InputFile, Place)>> = BTreeMap::new();
+    for (file, place) in planner.take(recognise) {
+        folders.entry(job_folder(&file, place.rank).to_owned()).or_default().push((file, place));
+    }
+    for (folder, files) in folders {
+        let runs = windows(files);
+        if runs.len() > 1 && runs.iter().any(|run| run.len() > 1) {
+            planner.assume(
+                &folder,
+                "A rank has several traces here, so each is a run, with the other ranks' in name order.",
+            );
+        }
+        for run in &runs {
+            let name = match folder.rsplit('/').next() {
+                Some(name) if run.len() > 1 && runs.len() == 1 && !name.is_empty() => name.to_owned(),
+                _ => planner.run_name(&run[0].0, runs.len() == 1),
+            };
+            let ranks = if planner.grouping() == Grouping::Separate { 1 } else { run.len() as u32 };
+            let parts =
+                run.iter().map(|(file, place)| part(planner.run_name(file, false), file, *place, ranks)).collect();
+            planner.add_run(name, FORMAT, parts);
+        }
+    }
+}
+
+/// The files of each run. A file joins the first run of its job that lacks its rank.
+fn windows(files: Vec<(InputFile, Place)>) -> Vec<Vec<(InputFile, Place)>> {
+    let mut runs: Vec<Vec<(InputFile, Place)>> = Vec::new();
+    for (file, place) in files {
+        let is_peer = |(_, other): &(InputFile, Place)| {
+            other.world_size == place.world_size && other.rank.zip(place.rank).is_some_and(|(a, b)| a != b)
+        };
+        match runs.iter_mut().find(|run| run.iter().all(is_peer)) {
+            Some(run) => run.push((file, place)),
+            None => runs.push(vec![(file, place)]),
+        }
+    }
+    runs.iter_mut().for_each(|run| run.sort_by_key(|(_, place)| place.rank));
+    runs
+}
+
+fn part(name: String, file: &InputFile, place: Place, ranks: u32) -> Part {
+    let source = file.clone();
+    Part::new(name, vec![file.clone()], move |builder: &mut RunBuilder| {
+        if let Some(world_size) = place.world_size.filter(|size| *size > 1) {
+            builder.run.metadata.insert("world_size".to_owned(), world_size.to_string());
+            if ranks < world_size {
+                builder
+                    .warn(format!("The run has {ranks} of the job's {world_size} ranks, and totals cover only that."));
+            }
+        }
+        record::record(&source, trace::read(&source)?, place.rank, builder)
+    })
+}

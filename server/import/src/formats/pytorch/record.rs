@@ -1,0 +1,206 @@
+//! Turns a trace into a run: joins kernels to their launches and operators, and says what is doubtful.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use profboard_model::{
+    CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
+};
+use rustc_hash::FxHashMap;
+
+use super::device;
+use super::trace::{Timed, Trace};
+use crate::error::Result;
+use crate::formats::nsight::{self, COUNTED_TIMES};
+use crate::input::InputFile;
+
+const NO_KERNELS: &str = "No kernels were recorded. Add ProfilerActivity.CUDA to the profiler's activities.";
+const EARLY_WORK: &str = "Over a tenth of the kernel time has no launch in the trace: it was queued before recording \
+    began, so totals cover more than the recorded steps. Call torch.cuda.synchronize() before each step to avoid that.";
+const WAITING: &str =
+    "Over a tenth of the kernel time is in collective communication, which includes waiting for other ranks.";
+const COARSE_TIMES: &str = "This version of the profiler writes whole microseconds, so short kernels last 0.";
+const NOTABLE_SHARE: f64 = 0.1;
+/// Times that are not from 1970 are far below this.
+const YEAR_2010: i64 = 1_262_304_000;
+
+struct Recorder<'a, 'sink> {
+    trace: Trace,
+    builder: &'a mut RunBuilder<'sink>,
+    process: ProcessId,
+    is_amd: bool,
+    /// Those that ran kernels, by the events' number for them.
+    devices: BTreeMap<Option<i64>, DeviceId>,
+    /// By track, and whether it is a GPU's.
+    lanes: FxHashMap<(u32, bool), LaneId>,
+}
+
+pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
+    for (cause, &count) in &trace.left_out {
+        (0..count).for_each(|_| builder.bad_row(file.path(), cause));
+    }
+    let starts = trace.kernels.iter().map(|(kernel, _)| kernel).chain(trace.spans().map(|(_, span, _)| span));
+    let date = starts.map(|event| event.start_ns.saturating_add(trace.base_ns) / 1_000_000_000).min();
+    builder.run.date = builder.run.date.into_iter().chain(date.filter(|date| *date > YEAR_2010)).min();
+    builder.run.metadata.extend(trace.versions.clone());
+
+    let pid = trace.host_calls.iter().chain(&trace.annotations).find_map(|call| trace.tracks[call.track as usize].0);
+    let process = builder.process(Process { host: None, pid, rank });
+    let is_amd = device::is_amd(&trace);
+    let mut recorder =
+        Recorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
+    recorder.add_devices(rank);
+    recorder.add_spans()?;
+    recorder.add_kernels()?;
+    recorder.add_counters()?;
+
+    // Any file may be the last of its run.
+    builder.run.warnings.retain(|warning| warning != NO_KERNELS);
+    if builder.run.kernels.is_empty() {
+        builder.warn(NO_KERNELS);
+    }
+    Ok(())
+}
+
+impl Recorder<'_, '_> {
+    fn add_devices(&mut self, rank: Option<u32>) {
+        let trace = &self.trace;
+        let numbers = trace.kernels.iter().map(|(kernel, _)| trace.tracks[kernel.track as usize].0);
+        let counted = (trace.kernels.is_empty() && !trace.counted.is_empty()).then_some(None);
+        for number in numbers.chain(counted) {
+            self.devices.entry(number).or_insert_with(|| {
+                let mut device = device::device(&trace.devices, number, self.is_amd);
+                // Traces name no host, so a second rank's GPU 0 is taken to be on another.
+                if self.builder.run.devices.iter().any(|known| known.number == number) {
+                    device.host = rank.map(|rank| format!("the host of rank {rank}"));
+                }
+                if self.is_amd && device.arch.is_some() {
+                    let how = "inferred from the GPU's version, name and compute units";
+                    self.builder.run.metadata.insert("architecture".to_owned(), how.to_owned());
+                }
+                self.builder.device(device)
+            });
+        }
+    }
+
+    fn add_spans(&mut self) -> Result<()> {
+        let mut labels = FxHashMap::default();
+        for (kind, event, bytes) in self.trace.spans() {
+            let is_on_gpu = kind == SpanKind::Copy;
+            let lane = *(self.lanes.entry((event.track, is_on_gpu))).or_insert_with(|| {
+                self.builder.lane(lane(&self.trace, event, self.process, is_on_gpu.then_some(&self.devices)))
+            });
+            let label =
+                *labels.entry(event.name).or_insert_with(|| self.builder.label(&self.trace.names.get(event.name)));
+            let (start_ns, duration_ns) = (event.start_ns.checked_add(self.trace.base_ns), Some(event.duration_ns));
+            self.builder.span(Span {
+                kind,
+                label,
+                lane,
+                start_ns,
+                duration_ns,
+                bytes,
+                correlation: event.correlation,
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Goes by correlation and time. `External id` means something else in the files of 2023.
+    fn add_kernels(&mut self) -> Result<()> {
+        let mut attribution = take(&mut self.trace.operators).nest();
+        self.trace.host_calls.sort_unstable_by_key(|call| (call.correlation, call.start_ns));
+        self.trace.kernels.sort_unstable_by_key(|(kernel, _)| (kernel.start_ns, kernel.correlation, kernel.track));
+        let (trace, builder) = (&self.trace, &mut *self.builder);
+        let mut kernels = FxHashMap::default();
+        let (mut all_ns, mut early_ns, mut collective_ns) = (0.0, 0.0, 0.0);
+        for (event, launch) in &trace.kernels {
+            let place = trace.host_calls.partition_point(|call| call.correlation < event.correlation);
+            let call =
+                trace.host_calls.get(place).filter(|c| c.correlation.is_some() && c.correlation == event.correlation);
+            let origin = call.and_then(|call| {
+                attribution.origin(call.track, [call.start_ns, call.start_ns.saturating_add(call.duration_ns)], builder)
+            });
+            let mut launch = trace.launches[*launch as usize];
+            launch.shape = match self.is_amd {
+                true => amd_shape(launch.shape, call.map(|call| trace.names.get(call.name)).as_deref()),
+                false => nsight::shape(launch.shape.grid, launch.shape.workgroup),
+            };
+            let (kernel, is_collective) = *kernels.entry(event.name).or_insert_with(|| {
+                let name = trace.names.get(event.name);
+                (builder.kernel(&name), name.contains("nccl") || name.contains("rccl"))
+            });
+            let lane = *(self.lanes.entry((event.track, true)))
+                .or_insert_with(|| builder.lane(lane(trace, event, self.process, Some(&self.devices))));
+            let launch = builder.launch_from(launch, origin);
+            let (start_ns, duration_ns) = (event.start_ns.checked_add(trace.base_ns), Some(event.duration_ns));
+            let correlation = event.correlation;
+            builder.dispatch(Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id: None, correlation })?;
+
+            let ns = event.duration_ns as f64;
+            all_ns += ns;
+            early_ns += if call.is_none() { ns } else { 0.0 };
+            collective_ns += if is_collective { ns } else { 0.0 };
+        }
+        let durations = || trace.kernels.iter().map(|(kernel, _)| kernel.duration_ns);
+        let doubts = [
+            (early_ns > NOTABLE_SHARE * all_ns && !trace.host_calls.is_empty(), EARLY_WORK),
+            (collective_ns > NOTABLE_SHARE * all_ns, WAITING),
+            (durations().any(|ns| ns == 0) && durations().all(|ns| ns % 1000 == 0), COARSE_TIMES),
+        ];
+        doubts.into_iter().filter(|(holds, _)| *holds).for_each(|(_, doubt)| builder.warn(doubt));
+        Ok(())
+    }
+
+    /// The times of these events are filler. Beside timed kernels they would count each launch twice, so there they
+    /// give only totals.
+    fn add_counters(&mut self) -> Result<()> {
+        let (trace, builder, process) = (&self.trace, &mut *self.builder, Some(self.process));
+        for (name, values) in &trace.counted {
+            let kernel = builder.kernel(&trace.names.get(*name));
+            let mut dispatch = None;
+            if trace.kernels.is_empty() {
+                let lane = builder.lane(Lane { process, device: self.devices.get(&None).copied(), ..Lane::default() });
+                dispatch = Some(builder.dispatch(Dispatch { kernel, lane, ..Dispatch::default() })?);
+                builder.run.replayed = true;
+            }
+            builder.warn(if dispatch.is_some() {
+                "The trace has counters, and no kernel times."
+            } else {
+                COUNTED_TIMES
+            });
+            for &(name, sum) in values {
+                let counter = builder.counter(nsight::counter(&trace.names.get(name), None));
+                match dispatch {
+                    Some(dispatch) => builder.counter_value(dispatch, counter, sum)?,
+                    None => {
+                        let total =
+                            CounterTotal { kernel, counter, process, region: Vec::new(), dispatches: Some(1), sum };
+                        builder.run.counter_totals.push(total);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `devices` is given for an event on a GPU.
+fn lane(trace: &Trace, event: &Timed, process: ProcessId, devices: Option<&BTreeMap<Option<i64>, DeviceId>>) -> Lane {
+    let ((owner, number), process) = (trace.tracks[event.track as usize], Some(process));
+    match devices {
+        Some(devices) => Lane { process, device: devices.get(&owner).copied(), stream: number, ..Lane::default() },
+        None => Lane { process, thread: number, ..Lane::default() },
+    }
+}
+
+/// One file counts some grids in blocks and others in work-items, and only the launch call tells which.
+fn amd_shape(written: Shape, call: Option<&str>) -> Shape {
+    match call {
+        Some("hipExtModuleLaunchKernel" | "hipHccModuleLaunchKernel") => written,
+        Some(call) if call.contains("Launch") && !call.contains("Graph") => {
+            nsight::shape(written.grid, written.workgroup)
+        }
+        _ => Shape { grid: None, ..written },
+    }
+}

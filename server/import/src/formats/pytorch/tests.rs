@@ -1,0 +1,172 @@
+use std::collections::BTreeMap;
+
+use profboard_model::{Shape, SpanKind};
+use serde_json::{Value, json};
+
+use crate::testing::{Folder, Imported};
+
+fn host(category: &str, name: &str, ts: f64, dur: f64, args: Value) -> Value {
+    json!({"ph": "X", "cat": category, "name": name, "pid": 50, "tid": 51, "ts": ts, "dur": dur, "args": args})
+}
+
+fn launch(name: &str, ts: f64, correlation: u32) -> Value {
+    host("cuda_runtime", name, ts, 1.0, json!({"correlation": correlation, "External id": correlation}))
+}
+
+fn kernel(name: &str, dur: f64, correlation: u32) -> Value {
+    let args = json!({"device": 2, "stream": 7, "correlation": correlation, "grid": [512, 1, 1], "block": [256, 1, 1]});
+    json!({"ph": "X", "cat": "kernel", "name": name, "pid": 2, "tid": 7, "ts": 100 * correlation, "dur": dur, "args": args})
+}
+
+fn gpu(name: &str, version: [u32; 2], warp: u32, units: u32) -> Value {
+    json!([{"id": 0, "name": name, "computeMajor": version[0], "computeMinor": version[1], "warpSize": warp, "numSms": units}])
+}
+
+fn trace(devices: Value, events: &[Value]) -> Value {
+    json!({"schemaVersion": 1, "deviceProperties": devices, "traceEvents": events})
+}
+
+fn import(text: impl ToString) -> Imported {
+    Folder::new().file("t.json", text.to_string()).only_run()
+}
+
+/// Kernels come before their launches, and one launch is on another thread.
+fn model() -> Value {
+    let mut elsewhere = launch("cudaLaunchKernel", 12.0, 4);
+    elsewhere["tid"] = json!(99);
+    let events = [
+        kernel("gemm", 2.0, 1),
+        kernel("epilogue", 3.0, 2),
+        kernel("bias", 5.0, 3),
+        kernel("other_thread", 7.0, 4),
+        kernel("queued_earlier", 11.0, 5),
+        host("cpu_op", "aten::linear", 10.0, 20.0, json!({"External id": 3})),
+        host("cpu_op", "aten::mm", 11.0, 8.0, json!({"External id": 4, "Input Dims": [[8, 4], [], [[2], [3, 1]]]})),
+        launch("cudaLaunchKernel", 12.0, 1),
+        launch("cudaLaunchKernel", 14.0, 2),
+        launch("cudaLaunchKernel", 22.0, 3),
+        elsewhere,
+        host("gpu_user_annotation", "step", 0.5, 900.0, json!({})),
+        host("gpu_memcpy", "Memcpy HtoD (Pageable -> Device)", 5.0, 4.0, json!({"bytes": 640, "device": 2})),
+    ];
+    trace(gpu("NVIDIA H100", [9, 0], 32, 132), &events)
+}
+
+#[test]
+fn a_kernel_belongs_to_the_innermost_operator_around_its_launch() {
+    let Imported { run, events, .. } = import(model());
+    let origins = events.dispatches.iter().map(|dispatch| {
+        let origin = run.origin(dispatch.launch)?;
+        let operator = &run.operators[origin.operator.index()];
+        Some((operator.name.as_str(), operator.inputs.as_deref(), origin.is_first))
+    });
+    let mm = |is_first| Some(("aten::mm", Some("8×4, (2, 3×1)"), is_first));
+    assert_eq!(Vec::from_iter(origins), [mm(true), mm(false), Some(("aten::linear", None, true)), None, None]);
+    assert!(run.warnings[0].contains("queued before recording"), "{:?}", run.warnings);
+    assert_eq!(import(model()).spans(SpanKind::Copy, "host_to_device"), (Some(1), Some(4000), Some(640)));
+}
+
+#[test]
+fn times_keep_every_digit_and_the_base_may_follow_the_events() {
+    let event = |ts: &str, dur: &str| format!(r#"{{"ph":"X","cat":"kernel","name":"k","ts":{ts},"dur":{dur}}},"#);
+    let events = [event("9007199254740.993", "2.0799"), event("0", "0"), event("5", "-1")].concat();
+    let imported =
+        import(format!(r#"{{"schemaVersion":1,"traceEvents":[{events}],"baseTimeNanoseconds":1700000000000000001}}"#));
+    let [dispatch] = imported.events.dispatches[..] else { panic!("{:?}", imported.events) };
+    assert_eq!((dispatch.start_ns, dispatch.duration_ns), (Some(1_709_007_199_254_740_994), Some(2080)));
+    assert_eq!(imported.run.warnings.len(), 2, "{:?}", imported.run.warnings);
+}
+
+#[test]
+fn the_words_of_2021_are_understood() {
+    let text = model().to_string().replace("\"kernel\"", "\"Kernel\"").replace("cpu_op", "Operator");
+    let imported = import(text.replace("cuda_runtime", "Runtime").replace("\"tid\":7", "\"tid\":\"stream 7\""));
+    assert_eq!((imported.kernel("gemm"), imported.run.operators.len()), ((Some(1), Some(2000)), 2));
+}
+
+#[test]
+fn the_vendor_is_settled_before_the_version_is_read() {
+    for (devices, arch, product) in [
+        (gpu("NVIDIA H100", [9, 0], 32, 132), Some("sm_90"), Some("NVIDIA H100")),
+        (gpu("NVIDIA B200", [10, 0], 32, 148), Some("sm_100"), Some("NVIDIA B200")),
+        (gpu("AMD Instinct MI100", [9, 0], 64, 120), Some("gfx908"), Some("AMD Instinct MI100")),
+        (gpu("AMD Radeon Graphics", [9, 0], 64, 104), Some("gfx90a"), None),
+        (gpu("AMD Radeon Graphics", [9, 0], 64, 8), None, None),
+        (gpu("", [9, 4], 64, 304), Some("gfx942"), None),
+        (gpu("Radeon RX 7900 XTX", [11, 0], 32, 48), Some("gfx1100"), Some("Radeon RX 7900 XTX")),
+        (json!([]), None, None),
+    ] {
+        let device = import(trace(devices, &[kernel("k", 1.0, 1)])).run.devices.remove(0);
+        assert_eq!((device.arch.as_ref().map(|arch| arch.as_str()), device.product.as_deref()), (arch, product));
+    }
+}
+
+#[test]
+fn amd_grids_are_read_by_their_launch_call() {
+    let calls = ["hipLaunchKernel", "hipExtModuleLaunchKernel", "hipGraphLaunch"];
+    let events: Vec<Value> =
+        (1..).zip(calls).flat_map(|(n, call)| [launch(call, 1.0, n), kernel("k", 1.0, n)]).collect();
+    let Imported { run, events, .. } = import(trace(json!([]), &events));
+    let shapes = events.dispatches.iter().map(|dispatch| run.launches[dispatch.launch.index()].shape);
+    assert_eq!(Vec::from_iter(shapes.map(|shape: Shape| shape.workgroups())), [Some(512), Some(2), None]);
+}
+
+#[test]
+fn counter_ranges_give_counters_and_no_times() {
+    let range = host("cuda_profiler_range", "k", 5.0, 777.0, json!({"smsp__inst_executed.sum": 40, "pid": 1}));
+    let imported = import(trace(json!([]), &[range.clone(), range]));
+    assert_eq!((imported.kernel("k"), imported.counter("smsp__inst_executed.sum")), ((Some(2), None), 80.0));
+    assert_eq!(imported.run.counters.len(), 1);
+}
+
+#[test]
+fn ranks_make_one_run_and_a_ranks_windows_make_several() {
+    let folder = Folder::new();
+    for (name, rank, dur) in [("a0", 0, 1.0), ("a1", 1, 2.0), ("b0", 0, 4.0), ("b1", 1, 8.0)] {
+        let mut trace = trace(json!([]), &[kernel("k", dur, 1)]);
+        trace["distributedInfo"] = json!({"rank": rank, "world_size": 8, "pg_config": [{"ranks": [0, 1]}]});
+        folder.file(&format!("{name}.pt.trace.json"), trace.to_string());
+    }
+    let runs = folder.import().runs;
+    let totals = BTreeMap::from_iter(runs.iter().map(|run| (run.name.as_str(), run.kernel("k").1)));
+    assert_eq!(totals, [("a0", Some(3000)), ("b0", Some(12_000))].into());
+    assert!(runs[0].run.warnings[0].contains("2 of the job's 8 ranks"));
+    assert_eq!(runs[0].run.devices.len(), 2, "both ranks have a GPU 2");
+}
+
+#[test]
+fn the_users_metadata_is_never_kept() {
+    let mut trace = model();
+    trace["metadata"] = json!({"system": {"env": {"TOKEN": "canary"}}});
+    trace["traceName"] = json!("canary");
+    trace["cupti_version"] = json!("canary");
+    assert!(!format!("{:?}", import(trace).run).contains("canary"));
+}
+
+#[test]
+fn events_are_read_across_buffers_whatever_their_names_hold() {
+    let events: Vec<Value> = (1..3000).map(|n| kernel("k@", 1.25, n)).collect();
+    let text = serde_json::to_string_pretty(&trace(json!([]), &events)).unwrap();
+    let bytes: Vec<u8> = text.bytes().map(|byte| if byte == b'@' { 0xff } else { byte }).collect();
+    assert_eq!(Folder::new().file("t.json", bytes).only_run().kernel("k\u{fffd}"), (Some(2999), Some(2999 * 1250)));
+    let (last, line) = (text.rfind("1.25").unwrap(), text[..text.rfind("1.25").unwrap()].lines().count());
+    let refusal = Folder::new().file("t.json", format!("{}x{}", &text[..last], &text[last..])).refusal();
+    assert!(refusal.contains(&format!("line {line}: the JSON is malformed")), "{refusal}");
+}
+
+#[test]
+fn a_trace_that_is_cut_anywhere_is_refused() {
+    let text = model().to_string();
+    for end in (text.find("traceEvents").unwrap() + 14..text.len()).step_by(7) {
+        let refusal = Folder::new().file("t.json", &text[..end]).refusal();
+        assert!(refusal.contains("cut off"), "{end}: {refusal}");
+    }
+}
+
+#[test]
+fn a_value_beyond_the_limit_is_refused() {
+    let mut folder = Folder::new();
+    folder.limits.line_bytes = 1000;
+    folder.file("t.json", trace(json!([]), &[kernel(&"k".repeat(2000), 1.0, 1)]).to_string());
+    assert!(folder.refusal().contains("--max-line"));
+}

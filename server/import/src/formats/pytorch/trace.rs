@@ -1,0 +1,159 @@
+//! Reads a trace in one pass, into a few dozen bytes for each event that matters. Nothing can be recorded sooner: a
+//! kernel's launch, its operator and the clock's base may all come later in the file.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+use profboard_model::{Launch, Resources, Shape, SpanKind, direction};
+use rustc_hash::FxBuildHasher;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::event::{Category, Event, axes, bare, integer, nanoseconds};
+use crate::error::Result;
+use crate::formats::operators::{OperatorCalls, Texts};
+use crate::input::InputFile;
+use crate::read::json_window::{Window, first_value};
+
+/// The only metadata that is kept. The rest is whatever the user added, which is often the environment.
+const VERSIONS: [&str; 6] = [
+    "cuda_runtime_version",
+    "cuda_driver_version",
+    "cupti_version",
+    "hip_runtime_version",
+    "hip_driver_version",
+    "roctracer_version",
+];
+
+/// A process and thread, or a GPU and stream.
+pub(super) type Track = (Option<i64>, Option<i64>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Timed {
+    pub start_ns: i64,
+    pub duration_ns: i64,
+    pub correlation: Option<i64>,
+    pub name: u32,
+    pub track: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Trace {
+    pub base_ns: i64,
+    pub devices: Vec<Value>,
+    pub versions: BTreeMap<String, String>,
+    pub names: Texts,
+    pub tracks: IndexSet<Track, FxBuildHasher>,
+    /// With the grid as the file gives it.
+    pub launches: IndexSet<Launch, FxBuildHasher>,
+    /// Each with its place in `launches`.
+    pub kernels: Vec<(Timed, u32)>,
+    /// Named by direction, and with their bytes.
+    pub copies: Vec<(Timed, Option<i64>)>,
+    pub host_calls: Vec<Timed>,
+    pub annotations: Vec<Timed>,
+    pub operators: OperatorCalls,
+    /// A kernel's name, and each counter's name and value.
+    pub counted: Vec<(u32, Vec<(u32, f64)>)>,
+    pub left_out: BTreeMap<&'static str, u64>,
+}
+
+pub(super) fn read(file: &InputFile) -> Result<Trace> {
+    let (mut trace, mut window) = (Trace::default(), Window::open(file)?);
+    window.object(|window, key| {
+        match key {
+            "traceEvents" => window.array(|window| window.value(|bytes| trace.take_event(bytes)))?,
+            "baseTimeNanoseconds" => {
+                let base = window.owned::<Value>()?.to_string().trim_matches('"').parse();
+                trace.base_ns = base.map_err(|_| file.error("baseTimeNanoseconds is not a whole number"))?;
+            }
+            "deviceProperties" => trace.devices = window.owned::<Option<_>>()?.unwrap_or_default(),
+            _ if VERSIONS.contains(&key) => {
+                let version = window.owned::<Value>()?;
+                trace.versions.extend(version.is_number().then(|| (key.to_owned(), version.to_string())));
+            }
+            _ => drop(window.owned::<IgnoredAny>()?),
+        }
+        Ok(())
+    })?;
+    window.end()?;
+    Ok(trace)
+}
+
+impl Trace {
+    pub fn spans(&self) -> impl Iterator<Item = (SpanKind, &Timed, Option<i64>)> {
+        let copies = self.copies.iter().map(|(copy, bytes)| (SpanKind::Copy, copy, *bytes));
+        let calls = self.host_calls.iter().map(|call| (SpanKind::HostCall, call, None));
+        copies.chain(calls).chain(self.annotations.iter().map(|range| (SpanKind::Marker, range, None)))
+    }
+
+    fn take_event(&mut self, bytes: &[u8]) -> serde_json::Result<((), usize)> {
+        #[derive(Deserialize)]
+        struct Counted {
+            #[serde(default)]
+            args: BTreeMap<String, Value>,
+        }
+        let (event, length) = first_value::<Event>(bytes)?;
+        match event.category() {
+            Some(Category::Counters) => {
+                let Counted { args } = first_value(bytes)?.0;
+                // NVIDIA's metrics are all named as `unit__counter`.
+                let counters = args.iter().filter(|(name, _)| name.contains("__"));
+                let values =
+                    counters.filter_map(|(name, value)| Some((self.names.id(name.as_bytes()), value.as_f64()?)));
+                let values = values.collect();
+                self.counted.push((self.names.id(&event.name.0), values));
+            }
+            Some(category) => {
+                if let Err(cause) = self.add(category, &event) {
+                    *self.left_out.entry(cause).or_default() += 1;
+                }
+            }
+            None => {}
+        }
+        Ok(((), length))
+    }
+
+    fn add(&mut self, category: Category, event: &Event) -> Result<(), &'static str> {
+        let (start_ns, duration_ns) = match nanoseconds(event.ts).zip(nanoseconds(event.dur)) {
+            Some((0, 0)) => return Err("the profiler lost the measurement, and wrote zero for its start and duration"),
+            Some((_, ..0)) => return Err("the event ends before it starts"),
+            Some(times) => times,
+            None => return Err("the event has no start or no duration"),
+        };
+        let arguments = event.args.unwrap_or_default();
+        let track = match category {
+            Category::Kernel | Category::Copy | Category::Fill => {
+                let stream = || bare(event.tid).trim_start_matches("stream ").parse().ok();
+                (integer(arguments.device).or_else(|| integer(event.pid)), integer(arguments.stream).or_else(stream))
+            }
+            _ => (integer(event.pid), integer(event.tid)),
+        };
+        let track = self.tracks.insert_full(track).0 as u32;
+        let name: &[u8] = match category {
+            Category::Operator => {
+                let (end_ns, dimensions) = (start_ns.saturating_add(duration_ns), bare(arguments.input_dimensions));
+                self.operators.add(track, start_ns, end_ns, &event.name.0, dimensions.as_bytes());
+                return Ok(());
+            }
+            Category::Copy => direction::from_text(&String::from_utf8_lossy(&event.name.0)).as_bytes(),
+            Category::Fill => direction::MEMSET.as_bytes(),
+            _ => &event.name.0,
+        };
+        let correlation = integer(arguments.correlation);
+        let timed = Timed { start_ns, duration_ns, correlation, name: self.names.id(name), track };
+        match category {
+            Category::Kernel => {
+                let shape = Shape { grid: axes(arguments.grid), workgroup: axes(arguments.block) };
+                let (vgprs, lds_bytes) = (integer(arguments.registers), integer(arguments.shared_memory));
+                let launch = Launch { shape, resources: Resources { vgprs, lds_bytes, ..Resources::default() } };
+                self.kernels.push((timed, self.launches.insert_full(launch).0 as u32));
+            }
+            Category::Copy | Category::Fill => self.copies.push((timed, integer(arguments.bytes))),
+            Category::HostCall => self.host_calls.push(timed),
+            _ => self.annotations.push(timed),
+        }
+        Ok(())
+    }
+}
