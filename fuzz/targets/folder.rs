@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use profboard_analysis::{Summarizer, views};
+use profboard_analysis::{Summarizer, groups, views};
 use profboard_import::{Context, Grouping, Inputs, Limits};
 use regex::bytes::Regex;
 
@@ -31,6 +31,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 views::overview(&run, &summary),
                 views::counters(&run, &summary),
                 views::regions(&run),
+                groups::operators(&run, &summary),
             ));
         }
     }

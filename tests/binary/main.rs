@@ -10,6 +10,7 @@ mod faults;
 mod history;
 mod keeping;
 mod limits;
+mod operators;
 mod remote;
 mod sharing;
 mod support;

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from random import Random
 
-from . import caliper, hipprof, rocpd, rocprof_compute
+from . import caliper, hipprof, pytorch, rocpd, rocprof_compute
 from .application import ADD, ATTEND, EXPAND, SAMPLE, step
-from .gpus import BW1000, MI100, MI250X, MI300X, Gpu
+from .gpus import BW1000, H100, MI100, MI250X, MI300X, Gpu
 from .simulate import Execution
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -171,9 +171,18 @@ def add_rocprof_compute(catalogue: Catalogue) -> None:
         rocprof_compute.write(folder, execution, day(10))
 
 
+def add_pytorch(catalogue: Catalogue) -> None:
+    for model, gpu in (("H100", H100), ("MI300X", MI300X)):
+        execution = Execution(f"pytorch {model}", gpu, pytorch.phases(gpu), 4)
+        folder = catalogue.add(
+            f"pytorch-{model.lower()}", [execution], {"study": "vendors"}, name=f"tinyformer {model} PyTorch"
+        )
+        pytorch.write(folder, execution, day(9))
+
+
 def main() -> None:
     catalogue = Catalogue(ROOT)
-    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute):
+    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute, add_pytorch):
         add(catalogue)
     catalogue.save()
 

@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod distribution;
 pub mod gate;
+pub mod groups;
 pub mod kinds;
 pub mod metrics;
 pub mod names;

@@ -24,7 +24,7 @@ pub struct CompareQuery {
     pub hide_setup: bool,
     /// Dispatches to skip at the start of each kernel.
     pub warmup: u32,
-    /// Kernels when absent, unless a run has none.
+    /// When absent: operators across vendors, else kernels, unless a run has none.
     pub by: Option<Subject>,
     /// Compares regions by their GPU time, not their time on the host.
     pub gpu_time: bool,
@@ -61,13 +61,24 @@ pub struct Comparison {
 pub enum Subject {
     #[default]
     Kernels,
+    /// The framework operators that launched the kernels, matched within a row by their input shapes.
+    Operators,
+    /// GEMM, attention, elementwise and so on.
+    Kinds,
     Regions,
 }
 
 impl Subject {
+    /// Whether the rows divide up the kernel time.
+    pub fn is_kernel_time(self) -> bool {
+        matches!(self, Self::Kernels | Self::Operators | Self::Kinds)
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Kernels => "kernel",
+            Self::Operators => "operator",
+            Self::Kinds => "kind",
             Self::Regions => "region",
         }
     }
@@ -235,6 +246,8 @@ pub struct RowDetail {
     pub shapes: Vec<Vec<String>>,
     /// Resources, counters and metrics side by side, the largest change first.
     pub measures: Vec<Measure>,
+    /// For an operator or a kind, in place of the above.
+    pub parts: Vec<crate::RowPart>,
 }
 
 /// A figure per dispatch. One that a side lacks is null there.

@@ -150,6 +150,8 @@ pub struct Overview {
     pub busy_share: Option<f64>,
     /// How many dispatches are listed singly, and not only in totals.
     pub listed_dispatches: u64,
+    /// Distinct framework operators that launched kernels.
+    pub operators: u64,
     /// Distinct counters.
     pub counters: u64,
     /// Distinct paths in its call tree.

@@ -21,8 +21,17 @@ pub struct Args {
     #[command(flatten)]
     rows: RowArgs,
     /// Compare regions, even where the runs have kernels
-    #[arg(long)]
+    #[arg(long, group = "subject")]
     regions: bool,
+    /// Compare kernels, even across vendors
+    #[arg(long, group = "subject")]
+    kernels: bool,
+    /// Compare framework operators, which is the default across vendors
+    #[arg(long, group = "subject")]
+    operators: bool,
+    /// Compare kinds of kernel: GEMM, attention, elementwise and so on
+    #[arg(long, group = "subject")]
+    kinds: bool,
     /// Compare regions by their GPU time
     #[arg(long)]
     gpu_time: bool,
@@ -48,6 +57,12 @@ impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
         let target = self.source.open(data)?;
         let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
+        let subjects = [
+            (self.regions, api::Subject::Regions),
+            (self.kernels, api::Subject::Kernels),
+            (self.operators, api::Subject::Operators),
+            (self.kinds, api::Subject::Kinds),
+        ];
         let query = api::CompareQuery {
             base: self.source.side(&target, &self.base, false)?,
             candidate: self
@@ -55,7 +70,7 @@ impl Args {
                 .iter()
                 .map(|side| self.source.side(&target, side, true))
                 .collect::<Result<_, _>>()?,
-            by: self.regions.then_some(api::Subject::Regions),
+            by: subjects.into_iter().find_map(|(is_chosen, subject)| is_chosen.then_some(subject)),
             gpu_time: self.gpu_time,
             filter,
             hide,

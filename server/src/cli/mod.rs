@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod delete;
 mod edit;
+mod groups;
 mod import;
 mod limits;
 mod listings;
@@ -58,6 +59,8 @@ commands! {
     Counters(listings::Counters),
     Copies(listings::Copies),
     Regions(listings::Regions),
+    Operators(groups::Operators),
+    Kinds(groups::Kinds),
     Metrics(metrics::Args),
     Compare(compare::Args),
     Check(check::Args),

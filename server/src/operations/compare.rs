@@ -34,7 +34,9 @@ pub fn borrowed(sides: &[Vec<Profile>]) -> Vec<Vec<&Profile>> {
 }
 
 pub fn compare(store: &Store, query: &CompareQuery) -> Result<api::Comparison> {
-    Ok(compare::compare(&borrowed(&load(store, query)?), query)?)
+    let loaded = load(store, query)?;
+    let sides = borrowed(&loaded);
+    Ok(compare::compare(&sides, &compare::across_vendors(&sides, query))?)
 }
 
 /// The page of a comparison that was made from `query`, with its runs fixed by their ids.
@@ -51,8 +53,12 @@ pub fn link(query: &CompareQuery, comparison: &api::Comparison) -> String {
 pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDetail> {
     let loaded = load(store, query)?;
     let sides = borrowed(&loaded);
-    let mut samples = compare::row_kernels(&sides, query, key)?
-        .ok_or_else(|| Error::NotFound(format!("the comparison has no row '{key}'")))?;
+    let query = &compare::across_vendors(&sides, query);
+    let missing = || Error::NotFound(format!("the comparison has no row '{key}'"));
+    if matches!(query.by, Some(api::Subject::Operators | api::Subject::Kinds)) {
+        return compare::group_detail(&sides, query, key)?.ok_or_else(missing);
+    }
+    let mut samples = compare::row_kernels(&sides, query, key)?.ok_or_else(missing)?;
     for (side, samples) in sides.iter().zip(&mut samples) {
         let with_kernels = side.iter().zip(samples).filter(|(_, sample)| !sample.kernels.is_empty());
         let mut measured = 0;

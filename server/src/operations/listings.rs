@@ -1,6 +1,6 @@
 //! A run's tables.
 
-use profboard_analysis::views;
+use profboard_analysis::{groups, views};
 use profboard_api as api;
 use profboard_model::Summary;
 use profboard_store::Store;
@@ -10,6 +10,16 @@ use super::{Result, runs};
 pub fn kernels(store: &Store, run: &str) -> Result<Vec<api::Kernel>> {
     let reader = runs::open(store, run)?;
     Ok(views::kernels(&reader.run()?, &reader.summary_without_counters()?))
+}
+
+pub fn operators(store: &Store, run: &str) -> Result<api::KernelGroups> {
+    let reader = runs::open(store, run)?;
+    Ok(groups::operators(&reader.run()?, &reader.summary_without_counters()?))
+}
+
+pub fn kinds(store: &Store, run: &str) -> Result<api::KernelGroups> {
+    let reader = runs::open(store, run)?;
+    Ok(groups::kernel_kinds(&reader.run()?, &reader.summary_without_counters()?))
 }
 
 pub fn counters(store: &Store, run: &str) -> Result<Vec<api::CounterTotal>> {

@@ -81,6 +81,8 @@ impl<'a> RowTable<'a> {
         let name = match comparison.subject {
             profboard_api::Subject::Kernels => "Kernel",
             profboard_api::Subject::Regions => "Region",
+            profboard_api::Subject::Operators => "Operator",
+            profboard_api::Subject::Kinds => "Kind",
         };
         let rows = comparison.rows.iter().filter_map(|row| {
             let (change, cells) = (row.changes.get(candidate)?, [row.cells.first()?, row.cells.get(candidate + 1)?]);

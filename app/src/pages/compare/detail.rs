@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use profboard_api::{ComparedRow, Measure, MeasureKind, RowDetail, Subject, format, link};
 use profboard_charts::{Histogram, Series, comparison};
 
-use super::{Compared, rows};
+use super::{Compared, parts, rows};
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard};
 use crate::components::{ChartCard, Sentence, loaded};
@@ -28,6 +28,7 @@ pub fn view(compared: &Compared, index: usize) -> AnyView {
         view! {
             <p class="muted"><Sentence text=remarks(row) /></p>
             {sides.collect_view()}
+            {(!detail.parts.is_empty()).then(|| parts::view(&compared.comparison, &detail.parts))}
             <div class="columns">
                 {(!histogram.series.is_empty()).then(|| view! { <ChartCard title="Distributions" chart=Arc::new(histogram) /> })}
                 {(!measures.is_empty()).then(|| view! { <TableCard id="measures" title="Per dispatch, largest change first" headings rows=measures page_rows=8 /> })}

@@ -1,6 +1,7 @@
 //! Runs side by side, against a baseline.
 
 mod detail;
+mod parts;
 mod rows;
 mod sides;
 

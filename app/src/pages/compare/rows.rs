@@ -105,7 +105,7 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
 }
 
 /// A mean over repeats need not be whole.
-fn calls(calls: f64) -> String {
+pub fn calls(calls: f64) -> String {
     if calls.fract() == 0.0 { format::count(calls as u64) } else { format::three_digits(calls) }
 }
 

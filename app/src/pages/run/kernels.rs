@@ -12,14 +12,14 @@ use crate::components::{ChartCard, Command, Empty, loaded};
 
 const TOP_KERNELS: usize = 10;
 
-pub fn view(detail: Arc<RunDetail>) -> AnyView {
-    let id = StoredValue::new(detail.run.id.clone());
+fn kernels(id: StoredValue<String>) -> AnyView {
     let kernels = Remote::<Page<Kernel>>::new(move || format!("runs/{}/kernels", id.get_value()));
-    let kernels = loaded(kernels, move |page| {
+    loaded(kernels, move |page| {
         if page.items.is_empty() {
             return view! {
                 <Empty title="This run recorded no kernels">
                     <Command label="AMD" text="rocprofv3 --kernel-trace -- ./app" />
+                    <Command label="NVIDIA" text="nsys profile --trace=cuda,nvtx --export=sqlite ./app" />
                     <Command label="Hygon" text="hipprof --hip-trace ./app" />
                     <Command label="Caliper" text="CALI_CONFIG=rocm-activity-profile ./app" />
                 </Empty>
@@ -33,7 +33,12 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
             {table("kernels", "Kernels", &id, &page.items)}
         }
         .into_any()
-    });
+    })
+}
+
+pub fn view(detail: Arc<RunDetail>) -> AnyView {
+    let id = StoredValue::new(detail.run.id.clone());
+    let kernels = super::groups::or_kernels(&detail, move || kernels(id));
     let overview = &detail.overview;
     let copies: Vec<Row> = overview.copies.iter().map(copy_row).collect();
     view! {

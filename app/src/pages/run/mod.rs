@@ -2,6 +2,7 @@
 
 mod counters;
 mod details;
+mod groups;
 mod kernels;
 mod regions;
 mod summary;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use profboard_api::{CompareQuery, Subject, format};
+use profboard_api::{CompareQuery, Subject, UNATTRIBUTED, format};
 use profboard_model::fact;
 
 use super::Profile;
@@ -11,6 +11,7 @@ use super::pairing::{PairedRow, Pairing};
 use super::selection::is_setup;
 use super::table::Table;
 use super::verdict::median;
+use crate::groups;
 
 /// Metadata by which Caliper tells of other machines or other work.
 pub(crate) const CONDITIONS: [(&str, &str); 5] = [
@@ -78,7 +79,7 @@ fn has_counters(profile: &Profile) -> bool {
 
 pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table, query: &CompareQuery) -> Vec<String> {
     let mut warnings = IndexSet::new();
-    let is_kernels = table.subject == Subject::Kernels;
+    let is_kernels = table.subject.is_kernel_time();
     let base = &sides[0];
     for (side, label) in sides.iter().zip(labels).skip(1) {
         let both = format!("'{}' and '{label}'", labels[0]);
@@ -126,6 +127,14 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
             warnings.insert(format!("The runs of '{label}' are pooled as repeats, but ran on different GPUs."));
         }
     }
+    let unattributed = sides.iter().flatten().filter_map(|profile| groups::unattributed_share(&profile.summary));
+    let unattributed = unattributed.fold(0.0, f64::max);
+    if table.subject == Subject::Operators && unattributed >= groups::NOTABLE_UNATTRIBUTED {
+        warnings.insert(format!(
+            "Up to {} of a run's kernel time has no operator, and counts as `{UNATTRIBUTED}`. Comparing by kind covers all of it.",
+            format::percent(unattributed)
+        ));
+    }
     if table.per_repetition {
         warnings.insert("Repetition counts differ, so every time here is that of one repetition.".to_owned());
     }
@@ -159,7 +168,11 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
     let mut warnings = Vec::new();
     let other_work = pairing.rows.iter().filter(|row| row.work_may_differ).count();
     if other_work > 0 {
-        let what = if pairing.table.subject == Subject::Kernels { "Launch shapes" } else { "Problem sizes" };
+        let what = match pairing.table.subject {
+            Subject::Kernels => "Launch shapes",
+            Subject::Operators => "Input shapes",
+            _ => "Problem sizes",
+        };
         warnings.push(format!("{what} differ for {}{place}, so the work may differ.", counted(other_work)));
     }
     let is_fickle = |row: &&PairedRow| {
@@ -206,6 +219,12 @@ pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item
         (
             is_kernels && has_regions && !rows.is_empty() && rows.iter().all(|row| row.is_on != [true, true]),
             "No kernel is on both sides. The runs have regions, which can be compared instead.",
+        ),
+        (
+            is_kernels
+                && pairing.other_gpus.is_some()
+                && time(rows.iter().filter(|row| row.is_on != [true, true])) > all_ns / 2.0,
+            "Most of the time is in kernels that only one side has. Comparing by kind lines them up.",
         ),
     ];
     advice.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned())

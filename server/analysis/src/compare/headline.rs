@@ -51,7 +51,7 @@ pub(crate) fn slower_or_faster(ratio: f64) -> String {
 pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Option<Verdict>) {
     let noun = pairing.table.subject.noun();
     // Kernels come and go as one program is tuned, but other regions mean other work.
-    let counts = |row: &&PairedRow| pairing.table.subject == Subject::Kernels || row.is_on == [true, true];
+    let counts = |row: &&PairedRow| pairing.table.subject.is_kernel_time() || row.is_on == [true, true];
     let rows: Vec<&PairedRow> =
         pairing.rows.iter().filter(|row| row.change.change_ns.is_some()).filter(counts).collect();
     let base_ns: f64 = rows.iter().filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum();
@@ -154,10 +154,13 @@ impl Claim<'_> {
             [_, false] => ", which is gone",
             _ if mostly(top.causes.calls_ns) && change(top) > 0.0 => ", which is called more often",
             _ if mostly(top.causes.calls_ns) => ", which is called less often",
+            _ if mostly(top.causes.shapes_ns) && self.pairing.table.subject == Subject::Operators => {
+                ", at other input shapes"
+            }
             _ if mostly(top.causes.shapes_ns) => ", at other launch shapes",
             _ => "",
         };
-        format!("{part} of that is in {}{why}", self.pairing.quoted(top))
+        format!("{part} of that is in {}{why}", self.pairing.described(top))
     }
 
     /// The worst confirmed change, which a quiet total would hide.
@@ -200,10 +203,13 @@ impl Claim<'_> {
         let one_sided_ns: f64 = self.rows.iter().filter(|row| is_one_sided(row)).map(|row| change(row).abs()).sum();
         let one_sided = those(&is_one_sided).and_then(|(rows, are)| match subject {
             Subject::Regions => Some(format!("{rows} {are} on one side only, and left out of that")),
-            Subject::Kernels => (one_sided_ns >= NOTABLE * self.base_ns)
+            Subject::Kernels | Subject::Operators | Subject::Kinds => (one_sided_ns >= NOTABLE * self.base_ns)
                 .then(|| format!("{rows} {are} on one side only, and counted in that")),
         });
         let other_work = those(&|row| row.work_may_differ).map(|(rows, _)| match subject {
+            Subject::Operators | Subject::Kinds => {
+                format!("input shapes differ for {rows}, so there is no verdict on that work")
+            }
             Subject::Kernels => {
                 format!("launch shapes differ for {rows}, so the work may differ and there is no verdict on it")
             }

@@ -17,8 +17,29 @@ pub(super) struct Item<'a> {
     pub aliases: [Option<String>; 2],
     pub kernel: Option<KernelId>,
     pub whole: Stats,
+    pub shapes: Vec<(Size, Stats)>,
+}
+
+/// How much work a call did. Times compare at the sizes that both sides have.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Size {
     /// A benchmark's problem size stands in for a launch shape.
-    pub shapes: Vec<(Shape, Stats)>,
+    Launch(Shape),
+    /// An operator's input shapes.
+    Inputs(String),
+}
+
+impl Size {
+    pub fn launch(&self) -> Option<&Shape> {
+        if let Self::Launch(shape) = self { Some(shape) } else { None }
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::Launch(shape) => crate::views::shape_label(shape),
+            Self::Inputs(inputs) => inputs.clone(),
+        }
+    }
 }
 
 pub(crate) fn has_kernels(profile: &Profile) -> bool {
@@ -41,7 +62,7 @@ pub(super) fn kernels(profile: &Profile) -> Vec<Item<'_>> {
     let mut shapes = vec![Vec::new(); profile.run.kernels.len()];
     for row in &profile.summary.kernels {
         if let (Scope::Shape(shape), Some(shapes)) = (row.scope, shapes.get_mut(row.kernel.index())) {
-            shapes.push((shape, row.stats));
+            shapes.push((Size::Launch(shape), row.stats));
         }
     }
     let wholes = profile.summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
@@ -139,7 +160,10 @@ impl<'a> Tree<'a> {
                 aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(|rest| rest.join(PATH_SEPARATOR)), None],
                 kernel: None,
                 whole,
-                shapes: size.map(|(_, size)| (Shape::flat(Some(*size as u64), None), whole)).into_iter().collect(),
+                shapes: size
+                    .map(|(_, size)| (Size::Launch(Shape::flat(Some(*size as u64), None)), whole))
+                    .into_iter()
+                    .collect(),
             }
         };
         timed.iter().map(item).collect()

@@ -3,6 +3,7 @@
 
 mod detail;
 pub(crate) mod fairness;
+mod groups;
 pub(crate) mod headline;
 pub(crate) mod items;
 mod pairing;
@@ -21,6 +22,7 @@ use std::ops::Range;
 
 pub use detail::{RowSample, row_detail, row_kernels};
 pub use fairness::{gpu_label, same_gpus};
+pub use groups::{across_vendors, group_detail};
 use indexmap::IndexSet;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
 use profboard_model::{Run, Summary};
@@ -102,7 +104,12 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
     };
     let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
-    let subjects = [(Subject::Kernels, all_have(items::has_kernels)), (Subject::Regions, all_have(items::has_regions))];
+    let subjects = [
+        (Subject::Kernels, all_have(items::has_kernels)),
+        (Subject::Operators, all_have(groups::has_operators)),
+        (Subject::Kinds, all_have(items::has_kernels)),
+        (Subject::Regions, all_have(items::has_regions)),
+    ];
     Ok(Comparison {
         sides: labels.into_iter().enumerate().map(side).collect(),
         outcomes,

@@ -6,11 +6,11 @@ use std::ops::Range;
 use profboard_api::{Change, MatchedBy, Subject, Verdict, format};
 use profboard_model::{Shape, Stats};
 
+use super::items::Size;
 use super::table::{Amount, Entry, Row, Table};
 use super::verdict::{self, Series, Test};
 use super::waterfall::Causes;
 use crate::statistics::share;
-use crate::views::shape_label;
 
 /// Under this many dispatches the fastest is steadier than the median.
 const MEDIAN_FROM: u64 = 5;
@@ -46,7 +46,7 @@ type Samples<'a> = [Vec<Option<&'a Stats>>; 2];
 /// A row that both sides have.
 struct Shared<'a> {
     whole: Samples<'a>,
-    shapes: BTreeMap<Shape, Samples<'a>>,
+    shapes: BTreeMap<&'a Size, Samples<'a>>,
     is_group: bool,
 }
 
@@ -84,6 +84,14 @@ impl<'a> Pairing<'a> {
     /// Between backticks, for a sentence.
     pub fn quoted(&self, row: &PairedRow) -> String {
         format!("`{}`", self.table.names[row.row.names[0]].short.replace('`', "'"))
+    }
+
+    /// Such as "attention (`aten::sdpa`)", for an operator whose kernels tell what it does.
+    pub fn described(&self, row: &PairedRow) -> String {
+        match self.table.kinds.get(&self.table.names[row.row.names[0]].full) {
+            Some(kind) => format!("{} ({})", kind.name(), self.quoted(row)),
+            None => self.quoted(row),
+        }
     }
 
     fn row(&self, row: &'a Row, shared: Option<&Shared>, tested: &[Tested]) -> PairedRow<'a> {
@@ -125,8 +133,8 @@ impl<'a> Pairing<'a> {
     }
 }
 
-struct Tested {
-    shape: Option<Shape>,
+struct Tested<'a> {
+    shape: Option<&'a Size>,
     base_ns: f64,
     test: Test,
 }
@@ -136,7 +144,7 @@ impl PairedRow<'_> {
         self.work_may_differ = shared.work_may_differ();
         let at_stake = |series: &Tested| series.base_ns * series.test.effect.exp_m1().abs();
         let Some(decisive) = tested.iter().max_by(|a, b| at_stake(a).total_cmp(&at_stake(b))) else { return };
-        if !shared.is_judged_by_total() || subject == Subject::Regions && !shared.is_group {
+        if !shared.is_judged_by_total() || subject != Subject::Kernels && !shared.is_group {
             let all_ns: f64 = tested.iter().map(|series| series.base_ns).sum();
             let [low, ratio, high] = [-1.0, 0.0, 1.0].map(|margins| {
                 let scaled =
@@ -160,19 +168,21 @@ impl PairedRow<'_> {
             self.change.ratio.is_some_and(|ratio| (series.test.effect - ratio.ln()).abs() > series.test.margin)
         };
         if let Some(Tested { shape: Some(shape), test, .. }) = confirmed.filter(stands_out) {
-            self.change.notes.push(format!("{} at {}", format::ratio(test.effect.exp()), shape_label(shape)));
+            self.change.notes.push(format!("{} at {}", format::ratio(test.effect.exp()), shape.label()));
         }
     }
 
     fn note_facts(&mut self, shared: &Shared, amounts: [Amount; 2], subject: Subject) {
         let Change { notes, ratio, mean_ratio, matched_by, change_ns, .. } = &mut self.change;
-        let is_kernel = subject == Subject::Kernels;
+        let (is_kernel, is_operator) = (subject == Subject::Kernels, subject == Subject::Operators);
         let facts = [
             (change_ns.is_none(), "a time is unknown"),
             (self.work_may_differ && is_kernel, "launch shapes differ, so the work may differ"),
-            (self.work_may_differ && !is_kernel, "problem sizes differ, so the work differs"),
+            (self.work_may_differ && is_operator, "input shapes differ, so the work differs"),
+            (self.work_may_differ && !is_kernel && !is_operator, "problem sizes differ, so the work differs"),
             (is_kernel && !self.work_may_differ && shared.is_reshaped(), "other launch shapes, as many work-items"),
-            (shared.shape_mix_changed(), "the mix of launch shapes changed"),
+            (!is_operator && shared.shape_mix_changed(), "the mix of launch shapes changed"),
+            (is_operator && shared.shape_mix_changed(), "the mix of input shapes changed"),
             (shared.is_group, "grouped, so judged by total time"),
             (is_kernel && !shared.is_group && shared.is_judged_by_total(), "calls unknown, so judged by total time"),
             (is_kernel && *matched_by == Some(MatchedBy::BaseName), "template arguments or namespace differ"),
@@ -207,14 +217,14 @@ impl<'a> Shared<'a> {
     fn new(entries: [&'a [Option<Box<Entry>>]; 2]) -> Option<Self> {
         let whole = entries.map(|side| side.iter().map(|entry| Some(&entry.as_ref()?.whole)).collect());
         let all = || entries.iter().flat_map(|side| side.iter().flatten());
-        let mut shapes: BTreeMap<Shape, Samples> = BTreeMap::new();
+        let mut shapes: BTreeMap<&Size, Samples> = BTreeMap::new();
         // Shapes tell nothing unless every run has them.
         if all().all(|entry| !entry.shapes.is_empty()) {
             for (side, runs) in entries.iter().enumerate() {
                 for (run, entry) in runs.iter().enumerate() {
                     for (shape, stats) in entry.iter().flat_map(|entry| &entry.shapes) {
                         let empty = || entries.map(|runs| vec![None; runs.len()]);
-                        shapes.entry(*shape).or_insert_with(empty)[side][run] = Some(stats);
+                        shapes.entry(shape).or_insert_with(empty)[side][run] = Some(stats);
                     }
                 }
             }
@@ -223,7 +233,7 @@ impl<'a> Shared<'a> {
         (is_on(&whole, 0) && is_on(&whole, 1)).then_some(Self { whole, shapes, is_group })
     }
 
-    fn common_shapes(&self) -> impl Iterator<Item = (&Shape, &Samples<'a>)> {
+    fn common_shapes(&self) -> impl Iterator<Item = (&&'a Size, &Samples<'a>)> {
         self.shapes.iter().filter(|(_, samples)| is_on(samples, 0) && is_on(samples, 1))
     }
 
@@ -236,7 +246,7 @@ impl<'a> Shared<'a> {
         let (mut sum, mut calls) = (0.0, 0.0);
         for (shape, samples) in self.shapes.iter().filter(|(_, samples)| is_on(samples, side)) {
             let count = amounts(samples)[side].calls.unwrap_or(1.0);
-            (sum, calls) = (sum + count * size(shape)? as f64, calls + count);
+            (sum, calls) = (sum + count * size(shape.launch()?)? as f64, calls + count);
         }
         (calls > 0.0).then(|| sum / calls)
     }
@@ -247,13 +257,16 @@ impl<'a> Shared<'a> {
     }
 
     fn work_may_differ(&self) -> bool {
-        self.sizes_differ(Shape::work_items)
+        let are_inputs = self.shapes.keys().any(|size| size.launch().is_none());
+        are_inputs && self.shares_no_shape() || self.sizes_differ(Shape::work_items)
     }
 
     /// Not merely written another way, as by a tool that gives only the products of the dimensions.
     fn is_reshaped(&self) -> bool {
         let is_flat = |shape: &Shape| [shape.grid, shape.workgroup].iter().flatten().all(|sizes| sizes[1..] == [1, 1]);
-        let has_axes = |side| self.shapes.iter().any(|(shape, samples)| is_on(samples, side) && !is_flat(shape));
+        let has_axes = |side| {
+            self.shapes.iter().any(|(shape, samples)| is_on(samples, side) && !shape.launch().is_none_or(is_flat))
+        };
         self.work_may_differ()
             || self.sizes_differ(Shape::workgroup_size)
             || self.shares_no_shape() && has_axes(0) && has_axes(1)
@@ -273,7 +286,7 @@ impl<'a> Shared<'a> {
         self.is_group || self.whole.iter().flatten().flatten().any(|stats| stats.calls.is_none())
     }
 
-    fn series(&self, subject: Subject) -> Vec<(Option<Shape>, Series)> {
+    fn series(&self, subject: Subject) -> Vec<(Option<&'a Size>, Series)> {
         let series = |samples| series(samples, self.is_judged_by_total(), subject);
         if self.common_shapes().next().is_none() {
             return series(&self.whole).map(|series| (None, series)).into_iter().collect();

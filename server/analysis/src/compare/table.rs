@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use profboard_api::{Cell, CompareQuery, MatchedBy, RowName, Subject};
-use profboard_model::{KernelId, Shape, Stats};
+use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::items::{self, Item, PATH_SEPARATOR, Tree};
-use super::{Error, Profile};
+use super::items::{self, Item, PATH_SEPARATOR, Size, Tree};
+use super::{Error, Profile, groups};
+use crate::kinds::Kind;
 use crate::names;
 use crate::statistics::known_sum;
 
@@ -17,6 +18,8 @@ pub(crate) struct Table {
     pub per_repetition: bool,
     pub names: Vec<Name>,
     pub rows: Vec<Row>,
+    /// By full name, where the rows are operators.
+    pub kinds: FxHashMap<String, Kind>,
 }
 
 pub(crate) struct Name {
@@ -39,14 +42,15 @@ pub(crate) struct Entry {
     pub names: Vec<usize>,
     pub kernels: Vec<KernelId>,
     pub whole: Stats,
-    pub shapes: Vec<(Shape, Stats)>,
+    pub shapes: Vec<(Size, Stats)>,
 }
 
 impl Table {
     pub fn new(runs: &[&Profile], query: &CompareQuery) -> Result<Self, Error> {
         let (subject, mut items) = items_of(runs, query)?;
         let per_repetition = subject == Subject::Regions && even_out_repetitions(runs, &mut items);
-        let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new() };
+        let kinds = if subject == Subject::Operators { groups::operator_kinds(runs) } else { FxHashMap::default() };
+        let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new(), kinds };
 
         let mut by_key: FxHashMap<String, usize> = FxHashMap::default();
         let mut by_spelling: FxHashMap<&str, usize> = FxHashMap::default();
@@ -123,7 +127,7 @@ impl Table {
         match (self.subject, level) {
             (Subject::Kernels, 0) => Some(names::without_parameters(&name.full).replace(' ', "")),
             (Subject::Kernels, _) => Some(names::base_name(&name.full).to_owned()),
-            (Subject::Regions, _) => name.aliases[level].clone(),
+            _ => name.aliases[level].clone(),
         }
     }
 
@@ -132,6 +136,7 @@ impl Table {
         let short = match self.subject {
             Subject::Kernels => names::short_names(&full),
             Subject::Regions => shortest_endings(&full, runs),
+            _ => full.iter().map(|name| (*name).to_owned()).collect(),
         };
         self.names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
     }
@@ -235,6 +240,14 @@ fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, 
         Some(profile) => Err(Error::Lacks { run: profile.listed.name.clone(), wanted }),
         None => Ok(()),
     };
+    match query.by {
+        Some(Subject::Operators) => require(groups::has_operators, "operators")?,
+        Some(Subject::Kinds) => require(items::has_kernels, "kernels")?,
+        _ => {}
+    }
+    if let Some(subject @ (Subject::Operators | Subject::Kinds)) = query.by {
+        return Ok((subject, groups::items(runs, subject)));
+    }
     let falls_back = (query.gpu_time || !all(items::has_kernels)) && all(items::has_regions);
     if query.by.map_or(!falls_back, |subject| subject == Subject::Kernels) {
         require(items::has_kernels, "kernels")?;

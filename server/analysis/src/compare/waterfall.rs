@@ -44,7 +44,8 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
     let speed = |row: &PairedRow| if row.is_within_noise() { 0 } else { row.causes.speed_ns };
     let only = |row: &PairedRow, is_on| row.change.change_ns.filter(|_| row.is_on == is_on).unwrap_or(0);
     let shapes = match pairing.table.subject {
-        Subject::Kernels => "Other launch shapes",
+        Subject::Kernels | Subject::Kinds => "Other launch shapes",
+        Subject::Operators => "Other input shapes",
         Subject::Regions => "Other problem sizes",
     };
     let steps = [

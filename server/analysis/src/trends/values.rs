@@ -96,7 +96,7 @@ impl Values {
             (Some(name), _) if query.per_call => format!("Time per call of {name}"),
             (Some(name), _) => format!("Time in {name}"),
             (None, Subject::Kernels) => "Kernel time".to_owned(),
-            (None, Subject::Regions) => "Total time".to_owned(),
+            (None, _) => "Total time".to_owned(),
         };
         Self {
             title,

@@ -11,6 +11,7 @@ use crate::statistics::{known_sum, share};
 pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
     let hosts = run.processes.iter().filter_map(|process| process.host.clone());
     let copies = super::copies(summary);
+    let operators = summary.operators.iter().filter_map(|row| Some(&run.operators[row.operator?.index()].name));
     api::Overview {
         headline: headline(run, summary),
         devices: (0..run.devices.len() as u32).map(|index| device(run, summary, DeviceId(index))).collect(),
@@ -19,6 +20,7 @@ pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
         metadata: run.metadata.clone(),
         busy_share: busy_share(summary.activity.iter()),
         listed_dispatches: summary.listed_dispatches,
+        operators: operators.collect::<BTreeSet<_>>().len() as u64,
         counters: summary.counters.iter().map(|row| &row.counter).collect::<BTreeSet<_>>().len() as u64,
         regions: run.regions.iter().map(|region| &region.path).collect::<BTreeSet<_>>().len() as u64,
         all_copies: all_copies(&copies),

@@ -32,7 +32,7 @@ pub fn side(mut workloads: Vec<Workload>) -> Result<Profile> {
 /// The first profile is the baseline.
 pub fn report(profiles: &[Profile], layout: Layout) -> Result<String> {
     let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![profile]).collect();
-    let comparison = compare::compare(&sides, &api::CompareQuery::default())?;
+    let comparison = compare::compare(&sides, &compare::across_vendors(&sides, &api::CompareQuery::default()))?;
     let mut sections: Vec<String> = (1..sides.len()).map(|side| candidate(&comparison, side, layout)).collect();
     let warnings: Vec<String> = comparison.warnings.iter().map(|text| clean(&format!("Warning: {text}"))).collect();
     sections.extend((!warnings.is_empty()).then(|| warnings.join("\n")));
@@ -55,7 +55,7 @@ fn candidate(comparison: &api::Comparison, side: usize, layout: Layout) -> Strin
             format::or_unknown(change.verdict, |verdict| format!("{verdict:?}").to_lowercase()),
         ]
     };
-    let subject = if comparison.subject == api::Subject::Kernels { "Kernel" } else { "Region" };
+    let [subject, ..] = crate::report::RowTable::new(comparison, side - 1).headings;
     let headings = [subject, ">Base", ">Candidate", ">Change", ">Per call", "Verdict"];
     format!(
         "{}\n{}\n\n{}{}",

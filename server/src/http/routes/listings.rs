@@ -1,5 +1,5 @@
 use axum::extract::{Path, State};
-use profboard_api::{CopyTotal, CounterTotal, Kernel, Page, Paging, Region};
+use profboard_api::{CopyTotal, CounterTotal, Kernel, KernelGroups, Page, Paging, Region};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
@@ -7,7 +7,13 @@ use crate::http::extract::Query;
 use crate::operations::listings;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(kernels)).routes(routes!(counters)).routes(routes!(copies)).routes(routes!(regions))
+    Routes::new()
+        .routes(routes!(kernels))
+        .routes(routes!(operators))
+        .routes(routes!(kinds))
+        .routes(routes!(counters))
+        .routes(routes!(copies))
+        .routes(routes!(regions))
 }
 
 /// A run's kernels, largest total first.
@@ -44,4 +50,26 @@ async fn copies(State(app): State<App>, Path(id): Path<String>, Query(paging): Q
 )]
 async fn regions(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
     app.answer(move |store| Ok(paging.page(listings::regions(store, &id)?))).await
+}
+
+/// A run's kernel time by innermost framework operator, largest total first.
+#[utoipa::path(
+    get, path = "/runs/{id}/operators", params(("id" = String, Path), Paging),
+    responses((status = 200, body = KernelGroups))
+)]
+async fn operators(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paged(&paging, listings::operators(store, &id)?))).await
+}
+
+/// A run's kernel time by kind of kernel, largest total first.
+#[utoipa::path(
+    get, path = "/runs/{id}/kinds", params(("id" = String, Path), Paging),
+    responses((status = 200, body = KernelGroups))
+)]
+async fn kinds(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| Ok(paged(&paging, listings::kinds(store, &id)?))).await
+}
+
+fn paged(paging: &Paging, groups: KernelGroups) -> KernelGroups {
+    KernelGroups { items: paging.page(groups.items).items, ..groups }
 }

@@ -1,0 +1,99 @@
+//! A run's kernel time by framework operator, or by kind of kernel.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{KernelGroup, KernelGroups, RunDetail, UNATTRIBUTED, format, link};
+use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
+
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{ChartCard, Command, Empty, Segments, Sentence, loaded, redrawn};
+
+const TOP_GROUPS: usize = 12;
+const WITH_OPERATORS: &[(&str, &str)] = &[("", "By kernel"), ("operators", "By operator"), ("kinds", "By kind")];
+const WITHOUT_OPERATORS: &[(&str, &str)] = &[("", "By kernel"), ("kinds", "By kind")];
+
+/// The choice of grouping, and below it the groups or else the `kernels`.
+pub fn or_kernels(detail: &RunDetail, kernels: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    let (by, id) = (Address::current().watch("by"), detail.run.id.clone());
+    let options = if detail.overview.operators > 0 { WITH_OPERATORS } else { WITHOUT_OPERATORS };
+    let content = move || match by.get().as_str() {
+        "operators" => untrack(|| groups(id.clone(), true)),
+        "kinds" => untrack(|| groups(id.clone(), false)),
+        _ => untrack(&kernels),
+    };
+    view! {
+        {detail.run.kernels.map(|_| view! { <div class="actions"><Segments param="by" label="Group kernels" options resets="open" /></div> })}
+        {redrawn(content)}
+    }
+    .into_any()
+}
+
+fn groups(run: String, are_operators: bool) -> AnyView {
+    let (id, title) = if are_operators { ("operators", "Operators") } else { ("kinds", "Kinds") };
+    let route = format!("runs/{run}/{id}");
+    loaded(Remote::<KernelGroups>::new(move || route.clone()), move |groups| {
+        if groups.items.is_empty() {
+            return view! {
+                <Empty title="No kernel here is tied to an operator">
+                    <Command label="PyTorch" text="torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA], record_shapes=True)" />
+                </Empty>
+            }
+            .into_any();
+        }
+        let titles: &[&str] = match are_operators {
+            true => &["Operator", "Kind", "Calls", "Launches", "Total", "Share"],
+            false => &["Kind", "Launches", "Total", "Share"],
+        };
+        let rows = (0..groups.items.len()).map(|index| row(&run, &groups, index, are_operators)).collect();
+        let chart = chart(&run, &groups.items);
+        view! {
+            <p><Sentence text=groups.headline.clone() /></p>
+            {(!chart.rows.is_empty()).then(|| view! { <ChartCard title=format!("Top {id}") chart=Arc::new(chart) /> })}
+            <TableCard id title rows headings=headings(titles) />
+        }
+        .into_any()
+    })
+}
+
+fn chart(run: &str, groups: &[KernelGroup]) -> Bars {
+    let rows = groups.iter().take(TOP_GROUPS).filter_map(|group| {
+        Some(BarRow {
+            label: group.name.clone(),
+            values: vec![Some(group.total_ns? as f64)],
+            remark: group.share.map(format::percent),
+            details: vec![("Launches".to_owned(), format::or_unknown(group.calls, format::count))],
+            link: Some(format!("?open={}", group.key)),
+        })
+    });
+    let series = vec![Series::new("Total", Ink::of(run))];
+    Bars { axis: Axis::linear("Kernel time", Unit::Nanoseconds), series, rows: rows.collect() }
+}
+
+fn row(run: &str, groups: &Arc<KernelGroups>, index: usize, is_operator: bool) -> Row {
+    let group = &groups.items[index];
+    let mut cells = vec![Cell::name(&group.name, &group.name, None)];
+    if is_operator {
+        let kind = if group.name == UNATTRIBUTED { format!("mostly {}", group.kind) } else { group.kind.clone() };
+        cells.extend([Cell::text(kind), Cell::count(group.operator_calls)]);
+    }
+    cells.extend([Cell::count(group.calls), Cell::duration(group.total_ns), Cell::share(group.share)]);
+    let (run, shared) = (run.to_owned(), Arc::clone(groups));
+    Row { cells, lead: None, detail: Some((group.key.clone(), (move || members(&run, &shared.items[index])).into())) }
+}
+
+fn members(run: &str, group: &KernelGroup) -> AnyView {
+    let has_inputs = group.kernels.iter().any(|kernel| kernel.inputs.is_some());
+    let rows = group.kernels.iter().map(|kernel| {
+        let mut cells = vec![Cell::name(&kernel.short_name, &kernel.short_name, Some(link::kernel(run, &kernel.key)))];
+        cells.extend(has_inputs.then(|| Cell::clipped(kernel.inputs.as_deref().unwrap_or(format::UNKNOWN))));
+        cells.extend([Cell::count(kernel.calls), Cell::duration(kernel.total_ns)]);
+        Row::from(cells)
+    });
+    let titles: &[&str] =
+        if has_inputs { &["Kernel", "Input shapes", "Launches", "Total"] } else { &["Kernel", "Launches", "Total"] };
+    view! { <TableCard id="members" title="Its kernels" headings=headings(titles) rows=rows.collect() page_rows=10 /> }
+        .into_any()
+}

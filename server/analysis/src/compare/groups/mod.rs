@@ -1,0 +1,145 @@
+//! Rows that are operators or kinds of kernel, which line up where kernel names do not.
+
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use profboard_api::{Cell, CompareQuery, PartSide, RowDetail, RowPart, Subject, UNATTRIBUTED};
+use profboard_model::{OperatorId, Run, Stats};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::items::{Item, Size};
+use super::table::Table;
+use super::{Error, Profile, run_ranges};
+use crate::groups::{self, Member};
+use crate::kinds::Kind;
+use crate::names;
+use crate::statistics::share;
+
+/// With more of the time than this outside operators, they are not the first thing to show.
+const MOSTLY: f64 = 0.5;
+const VENDOR_LIBRARIES: [&str; 4] = ["cudnn", "miopen", "cublas", "hipblas"];
+
+pub(super) fn has_operators(profile: &Profile) -> bool {
+    profile.summary.operators.iter().any(|row| row.operator.is_some())
+}
+
+/// The query with operators as its subject, if it names none and the runs are from both vendors' GPUs.
+pub fn across_vendors(sides: &[Vec<&Profile>], query: &CompareQuery) -> CompareQuery {
+    let runs = || sides.iter().flatten();
+    let vendors: BTreeSet<bool> = runs().flat_map(|run| &run.listed.arch).map(|arch| arch.starts_with("sm_")).collect();
+    let is_attributed = |run: &&Profile| groups::unattributed_share(&run.summary).is_some_and(|share| share < MOSTLY);
+    let default = (vendors.len() > 1 && runs().all(is_attributed)).then_some(Subject::Operators);
+    CompareQuery { by: query.by.or(default), ..query.clone() }
+}
+
+fn outwards(run: &Run, id: OperatorId) -> impl Iterator<Item = OperatorId> {
+    std::iter::successors(Some(id), |id| run.operators[id.index()].parent)
+}
+
+/// For each run. An operator that some run lacks counts towards the nearest one around it that all have, so that
+/// `cudnn_convolution` and `miopen_convolution` meet. It stays itself where that would give it no partner either.
+fn operator_members<'a>(runs: &[&'a Profile]) -> Vec<Vec<Member<'a>>> {
+    fn in_all<'a>(sets: impl Iterator<Item = FxHashSet<&'a str>>) -> FxHashSet<&'a str> {
+        sets.reduce(|a, b| &a & &b).unwrap_or_default()
+    }
+    let name = |run: &'a Run, id: OperatorId| run.operators[id.index()].name.as_str();
+    let shared = in_all(runs.iter().map(|profile| profile.run.operators.iter().map(|op| op.name.as_str()).collect()));
+    let nearest = |run: &'a Run, id| outwards(run, id).find(|&outer| shared.contains(name(run, outer))).unwrap_or(id);
+    let met = in_all(runs.iter().map(|&Profile { run, summary, .. }| {
+        summary.operators.iter().filter_map(|row| Some(name(run, nearest(run, row.operator?)))).collect()
+    }));
+    let members = runs.iter().map(|&Profile { run, summary, .. }| {
+        groups::by_operator(run, summary, |id| {
+            Some(nearest(run, id)).filter(|&outer| met.contains(name(run, outer))).unwrap_or(id)
+        })
+    });
+    members.collect()
+}
+
+fn members<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Member<'a>>> {
+    match subject {
+        Subject::Operators => operator_members(runs),
+        _ => runs.iter().map(|profile| groups::by_kind(&profile.run, &profile.summary)).collect(),
+    }
+}
+
+/// A call is one of the operator, since vendors split the same work into different numbers of kernels.
+fn stats(members: &[Member]) -> Stats {
+    Stats { calls: groups::operator_calls(members), total_ns: groups::total_ns(members), ..Stats::default() }
+}
+
+pub(super) fn items<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Item<'a>>> {
+    let item = |(name, members): (&'a str, Vec<Member>)| {
+        let by_inputs = groups::split(&members, |member| member.inputs).into_iter();
+        let shapes = by_inputs.map(|(inputs, members)| Some((Size::Inputs(inputs?.to_owned()), stats(&members))));
+        // In a backward pass, even the operators around a vendor's own are named after its library.
+        let neutral = VENDOR_LIBRARIES.iter().fold(name.to_lowercase(), |name, library| name.replace(library, "*"));
+        Item {
+            name: name.into(),
+            aliases: [Some(neutral), None],
+            kernel: None,
+            whole: stats(&members),
+            shapes: shapes.collect::<Option<_>>().unwrap_or_default(),
+        }
+    };
+    let of_run =
+        |members: &Vec<Member<'a>>| groups::split(members, |member| member.group).into_iter().map(item).collect();
+    members(runs, subject).iter().map(of_run).collect()
+}
+
+/// What sort of work each operator does, where its kernels' names tell.
+pub(super) fn operator_kinds(runs: &[&Profile]) -> FxHashMap<String, Kind> {
+    let operators = groups::split(&operator_members(runs).concat(), |member| member.group).into_iter();
+    let kinds = operators.map(|(name, members)| (name.to_owned(), groups::main_kind(&members)));
+    kinds.filter(|(name, kind)| name != UNATTRIBUTED && *kind != Kind::Other).collect()
+}
+
+/// An operator's input shapes, each with the kernels of each side. `None` where there is no such row.
+pub fn group_detail(sides: &[Vec<&Profile>], query: &CompareQuery, key: &str) -> Result<Option<RowDetail>, Error> {
+    let runs = sides.concat();
+    let table = Table::new(&runs, query)?;
+    let Some(row) = table.find(key) else { return Ok(None) };
+    let is_in_row = |member: &Member| row.names.iter().any(|&name| table.names[name].full == member.group);
+    let mut members = members(&runs, table.subject);
+    members.iter_mut().for_each(|members| members.retain(is_in_row));
+    let short_names: Vec<Vec<String>> = runs.iter().map(|profile| groups::short_names(&profile.run)).collect();
+
+    let side = |inputs: Option<&str>, places: std::ops::Range<usize>| {
+        let repeats = places.len();
+        let mut kernels: BTreeMap<String, (&str, Vec<Member>)> = BTreeMap::new();
+        for run in places {
+            for member in members[run].iter().filter(|member| member.inputs == inputs) {
+                let key = names::key(&runs[run].run.kernels[member.kernel.index()].name);
+                kernels.entry(key).or_insert((&short_names[run][member.kernel.index()], Vec::new())).1.push(*member);
+            }
+        }
+        let mean_calls = |calls: Option<u64>| calls.map(|calls| calls as f64 / repeats as f64);
+        let mean_ns = |members: &[Member]| groups::total_ns(members).map(|ns| ns / repeats as i64);
+        let all: Vec<Member> = kernels.values().flat_map(|(_, members)| members.iter().copied()).collect();
+        let cell = |(key, (short_name, members)): (String, (&str, Vec<Member>))| {
+            let (calls, total_ns) = (mean_calls(groups::dispatches(&members)), mean_ns(&members));
+            let per_call_ns = total_ns.zip(calls.filter(|calls| *calls > 0.0)).map(|(ns, calls)| ns as f64 / calls);
+            Cell { key, short_name: short_name.to_owned(), calls, total_ns, per_call_ns }
+        };
+        let mut kernels: Vec<Cell> = kernels.into_iter().map(cell).collect();
+        kernels.sort_by_key(|kernel| Reverse(kernel.total_ns));
+        (!all.is_empty()).then(|| PartSide {
+            calls: mean_calls(groups::operator_calls(&all)),
+            total_ns: mean_ns(&all),
+            kernels,
+        })
+    };
+    let part = |inputs: Option<&str>| {
+        let sides: Vec<Option<PartSide>> = run_ranges(sides).into_iter().map(|places| side(inputs, places)).collect();
+        let total = |side: &Option<PartSide>| side.as_ref()?.total_ns;
+        let ratios = sides.iter().skip(1).map(|side| share(total(side), total(&sides[0]))).collect();
+        RowPart { inputs: inputs.map(str::to_owned), sides, ratios }
+    };
+    let all_inputs: BTreeSet<Option<&str>> = members.iter().flatten().map(|member| member.inputs).collect();
+    let mut parts: Vec<RowPart> = all_inputs.into_iter().map(part).collect();
+    parts.sort_by_key(|part| Reverse(part.sides.iter().flatten().map(|side| side.total_ns).max()));
+    Ok(Some(RowDetail { parts, ..RowDetail::default() }))
+}

@@ -1,0 +1,57 @@
+//! The commands that list a run's kernels in groups.
+
+use profboard_api::{self as api, format};
+
+use super::Outcome;
+use super::listings::Listing;
+use super::output;
+use super::target::DataFolder;
+use crate::operations::listings;
+
+fn amounts(group: &api::KernelGroup) -> [String; 3] {
+    [
+        format::or_unknown(group.calls, format::count),
+        format::nanoseconds(group.total_ns),
+        format::or_unknown(group.share, format::percent),
+    ]
+}
+
+/// List a run's kernel time by the innermost framework operator
+#[derive(clap::Args)]
+pub struct Operators {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Operators {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let row = |group: &api::KernelGroup| {
+            [group.name.clone(), group.kind.clone()].into_iter().chain(amounts(group)).collect()
+        };
+        self.listing.print(
+            data,
+            "operators",
+            |store, run| Ok(listings::operators(store, run)?.items),
+            |groups| output::table(&["Operator", "Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
+        )
+    }
+}
+
+/// List a run's kernel time by kind: GEMM, attention, elementwise and so on
+#[derive(clap::Args)]
+pub struct Kinds {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Kinds {
+    pub fn run(self, data: &DataFolder) -> Outcome {
+        let row = |group: &api::KernelGroup| [group.name.clone()].into_iter().chain(amounts(group)).collect();
+        self.listing.print(
+            data,
+            "kinds",
+            |store, run| Ok(listings::kinds(store, run)?.items),
+            |groups| output::table(&["Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
+        )
+    }
+}

@@ -1,0 +1,33 @@
+import { card, expect, expectRow, headline, row, settled, test, violations } from "./support/index.js";
+
+const ATTENTION = "aten::_flash_attention_forward";
+
+test("a run groups its kernels by operator and by kind", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/runs/${await demo.id("tinyformer MI300X PyTorch")}`);
+  await page.getByRole("button", { name: "By operator" }).click();
+  await expectRow(card(page, "Operators"), ATTENTION, { Kind: "attention", Calls: "8", Launches: "8" });
+  await expect(page.getByText("Every kernel has its operator.")).toBeVisible();
+  await row(card(page, "Operators"), ATTENTION).getByRole("button", { name: "Details" }).click();
+  await expectRow(card(page, "Its kernels"), "attn_fwd", { "Input shapes": Array(3).fill("1×4096×16×128").join(", ") });
+  await settled(page);
+  expect(await violations(page)).toEqual([]);
+
+  await page.getByRole("button", { name: "By kind" }).click();
+  await page.reload();
+  await expectRow(card(page, "Kinds"), "GEMM", { Launches: "32" });
+});
+
+test("two vendors compare by operator, which opens to each side's kernels", async ({ page, demo }) => {
+  const [base, candidate] = await Promise.all(["H100", "MI300X"].map((gpu) => demo.id(`tinyformer ${gpu} PyTorch`)));
+  await page.goto(`${demo.url}/compare?base=${base}&candidate=${candidate}`);
+  await expect(headline(page)).toContainText(/slower on AMD Instinct MI300X.* is in attention/);
+  await row(card(page, "Operators, by time gained or lost"), "aten::mm").getByRole("button", { name: "Details" }).click();
+  await expectRow(card(page, "By input shape"), "4096×5632, 5632×2048", { "Calls A": "8", "Calls B": "8" });
+  await expectRow(card(page, "Kernels on each side"), "nvjet", { Side: "A" });
+  await expectRow(card(page, "Kernels on each side"), "Cijk", { Side: "B" });
+  await settled(page);
+  expect(await violations(page)).toEqual([]);
+
+  await page.getByLabel("Compare by").selectOption("kinds");
+  await expect(card(page, "Kinds, by time gained or lost").locator("tbody tr").first()).toContainText("attention");
+});
