@@ -7,6 +7,7 @@ mod check;
 mod cli;
 mod compare;
 mod faults;
+mod findings;
 mod history;
 mod keeping;
 mod limits;

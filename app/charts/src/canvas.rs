@@ -139,6 +139,13 @@ impl Canvas<'_> {
         let _ = self.area.draw(&Polygon::new(points, ink.color().mix(opacity).filled()));
     }
 
+    pub fn arrow(&self, from: Position, to: Position, ink: Ink) {
+        let angle = (to.1 - from.1).atan2(to.0 - from.0);
+        let barb = |turn: f64| (to.0 - 8.0 * (angle + turn).cos(), to.1 - 8.0 * (angle + turn).sin());
+        self.line([from, to], ink, 1);
+        self.polygon([to, barb(0.45), barb(-0.45)], ink, 1.0);
+    }
+
     pub fn dot(&self, centre: Position, radius: f64, ink: Ink, opacity: f64) {
         let _ = self.area.draw(&Circle::new(pixel(centre), radius.round() as i32, ink.color().mix(opacity).filled()));
     }

@@ -4,22 +4,28 @@ mod axis;
 mod bars;
 mod canvas;
 pub mod comparison;
+mod gauges;
 mod heatmap;
 mod histogram;
 mod ink;
+mod memory;
 mod plot;
 mod ratios;
+mod roofline;
 pub mod trend;
 mod waterfall;
 
 pub use axis::{Axis, Unit};
 pub use bars::{BarRow, Bars};
 pub use canvas::{Figure, Hotspot, Tip};
+pub use gauges::{Gauge, Gauges};
 pub use heatmap::{HeatCell, HeatMap, HeatRow, Shading};
 pub use histogram::Histogram;
 pub use ink::{Ink, Series};
+pub use memory::MemoryChart;
 pub use plot::{Line, Plot, Point, Trace};
 pub use ratios::{RatioRow, Ratios, Speedup};
+pub use roofline::RooflineChart;
 pub use waterfall::Waterfall;
 
 pub trait Chart {

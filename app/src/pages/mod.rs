@@ -1,5 +1,7 @@
 //! A folder for each page.
 
+mod analysis;
+pub mod architectures;
 pub mod compare;
 pub mod import;
 pub mod kernel;

@@ -19,7 +19,13 @@ use crate::components::{Empty, Icon, Warnings};
 use crate::pages;
 
 /// Titles and links of the main navigation.
-const SECTIONS: &[(&str, &str)] = &[("Runs", "./"), ("Compare", "compare"), ("Trends", "trends"), ("Saved", "saved")];
+const SECTIONS: &[(&str, &str)] = &[
+    ("Runs", "./"),
+    ("Compare", "compare"),
+    ("Architectures", "architectures"),
+    ("Trends", "trends"),
+    ("Saved", "saved"),
+];
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -75,6 +81,8 @@ fn Frame() -> impl IntoView {
                 <Route path=path!("saved") view=pages::saved::SavedPage />
                 <Route path=path!("v/:id") view=pages::saved::ShortLinkPage />
                 <Route path=path!("compare") view=pages::compare::ComparePage />
+                <Route path=path!("architectures") view=pages::architectures::ArchitecturesPage />
+                <Route path=path!("architectures/devices") view=pages::architectures::CataloguePage />
             </FlatRoutes>
         </main>
         {account.can_edit().then(|| view! { <pages::import::DropAnywhere /> })}

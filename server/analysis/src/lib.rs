@@ -1,12 +1,17 @@
 //! Statistics, matching and comparisons, as pure functions from the model to the API's types.
 
+pub mod architectures;
 pub mod compare;
+pub mod devices;
 pub mod distribution;
+pub mod findings;
 pub mod gate;
+pub mod gpus;
 pub mod groups;
 pub mod kinds;
 pub mod metrics;
 pub mod names;
+pub mod roofline;
 pub mod statistics;
 mod summary;
 pub mod timeline;

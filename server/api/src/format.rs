@@ -58,9 +58,34 @@ pub fn bandwidth(bytes_per_second: f64) -> String {
     scaled(bytes_per_second, 1000.0, &[" B/s", " kB/s", " MB/s", " GB/s", " TB/s"])
 }
 
+pub fn flops(per_second: f64) -> String {
+    scaled(per_second, 1000.0, &[" FLOP/s", " kFLOP/s", " MFLOP/s", " GFLOP/s", " TFLOP/s", " PFLOP/s"])
+}
+
 /// A measured quantity of any size.
 pub fn quantity(value: f64) -> String {
     scaled(value, 1000.0, &["", " k", " M", " G", " T", " P"])
+}
+
+/// A metric's value: whole numbers stay whole, up to a million.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        1e6.. => quantity(value),
+        _ if value.fract() == 0.0 && value >= 0.0 => count(value as u64),
+        _ => three_digits(value),
+    }
+}
+
+/// A metric's value with its unit, scaled to suit.
+pub fn measure(value: f64, unit: &str) -> String {
+    match unit.trim_end_matches(" per kernel") {
+        "%" => percent(value / 100.0),
+        "bytes" => bytes(value),
+        "ns" => duration(value),
+        "GB/s" => bandwidth(value * 1e9),
+        "GFLOP/s" => flops(value * 1e9),
+        unit => format!("{} {unit}", figure(value)).trim_end().to_owned(),
+    }
 }
 
 /// An exact count, with its thousands set apart.
@@ -159,6 +184,8 @@ mod tests {
     #[test]
     fn other_quantities() {
         assert_eq!(bytes(4_194_304.0), "4.00 MiB");
+        let measures = [(1380.0, "GB/s"), (2048.0, "bytes per kernel"), (16.0, "cycles"), (0.5, "")];
+        assert_eq!(measures.map(|(value, unit)| measure(value, unit)), ["1.38 TB/s", "2.00 KiB", "16 cycles", "0.500"]);
         assert_eq!(count(1_234_567), "1,234,567");
         assert_eq!(counted(2, "dispatch"), "2 dispatches");
         assert_eq!(dimensions([256, 4, 1]), "256×4");

@@ -3,15 +3,19 @@
 //! Routes lie under `/api/v1`, and each type names the routes that carry it. Times are integer nanoseconds, dates are
 //! RFC 3339 text, and unknown is `null`, never 0.
 
+mod architectures;
 mod check;
 mod compare;
+mod devices;
 mod find;
+mod findings;
 pub mod format;
 mod groups;
 mod import;
 mod kernel;
 pub mod link;
 mod metrics;
+mod roofline;
 mod run;
 mod session;
 pub mod sheet;
@@ -19,13 +23,17 @@ pub mod timeline;
 mod trends;
 mod views;
 
+pub use architectures::*;
 pub use check::*;
 pub use compare::*;
+pub use devices::*;
 pub use find::*;
+pub use findings::*;
 pub use groups::*;
 pub use import::*;
 pub use kernel::*;
 pub use metrics::*;
+pub use roofline::*;
 pub use run::*;
 use serde::{Deserialize, Serialize};
 pub use session::*;

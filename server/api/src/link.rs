@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{CompareQuery, TrendQuery};
+use crate::{ArchitectureQuery, CompareQuery, TrendQuery};
 
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
@@ -44,6 +44,10 @@ pub fn timeline_range(run: &str, range: &str) -> String {
 
 pub fn compare(comparison: &CompareQuery) -> String {
     format!("compare?{}", query(comparison))
+}
+
+pub fn architectures(runs: &ArchitectureQuery) -> String {
+    format!("architectures?{}", query(runs))
 }
 
 pub fn trends(trend: &TrendQuery) -> String {

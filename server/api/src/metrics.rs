@@ -46,6 +46,8 @@ pub struct MetricQuery {
     pub norm: Norm,
     /// Panels, tables or metrics by id (`17`, `17.2`, `17.2.read-bw`) or panels by part of their name, with commas between.
     pub panel: Option<String>,
+    /// Words that must all occur in a metric's name, table, meaning or formula.
+    pub search: Option<String>,
     /// A formula of the user's, which is then the only metric.
     pub formula: Option<String>,
 }
@@ -58,6 +60,14 @@ pub struct Metrics {
     pub items: Vec<Metric>,
     pub total: u64,
     pub gpus: Vec<MetricGpu>,
+    /// Ids and names of all the panels that these GPUs have.
+    pub panels: Vec<(String, String)>,
+}
+
+/// Splits the message about a bad formula into the place of the fault, in characters from 1, and its cause.
+pub fn formula_fault(message: &str) -> Option<(usize, &str)> {
+    let (place, cause) = message.strip_prefix("character ")?.split_once(" of the formula: ")?;
+    Some((place.parse().ok()?, cause))
 }
 
 /// The GPUs of one kind in a selection. Different kinds are never averaged.
@@ -94,6 +104,8 @@ pub struct Metric {
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub peak: Option<f64>,
+    /// The time-weighted mean, or else the plain one, over the peak.
+    pub of_peak: Option<f64>,
     /// For a metric of L2 channels, each one's mean. The figures above are then over these.
     pub channels: Vec<Option<f64>>,
     pub formula: String,
@@ -104,6 +116,18 @@ pub struct Metric {
     pub collect: Option<String>,
     /// Why no conclusion should rest on this value.
     pub doubt: Option<String>,
+}
+
+impl Metric {
+    /// The figure to lead with: the time-weighted mean, or the plain one where durations are unknown.
+    pub fn value(&self) -> Option<f64> {
+        self.weighted_mean.or(self.mean)
+    }
+
+    /// The id of its table, such as `17.2`.
+    pub fn table_id(&self) -> &str {
+        self.id.rsplit_once('.').map_or("", |(table, _)| table)
+    }
 }
 
 /// A term, counter or fact that a formula uses, directly or through a term.
@@ -123,4 +147,53 @@ pub struct MetricSeries {
     pub metric: Metric,
     /// The value over the selected dispatches, in order. Empty for totals, and for a metric of channels.
     pub sequence: Vec<Bucket>,
+}
+
+/// For `GET /compare/metrics`, beside the comparison's own query.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct ComparedMetricQuery {
+    /// The key of a row of the comparison. Whole runs, when absent.
+    pub row: Option<String>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub norm: Norm,
+    /// As for one run's metrics.
+    pub panel: Option<String>,
+    pub search: Option<String>,
+}
+
+/// `GET /compare/metrics`. All of it is empty where no run has counters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ComparedMetrics {
+    /// The sides' letters. A side on several kinds of GPU has a column for each.
+    pub columns: Vec<String>,
+    pub items: Vec<ComparedMetric>,
+    pub panels: Vec<(String, String)>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ComparedMetric {
+    pub id: String,
+    pub table: String,
+    pub name: String,
+    pub unit: String,
+    pub meaning: String,
+    /// One for each column.
+    pub cells: Vec<MetricCell>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct MetricCell {
+    /// Time-weighted, and the mean over repeats.
+    pub value: Option<f64>,
+    /// Less the first column's. Null where either is unknown or doubtful.
+    pub difference: Option<f64>,
+    /// Over the first column's; also null where that is zero.
+    pub ratio: Option<f64>,
+    pub doubt: Option<String>,
 }

@@ -29,6 +29,9 @@ pub struct Args {
     /// Only these panels, tables or metrics, such as 2,17.2,17.3.hits or wavefront
     #[arg(short = 'b', long, value_name = "IDS")]
     panel: Option<String>,
+    /// Only the metrics whose name, table, meaning or formula has these words
+    #[arg(long, value_name = "WORDS", conflicts_with = "formula")]
+    search: Option<String>,
     /// Evaluate a formula of your own, such as "SQ_INSTS_VALU / SQ_WAVES"
     #[arg(long, conflicts_with = "panel", allow_hyphen_values = true)]
     formula: Option<String>,
@@ -48,8 +51,8 @@ pub fn norm_parser() -> impl TypedValueParser<Value = Norm> {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { run, kernel, dispatch, device, norm, panel, formula, explain, format, target } = self;
-        let query = api::MetricQuery { kernel, dispatch, device, norm, panel, formula };
+        let Self { run, kernel, dispatch, device, norm, panel, search, formula, explain, format, target } = self;
+        let query = api::MetricQuery { kernel, dispatch, device, norm, panel, search, formula };
         let target = target.open(data)?;
         let id = target.run_id(&run)?;
         let route = format!("runs/{id}/metrics?{}", api::link::query(&query));
@@ -85,11 +88,7 @@ pub fn readable(metrics: &api::Metrics, explain: bool) -> String {
 }
 
 fn number(value: Option<f64>) -> String {
-    or_unknown(value, |value| match value.abs() {
-        1e6.. => format::quantity(value),
-        _ if value.fract() == 0.0 && value >= 0.0 => format::count(value as u64),
-        _ => format::three_digits(value),
-    })
+    or_unknown(value, format::figure)
 }
 
 fn tables(all: &[&api::Metric], gpu: &api::MetricGpu) -> Vec<String> {
@@ -113,7 +112,7 @@ fn coverage(metric: &api::Metric, gpu: &api::MetricGpu) -> Option<String> {
 
 fn table(metrics: &[&api::Metric], gpu: &api::MetricGpu) -> String {
     let first = metrics[0];
-    let id = first.id.rsplit_once('.').map_or("", |(table, _)| table);
+    let id = first.table_id();
     let title = if first.panel == first.table { first.panel.clone() } else { [&*first.panel, &first.table].join(": ") };
     let mut headings = vec!["Metric", ">Time-weighted", ">Mean", ">Min", ">Max", "Unit"];
     if metrics.iter().any(|metric| metric.peak.is_some()) {
@@ -123,8 +122,7 @@ fn table(metrics: &[&api::Metric], gpu: &api::MetricGpu) -> String {
         let part = coverage(metric, gpu).map(|part| format!(" ({part})")).unwrap_or_default();
         let name = format!("{}{part}{}", metric.name, if metric.doubt.is_some() { " ?" } else { "" });
         let figures = [metric.weighted_mean, metric.mean, metric.min, metric.max].map(number);
-        let share = metric.weighted_mean.or(metric.mean).zip(metric.peak).map(|(value, peak)| value / peak);
-        let rest = [metric.unit.clone(), number(metric.peak), or_unknown(share, format::percent)];
+        let rest = [metric.unit.clone(), number(metric.peak), or_unknown(metric.of_peak, format::percent)];
         [name].into_iter().chain(figures).chain(rest).take(headings.len()).collect()
     };
     let extremes = if first.channels.is_empty() { "" } else { " (Min and Max are over channels)" };
@@ -175,10 +173,12 @@ mod tests {
             mean: Some(1.0),
             weighted_mean: Some(2.5),
             peak: Some(5.0),
+            of_peak: Some(0.5),
             ..api::Metric::default()
         };
         let unknown = api::Metric { name: "Hits".into(), lacks: vec!["TCC_HIT".into()], ..api::Metric::default() };
-        let metrics = api::Metrics { items: vec![known, unknown], total: 2, gpus: vec![api::MetricGpu::default()] };
+        let gpus = vec![api::MetricGpu::default()];
+        let metrics = api::Metrics { items: vec![known, unknown], gpus, ..api::Metrics::default() };
         let text = readable(&metrics, false);
         assert!(text.contains("2.1 Speed-of-Light\n") && text.contains("50.0%") && !text.contains("Hits"), "{text}");
         assert!(text.ends_with("1 of 2 metrics are unknown and not shown; --explain says what they lack."));

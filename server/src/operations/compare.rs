@@ -9,7 +9,7 @@ use profboard_store::{RunReader, Store};
 use super::{Error, Result, runs, sides, timeline};
 
 /// Counters and metrics are read for this many runs of a side.
-const MEASURED_RUNS: usize = 5;
+pub const MEASURED_RUNS: usize = 5;
 
 impl From<compare::Error> for Error {
     fn from(error: compare::Error) -> Self {
@@ -17,7 +17,7 @@ impl From<compare::Error> for Error {
     }
 }
 
-fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
+pub fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
     if !(1..MAX_SIDES).contains(&query.candidate.len()) {
         return Err(compare::Error::Sides.into());
     }

@@ -8,7 +8,7 @@ use profboard_api as api;
 use profboard_model::Run;
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, runs};
+use super::{Error, Result, devices, runs};
 
 fn invalid(cause: impl Display) -> Error {
     Error::Invalid(cause.to_string())
@@ -16,12 +16,14 @@ fn invalid(cause: impl Display) -> Error {
 
 pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
     let reader = runs::open(store, run)?;
-    let run = reader.run()?;
+    let mut run = reader.run()?;
+    devices::catalogue(store)?.complete(&mut run);
     let mut answer = api::Metrics::default();
     for mut samples in select(&reader, &run, query)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
         let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+        catalogue.add_panels(&mut answer.panels);
         answer.gpus.push(gpu);
         answer.items.extend(items);
     }
@@ -32,7 +34,8 @@ pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api
 /// One metric or formula over the selected dispatches, for each kind of GPU that has it.
 pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<api::MetricSeries>> {
     let reader = runs::open(store, run)?;
-    let run = reader.run()?;
+    let mut run = reader.run()?;
+    devices::catalogue(store)?.complete(&mut run);
     let mut answer = Vec::new();
     for mut samples in select(&reader, &run, query)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
@@ -59,6 +62,12 @@ pub fn select<'a>(reader: &'a RunReader, run: &'a Run, query: &api::MetricQuery)
 fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<Metric>> {
     match &query.formula {
         Some(text) => Ok(vec![catalogue.formula(text, run).map_err(invalid)?.into()]),
-        None => catalogue.select(query.panel.as_deref().unwrap_or_default()).map_err(invalid),
+        None => chosen(catalogue, &query.panel, &query.search),
     }
+}
+
+pub fn chosen(catalogue: &Catalogue, panel: &Option<String>, search: &Option<String>) -> Result<Vec<Metric>> {
+    let mut metrics = catalogue.select(panel.as_deref().unwrap_or_default()).map_err(invalid)?;
+    metrics.retain(|metric| search.as_ref().is_none_or(|words| metric.mentions(words)));
+    Ok(metrics)
 }

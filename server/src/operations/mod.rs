@@ -2,9 +2,12 @@
 
 pub mod check;
 pub mod compare;
+pub mod compared_metrics;
 pub mod demo;
+pub mod devices;
 pub mod edit;
 pub mod find;
+pub mod findings;
 pub mod import;
 pub mod kernel;
 pub mod listings;

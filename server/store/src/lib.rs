@@ -7,6 +7,7 @@
 mod backup;
 mod chunks;
 mod database;
+mod devices;
 mod edit;
 mod error;
 mod kernel_search;

@@ -1,6 +1,7 @@
 //! Runs side by side, against a baseline.
 
 mod detail;
+mod metrics;
 mod parts;
 mod rows;
 mod sides;
@@ -157,6 +158,7 @@ fn body(compared: Compared) -> AnyView {
         chart.steps.iter().any(|step| step.change_ns != 0).then(|| view! { <ChartCard title chart=Arc::new(chart) /> })
     });
     let (waterfalls, differences) = (waterfalls.collect_view(), differences(&comparison));
+    let metrics = metrics::view(&compared);
     let bars = move || {
         let opener = |row: &ComparedRow| Some(format!("?open={}", row.name.key));
         let (durations, speedups) =
@@ -173,6 +175,7 @@ fn body(compared: Compared) -> AnyView {
         <div class="columns wide">{redrawn(bars)}</div>
         {hidden}
         {redrawn(move || { basis.get(); untrack(|| rows::table(&compared, address)) })}
+        {metrics}
     }
     .into_any()
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{KernelDetail, RunDetail, format};
 
+use super::analysis::{self, MANY_COUNTERS, Target};
 use crate::client::Remote;
 use crate::components::{CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, loaded, tabbed};
 
@@ -24,10 +25,30 @@ impl Subject {
     fn route(&self, rest: &str) -> String {
         format!("runs/{}/kernels/{}/{rest}", self.run.run.id, self.detail.kernel.key)
     }
+
+    fn target(&self) -> Target {
+        Target { run: Arc::clone(&self.run), kernel: Some(self.detail.kernel.key.clone()) }
+    }
+
+    fn has_analysis(&self) -> bool {
+        self.detail.counters.len() as u64 >= MANY_COUNTERS
+    }
 }
 
 const TABS: &[Tab<Subject>] = &[
+    Tab {
+        id: "analysis",
+        title: "Analysis",
+        applies: Subject::has_analysis,
+        view: |subject| analysis::overview::view(subject.target()),
+    },
     Tab { id: "durations", title: "Durations", applies: |_| true, view: durations::view },
+    Tab {
+        id: "metrics",
+        title: "Metrics",
+        applies: |subject| !subject.detail.counters.is_empty(),
+        view: |subject| analysis::panels::view(subject.target()),
+    },
     Tab { id: "counters", title: "Counters", applies: |_| true, view: counters::view },
     Tab {
         id: "dispatches",
@@ -57,6 +78,8 @@ pub fn KernelPage() -> impl IntoView {
                 .into_iter()
                 .filter(|(_, time)| time.is_some())
                 .map(|(label, time)| view! { <Tile label value=format::nanoseconds(time) /> });
+            let subject = Subject { run: Arc::clone(&run), detail: Arc::clone(&detail) };
+            let findings = (!subject.has_analysis()).then(|| analysis::findings::of_kernel(&subject.target(), false));
             view! {
                 <div class="actions"><RunLink run=run.run.clone() /><DeviceChips run=run.run.clone() /></div>
                 <div class="page-head">
@@ -71,12 +94,14 @@ pub fn KernelPage() -> impl IntoView {
                 })}
                 <Headline text=detail.headline.clone() />
                 <Warnings warnings=run.run.warnings.clone() />
+                {analysis::device::line(&run)}
                 <dl class="tiles">
                     <Tile label="Calls" value=format::or_unknown(times.calls, format::count) />
                     <Tile label="Total" value=format::nanoseconds(times.total_ns) />
                     {figures.collect_view()}
                 </dl>
-                {tabbed(TABS, Subject { run: Arc::clone(&run), detail: Arc::clone(&detail) })}
+                {findings}
+                {tabbed(TABS, subject)}
             }
             .into_any()
         })

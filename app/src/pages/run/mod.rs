@@ -14,6 +14,7 @@ use leptos::prelude::*;
 use profboard_api::{CompareQuery, Run, RunDetail, format, link};
 use profboard_charts::Ink;
 
+use super::analysis::{self, Target};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
@@ -30,6 +31,24 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
     },
     Tab { id: "timeline", title: "Timeline", applies: |run| run.overview.has_timeline, view: timeline::view },
     Tab { id: "regions", title: "Regions", applies: |run| run.overview.regions > 0, view: regions::view },
+    Tab {
+        id: "findings",
+        title: "Findings",
+        applies: |run| run.run.kernels > Some(0),
+        view: analysis::findings::of_run,
+    },
+    Tab {
+        id: "roofline",
+        title: "Roofline",
+        applies: |run| run.overview.counters > 0,
+        view: analysis::roofline::of_run,
+    },
+    Tab {
+        id: "metrics",
+        title: "Metrics",
+        applies: |run| run.overview.counters > 0,
+        view: |run| analysis::panels::view(Target { run, kernel: None }),
+    },
     Tab { id: "counters", title: "Counters", applies: |run| run.overview.counters > 0, view: counters::view },
     Tab { id: "details", title: "Details", applies: |_| true, view: details::view },
 ];
@@ -44,6 +63,7 @@ pub fn RunPage() -> impl IntoView {
             <Header run=detail.run.clone() />
             <Headline text=detail.overview.headline.clone() />
             <Warnings warnings=detail.run.warnings.clone() />
+            {analysis::device::line(&detail)}
             <summary::Summary detail=Arc::clone(&detail) />
             {tabbed(TABS, Arc::clone(&detail))}
         }

@@ -64,6 +64,16 @@ impl From<Formula> for Metric {
     }
 }
 
+impl Metric {
+    /// Whether each of these words occurs in its name, table, meaning or formula, or in a counter that it needs.
+    pub fn mentions(&self, words: &str) -> bool {
+        let counters = self.formula.counters().into_iter().map(|counter| counter.name.as_str());
+        let texts = [self.name, self.table, self.meaning, &self.formula.text].into_iter().chain(counters);
+        let text = texts.collect::<Vec<_>>().join(" ").to_lowercase();
+        words.to_lowercase().split_whitespace().all(|word| text.contains(word.trim_end_matches("_sum")))
+    }
+}
+
 pub struct Catalogue {
     family: Family,
     terms: IndexMap<&'static str, Expr>,
@@ -180,6 +190,17 @@ impl Catalogue {
     /// In the order of their panels.
     pub fn metrics(&self) -> &[Metric] {
         &self.metrics
+    }
+
+    /// Adds the ids and names of its panels to a list that is in their order.
+    pub fn add_panels(&self, panels: &mut Vec<(String, String)>) {
+        for metric in &self.metrics {
+            let id = metric.id.split('.').next().unwrap_or_default();
+            if panels.iter().all(|(known, _)| known != id) {
+                panels.push((id.to_owned(), metric.panel.to_owned()));
+            }
+        }
+        panels.sort_by_key(|(id, _)| id.parse::<u32>().ok());
     }
 
     /// The metrics that a list like `2,17.2,17.3.hits,wavefront` names: by id, or by part of a panel's name. One that

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use profboard_model::KernelId;
+use rustc_hash::FxHashMap;
+
 use super::formula::{CounterRef, Expr, Function, Instances};
 use super::samples::LAUNCH_PROPERTIES;
 use super::{Formula, Samples};
@@ -99,6 +102,25 @@ impl Samples<'_> {
     /// The mean over dispatches.
     pub fn mean(&self, formula: &Formula) -> Option<f64> {
         self.mean_over_rows(&formula.expr)
+    }
+
+    /// The time-weighted mean of each kernel for which there is one.
+    pub fn by_kernel(&self, formula: &Formula) -> impl Iterator<Item = (KernelId, f64)> {
+        let (values, [durations, ..]) = (self.column(&formula.expr, None), &self.launches);
+        let weights = durations.iter().zip(self.counts()).map(|(duration, count)| duration * count);
+        let mut sums: FxHashMap<KernelId, (f64, f64)> = FxHashMap::default();
+        for ((kernel, value), weight) in self.kernels.iter().zip(values.iter()).zip(weights) {
+            if (value * weight).is_finite() {
+                let (sum, total) = sums.entry(*kernel).or_default();
+                (*sum, *total) = (*sum + value * weight, *total + weight);
+            }
+        }
+        sums.into_iter().filter_map(|(kernel, (sum, total))| Some((kernel, known(sum / total)?)))
+    }
+
+    /// The value of a formula over device facts alone.
+    pub fn constant(&self, formula: &Formula) -> Option<f64> {
+        self.evaluate(&formula.expr, None).into_column(1).first().copied().and_then(known)
     }
 
     pub(super) fn mean_over_rows(&self, expr: &Expr) -> Option<f64> {

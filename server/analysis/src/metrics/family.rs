@@ -23,7 +23,7 @@ const CDNA: [(&str, Family); 4] = [("gfx908", Gfx908), ("gfx90a", Gfx90a), ("gfx
 
 impl Family {
     /// hipprof records no architecture, but runs only on DCUs.
-    pub(super) fn of(arch: Option<&Arch>, run: &Run, format: &str) -> Self {
+    pub fn of(arch: Option<&Arch>, run: &Run, format: &str) -> Self {
         let has = |prefix: &str| run.counters.iter().any(|counter| counter.name.starts_with(prefix));
         match arch {
             _ if format == "hipprof" => Dcu,
@@ -34,7 +34,7 @@ impl Family {
         }
     }
 
-    fn of_arch(arch: &Arch) -> Self {
+    pub fn of_arch(arch: &Arch) -> Self {
         match arch.base() {
             "gfx908" => Gfx908,
             "gfx90a" => Gfx90a,

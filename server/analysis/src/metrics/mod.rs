@@ -18,6 +18,7 @@ mod parse;
 mod report;
 mod samples;
 mod select;
+mod side_by_side;
 #[cfg(test)]
 mod tests;
 
@@ -25,6 +26,9 @@ pub use catalogue::{Catalogue, Metric};
 pub use family::Family;
 pub use formula::Formula;
 pub use parse::FormulaError;
+pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK, cycle_warning};
 pub use report::{describe, report};
+pub(crate) use samples::is_same_kind;
 pub use samples::{Samples, columns_in_memory};
 pub use select::{Selection, SelectionError};
+pub use side_by_side::side_by_side;

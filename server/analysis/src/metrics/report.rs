@@ -10,9 +10,9 @@ use super::formula::Expr;
 use super::{Catalogue, Family, Formula, Metric, Samples, collect};
 
 /// Counted cycles over duration × clock, beyond which overhead or a wrong fact outweighs the kernel.
-const MAX_CYCLE_EXCESS: f64 = 1.5;
+pub(crate) const MAX_CYCLE_EXCESS: f64 = 1.5;
 /// Counters from different passes disagree a little even on steady kernels.
-const SHARE_SLACK: f64 = 1.0;
+pub(crate) const SHARE_SLACK: f64 = 1.0;
 
 /// Loads and describes `metrics`, in their order. Counters by channel are many, so one metric's are held at a time.
 pub fn report<E>(
@@ -42,14 +42,16 @@ fn counts_on_cycles(formula: &Formula) -> bool {
     formula.counters().iter().any(|counter| counter.name == "GRBM_GUI_ACTIVE")
 }
 
+pub(crate) fn cycle_warning(excess: f64) -> String {
+    format!(
+        "The GPU counted {} times the cycles that duration × clock allows, so utilisations and occupancy come out \
+         that much too low. Profiling overhead does this to short kernels; on long ones, check the die count.",
+        three_digits(excess)
+    )
+}
+
 fn gpu(samples: &Samples, cycle_excess: Option<f64>) -> api::MetricGpu {
-    let mut warnings = Vec::from_iter(cycle_excess.map(|excess| {
-        format!(
-            "The GPU counted {} times the cycles that duration × clock allows, so utilisations and occupancy come out \
-             that much too low. Profiling overhead does this to short kernels; on long ones, check the die count.",
-            three_digits(excess)
-        )
-    }));
+    let mut warnings = Vec::from_iter(cycle_excess.map(cycle_warning));
     let about_family = match samples.family {
         Family::Unknown => Some("The architecture is unknown, so CDNA is assumed. Set it to get more metrics."),
         Family::Other => Some("There is no catalogue for this architecture, but formulas of your own work."),
@@ -103,6 +105,7 @@ pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
         let counted = values.iter().zip(&samples.calls).filter(|(value, _)| value.is_finite());
         row.dispatches = known(counted.map(|(_, calls)| calls).sum()).map(|calls| calls as u64);
     }
+    row.of_peak = row.value().zip(row.peak).and_then(|(value, peak)| known(value / peak));
     let is_share = metric.unit == "%";
     match row.mean {
         Some(mean) if is_share && !(-SHARE_SLACK..=100.0 + SHARE_SLACK).contains(&mean) => {

@@ -70,7 +70,7 @@ fn device_or_only(run: &Run, device: Option<DeviceId>) -> Option<DeviceId> {
     device.or((run.devices.len() == 1).then_some(DeviceId(0)))
 }
 
-fn is_same_kind(a: &Device, b: &Device) -> bool {
+pub(crate) fn is_same_kind(a: &Device, b: &Device) -> bool {
     let base = |device: &Device| device.arch.as_ref().map(|arch| arch.base().to_owned());
     (base(a), &a.product, &a.facts) == (base(b), &b.product, &b.facts)
 }
@@ -120,7 +120,7 @@ impl<'run> Samples<'run> {
         place
     }
 
-    fn empty(run: &'run Run, format: &'run str, device: Option<&'run Device>) -> Self {
+    pub(crate) fn empty(run: &'run Run, format: &'run str, device: Option<&'run Device>) -> Self {
         let arch = device.and_then(|device| device.arch.as_ref());
         let mut recorded: FxHashMap<String, Recorded> = FxHashMap::default();
         for (id, counter) in (0..).map(CounterId).zip(&run.counters) {

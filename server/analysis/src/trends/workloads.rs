@@ -95,8 +95,9 @@ fn days(runs: &[&Profile]) -> usize {
 
 /// Named by the words that all its runs' names have, or else after its latest run.
 fn describe(runs: &[&Profile]) -> TrendWorkload {
-    let words =
-        |name: &'_ str| name.split([' ', ',', '/']).filter(|word| !word.is_empty()).map(str::to_owned).collect::<Vec<_>>();
+    let words = |name: &'_ str| {
+        name.split([' ', ',', '/']).filter(|word| !word.is_empty()).map(str::to_owned).collect::<Vec<_>>()
+    };
     let latest = &runs[runs.len() - 1].listed.name;
     let mut shared = words(latest);
     for run in runs {

@@ -47,10 +47,10 @@ impl Layout {
     }
 }
 
-pub fn workload(workload: &Workload, layout: Layout) -> String {
+pub fn workload(workload: &Workload, layout: Layout, counted: [String; 3]) -> String {
     let sections =
         [heading(workload), kernels(workload, layout), regions(workload, layout), dispatches(workload, layout)];
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
+    sections.into_iter().chain(counted).filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn heading(workload: &Workload) -> String {

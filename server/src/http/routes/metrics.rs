@@ -1,13 +1,15 @@
 use axum::extract::{Path, State};
-use profboard_api::{MetricQuery, MetricSeries, Metrics, Page, Paging};
+use profboard_api::{
+    CompareQuery, ComparedMetricQuery, ComparedMetrics, MetricQuery, MetricSeries, Metrics, Page, Paging,
+};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
-use crate::operations::metrics as operation;
+use crate::operations::{compared_metrics, metrics as operation};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(metrics)).routes(routes!(series))
+    Routes::new().routes(routes!(metrics)).routes(routes!(series)).routes(routes!(metrics_side_by_side))
 }
 
 /// Metrics derived from a run's counters, for each kind of GPU. Those of table 18.2 have a value for each L2 channel.
@@ -26,4 +28,17 @@ async fn metrics(State(app): State<App>, Path(id): Path<String>, Query(query): Q
 )]
 async fn series(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MetricQuery>) -> Answer {
     app.answer(move |store| Ok(Paging::default().page(operation::series(store, &id, &query)?))).await
+}
+
+/// The metrics of a comparison's row, or of its whole runs, with their differences from the baseline.
+#[utoipa::path(
+    get, path = "/compare/metrics", params(CompareQuery, ComparedMetricQuery),
+    responses((status = 200, body = ComparedMetrics))
+)]
+async fn metrics_side_by_side(
+    State(app): State<App>,
+    Query(sides): Query<CompareQuery>,
+    Query(query): Query<ComparedMetricQuery>,
+) -> Answer {
+    app.answer(move |store| compared_metrics::compare(store, &sides, &query)).await
 }

@@ -1,7 +1,9 @@
 //! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
 
 mod compare;
+mod devices;
 mod find;
+mod findings;
 mod imports;
 mod kernel;
 mod listings;
@@ -29,6 +31,8 @@ pub fn router() -> Router<App> {
     let routes = Routes::new()
         .merge(compare::routes())
         .merge(find::routes())
+        .merge(devices::routes())
+        .merge(findings::routes())
         .merge(imports::routes())
         .merge(kernel::routes())
         .merge(listings::routes())

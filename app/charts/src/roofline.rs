@@ -1,0 +1,233 @@
+//! Kernels under the ceilings of their GPUs, on logarithmic axes.
+
+use std::sync::Arc;
+
+use profboard_api::sheet::{Sheet, SheetCell};
+use profboard_api::{Ceiling, CeilingOrigin, Roofline, RooflineGpu, RooflinePoint, format, link};
+
+use crate::axis::{FOOT, Frame};
+use crate::canvas::{self, Align, Canvas, Font, Legend, Position};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit};
+
+const HEIGHT: f64 = 380.0;
+const NAMED_KERNELS: usize = 10;
+const NAME_WIDTH: f64 = 190.0;
+const LINE: f64 = 14.0;
+const GIGA: f64 = 1e9;
+
+pub struct RooflineChart(pub Arc<Roofline>);
+
+/// Places texts where no other text or dot is.
+struct Labels {
+    /// Left, right and middle.
+    taken: Vec<(f64, f64, f64)>,
+    within: (f64, f64),
+}
+
+impl Labels {
+    /// At the first of these starts that is free, or nowhere.
+    fn write(&mut self, canvas: &Canvas, text: &str, starts: &[Position], font: Font, ink: Ink) {
+        let width = font.width(text);
+        let is_free = |&&(x, y): &&Position| {
+            let is_clear = |&(left, right, middle): &(f64, f64, f64)| {
+                x >= right || x + width <= left || (y - middle).abs() >= LINE - 1.0
+            };
+            x >= self.within.0 && x + width <= self.within.1 && self.taken.iter().all(is_clear)
+        };
+        if let Some(&(x, y)) = starts.iter().find(is_free) {
+            canvas.text(text, (x, y), Align::Start, font, ink);
+            self.taken.push((x, x + width, y));
+        }
+    }
+}
+
+fn span(values: impl Iterator<Item = f64>, below: f64, above: f64) -> [f64; 2] {
+    let (low, high) =
+        values.fold((f64::MAX, f64::MIN_POSITIVE), |(low, high), value| (low.min(value), high.max(value)));
+    [low.min(high) / below, high * above]
+}
+
+impl RooflineChart {
+    fn series(&self) -> Vec<Series> {
+        let gpus = &self.0.gpus;
+        let inks = Ink::distinct(gpus.iter().map(|gpu| gpu.run.as_str()));
+        let series = |((gpu, ink), letter): ((&RooflineGpu, Ink), char)| Series {
+            name: gpu.label.clone(),
+            ink,
+            letter: (gpus.len() > 1).then_some(letter),
+        };
+        gpus.iter().zip(inks).zip('A'..).map(series).collect()
+    }
+
+    fn points(&self) -> impl Iterator<Item = &RooflinePoint> {
+        self.0.gpus.iter().flat_map(|gpu| &gpu.points)
+    }
+
+    /// The GPUs whose ceilings are drawn: those with kernels, and equal ceilings once.
+    fn roofs(&self) -> Vec<(usize, &RooflineGpu)> {
+        let mut roofs: Vec<(usize, &RooflineGpu)> = Vec::new();
+        for (side, gpu) in self.0.gpus.iter().enumerate().filter(|(_, gpu)| !gpu.points.is_empty()) {
+            if roofs.iter().all(|(_, other)| (&other.bandwidth, &other.compute) != (&gpu.bandwidth, &gpu.compute)) {
+                roofs.push((side, gpu));
+            }
+        }
+        roofs
+    }
+
+    fn draw_roofs(&self, canvas: &Canvas, frame: &Frame, labels: &mut Labels, [xs, ys]: [[f64; 2]; 2]) {
+        let (roofs, series) = (self.roofs(), self.series());
+        let place = |x: f64, y: f64| (frame.x.place(x), frame.y.place(y));
+        for &(side, gpu) in &roofs {
+            let letter = series[side].letter.filter(|_| roofs.len() > 1);
+            let ink = if letter.is_some() { series[side].ink } else { Ink::Muted };
+            let stroke = |ceiling: &Ceiling, ends: [Position; 2], unit: &str| {
+                match ceiling.origin {
+                    CeilingOrigin::Measured => canvas.line(ends, ink, 2),
+                    _ => canvas.dashes(ends, ink),
+                }
+                let (name, value) = (&ceiling.name, format::measure(ceiling.value, unit));
+                let letter = letter.map(|letter| format!("{letter}: ")).unwrap_or_default();
+                format!("{letter}{name} {value}, {}", ceiling.origin.words())
+            };
+            for ceiling in &gpu.compute {
+                let ridge = gpu.bandwidth.as_ref().map_or(xs[0], |bandwidth| ceiling.value / bandwidth.value);
+                let ends = [ridge, xs[1]].map(|x| place(x, ceiling.value * GIGA));
+                let text = stroke(ceiling, ends, "GFLOP/s");
+                let (width, (right, y)) = (Font::Label.width(&text), ends[1]);
+                let starts = [1.0, 2.1, 3.2].map(|steps| [-9.0, 10.0].map(|down| (right - width * steps, y + down)));
+                labels.write(canvas, &text, starts.as_flattened(), Font::Label, Ink::Muted);
+            }
+            if let Some(bandwidth) = &gpu.bandwidth {
+                let top = gpu.compute.iter().map(|ceiling| ceiling.value * GIGA).reduce(f64::max).unwrap_or(ys[1]);
+                let rate = bandwidth.value * GIGA;
+                let ends = [xs[0].max(ys[0] / rate), xs[1].min(top / rate)].map(|x| place(x, x * rate));
+                let text = stroke(bandwidth, ends, "GB/s");
+                let along = |part: f64| {
+                    (ends[0].0 + (ends[1].0 - ends[0].0) * part, ends[0].1 + (ends[1].1 - ends[0].1) * part)
+                };
+                let parts = [0.5, 0.65, 0.8, 0.95, 0.35, 0.2].map(along);
+                let above = parts.map(|(x, y)| (x - Font::Label.width(&text) - 4.0, y - 9.0));
+                let below = parts.map(|(x, y)| (x + 10.0, y + 10.0));
+                labels.write(canvas, &text, [above, below].as_flattened(), Font::Label, Ink::Muted);
+            }
+        }
+    }
+
+    fn tip(&self, gpu: &RooflineGpu, point: &RooflinePoint) -> Tip {
+        let roof = point.of_roof.zip(point.roof.as_ref());
+        let lines = [
+            ("GPU", (self.0.gpus.len() > 1).then(|| gpu.label.clone())),
+            ("Rate", Some(format::flops(point.gflops * GIGA))),
+            ("FLOP per byte", Some(format::three_digits(point.intensity))),
+            ("Traffic", Some(format::bandwidth(point.gb_per_s * GIGA))),
+            ("Of its roof", roof.map(|(share, roof)| format!("{} ({roof})", format::percent(share)))),
+            ("Time", Some(format::nanoseconds(point.total_ns))),
+        ];
+        Tip {
+            title: point.short_name.clone(),
+            lines: lines.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))).collect(),
+            link: Some(link::kernel(&gpu.run, &point.key)),
+        }
+    }
+}
+
+impl Chart for RooflineChart {
+    fn draw(&self, width: f64) -> Figure {
+        let (series, roofs) = (self.series(), self.roofs());
+        let legend = Legend::new(&series, width);
+        let (top, bottom) = (legend.height + Frame::HEAD, legend.height + Frame::HEAD + HEIGHT);
+        let ceilings = || roofs.iter().flat_map(|(_, gpu)| gpu.compute.iter().map(move |ceiling| (gpu, ceiling.value)));
+        let ridges = ceilings().filter_map(|(gpu, value)| Some(value / gpu.bandwidth.as_ref()?.value));
+        let xs = span(self.points().map(|point| point.intensity).chain(ridges), 5.0, 10.0);
+        let rates = self.points().map(|point| point.gflops).chain(ceilings().map(|(_, value)| value));
+        let ys = span(rates.map(|rate| rate * GIGA), 5.0, 2.5);
+        let across = Axis::logarithmic(format!("FLOP per byte of {} traffic", self.0.level), Unit::Quantity);
+        let up = Axis::logarithmic("FLOP/s", Unit::Quantity);
+        let longest = self.points().filter_map(|point| point.total_ns).max().unwrap_or(1).max(1) as f64;
+        let radius = |point: &RooflinePoint| 3.0 + 8.0 * (point.total_ns.unwrap_or(0).max(0) as f64 / longest).sqrt();
+        canvas::draw(width, bottom + FOOT, |canvas| {
+            legend.draw(canvas);
+            let frame =
+                Frame::draw(canvas, across.scale(xs, 0.0, (0.0, width)), up.scale(ys, 0.0, (bottom, top)), width);
+            let place = |point: &RooflinePoint| (frame.x.place(point.intensity), frame.y.place(point.gflops * GIGA));
+            let dot = |point: &RooflinePoint| {
+                let ((x, y), radius) = (place(point), radius(point));
+                (x - radius, x + radius, y)
+            };
+            let mut labels = Labels { taken: self.points().map(dot).collect(), within: (frame.x.pixels.0, width) };
+            self.draw_roofs(canvas, &frame, &mut labels, [xs, ys]);
+            for (gpu, series) in self.0.gpus.iter().zip(&series) {
+                for (rank, point) in gpu.points.iter().enumerate() {
+                    let ((x, y), size) = (place(point), radius(point));
+                    let baseline = point.baseline.and_then(|at| self.0.gpus[0].points.get(at as usize));
+                    if let Some(from) = baseline.map(place) {
+                        let length = (x - from.0).hypot(y - from.1);
+                        let part = 1.0 - (size + 1.0) / length;
+                        if length > size + 8.0 {
+                            canvas.arrow(
+                                from,
+                                (from.0 + (x - from.0) * part, from.1 + (y - from.1) * part),
+                                series.ink,
+                            );
+                        }
+                    }
+                    canvas.dot((x, y), size, series.ink, 0.75);
+                    let reach = size + 3.0;
+                    canvas.hotspot((x - reach, y - reach), (x + reach, y + reach), self.tip(gpu, point));
+                    if rank < NAMED_KERNELS {
+                        // Its arrow tells which kernel a candidate's dot is.
+                        let name = baseline.is_none().then(|| Font::Code.fit(&point.short_name, NAME_WIDTH));
+                        let text = Vec::from_iter(series.letter.map(String::from).into_iter().chain(name)).join(" ");
+                        let sides = [x + reach, x - reach - Font::Code.width(&text)];
+                        let starts = [0.0, LINE, -LINE].map(|down| sides.map(|x| (x, y + down)));
+                        labels.write(canvas, &text, starts.as_flattened(), Font::Code, Ink::Text);
+                    }
+                }
+            }
+        })
+    }
+
+    fn csv(&self) -> String {
+        let mut sheet = Sheet::with_header(["GPU", "Kernel", "FLOP per byte", "GFLOP/s", "Of roof", "Time (ns)"]);
+        for gpu in &self.0.gpus {
+            for point in &gpu.points {
+                let time = point.total_ns.map(|ns| ns as f64);
+                let numbers = [Some(point.intensity), Some(point.gflops), point.of_roof, time].map(SheetCell::Number);
+                sheet.row([SheetCell::Text(&gpu.label), SheetCell::Text(&point.kernel)].into_iter().chain(numbers));
+            }
+        }
+        sheet.into_csv()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_faster_candidate_lies_higher_and_each_dot_leads_to_its_kernel() {
+        let ceiling = |name: &str, value, origin| Ceiling { name: name.into(), value, origin };
+        let gpu = |run: &str, gflops, baseline| RooflineGpu {
+            run: run.into(),
+            label: run.into(),
+            bandwidth: Some(ceiling("Memory", 1380.0, CeilingOrigin::Measured)),
+            compute: vec![ceiling("FP32 vector", 22_600.0, CeilingOrigin::Rated)],
+            points: vec![RooflinePoint {
+                key: "k".into(),
+                short_name: "gemm".into(),
+                gflops,
+                intensity: 8.0,
+                baseline,
+                ..RooflinePoint::default()
+            }],
+        };
+        let roofline = Roofline { gpus: vec![gpu("a", 500.0, None), gpu("b", 5000.0, Some(0))], ..Roofline::default() };
+        let figure = RooflineChart(Arc::new(roofline)).draw(900.0);
+        let [base, candidate] = &figure.hotspots[..] else { panic!("{:?}", figure.hotspots) };
+        assert!(candidate.top < base.top && candidate.left == base.left);
+        assert_eq!(candidate.tip.link.as_deref(), Some("runs/b/kernels/k"));
+        for text in ["Memory 1.38 TB/s, measured", "FP32 vector 22.6 TFLOP/s, rated", "A gemm", "<polygon"] {
+            assert_eq!(figure.svg.matches(text).count(), 1, "{text}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What limits kernels, in sentences.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, RunDetail, format, link};
+
+use super::Target;
+use crate::client::Remote;
+use crate::components::{Command, Empty, Headline, Pager, Warnings, loaded, redrawn};
+
+const PAGE_KERNELS: usize = 20;
+
+/// For the tab of a run.
+pub fn of_run(run: Arc<RunDetail>) -> AnyView {
+    let (id, page) = (StoredValue::new(run.run.id.clone()), crate::address::Address::current().watch("findings.page"));
+    loaded(Remote::<Findings>::new(move || format!("runs/{}/findings", id.get_value())), move |found| {
+        let warnings = view! { <Warnings warnings=found.warnings.clone() /> };
+        if found.items.is_empty() {
+            return view! { {warnings}{nothing()} }.into_any();
+        }
+        let (total, text) = (found.items.len() as u64, found.headline.clone());
+        let shown = move || {
+            let index = page.get().parse::<usize>().unwrap_or(1).saturating_sub(1);
+            let items = found.items.chunks(PAGE_KERNELS).take(index + 1).next_back().unwrap_or_default();
+            items.iter().map(|item| kernel_card(&id.get_value(), item)).collect_view().into_any()
+        };
+        view! {
+            <Headline text />
+            {warnings}
+            {redrawn(shown)}
+            <Pager param="findings.page" total size=PAGE_KERNELS as u64 />
+        }
+        .into_any()
+    })
+}
+
+/// For a kernel's page. Where it `is_expected` that there are findings, it says so if there are none.
+pub fn of_kernel(target: &Target, is_expected: bool) -> AnyView {
+    let route = format!("runs/{}/findings?kernel={}", target.run.run.id, target.kernel.as_deref().unwrap_or_default());
+    let remote = Remote::<Findings>::new(move || route.clone());
+    let show = move |found: Arc<Findings>| {
+        let cards = found.items.iter().map(|item| {
+            let title = item.gpu.as_ref().map_or("Findings".to_owned(), |gpu| format!("Findings on {gpu}"));
+            view! { <section class="card" aria-label=title.clone()><header><h2>{title.clone()}</h2></header>{list(&item.findings)}</section> }
+        });
+        view! {
+            <Warnings warnings=found.warnings.clone() />
+            {cards.collect_view()}
+            {(is_expected && found.items.is_empty()).then(|| view! { <p class="muted">{SILENCE}</p> })}
+        }
+        .into_any()
+    };
+    if is_expected { loaded(remote, show) } else { redrawn(move || remote.value().map(show).into_any()) }
+}
+
+const SILENCE: &str = "No finding: the calls are too short to judge, or the counters too few or too doubtful.";
+
+fn nothing() -> AnyView {
+    view! {
+        <Empty title="The evidence supports no finding">
+            <p>"Launches tell of grid size, occupancy and scratch memory. What bounds a kernel takes counters, and calls long enough to outweigh the profiler."</p>
+            <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
+            <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+        </Empty>
+    }
+    .into_any()
+}
+
+fn kernel_card(run: &str, item: &KernelFindings) -> AnyView {
+    let facts =
+        [item.gpu.clone(), item.total_ns.map(|ns| format::duration(ns as f64)), item.share.map(format::percent)];
+    view! {
+        <section class="card" aria-label=item.short_name.clone()>
+            <header>
+                <h2 class="kernel"><a class="name" href=link::kernel(run, &item.key)>{item.short_name.clone()}</a></h2>
+                <span class="muted number">{facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</span>
+            </header>
+            {list(&item.findings)}
+        </section>
+    }
+    .into_any()
+}
+
+fn list(findings: &[Diagnosis]) -> AnyView {
+    let entry = |finding: &Diagnosis| {
+        let tone = match finding.kind {
+            DiagnosisKind::MemoryBound | DiagnosisKind::CacheBound | DiagnosisKind::ComputeBound => "bound",
+            DiagnosisKind::Unsaturated => "neutral",
+            _ => "fault",
+        };
+        view! {
+            <li class=tone>
+                <strong>{finding.title.clone()}</strong>
+                <p>{finding.evidence.clone()}</p>
+                <p class="muted">"Next: "{finding.next_step.clone()}</p>
+            </li>
+        }
+    };
+    view! { <ul class="findings">{findings.iter().map(entry).collect_view()}</ul> }.into_any()
+}

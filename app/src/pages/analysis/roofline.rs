@@ -1,0 +1,118 @@
+//! The roofline, of one run or of several over one another.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use profboard_api::{Roofline, RooflineGpu, RooflinePoint, RooflineQuery, RunDetail, format, link};
+use profboard_charts::RooflineChart;
+
+use super::titled;
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{
+    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Warnings, loaded, redrawn,
+};
+
+const MAX_OVERLAYS: usize = 7;
+
+fn remote(runs: Signal<Vec<String>>, kernel: Option<String>) -> Remote<Roofline> {
+    let address = Address::current();
+    Remote::new(move || {
+        let (level, precision) = (address.get("level"), address.get("precision"));
+        format!(
+            "roofline?{}",
+            link::query(&RooflineQuery { run: runs.get(), kernel: kernel.clone(), level, precision })
+        )
+    })
+}
+
+/// `None` where there is nothing to place, and no choice of the user's to blame.
+fn card(roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
+    let address = Address::current();
+    let is_first =
+        |(index, (value, title)): (usize, (String, String))| (if index == 0 { String::new() } else { value }, title);
+    let levels: Vec<_> = roofline.levels.iter().cloned().enumerate().map(is_first).collect();
+    let precisions: Vec<_> = [titled("", "All precisions")].into_iter().chain(roofline.precisions.clone()).collect();
+    let tools = move || {
+        view! {
+            <Choice param="level" label="Memory level" options=levels.clone() />
+            <Choice param="precision" label="Precision" options=precisions.clone() />
+        }
+    };
+    if roofline.gpus.iter().all(|gpu| gpu.points.is_empty()) {
+        untrack(|| address.get("level").or(address.get("precision")))?;
+        let nothing = "No kernel has both operations of this precision and traffic at this level.";
+        return Some(view! { <Card title="Roofline" tools><p class="nothing">{nothing}</p></Card> }.into_any());
+    }
+    let chart = Arc::new(RooflineChart(Arc::clone(roofline)));
+    let arrows = if roofline.gpus.len() > 1 { " Arrows lead from A to the same kernel in the others." } else { "" };
+    let card = view! {
+        <ChartCard title="Roofline" chart tools>
+            <p class="muted">"A dot grows with its kernel's time. Solid ceilings were measured, and dashed ones are rated."{arrows}</p>
+            <Warnings warnings />
+        </ChartCard>
+    };
+    Some(card.into_any())
+}
+
+/// The chart alone, for a page that is about something else. Without kernels to place it takes no room.
+pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
+    let remote = remote(Signal::stored(runs), kernel);
+    redrawn(move || {
+        remote.value().and_then(|roofline| untrack(|| card(&roofline, roofline.warnings.clone()))).into_any()
+    })
+}
+
+/// For the tab of a run.
+pub fn of_run(run: Arc<RunDetail>) -> AnyView {
+    let (address, id, is_picking) = (Address::current(), run.run.id.clone(), RwSignal::new(false));
+    let overlays = Memo::new(move |_| address.all("overlay"));
+    let runs = Signal::derive(move || [vec![id.clone()], overlays.get()].concat());
+    let pick = Callback::new(move |ids: Vec<String>| address.set_all("overlay", &ids[..ids.len().min(MAX_OVERLAYS)]));
+    let content = loaded(remote(runs, None), |roofline| {
+        let Some(card) = card(&roofline, Vec::new()) else {
+            let cause = roofline.headline.clone();
+            return view! {
+                <Empty title="There is no roofline">
+                    <p>{cause}</p>
+                    <Command label="AMD, from MI200" text="rocprof-compute profile -n results --roof-only -- ./app" />
+                </Empty>
+            }
+            .into_any();
+        };
+        view! { <Headline text=roofline.headline.clone() /><Warnings warnings=roofline.warnings.clone() />{card}{table(&roofline)} }.into_any()
+    });
+    view! {
+        <div class="actions">
+            <button on:click=move |_| is_picking.set(true)><Icon name="add" />"Overlay runs…"</button>
+            <button hidden=move || overlays.read().is_empty() on:click=move |_| address.set_all("overlay", &[])>"Show this run alone"</button>
+        </div>
+        {content}
+        <RunPicker title="Overlay runs" is_open=is_picking on_pick=pick hint="Arrows start at this run." />
+    }
+    .into_any()
+}
+
+fn table(roofline: &Roofline) -> Option<AnyView> {
+    let are_several = roofline.gpus.len() > 1;
+    let row = |gpu: &RooflineGpu, point: &RooflinePoint| {
+        let text = |text: &Option<String>| Cell::text(text.as_deref().unwrap_or(format::UNKNOWN));
+        let mut cells = vec![
+            Cell::name(&point.short_name, &point.kernel, Some(link::kernel(&gpu.run, &point.key))),
+            Cell::duration(point.total_ns),
+            Cell::number(Some(point.gflops * 1e9), format::flops),
+            Cell::number(Some(point.intensity), format::three_digits),
+            Cell::number(Some(point.gb_per_s * 1e9), format::bandwidth),
+            Cell::share(point.of_roof),
+            text(&point.roof),
+        ];
+        cells.extend(are_several.then(|| Cell::clipped(&gpu.label)));
+        Row::from(cells)
+    };
+    let rows: Vec<Row> =
+        roofline.gpus.iter().flat_map(|gpu| gpu.points.iter().map(move |point| row(gpu, point))).collect();
+    let titles = ["Kernel", "Total", "Rate", "FLOP per byte", "Traffic", "Of its roof", "Roof", "GPU"];
+    let headings = headings(&titles[..rows.first()?.cells.len()]);
+    Some(view! { <TableCard id="roofline" title="Kernels on the roofline" headings rows /> }.into_any())
+}

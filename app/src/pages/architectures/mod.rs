@@ -1,0 +1,135 @@
+//! One workload across GPUs.
+
+mod catalogue;
+mod charts;
+mod tables;
+
+use std::sync::Arc;
+
+pub use catalogue::CataloguePage;
+use leptos::prelude::*;
+use profboard_api::{ArchitectureGpu, ArchitectureQuery, Architectures, CompareQuery, Page, RunSet, format, link};
+use profboard_charts::Ink;
+
+use super::analysis::roofline;
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::{Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Switch, Warnings, loaded, redrawn};
+
+#[component]
+pub fn ArchitecturesPage() -> impl IntoView {
+    crate::browser::set_title("Architectures");
+    let (address, is_picking) = (Address::current(), RwSignal::new(false));
+    let query = Memo::new(move |_| address.parse::<ArchitectureQuery>().unwrap_or_default());
+    let has_runs = Memo::new(move |_| !query.read().run.is_empty());
+    let add = Callback::new(move |ids: Vec<String>| {
+        let mut runs = query.get_untracked().run;
+        let added: Vec<String> = ids.into_iter().filter(|id| !runs.contains(id)).collect();
+        runs.extend(added);
+        address.set_all("run", &runs);
+    });
+    let as_comparison = move || {
+        let ArchitectureQuery { run, hide_setup, pair } = query.get();
+        let (base, candidate) = run.split_first().filter(|(_, others)| !others.is_empty())?;
+        let query = CompareQuery {
+            base: base.clone(),
+            candidate: candidate.to_vec(),
+            hide_setup,
+            pair,
+            ..CompareQuery::default()
+        };
+        Some(view! { <a class="button" href=link::compare(&query)><Icon name="compare" />"Open in Compare"</a> })
+    };
+    view! {
+        <div class="page-head">
+            <h1>"Architectures"</h1>
+            <div class="actions">
+                <button class:primary=move || !has_runs.get() on:click=move |_| is_picking.set(true)>
+                    <Icon name="add" />{move || if has_runs.get() { "Add runs" } else { "Choose runs" }}
+                </button>
+                {as_comparison}
+                <a class="button" href="architectures/devices">"Device catalogue"</a>
+                <Show when=move || has_runs.get()><CopyLink /></Show>
+            </div>
+        </div>
+        {redrawn(move || if has_runs.get() { untrack(|| across_gpus(query)) } else { untrack(suggestions) })}
+        <RunPicker title="Runs of one workload" is_open=is_picking on_pick=add hint="One run for each GPU. The first is the baseline." />
+    }
+}
+
+fn suggestions() -> AnyView {
+    loaded(Remote::<Page<RunSet>>::new(|| "architectures/sets".to_owned()), |sets| {
+        if sets.items.is_empty() {
+            return view! {
+                <Empty title="What does one GPU buy over another?">
+                    <p>"Record the same workload on each GPU, import the results, and choose those runs. With counters, the page also tells what the hardware predicts."</p>
+                    <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
+                    <Command label="Hygon" text="hipprof --hip-trace ./app" />
+                </Empty>
+            }
+            .into_any();
+        }
+        let entry = |set: &RunSet| {
+            let query = ArchitectureQuery { run: set.runs.clone(), ..ArchitectureQuery::default() };
+            let chips = set.gpus.iter().map(|gpu| view! { <span class="chip">{gpu.clone()}</span> }).collect_view();
+            view! { <li><a href=link::architectures(&query)><strong>{set.name.clone()}</strong><span class="actions">{chips}</span></a></li> }
+        };
+        let entries = sets.items.iter().map(entry).collect_view();
+        view! {
+            <Headline text="What does one GPU buy over another? Open a workload that ran on several, or choose the runs yourself.".to_owned() />
+            <Card title="Workloads on several GPUs"><ul class="run-sets">{entries}</ul></Card>
+        }
+        .into_any()
+    })
+}
+
+fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
+    let remote = Remote::<Architectures>::when(move || {
+        query.with(|query| (!query.run.is_empty()).then(|| link::architectures(query)))
+    });
+    loaded(remote, move |answer: Arc<Architectures>| {
+        let runs = query.get().run;
+        let inks = Ink::distinct(answer.gpus.iter().map(|gpu| gpu.run.id.as_str()));
+        let cards = answer.gpus.iter().zip(inks).enumerate().map(|(side, (gpu, ink))| gpu_card(gpu, ink, side, &runs));
+        view! {
+            <Headline text=answer.headline.clone() />
+            <div class="gpu-cards">{cards.collect_view()}</div>
+            <Warnings warnings=answer.warnings.clone() />
+            <div class="actions"><Switch param="hide_setup" label="Hide set-up kernels" /></div>
+            {charts::view(&answer)}
+            {roofline::beside(runs.clone(), None)}
+            {tables::peaks(&answer)}
+            {tables::kernels(&answer)}
+        }
+        .into_any()
+    })
+}
+
+fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> AnyView {
+    let (address, id) = (Address::current(), gpu.run.id.clone());
+    let others: Vec<String> = runs.iter().filter(|run| **run != id).cloned().collect();
+    let button = |label: String, icon: &'static str, runs: Vec<String>| {
+        view! { <button class="quiet small" title=label.clone() aria-label=label on:click=move |_| address.set_all("run", &runs)><Icon name=icon /></button> }
+    };
+    let remark = match gpu.predicted {
+        _ if side == 0 => "the baseline".to_owned(),
+        Some(predicted) => format!("its peaks predict {}", format::ratio(predicted)),
+        None => "no prediction".to_owned(),
+    };
+    view! {
+        <section class=format!("card gpu-card {}", ink.name()) aria-label=gpu.label.clone()>
+            <div class="actions">
+                <strong class="grow" title=gpu.label.clone()>{gpu.label.clone()}</strong>
+                {(runs.first() != Some(&id)).then(|| button(format!("Make {} the baseline", gpu.label), "compare", [vec![id.clone()], others.clone()].concat()))}
+                {(others.len() > 1).then(|| button(format!("Remove {}", gpu.label), "close", others.clone()))}
+            </div>
+            <p><b>{format::or_unknown(gpu.geometric_mean, format::ratio)}</b>" "<span class="muted">{remark}</span></p>
+            <div class="actions">
+                {gpu.arch.clone().map(|arch| view! { <span class="chip">{arch}</span> })}
+                {gpu.run.is_synthetic().then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
+                <a href=link::run(&id) title=gpu.run.name.clone()>{gpu.run.name.clone()}</a>
+            </div>
+        </section>
+    }
+    .into_any()
+}

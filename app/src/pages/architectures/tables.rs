@@ -1,0 +1,44 @@
+//! The figures behind the charts.
+
+use leptos::prelude::*;
+use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, Subject, format, link};
+
+use crate::components::table::{Cell, Row, TableCard};
+
+/// The page of a kernel on one GPU; or of its run, where the rows are regions.
+pub fn cell_link(answer: &Architectures, gpu: &ArchitectureGpu, cell: &ArchitectureCell) -> String {
+    if answer.subject == Subject::Kernels { link::kernel(&gpu.run.id, &cell.key) } else { link::run(&gpu.run.id) }
+}
+
+pub fn peaks(answer: &Architectures) -> AnyView {
+    let names = answer.gpus[0].peaks.iter().flat_map(|peak| [peak.name.clone(), format!("{} ratio", peak.name)]);
+    let headings = ["GPU".to_owned()].into_iter().chain(names).chain(["Rated by".to_owned()]).collect();
+    let row = |gpu: &ArchitectureGpu| {
+        let mut cells = vec![Cell::clipped(&gpu.label)];
+        for (index, peak) in gpu.peaks.iter().enumerate() {
+            let value = peak.peak.as_ref().map(|peak| peak.value * 1e9);
+            cells.push(Cell::number(value, if index == 0 { format::bandwidth } else { format::flops }));
+            cells.push(Cell::number(peak.ratio, format::ratio));
+        }
+        cells.push(Cell::text(&gpu.rated_by));
+        Row::from(cells)
+    };
+    view! { <TableCard id="peaks" title="Rated peaks" headings rows=answer.gpus.iter().map(row).collect() fixed=true /> }.into_any()
+}
+
+pub fn kernels(answer: &Architectures) -> AnyView {
+    let labels = || answer.gpus.iter().map(|gpu| gpu.label.clone());
+    let (first, title) = if answer.subject == Subject::Kernels { ("Kernel", "Kernels") } else { ("Region", "Regions") };
+    let speedups = labels().skip(1).map(|label| format!("{label} speed-up"));
+    let headings = [first.to_owned()].into_iter().chain(labels()).chain(speedups).collect();
+    let row = |row: &ArchitectureRow| {
+        let link =
+            row.cells.iter().zip(&answer.gpus).find_map(|(cell, gpu)| Some(cell_link(answer, gpu, cell.as_ref()?)));
+        let cells = || row.cells.iter().map(Option::as_ref);
+        let times = cells().map(|cell| Cell::number(cell.and_then(|cell| cell.time_ns), format::duration));
+        let speedups = cells().skip(1).map(|cell| Cell::number(cell.and_then(|cell| cell.speedup), format::ratio));
+        let name = Cell::name(&row.name.short_name, &row.name.kernel, link);
+        Row::from([name].into_iter().chain(times).chain(speedups).collect::<Vec<_>>())
+    };
+    view! { <TableCard id="kernels" title headings rows=answer.rows.iter().map(row).collect() /> }.into_any()
+}

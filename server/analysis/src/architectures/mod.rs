@@ -1,0 +1,190 @@
+//! One workload across GPUs: what each gains, beside what its peaks promise. `docs/architectures.md` gives the method.
+
+mod sets;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+
+use profboard_api::{
+    self as api, ArchitectureCell, ArchitectureGpu, ArchitectureQuery, ArchitectureRow, CompareQuery, ComparedRow,
+    PeakRatio, Subject, format,
+};
+use profboard_model::{KernelId, Scope, Stats};
+use rustc_hash::FxHashMap;
+pub use sets::run_sets;
+
+use crate::compare::{self, MAX_SIDES, Profile};
+use crate::findings;
+use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
+
+/// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
+const MIN_PREDICTING_SHARE: f64 = 0.25;
+/// Below this share of a GPU's kernel time, the shared kernels do not stand for the workload.
+const MIN_SHARED_SHARE: f64 = 0.5;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("choose runs of 2 to {MAX_SIDES} GPUs")]
+    Count,
+    #[error(transparent)]
+    Compare(#[from] compare::Error),
+}
+
+struct Column<'a> {
+    gpu: &'a Gpu,
+    ids: FxHashMap<String, KernelId>,
+    stats: FxHashMap<KernelId, Stats>,
+}
+
+impl<'a> Column<'a> {
+    fn new(gpu: &'a Gpu, profile: &Profile) -> Self {
+        let wholes = profile.summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
+        Self { gpu, ids: gpus::kernel_ids(&profile.run), stats: wholes.map(|row| (row.kernel, row.stats)).collect() }
+    }
+
+    fn work(&self, cell: &api::Cell) -> Option<&Work> {
+        self.gpu.work.get(self.ids.get(&cell.key)?)
+    }
+
+    /// The shares of this GPU's rated compute and bandwidth that some work takes, which may be another GPU's.
+    fn shares(&self, work: &Work) -> [Option<f64>; 2] {
+        let peaks = &self.gpu.peaks;
+        let bandwidth = work.rate(MEMORY).zip(peaks.rated(MEMORY)).map(|(rate, peak)| rate / peak.value);
+        [work.compute_share(|limit| peaks.rated(limit)), bandwidth]
+    }
+
+    /// The time that some work needs at this GPU's peaks, in a unit of its own, and the peak that decides it.
+    fn least_time(&self, work: &Work) -> Option<(f64, &'static str)> {
+        let [compute, bandwidth] = self.shares(work);
+        let (compute, bandwidth) = (if work.gflops().is_some() { compute? } else { 0.0 }, bandwidth?);
+        Some(if compute > bandwidth { (compute, "compute") } else { (bandwidth, "bandwidth") })
+    }
+}
+
+pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api::Architectures, Error> {
+    let labelled = gpus::columns(runs);
+    if !(2..=MAX_SIDES).contains(&labelled.len()) {
+        return Err(Error::Count);
+    }
+    let profiles: Vec<_> = labelled.iter().map(|(run, gpu, _)| gpu.profile(&run.profile)).collect();
+    let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![&**profile]).collect();
+    let ArchitectureQuery { hide_setup, pair, .. } = query.clone();
+    let comparison = compare::compare(&sides, &CompareQuery { hide_setup, pair, ..CompareQuery::default() })?;
+    let columns: Vec<Column> = labelled.iter().zip(&profiles).map(|((_, gpu, _), own)| Column::new(gpu, own)).collect();
+
+    let mut compared: Vec<&ComparedRow> = comparison.rows.iter().collect();
+    compared.sort_by_cached_key(|row| {
+        let cells = || row.cells.iter().flatten();
+        Reverse((cells().count(), cells().map(|cell| cell.total_ns).max()))
+    });
+    let rows: Vec<ArchitectureRow> = compared.iter().map(|compared| row(compared, &columns)).collect();
+    let is_shared = |at: &usize| rows[*at].cells.iter().all(|cell| cell.as_ref().is_some_and(|c| c.speedup.is_some()));
+    let shared: Vec<usize> = (0..rows.len()).filter(is_shared).collect();
+
+    let mut warnings: Vec<String> = runs.iter().filter_map(|run| findings::mixed_gpus(&run.gpus)).collect();
+    let mut gpus = Vec::new();
+    for (side, ((run, gpu, label), profile)) in labelled.iter().zip(&profiles).enumerate() {
+        let mean = |value: fn(&ArchitectureCell) -> Option<f64>| {
+            let logs: Option<f64> = shared.iter().map(|&at| Some(value(rows[at].cells[side].as_ref()?)?.ln())).sum();
+            logs.filter(|_| !shared.is_empty()).map(|sum| (sum / shared.len() as f64).exp())
+        };
+        let time = shared.iter().filter_map(|&at| compared[at].cells[side].as_ref()?.total_ns).map(|ns| ns as f64);
+        let shared_share =
+            comparison.sides[side].total_ns.filter(|ns| *ns > 0).map(|all| time.sum::<f64>().abs() / all as f64);
+        let doubts = findings::warnings_of_gpu(&profile.run, &profile.summary, gpu, None);
+        warnings.extend(doubts.into_iter().map(|doubt| format!("{label}: {doubt}")));
+        gpus.push(ArchitectureGpu {
+            run: run.profile.listed.clone(),
+            label: label.clone(),
+            arch: gpu.device.arch.as_ref().map(ToString::to_string),
+            geometric_mean: mean(|cell| cell.speedup),
+            predicted: mean(|cell| cell.predicted),
+            shared_share,
+            peaks: peak_ratios(gpu, columns[0].gpu),
+            rated_by: rated_by(gpu).to_owned(),
+        });
+    }
+    let least = gpus.iter().filter_map(|gpu| Some((gpu.shared_share?, &gpu.label))).min_by(|a, b| a.0.total_cmp(&b.0));
+    if let Some((share, label)) = least.filter(|(share, _)| *share < MIN_SHARED_SHARE && !shared.is_empty()) {
+        let share = format::percent(share);
+        warnings.insert(0, format!("What all GPUs share takes only {share} of the time on {label}, so its mean does not stand for the workload."));
+    }
+    // That the GPUs differ is the point here, and no verdict is given.
+    warnings.extend(comparison.warnings.iter().filter(|warning| !warning.contains("no verdicts")).cloned());
+    let headline = headline(&gpus, shared.len() as u64, comparison.subject);
+    Ok(api::Architectures { headline, subject: comparison.subject, gpus, rows, shared: shared.len() as u64, warnings })
+}
+
+fn peak_ratios(gpu: &Gpu, base: &Gpu) -> Vec<PeakRatio> {
+    let rates = PRECISIONS.into_iter().filter(|limit| ["FP32", "MFMA_F16"].contains(&limit.key));
+    let ratios = [MEMORY].into_iter().chain(rates).map(|limit| {
+        let peak = gpu.peaks.rated(limit);
+        let ratio = peak.zip(base.peaks.rated(limit)).map(|(own, base)| own.value / base.value);
+        PeakRatio { name: limit.title.to_owned(), peak: peak.cloned(), ratio }
+    });
+    ratios.collect()
+}
+
+fn rated_by(gpu: &Gpu) -> &'static str {
+    let origins = || [MEMORY].into_iter().chain(PRECISIONS).filter_map(|limit| Some(gpu.peaks.rated(limit)?.origin));
+    match origins().next() {
+        None if gpu.peaks.is_partition => "nothing: a partition",
+        None => "nothing: unknown model",
+        _ if origins().any(|origin| origin == api::CeilingOrigin::Rated) => "the catalogue",
+        _ => "device facts",
+    }
+}
+
+fn row(compared: &ComparedRow, columns: &[Column]) -> ArchitectureRow {
+    let counted = columns.iter().zip(&compared.cells).filter_map(|(column, cell)| {
+        let work = column.work(cell.as_ref()?)?;
+        Some((work, column.least_time(work)?.0))
+    });
+    let counted: Vec<(&Work, f64)> = counted.collect();
+    // One GPU's count of the work serves for all, so that a prediction follows from peaks alone.
+    let reference = counted.iter().find(|(work, _)| work.gflops().is_some()).or(counted.first());
+    let reference = reference.filter(|_| counted.iter().any(|(_, share)| *share >= MIN_PREDICTING_SHARE));
+    let cell = |(side, (column, cell)): (usize, (&Column, &Option<api::Cell>))| {
+        let cell = cell.as_ref()?;
+        let change = side.checked_sub(1).and_then(|candidate| compared.changes.get(candidate));
+        let stats = column.ids.get(&cell.key).and_then(|id| column.stats.get(id)).filter(|_| compared.pair.is_none());
+        let time_ns = stats.and_then(|stats| stats.median_ns).map(|ns| ns as f64).or(cell.per_call_ns);
+        let ratio = change.map_or(time_ns.map(|_| 1.0), |change| change.ratio);
+        let times = reference.and_then(|(work, _)| columns[0].least_time(work).zip(column.least_time(work)));
+        let times = times.filter(|(base, own)| base.0 > 0.0 && own.0 > 0.0);
+        let [compute_share, bandwidth_share] = column.work(cell).map_or([None; 2], |work| column.shares(work));
+        Some(ArchitectureCell {
+            key: cell.key.clone(),
+            time_ns,
+            speedup: ratio.filter(|ratio| ratio.is_normal()).map(f64::recip),
+            predicted: times.map(|(base, own)| base.0 / own.0),
+            predicted_by: times.map(|(_, own)| own.1.to_owned()),
+            compute_share,
+            bandwidth_share,
+            notes: change.map(|change| change.notes.clone()).unwrap_or_default(),
+        })
+    };
+    ArchitectureRow {
+        name: compared.name.clone(),
+        cells: columns.iter().zip(&compared.cells).enumerate().map(cell).collect(),
+    }
+}
+
+fn headline(gpus: &[ArchitectureGpu], shared: u64, subject: Subject) -> String {
+    let mut others: Vec<(&ArchitectureGpu, f64)> =
+        gpus.iter().skip(1).filter_map(|gpu| Some((gpu, gpu.geometric_mean?))).collect();
+    others.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let [(best, speedup), rest @ ..] = &others[..] else {
+        return format!("No {} has a time on all of these GPUs, so there is no common speed-up.", subject.noun());
+    };
+    let scope = match shared {
+        1 => format!("On the one {} that all share", subject.noun()),
+        _ => format!("By the geometric mean of {} that all share", format::counted(shared, subject.noun())),
+    };
+    let promise = best.predicted.map(|ratio| format!(", where its peaks predict {}", format::ratio(ratio)));
+    let rest: Vec<String> = rest.iter().map(|(gpu, mean)| format!("{} {}", gpu.label, format::ratio(*mean))).collect();
+    let rest = if rest.is_empty() { String::new() } else { format!(" Then come {}.", rest.join(", ")) };
+    let (speedup, promise) = (format::ratio(*speedup), promise.unwrap_or_default());
+    format!("{scope}, {} runs at {speedup} the speed of {}{promise}.{rest}", best.label, gpus[0].label)
+}

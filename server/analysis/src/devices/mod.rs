@@ -1,0 +1,149 @@
+//! The catalogue of GPU models. It goes by product, since one architecture id covers several.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use profboard_api::{DeviceEntry, DeviceModel};
+use profboard_model::{Arch, Device, Run, fact};
+use serde::Deserialize;
+
+/// Words that tools put into a model's name or leave out.
+const FILLERS: [&str; 10] =
+    ["amd", "instinct", "radeon", "nvidia", "geforce", "tesla", "hygon", "dcu", "oam", "accelerator"];
+
+static BUILT_IN: LazyLock<Vec<DeviceModel>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct File {
+        model: Vec<DeviceModel>,
+    }
+    toml::from_str::<File>(include_str!("models.toml")).expect("the file is part of the program").model
+});
+
+/// What tells a model from others, in lower case. It is the same for `MI300X` and `AMD Instinct MI300X`.
+pub fn key(product: &str) -> String {
+    let words = product.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
+    Vec::from_iter(words.filter(|word| !FILLERS.contains(&word.as_str())).collect::<BTreeSet<_>>()).join(" ")
+}
+
+/// The model's name without its maker and series.
+pub fn short_name(product: &str) -> String {
+    let words = product.split_whitespace().filter(|word| !FILLERS.contains(&word.to_lowercase().as_str()));
+    Some(words.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty()).unwrap_or_else(|| product.to_owned())
+}
+
+pub struct Devices(pub Vec<DeviceEntry>);
+
+/// What the catalogue says of one GPU.
+#[derive(Debug, PartialEq)]
+pub enum Rating<'a> {
+    Model(&'a DeviceModel),
+    /// A part of a GPU, which no figure of the whole fits.
+    Partition,
+    Unknown,
+}
+
+impl Devices {
+    /// The built-in models, with those of users in their place or after them.
+    pub fn new(edited: Vec<DeviceModel>) -> Self {
+        let built_in = |model: &DeviceModel| DeviceEntry { model: model.clone(), is_built_in: true, is_edited: false };
+        let mut entries: Vec<DeviceEntry> = BUILT_IN.iter().map(built_in).collect();
+        for model in edited {
+            match entries.iter_mut().find(|entry| key(&entry.model.product) == key(&model.product)) {
+                Some(entry) => (entry.model, entry.is_edited) = (model, true),
+                None => entries.push(DeviceEntry { model, is_built_in: false, is_edited: true }),
+            }
+        }
+        Self(entries)
+    }
+
+    /// An entry's own name comes before another's alias.
+    fn named(&self, product: &str) -> Option<&DeviceModel> {
+        let (wanted, models) = (key(product), || self.0.iter().rev().map(|entry| &entry.model));
+        let by_alias = || models().find(|model| model.aliases.iter().any(|alias| key(alias) == wanted));
+        models().find(|model| key(&model.product) == wanted).or_else(by_alias)
+    }
+
+    pub fn rate(&self, device: &Device, run: &Run) -> Rating<'_> {
+        let product = device.product.as_deref().unwrap_or_default();
+        let has_its_arch = |model: &&DeviceModel| {
+            let listed = model.arch.as_deref().and_then(|id| id.parse::<Arch>().ok());
+            listed.zip(device.arch.as_ref()).is_none_or(|(listed, own)| listed.base() == own.base())
+        };
+        let model = self.named(product).filter(has_its_arch);
+        let part = model.and_then(|model| Some(device.facts.get(fact::COMPUTE_UNITS)? / model.compute_units?));
+        let mode = run.metadata.get("compute_partition").map_or("", String::as_str);
+        let is_divided = ["DPX", "TPX", "QPX", "CPX"].contains(&mode) || key(product).split(' ').any(|w| w == "mig");
+        match (model, part) {
+            (Some(model), Some(1.0)) => Rating::Model(model),
+            (_, Some(..=0.5)) => Rating::Partition,
+            _ if is_divided => Rating::Partition,
+            (Some(model), None) => Rating::Model(model),
+            _ => Rating::Unknown,
+        }
+    }
+
+    /// Gives the run's GPUs the facts that its files lack and the catalogue has.
+    pub fn complete(&self, run: &mut Run) {
+        for index in 0..run.devices.len() {
+            let Rating::Model(model) = self.rate(&run.devices[index], run) else { continue };
+            let device = &mut run.devices[index];
+            for (name, value) in [
+                (fact::COMPUTE_UNITS, model.compute_units),
+                (fact::CLOCK_MHZ, model.clock_mhz),
+                (fact::MEMORY_GB_PER_S, model.memory_gb_per_s),
+            ] {
+                device.set_fact(name, device.facts.get(name).copied().or(value));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bandwidth(devices: &Devices, product: &str, arch: &str, units: Option<f64>) -> Result<f64, String> {
+        let mut device = Device { product: Some(product.into()), arch: arch.parse().ok(), ..Device::default() };
+        device.set_fact(fact::COMPUTE_UNITS, units);
+        match devices.rate(&device, &Run::default()) {
+            Rating::Model(model) => Ok(model.memory_gb_per_s.unwrap()),
+            other => Err(format!("{other:?}")),
+        }
+    }
+
+    #[test]
+    fn every_model_has_a_source_an_architecture_and_names_of_its_own() {
+        let mut keys = BTreeSet::new();
+        for model in BUILT_IN.iter() {
+            assert!(!model.sources.is_empty() && model.arch.as_ref().unwrap().parse::<Arch>().is_ok());
+            assert!(model.aliases.iter().chain([&model.product]).all(|name| keys.insert(key(name))), "{model:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_very_model_is_rated() {
+        let devices = Devices::new(Vec::new());
+        for (product, arch, units, expected) in [
+            ("AMD Instinct MI300X", "gfx942:xnack-", Some(304.0), Ok(5300.0)),
+            ("AMD Instinct MI325X", "gfx942", None, Ok(6000.0)),
+            ("NVIDIA H100 80GB HBM3", "sm_90a", Some(132.0), Ok(3350.0)),
+            ("bw1000", "", None, Ok(1843.0)),
+            ("AMD Instinct MI300X", "gfx942", Some(38.0), Err("Partition")),
+            ("NVIDIA A100-SXM4-80GB MIG 1g.10gb", "sm_80", None, Err("Partition")),
+            ("AMD Instinct MI250X/MI250", "gfx90a", Some(104.0), Err("Unknown")),
+            ("AMD Instinct MI300X", "gfx90a", None, Err("Unknown")),
+            ("NVIDIA H200 NVL", "sm_90", Some(132.0), Err("Unknown")),
+            ("", "gfx942", Some(304.0), Err("Unknown")),
+        ] {
+            assert_eq!(bandwidth(&devices, product, arch, units), expected.map_err(str::to_owned), "{product}");
+        }
+    }
+
+    #[test]
+    fn an_edit_replaces_the_built_in_model() {
+        let edit = DeviceModel { product: "MI300X".into(), memory_gb_per_s: Some(4000.0), ..DeviceModel::default() };
+        let devices = Devices::new(vec![edit]);
+        assert_eq!(devices.0.len(), BUILT_IN.len());
+        assert_eq!(bandwidth(&devices, "AMD Instinct MI300X", "gfx942", None), Ok(4000.0));
+    }
+}

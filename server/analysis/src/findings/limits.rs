@@ -1,0 +1,238 @@
+//! What a kernel's counters say holds it back.
+
+use profboard_api::{CeilingOrigin, Diagnosis, DiagnosisKind, format};
+
+use super::{finding, percent};
+use crate::gpus::{Gpu, MEMORY, Work};
+use crate::metrics::{Family, MAX_CYCLE_EXCESS, SHARE_SLACK};
+
+/// A unit that is this busy sets the pace.
+const BOUND: f64 = 0.7;
+/// Streaming kernels reach only 70 to 90% of a rated bandwidth.
+const BOUND_OF_RATED_MEMORY: f64 = 0.6;
+/// Enough, where memory is the busiest unit and wavefronts mostly wait.
+const BOUND_WHILE_WAITING: f64 = 0.5;
+const MOSTLY_WAITING: f64 = 0.6;
+/// Latency is blamed only while every unit stays below this.
+const IDLE: f64 = 0.45;
+/// A rate this far above a peak shows that the peak is wrong.
+pub(super) const IMPOSSIBLE: f64 = 1.25;
+/// Of the kernel's cycles.
+const MIN_CONFLICT_SHARE: f64 = 0.1;
+/// For each useful cycle.
+const MIN_CONFLICTS: f64 = 0.25;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unit {
+    Memory,
+    L2,
+    L1,
+    Lds,
+    Vector,
+    Matrix,
+}
+
+struct Use {
+    unit: Unit,
+    share: f64,
+    bound_from: f64,
+    evidence: String,
+}
+
+/// How busy a kernel kept each unit, by the figures that are beyond doubt.
+#[derive(Default)]
+pub(super) struct Load {
+    /// The busiest first.
+    uses: Vec<Use>,
+    /// Whether every unit is accounted for, so that idleness can be claimed.
+    is_complete: bool,
+    waiting: Option<f64>,
+    conflict_share: Option<f64>,
+    conflicts: Option<f64>,
+    /// On an average compute unit.
+    pub resident_waves: Option<f64>,
+}
+
+impl Unit {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory bandwidth",
+            Self::L2 => "L2 bandwidth",
+            Self::L1 => "L1 bandwidth",
+            Self::Lds => "the LDS",
+            Self::Vector => "the vector units",
+            Self::Matrix => "the matrix units",
+        }
+    }
+
+    fn verdict(self) -> (DiagnosisKind, &'static str, &'static str) {
+        match self {
+            Self::Memory => (
+                DiagnosisKind::MemoryBound,
+                "Bound by memory bandwidth",
+                "Move fewer bytes: reuse data in registers or LDS, fuse it with its neighbours, or use narrower types.",
+            ),
+            Self::L2 => (
+                DiagnosisKind::CacheBound,
+                "Bound by L2 bandwidth",
+                "Send fewer requests: coalesce accesses, or keep larger tiles in LDS and registers.",
+            ),
+            Self::L1 => (
+                DiagnosisKind::CacheBound,
+                "Bound by L1 bandwidth",
+                "Make fewer and wider loads, coalesce them, or keep reused values in registers.",
+            ),
+            Self::Lds => (
+                DiagnosisKind::CacheBound,
+                "Bound by the LDS",
+                "Read it less often: keep larger tiles in registers, and use wider accesses.",
+            ),
+            Self::Vector => (
+                DiagnosisKind::ComputeBound,
+                "Bound by vector compute",
+                "Only fewer or cheaper instructions help: see the instruction mix, and whether packed or matrix instructions fit.",
+            ),
+            Self::Matrix => (
+                DiagnosisKind::ComputeBound,
+                "Bound by matrix compute",
+                "Little is left to tune. Only less arithmetic or a narrower type makes it much faster.",
+            ),
+        }
+    }
+}
+
+fn memory(gpu: &Gpu, work: &Work) -> Option<Use> {
+    let (rate, peak) = work.rate(MEMORY).zip(gpu.peaks.best(MEMORY))?;
+    let share = Some(rate / peak.value).filter(|share| *share < IMPOSSIBLE)?;
+    let is_measured = peak.origin == CeilingOrigin::Measured;
+    let has_last_level = matches!(gpu.family, Family::Gfx94x | Family::Gfx950);
+    let evidence = format!(
+        "It moves {} beyond L2{}, {} of the {} {}.",
+        format::bandwidth(rate * 1e9),
+        if has_last_level { " (Infinity Cache hits included)" } else { "" },
+        percent(share),
+        if is_measured { "measured" } else { "rated" },
+        format::bandwidth(peak.value * 1e9)
+    );
+    Some(Use {
+        unit: Unit::Memory,
+        share,
+        bound_from: if is_measured { BOUND } else { BOUND_OF_RATED_MEMORY },
+        evidence,
+    })
+}
+
+/// By its busy cycles, which count every instruction; failing those, by its floating-point rate.
+fn arithmetic(gpu: &Gpu, work: &Work, unit: Unit, busy: Option<f64>) -> Option<Use> {
+    let by_rate = work.unit_share(unit == Unit::Matrix, |limit| gpu.peaks.best(limit));
+    let by_rate = by_rate.filter(|share| *share < IMPOSSIBLE);
+    let main = work.precision().filter(|limit| limit.is_matrix() == (unit == Unit::Matrix));
+    let rate = main.and_then(|limit| Some((limit, work.rate(limit)?, gpu.peaks.best(limit)?)));
+    let rate = rate.map(|(limit, rate, peak)| {
+        let kind = if peak.origin == CeilingOrigin::Measured { "measured" } else { "rated" };
+        let (flops, share) = (format::flops(rate * 1e9), percent(rate / peak.value));
+        format!("Its {} rate is {flops}, {share} of the {kind} peak.", limit.title)
+    });
+    let busy_text = busy.map(|busy| format!("T{} are busy in {} of the cycles.", &unit.name()[1..], percent(busy)));
+    let evidence = Vec::from_iter(busy_text.into_iter().chain(rate)).join(" ");
+    Some(Use { unit, share: busy.or(by_rate.filter(|_| !evidence.is_empty()))?, bound_from: BOUND, evidence })
+}
+
+impl Load {
+    pub fn new(gpu: &Gpu, work: &Work) -> Self {
+        let has_sound_cycles = work.get("overcount").is_some_and(|excess| excess <= MAX_CYCLE_EXCESS);
+        let possible = |share: &f64| (0.0..=1.0 + SHARE_SLACK / 100.0).contains(share);
+        let share = |id: &str| work.get(id).map(|percent| percent / 100.0).filter(possible);
+        let of_cycles = |id: &str| share(id).filter(|_| has_sound_cycles);
+        let plain = |unit, share: Option<f64>, text: &str| {
+            share.map(|share| Use { unit, share, bound_from: BOUND, evidence: text.replace("{}", &percent(share)) })
+        };
+        let (vector, matrix) = (of_cycles("2.1.valu-utilization"), of_cycles("2.1.mfma-utilization"));
+        let uses = [
+            memory(gpu, work),
+            plain(Unit::L2, share("17.1.peak-bandwidth"), "L2 gets {} of the requests that it can take."),
+            plain(Unit::L1, share("16.1.bandwidth"), "The vector L1 gets {} of the accesses that it can take."),
+            plain(Unit::Lds, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
+            arithmetic(gpu, work, Unit::Vector, vector),
+            arithmetic(gpu, work, Unit::Matrix, matrix),
+        ];
+        let is_complete = uses.iter().all(Option::is_some) && vector.and(matrix).is_some();
+        let mut uses: Vec<Use> = uses.into_iter().flatten().collect();
+        uses.sort_by(|a, b| b.share.total_cmp(&a.share));
+        let waves = work.get("2.1.wavefront-occupancy").filter(|_| has_sound_cycles);
+        Self {
+            uses,
+            is_complete,
+            waiting: work.get("waiting_share").filter(possible),
+            conflict_share: work.get("conflict_share").filter(|share| has_sound_cycles && possible(share)),
+            conflicts: work.get("2.1.lds-bank-conflicts-access"),
+            resident_waves: waves.zip(gpu.device.facts.get(profboard_model::fact::COMPUTE_UNITS)).map(|(a, b)| a / b),
+        }
+    }
+
+    fn at_limit(&self) -> impl Iterator<Item = &Use> {
+        self.uses.iter().filter(|one| one.share >= one.bound_from)
+    }
+
+    pub fn is_saturated(&self) -> bool {
+        self.at_limit().next().is_some()
+    }
+
+    fn mostly_waiting(&self) -> Option<String> {
+        let waiting = self.waiting.filter(|share| *share >= MOSTLY_WAITING)?;
+        Some(format!("Wavefronts spend {} of their time waiting for memory or a barrier.", percent(waiting)))
+    }
+
+    pub fn bound(&self) -> Option<Diagnosis> {
+        let (first, more) = match Vec::from_iter(self.at_limit())[..] {
+            [] => {
+                let is_memory = |one: &&Use| one.unit == Unit::Memory && one.share >= BOUND_WHILE_WAITING;
+                (self.uses.first().filter(is_memory)?, Some(self.mostly_waiting()?))
+            }
+            [only] => (only, None),
+            [first, second, ..] => (first, Some(format!("Next comes {}.", listed([second])))),
+        };
+        let (kind, title, next_step) = first.unit.verdict();
+        let evidence = Vec::from_iter([first.evidence.clone()].into_iter().chain(more)).join(" ");
+        Some(finding(kind, title, evidence, next_step))
+    }
+
+    /// For a kernel that is at no limit.
+    pub fn below_limits(&self) -> Option<Diagnosis> {
+        let busiest = self.uses.first().filter(|_| self.is_complete)?;
+        let units = listed(self.uses.iter().take(3));
+        Some(match self.mostly_waiting().filter(|_| busiest.share < IDLE) {
+            Some(waiting) => finding(
+                DiagnosisKind::LatencyBound,
+                "Bound by latency",
+                format!("{waiting} No unit is near its limit: {units}."),
+                "Keep more loads in flight, by prefetching or with more wavefronts, and use fewer barriers. If next to nothing moves, look for contended atomics and page faults.",
+            ),
+            None => finding(
+                DiagnosisKind::Unsaturated,
+                "No unit is at its limit",
+                format!("The busiest are {units}."),
+                "Overlap loads with arithmetic, as by double buffering, so that these work at the same time.",
+            ),
+        })
+    }
+
+    /// Conflicts cost nothing while another unit sets the pace.
+    pub fn bank_conflicts(&self) -> Option<Diagnosis> {
+        let share = self.conflict_share.filter(|share| *share >= MIN_CONFLICT_SHARE)?;
+        let is_hidden = self.at_limit().next().is_some_and(|one| one.unit != Unit::Lds);
+        let each = self.conflicts.map(|n| format!(": {} extra cycles for each useful one", format::three_digits(n)));
+        (!is_hidden && self.conflicts.is_none_or(|conflicts| conflicts >= MIN_CONFLICTS)).then(|| {
+            finding(
+                DiagnosisKind::BankConflicts,
+                "LDS bank conflicts",
+                format!("Conflicts keep the LDS busy in {} of the cycles{}.", percent(share), each.unwrap_or_default()),
+                "Pad or swizzle the rows of shared arrays, so that neighbouring lanes reach different banks.",
+            )
+        })
+    }
+}
+
+fn listed<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
+    uses.into_iter().map(|one| format!("{} at {}", one.unit.name(), percent(one.share))).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,91 @@
+//! A few plain sentences about each kernel, each with its evidence and a next step. `docs/findings.md` gives the rules.
+
+mod launch;
+mod limits;
+#[cfg(test)]
+mod tests;
+mod trust;
+
+use std::cmp::Reverse;
+
+use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, format};
+use profboard_model::{KernelId, Run, Summary};
+pub(crate) use trust::{mixed_gpus, of_gpu as warnings_of_gpu};
+
+use self::launch::Launches;
+use self::limits::Load;
+use crate::gpus::{Gpu, kernel_ids};
+use crate::statistics::share;
+use crate::views;
+
+/// A call that is shorter is mostly its launch, whatever the kernel does.
+const MIN_CALL_NS: i64 = 10_000;
+
+fn finding(kind: DiagnosisKind, title: impl Into<String>, evidence: String, next_step: &str) -> Diagnosis {
+    Diagnosis { kind, title: title.into(), evidence, next_step: next_step.to_owned() }
+}
+
+/// A share in whole percent: the evidence is no finer.
+fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "under 1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
+}
+
+/// Of one kernel, or of all. `summary` has the counters of those kernels.
+pub fn findings(run: &Run, summary: &Summary, gpus: &[Gpu], only: Option<KernelId>) -> Findings {
+    let mut warnings = Vec::from_iter(mixed_gpus(gpus));
+    let (dead, zeros) = trust::zero_counters(summary, only);
+    warnings.extend(zeros);
+    let (ids, mut items) = (kernel_ids(run), Vec::new());
+    for gpu in gpus {
+        let own = gpu.summary(summary);
+        let label = (gpus.len() > 1).then(|| gpu.label.clone());
+        let prefix = label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
+        warnings.extend(trust::of_gpu(run, &own, gpu, only).into_iter().map(|text| format!("{prefix}{text}")));
+        let launches = Launches::new(&own);
+        for kernel in views::kernels(run, &own) {
+            let Some(&id) = ids.get(&kernel.key).filter(|id| only.is_none_or(|only| only == **id)) else { continue };
+            let work = gpu.work.get(&id).filter(|_| !dead.contains(&id));
+            let load = work.map(|work| Load::new(gpu, work)).unwrap_or_default();
+            let is_long = kernel.durations.mean_ns.is_some_and(|ns| ns >= MIN_CALL_NS);
+            let findings = of_kernel(&load, is_long, launches.findings(gpu, id, &kernel.name, load.resident_waves));
+            if !findings.is_empty() {
+                let total_ns = kernel.durations.total_ns;
+                items.push(KernelFindings {
+                    key: kernel.key,
+                    kernel: kernel.name,
+                    short_name: kernel.short_name,
+                    gpu: label.clone(),
+                    total_ns,
+                    share: share(total_ns, summary.kernel_time_ns),
+                    findings,
+                });
+            }
+        }
+    }
+    items.sort_by_key(|item| Reverse(item.total_ns));
+    Findings { headline: headline(&items), items, warnings }
+}
+
+/// A kernel at the limit of one unit gains nothing from more wavefronts, or from relief of another.
+fn of_kernel(load: &Load, is_long: bool, of_launch: Vec<Diagnosis>) -> Vec<Diagnosis> {
+    let bound = load.bound();
+    if !is_long {
+        return Vec::from_iter(bound);
+    }
+    let is_scratch = |finding: &Diagnosis| finding.kind == DiagnosisKind::Scratch;
+    let (scratch, mut causes): (Vec<_>, Vec<_>) = of_launch.into_iter().partition(is_scratch);
+    causes.retain(|_| !load.is_saturated());
+    let has_idle_units = causes.iter().any(|finding| finding.kind == DiagnosisKind::SmallGrid);
+    // Shares of the whole GPU say little of a kernel that runs on a part of it.
+    let mut findings = Vec::from_iter(bound.or_else(|| load.below_limits().filter(|_| !has_idle_units)));
+    findings.extend(load.bank_conflicts().into_iter().chain(causes).chain(scratch));
+    findings.sort_by_key(|finding| (finding.kind == DiagnosisKind::Unsaturated, finding.kind as u8));
+    findings
+}
+
+fn headline(items: &[KernelFindings]) -> String {
+    let Some(top) = items.first() else { return "The evidence supports no finding.".to_owned() };
+    let share = top.share.map(|share| format!(", with {} of the kernel time", format::percent(share)));
+    let titles: Vec<&str> = top.findings.iter().map(|finding| finding.title.as_str()).collect();
+    format!("`{}`{}. {}.", top.short_name, share.unwrap_or_default(), titles.join(". "))
+}

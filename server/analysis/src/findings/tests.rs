@@ -1,0 +1,100 @@
+use profboard_api::Findings;
+use profboard_model::Device;
+
+use super::findings;
+use crate::gpus::testing::{Call, mi210, named, studied};
+
+const LONG: i64 = 100_000;
+
+fn on(device: Device, calls: &[Call]) -> Findings {
+    let run = studied(&[device], calls);
+    findings(&run.profile.run, &run.profile.summary, &run.gpus, None)
+}
+
+fn titles(call: Call) -> Vec<String> {
+    on(mi210(), &[call]).items.into_iter().flat_map(|item| item.findings).map(|finding| finding.title).collect()
+}
+
+fn evidence(call: Call) -> String {
+    on(mi210(), &[call]).items.remove(0).findings.remove(0).evidence
+}
+
+fn counted() -> Call {
+    Call::new("k", LONG).idle()
+}
+
+/// This share of the rated 1,600 GB/s.
+fn reading(share: f64) -> Call {
+    counted().set("TCC_EA_RDREQ", share * 1600.0 * LONG as f64 / 64.0)
+}
+
+#[test]
+fn the_busiest_unit_at_its_limit_is_the_bound() {
+    assert_eq!(evidence(reading(0.8)), "It moves 1.28 TB/s beyond L2, 80% of the rated 1.60 TB/s.");
+    let both = reading(0.65).busy("SQ_ACTIVE_INST_VALU", 0.95);
+    assert_eq!(titles(both.clone()), ["Bound by vector compute"]);
+    assert_eq!(evidence(both), "The vector units are busy in 95% of the cycles. Next comes memory bandwidth at 65%.");
+    assert_eq!(titles(counted().busy("SQ_VALU_MFMA_BUSY_CYCLES", 4.0 * 0.9)), ["Bound by matrix compute"]);
+}
+
+#[test]
+fn waiting_means_latency_only_while_every_unit_is_known_to_be_idle() {
+    assert_eq!(titles(reading(0.1).set("SQ_WAIT_ANY", 90.0)), ["Bound by latency"]);
+    assert_eq!(titles(reading(0.55).set("SQ_WAIT_ANY", 90.0)), ["Bound by memory bandwidth"]);
+    assert_eq!(titles(reading(0.55).set("SQ_WAIT_ANY", 20.0)), ["No unit is at its limit"]);
+    assert!(titles(Call::new("k", LONG).set("SQ_WAIT_ANY", 90.0).set("SQ_WAVE_CYCLES", 100.0)).is_empty());
+    assert!(titles(Call::new("k", 3000).idle().set("SQ_WAIT_ANY", 90.0)).is_empty());
+}
+
+#[test]
+fn doubtful_values_support_nothing() {
+    assert!(titles(counted().busy("SQ_ACTIVE_INST_VALU", 1.4).set("SQ_WAIT_ANY", 90.0)).is_empty());
+    for (ns, cause) in [(20_000, "Profiling overhead"), (2_000_000, "the die count (1)")] {
+        let call = Call::new("k", ns).idle().set("SQ_WAIT_ANY", 90.0).set("GRBM_GUI_ACTIVE", ns as f64 * 1.7 * 8.0);
+        let answer = on(mi210(), &[call]);
+        assert!(answer.items.is_empty());
+        assert!(answer.warnings[0].contains("8.00 times") && answer.warnings[0].contains(cause), "{answer:?}");
+    }
+    let answer = on(mi210(), &[reading(3.0)]);
+    assert!(answer.items.is_empty() && answer.warnings[0].contains("4.80 TB/s"), "{answer:?}");
+}
+
+#[test]
+fn counters_that_must_tick_are_missed_and_others_are_not() {
+    let warnings = |call| on(mi210(), &[call]).warnings;
+    assert!(warnings(Call::new("k", LONG).set("SQ_WAVES", 0.0))[0].starts_with("Every counter is zero, so"));
+    assert!(warnings(reading(0.8).set("SQ_WAVES", 0.0))[0].starts_with("SQ_WAVES, which every dispatch raises"));
+    assert!(warnings(Call::new("k", LONG).set("SQ_LDS_BANK_CONFLICT", 0.0)).is_empty());
+    assert!(on(named("Prototype", "gfx90a"), &[reading(0.8)]).warnings[0].contains("clock is unknown"));
+}
+
+#[test]
+fn bank_conflicts_count_unless_another_unit_sets_the_pace() {
+    let conflicts = counted().busy("SQ_LDS_IDX_ACTIVE", 0.6).busy("SQ_LDS_BANK_CONFLICT", 0.5);
+    let expected = "Conflicts keep the LDS busy in 50% of the cycles: 5.00 extra cycles for each useful one.";
+    assert_eq!(evidence(conflicts.clone()), expected);
+    assert_eq!(titles(conflicts.busy("SQ_VALU_MFMA_BUSY_CYCLES", 3.9)), ["Bound by matrix compute"]);
+}
+
+#[test]
+fn a_plain_trace_tells_of_grid_occupancy_and_scratch() {
+    let launch = |workgroups, vgprs, lds, scratch| Call::new("k", LONG).launch(workgroups, vgprs, lds, scratch);
+    let small = "It launches 26 workgroups on 104 compute units, so at least 75% of them get none.";
+    assert_eq!(evidence(launch(26, 32, 0, 0)), small);
+    let registers = "With 200 vector registers a thread, a compute unit holds 8 of its 32 wavefronts.";
+    assert_eq!(evidence(launch(4096, 200, 0, 0)), registers);
+    assert_eq!(titles(launch(4096, 32, 40_000, 64)), ["Occupancy is limited by LDS", "Uses scratch memory"]);
+    for quiet in [launch(4096, 128, 0, 0), launch(208, 200, 0, 0), launch(4096, 600, 0, 0), launch(0, 0, 0, 0)] {
+        assert!(titles(quiet).is_empty());
+    }
+    assert!(titles(Call::new("ncclDevKernel", LONG).launch(8, 32, 0, 0)).is_empty());
+    assert!(on(Device::default(), &[launch(26, 200, 0, 0)]).items.is_empty());
+    assert!(on(mi210(), &[launch(26, 32, 0, 0), launch(4096, 32, 0, 0)]).items.is_empty());
+}
+
+#[test]
+fn a_multiprocessor_has_limits_of_its_own() {
+    let answer = on(named("NVIDIA H200", "sm_90"), &[Call::new("k", LONG).launch(4096, 168, 0, 0)]);
+    let expected = "With 168 vector registers a thread, a multiprocessor holds 8 of its 64 warps.";
+    assert_eq!(answer.items[0].findings[0].evidence, expected);
+}

@@ -1,0 +1,95 @@
+//! Signs that a run's counters or device facts cannot be trusted.
+
+use std::collections::BTreeMap;
+
+use profboard_api::format;
+use profboard_model::{CounterSummary, KernelId, Run, Scope, Summary, fact};
+
+use super::limits::IMPOSSIBLE;
+use crate::gpus::{Gpu, MEMORY};
+use crate::metrics::{MAX_CYCLE_EXCESS, cycle_warning};
+
+/// In a call this long, the profiler's overhead cannot explain extra cycles.
+const LONG_CALL_NS: f64 = 1e6;
+/// These tick in every dispatch.
+const NEVER_ZERO: [&str; 4] = ["SQ_WAVES", "SQ_BUSY_CYCLES", "GRBM_GUI_ACTIVE", "GRBM_COUNT"];
+/// Fewer counters can all be zero by chance.
+const MANY_COUNTERS: usize = 8;
+
+pub(crate) fn mixed_gpus(gpus: &[Gpu]) -> Option<String> {
+    let labels: Vec<&str> = gpus.iter().map(|gpu| gpu.label.as_str()).collect();
+    (gpus.len() > 1)
+        .then(|| format!("The run used different GPUs: {}. Their figures are kept apart.", labels.join(", ")))
+}
+
+/// The kernels whose counters did not count, and a warning about them.
+pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<KernelId>, Option<String>) {
+    let mut kernels: BTreeMap<KernelId, Vec<&CounterSummary>> = BTreeMap::new();
+    for row in summary.counters.iter().filter(|row| only.is_none_or(|only| only == row.kernel)) {
+        kernels.entry(row.kernel).or_default().push(row);
+    }
+    let is_zero = |row: &&CounterSummary| row.sum.or(row.mean) == Some(0.0);
+    let always_ticks = |row: &&CounterSummary| NEVER_ZERO.contains(&row.counter.trim_end_matches("_sum"));
+    let cause = |rows: &[&CounterSummary]| match rows.iter().copied().filter(always_ticks).find(is_zero) {
+        stuck if rows.iter().all(is_zero) && (stuck.is_some() || rows.len() >= MANY_COUNTERS) => {
+            Some("Every counter is zero".to_owned())
+        }
+        stuck => stuck.map(|row| format!("{}, which every dispatch raises, is zero", row.counter)),
+    };
+    let (dead, causes): (Vec<KernelId>, Vec<String>) =
+        kernels.iter().filter_map(|(kernel, rows)| Some((*kernel, cause(rows)?))).unzip();
+    let place = if dead.len() < kernels.len() {
+        format!(" in {} of {} kernels", dead.len(), kernels.len())
+    } else {
+        String::new()
+    };
+    let warning = causes.first().map(|cause| {
+        format!("{cause}{place}, so the GPU did not count, as when another process holds its counters. No finding rests on them.")
+    });
+    (dead, warning)
+}
+
+pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<KernelId>) -> Vec<String> {
+    let wholes = summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
+    let wholes = wholes.filter(|row| only.is_none_or(|only| only == row.kernel));
+    let counted: Vec<_> = wholes.filter_map(|row| Some((row.stats, gpu.work.get(&row.kernel)?))).collect();
+    // The time-weighted excess of cycles, over the kernels whose calls are at least this long.
+    let excess = |min_call_ns: f64| {
+        let parts = counted.iter().filter_map(|(stats, work)| {
+            let time = stats.total_ns? as f64;
+            (time / stats.calls? as f64 >= min_call_ns).then_some((time * work.get("overcount")?, time))
+        });
+        let (sum, time) = parts.fold((0.0, 0.0), |all, part| (all.0 + part.0, all.1 + part.1));
+        Some(sum / time).filter(|excess| *excess > MAX_CYCLE_EXCESS)
+    };
+    let mut warnings = Vec::new();
+    match (excess(LONG_CALL_NS), excess(0.0)) {
+        (Some(excess), _) => warnings.push(format!(
+            "Even long kernels counted {} times the cycles that duration × clock allows, so the die count ({}) or the \
+             clock is wrong, and utilisations are that much too low. Correct the device facts.",
+            format::three_digits(excess),
+            gpu.device.facts.get(fact::DIES).copied().unwrap_or(1.0)
+        )),
+        (None, excess) => warnings.extend(excess.map(cycle_warning)),
+    }
+    let is_said = run.warnings.iter().any(|warning| warning.contains("clock"));
+    if !counted.is_empty() && !gpu.device.facts.contains_key(fact::CLOCK_MHZ) && !is_said {
+        warnings.push(
+            "The GPU's clock is unknown or zero, so its cycles cannot be checked and most peaks are unknown. Name the \
+             device, or correct its facts."
+                .to_owned(),
+        );
+    }
+    let fastest = counted.iter().filter_map(|(_, work)| work.rate(MEMORY)).fold(0.0, f64::max);
+    if let Some(peak) = gpu.peaks.best(MEMORY).filter(|peak| fastest >= peak.value * IMPOSSIBLE) {
+        warnings.push(format!(
+            "A kernel moved {} beyond L2, where the memory peak is {}. A last-level cache served it, or the peak is wrong.",
+            format::bandwidth(fastest * 1e9),
+            format::bandwidth(peak.value * 1e9)
+        ));
+    }
+    if gpu.peaks.is_partition && !counted.is_empty() {
+        warnings.push("This is a partition of a GPU, so the rated peaks of the whole do not apply.".to_owned());
+    }
+    warnings
+}

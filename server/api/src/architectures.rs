@@ -1,0 +1,100 @@
+//! One workload across GPUs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Ceiling, RowName, Run, Subject};
+
+/// The query of `GET /architectures`, and of the page `/architectures`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct ArchitectureQuery {
+    /// Runs of one workload, on up to eight GPUs. The first is the baseline.
+    pub run: Vec<String>,
+    /// Leaves out fills, input generators and the like.
+    pub hide_setup: bool,
+    /// Kernel keys joined by `.`, which are to be one row.
+    pub pair: Vec<String>,
+}
+
+/// `GET /architectures`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Architectures {
+    pub headline: String,
+    /// What the rows are.
+    pub subject: Subject,
+    /// One for each kind of GPU in each run.
+    pub gpus: Vec<ArchitectureGpu>,
+    /// Those that most GPUs have come first, and then the largest.
+    pub rows: Vec<ArchitectureRow>,
+    /// How many kernels have a speed-up on every GPU.
+    pub shared: u64,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ArchitectureGpu {
+    pub run: Run,
+    /// Short, and unlike the others.
+    pub label: String,
+    pub arch: Option<String>,
+    /// Of the shared kernels' speed-ups over the baseline.
+    pub geometric_mean: Option<f64>,
+    /// The same mean of their predictions, if each has one.
+    pub predicted: Option<f64>,
+    /// The shared kernels' part of its kernel time.
+    pub shared_share: Option<f64>,
+    /// Memory bandwidth, FP32 vector rate and FP16 matrix rate.
+    pub peaks: Vec<PeakRatio>,
+    /// Where those are from, in words.
+    pub rated_by: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct PeakRatio {
+    pub name: String,
+    pub peak: Option<Ceiling>,
+    /// Over the baseline's.
+    pub ratio: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ArchitectureRow {
+    #[serde(flatten)]
+    pub name: RowName,
+    /// One for each GPU; null where the kernel did not run.
+    pub cells: Vec<Option<ArchitectureCell>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ArchitectureCell {
+    /// The kernel's key in this run.
+    pub key: String,
+    /// Of a call: the median, or the mean where there are only totals.
+    pub time_ns: Option<f64>,
+    /// Over the baseline, per call.
+    pub speedup: Option<f64>,
+    /// The speed-up if the kernel kept its share of the roofline.
+    pub predicted: Option<f64>,
+    /// `bandwidth` or `compute`.
+    pub predicted_by: Option<String>,
+    /// Of the rated peaks, from 0 to 1.
+    pub compute_share: Option<f64>,
+    pub bandwidth_share: Option<f64>,
+    pub notes: Vec<String>,
+}
+
+/// `GET /architectures/sets` lists a page of these: runs that look like one workload on several GPUs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunSet {
+    pub name: String,
+    pub runs: Vec<String>,
+    /// One for each run.
+    pub gpus: Vec<String>,
+}

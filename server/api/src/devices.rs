@@ -1,0 +1,87 @@
+//! The catalogue of GPU models.
+
+use serde::{Deserialize, Serialize};
+
+/// The body of `POST /devices`, which adds a model or replaces the one of that name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct DeviceModel {
+    pub product: String,
+    /// Other names that tools give it.
+    pub aliases: Vec<String>,
+    pub arch: Option<String>,
+    pub compute_units: Option<f64>,
+    pub clock_mhz: Option<f64>,
+    pub memory_gb_per_s: Option<f64>,
+    pub fp64_vector_tflops: Option<f64>,
+    pub fp32_vector_tflops: Option<f64>,
+    pub fp64_matrix_tflops: Option<f64>,
+    /// Without sparsity.
+    pub fp16_matrix_tflops: Option<f64>,
+    /// Where the figures are from: addresses, or words.
+    pub sources: Vec<String>,
+    pub note: String,
+}
+
+impl DeviceModel {
+    /// The titles of [`Self::figures`].
+    pub const FIGURES: [&str; 7] = [
+        "Compute units",
+        "Clock (MHz)",
+        "Memory (GB/s)",
+        "FP64 vector (TFLOP/s)",
+        "FP32 vector (TFLOP/s)",
+        "FP64 matrix (TFLOP/s)",
+        "FP16 matrix (TFLOP/s)",
+    ];
+
+    pub fn figures(&mut self) -> [&mut Option<f64>; 7] {
+        [
+            &mut self.compute_units,
+            &mut self.clock_mhz,
+            &mut self.memory_gb_per_s,
+            &mut self.fp64_vector_tflops,
+            &mut self.fp32_vector_tflops,
+            &mut self.fp64_matrix_tflops,
+            &mut self.fp16_matrix_tflops,
+        ]
+    }
+}
+
+/// `GET /devices` lists a page of these. `DELETE /devices/{product}` takes back what users entered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct DeviceEntry {
+    pub model: DeviceModel,
+    pub is_built_in: bool,
+    /// Whether users entered or changed it.
+    pub is_edited: bool,
+}
+
+/// `GET /runs/{id}/gpus` lists a page of these: each kind of GPU in a run, as metrics and peaks take it to be.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RunGpu {
+    /// Its main facts in a sentence.
+    pub summary: String,
+    pub product: Option<String>,
+    pub arch: Option<String>,
+    /// The product of the catalogue that rates it.
+    pub model: Option<String>,
+    /// Those that formulas use, known or not.
+    pub facts: Vec<GpuFact>,
+    /// Whether users have corrected anything about it.
+    pub is_corrected: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct GpuFact {
+    /// As in formulas, and in a run's `facts`.
+    pub name: String,
+    pub title: String,
+    pub value: Option<f64>,
+    /// `files`, `catalogue` or `corrected`.
+    pub origin: Option<String>,
+}

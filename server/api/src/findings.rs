@@ -1,0 +1,64 @@
+//! What counters and launches say about kernels, in plain sentences.
+
+use serde::{Deserialize, Serialize};
+
+/// The query of `GET /runs/{id}/findings`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct FindingQuery {
+    /// A kernel's key, its name, or a part of the name that no other has. All kernels, when absent.
+    pub kernel: Option<String>,
+}
+
+/// `GET /runs/{id}/findings`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Findings {
+    pub headline: String,
+    /// The kernels of which there is something to say, largest total first; once for each kind of GPU.
+    pub items: Vec<KernelFindings>,
+    /// Why the counters may mislead, beyond the run's own warnings.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct KernelFindings {
+    pub key: String,
+    pub kernel: String,
+    pub short_name: String,
+    /// Given where the run has several kinds of GPU.
+    pub gpu: Option<String>,
+    pub total_ns: Option<i64>,
+    /// Of the run's kernel time.
+    pub share: Option<f64>,
+    /// What limits it comes first.
+    pub findings: Vec<Diagnosis>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Diagnosis {
+    pub kind: DiagnosisKind,
+    pub title: String,
+    pub evidence: String,
+    pub next_step: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum DiagnosisKind {
+    MemoryBound,
+    CacheBound,
+    ComputeBound,
+    LatencyBound,
+    /// The counters are complete, and show no unit near its limit.
+    #[default]
+    Unsaturated,
+    SmallGrid,
+    BankConflicts,
+    Occupancy,
+    Scratch,
+}

@@ -1,0 +1,29 @@
+use axum::Json;
+use axum::extract::{Path, State};
+use profboard_api::{DeviceEntry, DeviceModel, Page, Paging};
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::operations::devices;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_devices, save_device)).routes(routes!(reset_device))
+}
+
+/// The catalogue of GPU models, with their peaks and sources.
+#[utoipa::path(get, path = "/devices", responses((status = 200, body = Page<DeviceEntry>)))]
+async fn list_devices(State(app): State<App>) -> Answer {
+    app.answer(|store| Ok(Paging::default().page(devices::catalogue(store)?.0))).await
+}
+
+/// Adds a model, or replaces the one of that name.
+#[utoipa::path(post, path = "/devices", request_body = DeviceModel, responses((status = 200, body = DeviceEntry)))]
+async fn save_device(State(app): State<App>, Json(model): Json<DeviceModel>) -> Answer {
+    app.answer(move |store| devices::save(store, model)).await
+}
+
+/// Removes a model that users added, or gives a built-in one its own figures back.
+#[utoipa::path(delete, path = "/devices/{product}", params(("product" = String, Path)), responses((status = 200)))]
+async fn reset_device(State(app): State<App>, Path(product): Path<String>) -> Answer {
+    app.answer(move |store| devices::reset(store, &product)).await
+}

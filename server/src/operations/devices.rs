@@ -1,0 +1,58 @@
+//! The device catalogue, with what users have entered.
+
+use profboard_analysis::devices::{self, Devices};
+use profboard_api::{DeviceEntry, DeviceModel};
+use profboard_model::Arch;
+use profboard_store::Store;
+
+use super::edit::label;
+use super::{Error, Result};
+
+const MAX_LIST_LENGTH: usize = 20;
+
+pub fn catalogue(store: &Store) -> Result<Devices> {
+    Ok(Devices::new(store.device_models()?))
+}
+
+pub fn save(store: &Store, model: DeviceModel) -> Result<DeviceEntry> {
+    let model = checked(model)?;
+    store.set_device_model(&devices::key(&model.product), &model)?;
+    let saved = catalogue(store)?.0.into_iter().find(|entry| entry.model.product == model.product);
+    saved.ok_or_else(|| Error::NotFound(format!("'{}' was removed meanwhile", model.product)))
+}
+
+/// Removes a model of the users', or gives a built-in one its own figures back.
+pub fn reset(store: &Store, product: &str) -> Result<()> {
+    match store.delete_device_model(&devices::key(product))? {
+        true => Ok(()),
+        false => Err(Error::NotFound(format!("nobody has entered a device '{product}'"))),
+    }
+}
+
+fn checked(mut model: DeviceModel) -> Result<DeviceModel> {
+    for (title, figure) in DeviceModel::FIGURES.into_iter().zip(model.figures()) {
+        if figure.is_some_and(|value| !(1e-3..1e9).contains(&value)) {
+            return Err(Error::Invalid(format!(
+                "{title} must be between 0.001 and a billion; leave it out if unknown"
+            )));
+        }
+    }
+    if model.aliases.len().max(model.sources.len()) > MAX_LIST_LENGTH {
+        return Err(Error::Invalid(format!("a device has at most {MAX_LIST_LENGTH} other names, and as many sources")));
+    }
+    let name = |text: &String| match label("a device's name", text)? {
+        name if devices::key(&name).is_empty() => {
+            Err(Error::Invalid(format!("'{name}' names no model, as MI300X does")))
+        }
+        name => Ok(name),
+    };
+    let arch = model.arch.as_deref().map(str::parse::<Arch>).transpose();
+    Ok(DeviceModel {
+        product: name(&model.product)?,
+        aliases: model.aliases.iter().map(name).collect::<Result<_>>()?,
+        arch: arch.map_err(|error| Error::Invalid(error.to_string()))?.map(String::from),
+        sources: model.sources.iter().map(|source| label("a source", source)).collect::<Result<_>>()?,
+        note: if model.note.trim().is_empty() { String::new() } else { label("the note", &model.note)? },
+        ..model
+    })
+}

@@ -1,0 +1,116 @@
+//! From counters to answers: findings, rooflines, devices, and GPUs side by side.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// A rocprof-compute folder in which `copy` reads 128 MB in this time, and does 128 million FP32 operations.
+fn workload(sandbox: &Sandbox, folder: &str, (model, arch, units): (&str, &str, u32), ns: u64) -> String {
+    let vector = ["ADD", "MUL", "TRANS", "FMA"].iter().flat_map(|kind| [16, 32, 64].map(|n| format!("{kind}_F{n}")));
+    let matrix = ["F8", "F16", "BF16", "F32", "F64"].map(|kind| format!("MFMA_MOPS_{kind}"));
+    let arithmetic = vector.chain(matrix).map(|name| format!("SQ_INSTS_VALU_{name}"));
+    let traffic =
+        ["EA_RDREQ", "EA_RDREQ_32B", "EA_WRREQ", "EA_WRREQ_64B", "BUBBLE"].map(|name| format!("TCC_{name}_sum"));
+    let names: Vec<String> = arithmetic.chain(traffic).collect();
+    let value = |name: &String| if name.ends_with("ADD_F32") || name.ends_with("RDREQ_sum") { "2000000" } else { "0" };
+    let counters = format!(
+        "Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,Workgroup_Size,Start_Timestamp,End_Timestamp,{}\n\
+         0,copy,2,1048576,256,1000,{},{}\n",
+        names.join(","),
+        1000 + ns,
+        names.iter().map(value).collect::<Vec<_>>().join(",")
+    );
+    sandbox.write(&format!("{folder}/sysinfo.csv"), format!("gpu_model,gpu_arch,cu_per_gpu\n{model},{arch},{units}\n"));
+    sandbox.write(&format!("{folder}/pmc_perf.csv"), counters);
+    sandbox.json(&["import", folder])["runs"][0]["id"].as_str().unwrap().to_owned()
+}
+
+const MI210: (&str, &str, u32) = ("MI210", "gfx90a", 104);
+const MI300X: (&str, &str, u32) = ("MI300X", "gfx942", 304);
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    assert!(value.as_f64().is_some_and(|value| (value / expected - 1.0).abs() < 1e-9), "{value} is not {expected}");
+}
+
+#[test]
+fn analyze_gives_findings_a_roofline_and_the_chosen_metrics() {
+    let sandbox = Sandbox::new();
+    workload(&sandbox, "copy", MI210, 100_000);
+    let analyze = |flags: &[&str]| sandbox.text(&[&["analyze", "-p", "copy"], flags].concat());
+    let report = analyze(&["-b", "17.2", "-n", "per_second"]).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_contains(&report, "Bound by memory bandwidth. It moves 1.28 TB/s beyond L2, 80% of the rated 1.60 TB/s.");
+    assert_contains(&report, "copy 1.28 TFLOP/s 1.00 80.0% Memory");
+    assert_contains(&report, "Read BW 1.28 T 1.28 T 1.28 T 1.28 T bytes per second");
+    assert!(!report.contains("Speed-of-Light"), "{report}");
+    assert_contains(analyze(&["--list-metrics"]), "17.2.read-bw");
+    assert_contains(sandbox.text(&["analyze", "--list-metrics", "gfx950"]), "MFMA FLOPs (F6F4)");
+    sandbox.run(&["analyze", "--list-metrics", "MI300X"]).assert_failed(2, "gfx942");
+}
+
+#[test]
+fn an_unknown_gpu_has_no_peak_until_it_is_named_entered_or_corrected() {
+    let sandbox = Sandbox::new();
+    let id = workload(&sandbox, "copy", ("Prototype", "gfx90a", 104), 100_000);
+    let server = sandbox.serve(&[]);
+    let of_roof = || server.get(&format!("roofline?run={id}"))["gpus"][0]["points"][0]["of_roof"].clone();
+    let edit = |edit: Value| assert_eq!(server.send_json("PATCH", &format!("runs/{id}"), &edit).status, 200);
+    assert_eq!((of_roof(), &server.get(&format!("runs/{id}/findings"))["items"]), (Value::Null, &json!([])));
+
+    let model = json!({"product": "Prototype", "memory_gb_per_s": 2560, "fp32_vector_tflops": 100});
+    assert_eq!(server.send_json("POST", "devices", &model).status, 200);
+    assert_near(&of_roof(), 0.5);
+    assert_eq!(server.call("DELETE", "devices/prototype").status, 200);
+    assert_eq!(of_roof(), Value::Null);
+
+    edit(json!({"device": "MI210"}));
+    assert_near(&of_roof(), 0.8);
+    edit(json!({"facts": {"memory_gb_per_s": 1280}}));
+    assert_near(&of_roof(), 1.0);
+    assert_near(&server.get(&format!("runs/{id}/metrics?panel=2.1.l2-fabric-read-bw"))["items"][0]["of_peak"], 1.0);
+    let origins = column(&server.get(&format!("runs/{id}/gpus"))["items"][0]["facts"], "origin");
+    assert_eq!(origins.as_array().unwrap()[..4], ["files", "files", "catalogue", "corrected"]);
+}
+
+#[test]
+fn a_malformed_model_is_refused() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve(&[]);
+    for (model, cause) in [
+        (json!({"product": "X1", "arch": "sm100"}), "write it like gfx942"),
+        (json!({"product": "X1", "clock_mhz": 0}), "Clock (MHz) must be between"),
+        (json!({"product": "AMD"}), "names no model"),
+    ] {
+        server.send_json("POST", "devices", &model).assert_refused(400, cause);
+    }
+    server.call("DELETE", "devices/MI300X").assert_refused(404, "nobody has entered");
+}
+
+#[test]
+fn gpus_stand_side_by_side_with_predictions_and_metrics() {
+    let sandbox = Sandbox::new();
+    let old = workload(&sandbox, "copy-mi210", MI210, 100_000);
+    let new = workload(&sandbox, "copy-mi300x", MI300X, 40_000);
+    let plain = sandbox.import("plain", &steady_trace(&[("copy", 50_000)]));
+    let server = sandbox.serve(&[]);
+    assert_eq!(server.get("architectures/sets")["items"][0]["runs"], json!([old, new]));
+    let newer = &server.get(&format!("architectures?run={old}&run={new}"))["gpus"][1];
+    assert_near(&newer["geometric_mean"], 2.5);
+    assert_near(&newer["predicted"], 5300.0 / 1600.0);
+    assert_eq!(server.get(&format!("roofline?run={old}&run={new}"))["gpus"][1]["points"][0]["baseline"], 0);
+
+    let route = format!("compare/metrics?base={old}&candidate={new}&candidate={plain}&panel=2&search=fabric+read+bw");
+    let cells = &server.get(&route)["items"][0]["cells"];
+    assert_eq!(column(cells, "value"), json!([1280.0, 3200.0, null]));
+    assert_eq!(column(cells, "difference"), json!([null, 1920.0, null]));
+}
+
+#[test]
+fn a_bad_formula_is_refused_with_its_place() {
+    let sandbox = Sandbox::new();
+    let id = workload(&sandbox, "copy", MI210, 100_000);
+    let refusal = sandbox.serve(&[]).call("GET", &format!("runs/{id}/metrics?formula=flops/duraton")).json();
+    let (place, cause) = profboard_api::formula_fault(refusal["error"].as_str().unwrap()).unwrap();
+    assert_eq!(place, 7);
+    assert_contains(cause, "did you mean 'duration'?");
+}
