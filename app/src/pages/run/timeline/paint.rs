@@ -17,7 +17,7 @@ pub const INKS: [&str; 15] = [
 const NAME_INKS: usize = 6;
 const COMMUNICATION: usize = 6;
 const COPY: usize = 7;
-const HOST_CALL: usize = 8;
+const GREY: usize = 8;
 const SURFACE: usize = 9;
 const RAISED: usize = 10;
 const GRID: usize = 11;
@@ -58,7 +58,8 @@ fn ink_of(name: &EventName) -> usize {
         EventKind::Kernel | EventKind::Marker => name.id as usize % NAME_INKS,
         EventKind::Communication => COMMUNICATION,
         EventKind::Copy => COPY,
-        EventKind::HostCall => HOST_CALL,
+        EventKind::HostCall if name.is_match => ACCENT,
+        EventKind::HostCall => GREY,
     }
 }
 
@@ -130,7 +131,7 @@ impl Painter<'_> {
                 let stands_out = if is_searching { name.is_match } else { name.is_rare };
                 let (layer, least) = if stands_out { (1, 2.0) } else { (0, 1.0) };
                 let Some((left, width)) = self.extent(start_ns, start_ns + duration_ns, least) else { continue };
-                let ink = if is_faded { HOST_CALL } else { ink_of(name) };
+                let ink = if is_faded { GREY } else { ink_of(name) };
                 let mut add = |percent, width| shapes.push(((layer, ink, percent), [left, top, width, SLICE_HEIGHT]));
                 if events == 1 && width > SOLID_PIXELS {
                     add(if is_faded { 15 } else { 42 }, width);

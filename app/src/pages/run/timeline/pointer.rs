@@ -20,6 +20,10 @@ fn point(event: &MouseEvent) -> (f64, f64) {
 }
 
 pub fn wheel(viewer: Viewer, event: &WheelEvent) {
+    // The page is being scrolled, and has brought the canvas under the pointer.
+    if !event.cancelable() {
+        return;
+    }
     event.prevent_default();
     let unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { LINE_PIXELS };
     let (across, down, width) = (event.delta_x() * unit, event.delta_y() * unit, viewer.width.get_untracked().max(1.0));
