@@ -60,11 +60,12 @@ fn purged_and_expired_runs_give_their_space_back_while_a_server_runs() {
     let empty = size();
     let purged = sandbox.import("purged", &large_trace(60_000, 1));
     sandbox.import("expired", &large_trace(60_000, 2));
-    assert!(size() > empty + 800_000);
+    let both = size() - empty;
+    assert!(both > 800_000);
 
     server.call("DELETE", &format!("runs/{purged}?purge=true"));
     server.call("POST", &format!("runs/{purged}/restore")).assert_refused(404, "there is no run");
-    assert!(size() < empty + 600_000, "{} of {empty}", size());
+    assert!(size() < empty + both * 6 / 10, "{} of {empty}", size());
     sandbox.text(&["delete", "expired"]);
     sandbox.store().execute("UPDATE runs SET deleted_at = deleted_at - 7 * 86400", []).unwrap();
     drop(sandbox.serve(&[]));

@@ -32,7 +32,7 @@ pub fn small_trace(unit: u64) -> String {
     trace([("gemm", 1, unit), ("copy", 2, 500), ("gemm", 1, 2 * unit), ("gemm", 1, 6 * unit)])
 }
 
-/// Its durations are random, so that it takes about 8 bytes a dispatch in the store.
+/// Its durations are random, so that it takes about 13 bytes a dispatch in the store.
 pub fn large_trace(dispatches: usize, seed: u64) -> String {
     let mut random = Random(seed);
     trace((0..dispatches).map(|row| (["gemm", "copy"][row % 2], 1, 1 + random.below(1 << 32))))
