@@ -20,6 +20,7 @@ mod run;
 mod session;
 pub mod sheet;
 pub mod timeline;
+mod sql;
 mod trends;
 mod views;
 
@@ -37,6 +38,7 @@ pub use roofline::*;
 pub use run::*;
 use serde::{Deserialize, Serialize};
 pub use session::*;
+pub use sql::*;
 pub use trends::*;
 pub use views::*;
 

@@ -8,6 +8,8 @@ pub enum SheetCell<'a> {
     Text(&'a str),
     /// An unknown number is an empty cell.
     Number(Option<f64>),
+    /// Exact past 2^53, which timestamps exceed.
+    Integer(i64),
 }
 
 impl Sheet {
@@ -20,6 +22,7 @@ impl Sheet {
     pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = SheetCell<'a>>) {
         let cells = cells.into_iter().map(|cell| match cell {
             SheetCell::Number(number) => number.map(|number| number.to_string()).unwrap_or_default(),
+            SheetCell::Integer(integer) => integer.to_string(),
             SheetCell::Text(text) => {
                 // A spreadsheet would run such a cell as a formula.
                 let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };

@@ -8,6 +8,7 @@ mod error;
 mod formats;
 mod input;
 mod plan;
+mod ranks;
 mod read;
 #[cfg(test)]
 mod testing;
@@ -16,3 +17,4 @@ pub use context::{Context, Limits, Progress};
 pub use error::Error;
 pub use input::Inputs;
 pub use plan::{Grouping, Note, Plan, PlannedRun};
+pub use ranks::RankFolder;

@@ -1,5 +1,7 @@
 //! Which files make which runs.
 
+mod jobs;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
@@ -73,6 +75,8 @@ pub struct PlannedRun {
     pub name: String,
     pub format: &'static str,
     parts: Vec<Part>,
+    /// No other rank's folder can belong to it.
+    is_whole_job: bool,
 }
 
 /// Hex digits in a run id. 64 bits keep links short, and a clash among a million runs below one in thirty million.
@@ -110,7 +114,11 @@ impl PlannedRun {
 
     pub fn read(&self, sink: &mut dyn Sink) -> Result<Run> {
         let mut builder = RunBuilder::new(sink);
-        let outcome = self.parts.iter().try_for_each(|part| (part.read)(&mut builder));
+        let outcome = self.parts.iter().try_for_each(|part| {
+            builder.place =
+                jobs::rank_folder(part.files.iter()).map(|(_, folder)| folder.process()).unwrap_or_default();
+            (part.read)(&mut builder)
+        });
         for file in self.files() {
             let _ = file.report_progress(file.size());
         }
@@ -186,10 +194,11 @@ impl Planner {
 
     pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<Part>) {
         if self.grouping == Grouping::Separate && parts.len() > 1 {
-            let alone = |part: Part| PlannedRun { name: part.name.clone(), format, parts: vec![part] };
+            let alone =
+                |part: Part| PlannedRun { name: part.name.clone(), format, parts: vec![part], is_whole_job: false };
             self.plan.runs.extend(parts.into_iter().map(alone));
         } else {
-            self.plan.runs.push(PlannedRun { name: name.into(), format, parts });
+            self.plan.runs.push(PlannedRun { name: name.into(), format, parts, is_whole_job: false });
         }
     }
 
@@ -217,6 +226,7 @@ impl Planner {
         for file in take(&mut self.unclaimed) {
             self.explain_unclaimed(&file);
         }
+        self.join_ranks();
         if self.grouping == Grouping::OneRun {
             self.merge_runs();
         }

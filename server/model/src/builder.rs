@@ -21,6 +21,8 @@ type Interned<T> = IndexSet<T, FxBuildHasher>;
 pub struct RunBuilder<'sink> {
     /// Set the date, metadata, totals, regions and ceilings here. The builder fills in the lists that ids refer to.
     pub run: Run,
+    /// The host and rank of the files being read, by their folder. It fills in what the files do not say.
+    pub place: Process,
     sink: &'sink mut dyn Sink,
     kernels_by_spelling: FxHashMap<String, KernelId>,
     kernels_by_name: FxHashMap<String, KernelId>,
@@ -46,6 +48,7 @@ impl<'sink> RunBuilder<'sink> {
     pub fn new(sink: &'sink mut dyn Sink) -> Self {
         Self {
             run: Run::default(),
+            place: Process::default(),
             sink,
             kernels_by_spelling: FxHashMap::default(),
             kernels_by_name: FxHashMap::default(),
@@ -91,6 +94,7 @@ impl<'sink> RunBuilder<'sink> {
 
     /// The GPU with this host, number and architecture. Register only those that did work.
     pub fn device(&mut self, device: Device) -> DeviceId {
+        let device = Device { host: device.host.or_else(|| self.place.host.clone()), ..device };
         let devices = &mut self.run.devices;
         let is_same =
             |known: &Device| (&known.host, known.number, &known.arch) == (&device.host, device.number, &device.arch);
@@ -101,7 +105,11 @@ impl<'sink> RunBuilder<'sink> {
         DeviceId(index as u32)
     }
 
-    pub fn process(&mut self, process: Process) -> ProcessId {
+    pub fn process(&mut self, mut process: Process) -> ProcessId {
+        process.rank = process.rank.or(self.place.rank);
+        if process.host.is_none() && process.rank == self.place.rank {
+            process.host.clone_from(&self.place.host);
+        }
         ProcessId(intern(&mut self.processes, process))
     }
 

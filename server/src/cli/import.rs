@@ -21,6 +21,21 @@ const SKIPPED_SHOWN: usize = 10;
 pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    labels: LabelArgs,
+    #[command(flatten)]
+    grouping: GroupingArgs,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+/// What the user says about the runs of an import.
+#[derive(clap::Args)]
+pub struct LabelArgs {
     /// The run's name; where there are several runs, it goes in front of their own
     #[arg(long)]
     name: Option<String>,
@@ -33,14 +48,19 @@ pub struct Args {
     /// The GPU's model, such as "BW200", for files that do not say
     #[arg(long)]
     device: Option<String>,
-    #[command(flatten)]
-    grouping: GroupingArgs,
-    #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    target: TargetArgs,
-    #[command(flatten)]
-    limits: LimitArgs,
+}
+
+impl LabelArgs {
+    pub fn options(&self, grouping: api::Grouping) -> api::ImportOptions {
+        api::ImportOptions {
+            wait: false,
+            name: self.name.clone(),
+            tag: self.tag.clone(),
+            arch: self.arch.clone().map(String::from),
+            device: self.device.clone(),
+            grouping,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -65,10 +85,8 @@ impl GroupingArgs {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let (report, link_base) = self.import(data).unwrap_or_else(|error| {
-            let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-            (refusal(paths.join(", "), format!("{error:#}")), None)
-        });
+        let options = self.labels.options(self.grouping.grouping());
+        let (report, link_base) = import(data, &self.target, &self.paths, &options, self.limits.limits());
         let link = |base: &String, run: &api::Run| format!("{base}{}", api::link::run(&run.id));
         let links: Vec<String> =
             link_base.iter().flat_map(|base| report.runs.iter().map(|run| link(base, run))).collect();
@@ -83,25 +101,27 @@ impl Args {
         }
         Ok(if report.failed.is_empty() && !report.runs.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
 
-    /// Also returns what links start with, where the runs went to a server.
-    fn import(&self, data: &DataFolder) -> Result<(api::ImportReport, Option<String>)> {
-        let options = api::ImportOptions {
-            wait: false,
-            name: self.name.clone(),
-            tag: self.tag.clone(),
-            arch: self.arch.clone().map(String::from),
-            device: self.device.clone(),
-            grouping: self.grouping.grouping(),
-        };
-        let (checked, limits) = (Options::checked(&options)?, self.limits.limits());
-        match self.target.open_to_write(data)? {
-            Target::Local(store) => Ok((import_here(&store, &self.paths, &checked, limits)?, None)),
-            Target::Remote(remote) => {
-                remote.import(&self.paths, &options, &limits).map(|(report, base)| (report, Some(base)))
-            }
+/// Also returns what links start with, where the runs went to a server.
+pub fn import(
+    data: &DataFolder,
+    target: &TargetArgs,
+    paths: &[PathBuf],
+    options: &api::ImportOptions,
+    limits: Limits,
+) -> (api::ImportReport, Option<String>) {
+    let attempt = || -> Result<_> {
+        let checked = Options::checked(options)?;
+        match target.open_to_write(data)? {
+            Target::Local(store) => Ok((import_here(&store, paths, &checked, limits)?, None)),
+            Target::Remote(remote) => remote.import(paths, options, &limits).map(|(report, base)| (report, Some(base))),
         }
-    }
+    };
+    attempt().unwrap_or_else(|error| {
+        let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        (refusal(paths.join(", "), format!("{error:#}")), None)
+    })
 }
 
 pub fn import_here(store: &Store, paths: &[PathBuf], options: &Options, limits: Limits) -> Result<api::ImportReport> {

@@ -4,19 +4,23 @@ mod analyze;
 mod backup;
 mod check;
 mod compare;
+mod completions;
 mod delete;
 mod edit;
 mod groups;
+mod export;
 mod import;
 mod limits;
 mod listings;
 mod metrics;
 mod output;
 mod progress;
+mod record;
 mod remote;
 mod runs;
 mod serve;
 mod sides;
+mod sql;
 mod target;
 mod timeline;
 mod token;
@@ -54,6 +58,7 @@ macro_rules! commands {
 commands! {
     Serve(serve::Args),
     Import(import::Args),
+    Record(record::Args),
     Runs(runs::Args),
     Kernels(listings::Kernels),
     Counters(listings::Counters),
@@ -68,12 +73,15 @@ commands! {
     Timeline(timeline::Split),
     Trace(timeline::Trace),
     Analyze(analyze::Args),
+    Sql(sql::Args),
+    Export(export::Args),
     Edit(edit::Args),
     Delete(delete::Delete),
     Undelete(delete::Undelete),
     Token(token::Args),
     Backup(backup::Backup),
     Restore(backup::Restore),
+    Completions(completions::Args),
 }
 
 /// Import GPU profiler results, chart them and share comparisons.

@@ -25,7 +25,8 @@ fn clean_lines(text: &str) -> String {
     text.split('\n').map(|line| clean(line) + "\n").collect()
 }
 
-fn write_stdout(text: &str) -> anyhow::Result<()> {
+/// Text for a file or a pipe, as it is.
+pub fn write_stdout(text: &str) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         // The reader has seen enough, as `head` does.

@@ -17,7 +17,7 @@ use crate::operations::import::Options;
 use crate::operations::watch::Watcher;
 use crate::operations::{demo, tokens};
 
-const DEFAULT_ADDRESS: &str = "127.0.0.1:8470";
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8470";
 const FIRST_TOKEN: &str = "admin";
 
 /// Serve the pages and the API (the default command)

@@ -25,6 +25,11 @@ impl DataFolder {
         self.data.clone().or_else(default).context("there is no home folder to keep the store in; give --data DIR")
     }
 
+    /// Where the user named one.
+    pub fn given(&self) -> Option<&PathBuf> {
+        self.data.as_ref()
+    }
+
     pub fn open(&self) -> Result<Store> {
         Ok(Store::open(&self.path()?)?)
     }
@@ -62,6 +67,10 @@ impl TargetArgs {
 
     pub fn open_to_write(&self, data: &DataFolder) -> Result<Target> {
         self.remote().unwrap_or_else(|| data.open_to_write().map(Target::Local))
+    }
+
+    pub fn server(&self) -> Option<&Url> {
+        self.server.as_ref()
     }
 
     fn remote(&self) -> Option<Result<Target>> {

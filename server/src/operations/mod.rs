@@ -16,6 +16,7 @@ pub mod runs;
 pub mod search;
 pub mod sides;
 pub mod timeline;
+pub mod tables;
 pub mod tokens;
 pub mod trends;
 pub mod views;

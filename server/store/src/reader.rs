@@ -102,11 +102,28 @@ impl RunReader {
     /// Hands over the spans in batches. With a window of time, batches that lie wholly outside it are left out.
     pub fn scan_spans(&self, window_ns: Option<RangeInclusive<i64>>, mut take: impl FnMut(&[Span])) -> Result<()> {
         for (first_row, rows) in self.chunks(SPANS, window_ns)? {
-            let span = events::span_rows(|name| self.column(SPANS, first_row, name))?;
-            let batch: Option<Vec<Span>> = (0..rows).map(span).collect();
-            take(&batch.ok_or_else(|| Error::damaged("a span is of no known kind"))?);
+            take(&self.span_batch(first_row, rows)?);
         }
         Ok(())
+    }
+
+    /// Every dispatch, for a caller that asks for one batch after another.
+    pub fn into_dispatch_batches(self) -> Result<impl Iterator<Item = Result<Vec<(DispatchIndex, Dispatch)>>>> {
+        Ok(self.chunks(DISPATCHES, None)?.into_iter().map(move |(first_row, rows)| {
+            let column = |name: &str| self.column(DISPATCHES, first_row, name);
+            let dispatch = events::dispatch_rows(column(KERNEL)?, column)?;
+            Ok((0..rows).map(|row| (DispatchIndex((first_row + row) as u32), dispatch(row))).collect())
+        }))
+    }
+
+    /// Like [`Self::into_dispatch_batches`].
+    pub fn into_span_batches(self) -> Result<impl Iterator<Item = Result<Vec<Span>>>> {
+        Ok(self.chunks(SPANS, None)?.into_iter().map(move |(first_row, rows)| self.span_batch(first_row, rows)))
+    }
+
+    fn span_batch(&self, first_row: usize, rows: usize) -> Result<Vec<Span>> {
+        let span = events::span_rows(|name| self.column(SPANS, first_row, name))?;
+        (0..rows).map(span).collect::<Option<_>>().ok_or_else(|| Error::damaged("a span is of no known kind"))
     }
 
     /// Every value of one counter, in the importer's order.

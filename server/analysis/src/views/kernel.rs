@@ -117,8 +117,13 @@ pub fn dispatch_page(run: &Run, dispatches: &[Dispatch], query: &api::DispatchQu
     api::Page { items: items.collect(), total: page.total }
 }
 
-/// A counter over a kernel's dispatches. `columns` are those of its instances, combined as in the summary.
+/// A counter over a kernel's dispatches.
 pub fn counter_sequence(run: &Run, dispatches: &[DispatchIndex], columns: &[CounterColumn]) -> Vec<api::Bucket> {
+    distribution::sequence(&counter_values(run, dispatches, columns))
+}
+
+/// A counter's value for each of the dispatches. `columns` are those of its instances, combined as in the summary.
+pub fn counter_values(run: &Run, dispatches: &[DispatchIndex], columns: &[CounterColumn]) -> Vec<Option<f64>> {
     let counter = |column: &CounterColumn| &run.counters[column.counter.index()];
     let has_whole = columns.iter().any(|column| counter(column).instance.is_none());
     let mut sums: FxHashMap<DispatchIndex, (f64, u32)> =
@@ -135,5 +140,5 @@ pub fn counter_sequence(run: &Run, dispatches: &[DispatchIndex], columns: &[Coun
         (_, 0) => None,
         (sum, instances) => Some(if additive { sum } else { sum / f64::from(instances) }),
     };
-    distribution::sequence(&dispatches.iter().map(value).collect::<Vec<_>>())
+    dispatches.iter().map(value).collect()
 }

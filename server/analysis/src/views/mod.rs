@@ -6,7 +6,7 @@ mod overview;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-pub use kernel::{counter_sequence, dispatch_page, find_kernel, kernel_detail, shape_label};
+pub use kernel::{counter_sequence, counter_values, dispatch_page, find_kernel, kernel_detail, shape_label};
 pub use overview::overview;
 use profboard_api as api;
 use profboard_model::{CounterSummary, Device, DeviceId, Process, Run, Scope, SpanKind, Stats, Summary};

@@ -12,6 +12,7 @@ mod runs;
 mod service;
 mod session;
 mod timeline;
+mod sql;
 mod trends;
 mod views;
 
@@ -41,6 +42,7 @@ pub fn router() -> Router<App> {
         .merge(service::routes())
         .merge(session::routes())
         .merge(timeline::routes())
+        .merge(sql::routes())
         .merge(trends::routes())
         .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();

@@ -35,6 +35,7 @@ use self::record::{Consumer, Contents, Names, Record};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::{Part, Planner};
+use crate::ranks::RankFolder;
 
 const FORMAT: &str = "caliper";
 
@@ -118,6 +119,8 @@ impl Source {
             attributes.iter().any(|(_, known)| known.metric.quantity == Quantity::GpuTime && known.metric.steps == 0);
         let is_unmerged =
             ["opts:aggregate_across_ranks", "opts:use.mpi"].iter().any(|name| globals.get(name) == Some("false"));
+        let is_one_process = !has(Field::Rank) && (is_unmerged || globals.world_size().is_none_or(|size| size < 2));
+        let folder_rank = RankFolder::around(file.folder()).filter(|_| is_one_process).and_then(|found| found.1.rank);
         Ok((contents.records > 0).then(|| Self {
             file,
             layout,
@@ -127,10 +130,12 @@ impl Source {
             lists_activities: has(Field::Start) || has_single_durations,
             has_timestamps: has(Field::Timestamp),
             rank: match finder.ranks.len() {
-                0 | 1 if is_trace => finder.ranks.first().copied().or_else(|| globals.number("mpi.rank")),
-                _ => None,
+                0 | 1 if is_trace => {
+                    finder.ranks.first().copied().or_else(|| globals.number("mpi.rank")).or(folder_rank)
+                }
+                _ => folder_rank,
             },
-            may_merge_ranks: !has(Field::Rank) && !is_trace && !is_unmerged,
+            may_merge_ranks: !has(Field::Rank) && !is_trace && !is_unmerged && folder_rank.is_none(),
             globals,
         }))
     }
@@ -183,7 +188,9 @@ fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
                 .push("The traces lack a host name or a start time, so the ranks' clocks may not agree.".to_owned());
         }
     }
-    if let Some(size) = first.globals.world_size().filter(|size| first.rank.is_some() && count < *size as usize) {
+    if let Some(size) =
+        first.globals.world_size().filter(|size| first.is_trace && first.rank.is_some() && count < *size as usize)
+    {
         warnings.push(format!("The job had {size} ranks, and traces of {count} were found."));
     }
     let part = |source: Source| {

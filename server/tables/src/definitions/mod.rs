@@ -1,0 +1,28 @@
+//! The tables. Their names and columns are a public interface: add to them, and rename nothing.
+
+mod counters;
+mod events;
+mod runs;
+mod summaries;
+
+use crate::Table;
+
+pub static TABLES: &[&Table] = &[
+    &runs::RUNS,
+    &runs::TAGS,
+    &runs::METADATA,
+    &runs::DEVICES,
+    &summaries::KERNELS,
+    &events::DISPATCHES,
+    &counters::COUNTERS,
+    &counters::COUNTER_VALUES,
+    &counters::COUNTER_INSTANCES,
+    &summaries::COPIES,
+    &events::SPANS,
+    &summaries::REGIONS,
+    &summaries::REGION_VALUES,
+];
+
+fn json(texts: &[String]) -> String {
+    serde_json::Value::from(texts).to_string()
+}

@@ -1,0 +1,127 @@
+//! Totals, as the pages show them.
+
+use std::rc::Rc;
+
+use profboard_analysis::views;
+use profboard_api as api;
+
+use super::json;
+use crate::table::{Rows, table};
+use crate::{Result, Source};
+
+fn kernels(source: &Source) -> Result<Vec<api::Kernel>> {
+    let reader = source.open()?;
+    Ok(views::kernels(&reader.run()?, &reader.summary_without_counters()?))
+}
+
+table! {
+    /// A row for each kernel of a run, the largest total first.
+    KERNELS { name: "kernels", typical_rows: 100, load: |source, _| kernels(source).map(Rows::listed) }
+    |run, row: api::Kernel| {
+        /// The cleaned, demangled name.
+        kernel: Text = &row.name,
+        /// The name that pages show. It is unique within the run.
+        short_name: Text = &row.short_name,
+        /// Launches.
+        calls: Integer = row.durations.calls,
+        /// The sum of their durations.
+        total_ns: Integer = row.durations.total_ns,
+        /// Of the run's kernel time, from 0 to 1.
+        share: Real = row.share,
+        /// The mean duration.
+        mean_ns: Integer = row.durations.mean_ns,
+        /// The shortest.
+        min_ns: Integer = row.durations.min_ns,
+        /// The median.
+        median_ns: Integer = row.durations.median_ns,
+        /// The 95th percentile.
+        p95_ns: Integer = row.durations.p95_ns,
+        /// The longest.
+        max_ns: Integer = row.durations.max_ns,
+    }
+}
+
+table! {
+    /// Copies and fills, added up by direction.
+    COPIES {
+        name: "copies",
+        typical_rows: 3,
+        load: |source, _| Ok(Rows::listed(views::copies(&source.open()?.summary_without_counters()?)))
+    }
+    |run, row: api::CopyTotal| {
+        /// Such as host_to_device or memset.
+        direction: Text = &row.direction,
+        /// How many.
+        calls: Integer = row.calls,
+        /// The sum of their sizes.
+        bytes: Integer = row.bytes,
+        /// The sum of their durations.
+        total_ns: Integer = row.total_ns,
+    }
+}
+
+fn regions(source: &Source) -> Result<Vec<api::Region>> {
+    if source.record.regions == 0 {
+        return Ok(Vec::new());
+    }
+    Ok(views::regions(&source.open()?.run_with_regions()?))
+}
+
+table! {
+    /// A call tree: a row for each path and rank.
+    REGIONS { name: "regions", typical_rows: 100, load: |source, _| regions(source).map(Rows::listed) }
+    |run, row: api::Region| {
+        /// The names from the root, as a JSON array. It is empty for the time outside every region.
+        path: Text = json(&row.path),
+        /// The last name of the path.
+        name: Text = row.path.last(),
+        /// The length of the path.
+        depth: Integer = row.path.len(),
+        /// Null where the file has no ranks, or only statistics over them.
+        rank: Integer = row.rank,
+        /// Host time, with the regions below.
+        host_inclusive_ns: Integer = row.host_inclusive_ns,
+        /// Host time, without them.
+        host_exclusive_ns: Integer = row.host_exclusive_ns,
+        /// GPU time, with the regions below.
+        gpu_inclusive_ns: Integer = row.gpu_inclusive_ns,
+        /// GPU time, without them.
+        gpu_exclusive_ns: Integer = row.gpu_exclusive_ns,
+        /// How often the region was entered.
+        visits: Integer = row.visits,
+    }
+}
+
+struct RegionValue {
+    path: Rc<str>,
+    rank: Option<u32>,
+    attribute: String,
+    value: f64,
+}
+
+fn region_values(source: &Source, _: Option<&str>) -> Result<Rows<RegionValue>> {
+    Ok(Rows::listed(regions(source)?.into_iter().flat_map(|region| {
+        let (path, rank) = (Rc::<str>::from(json(&region.path)), region.rank);
+        region.values.into_iter().map(move |(attribute, value)| RegionValue {
+            path: Rc::clone(&path),
+            rank,
+            attribute,
+            value,
+        })
+    })))
+}
+
+table! {
+    /// Every metric of every region, as the file has it.
+    REGION_VALUES { name: "region_values", typical_rows: 1000, load: region_values }
+    |run, row: RegionValue| {
+        /// As in regions.
+        path: Text = &*row.path,
+        /// As in regions.
+        rank: Integer = row.rank,
+        /// Caliper's own name.
+        attribute: Text = &row.attribute,
+        /// In the file's unit.
+        value: Real = row.value,
+    }
+}
