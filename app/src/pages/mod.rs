@@ -8,6 +8,7 @@ pub mod kernel;
 pub mod run;
 pub mod runs;
 pub mod saved;
+pub mod sql;
 pub mod trends;
 
 use leptos::prelude::*;

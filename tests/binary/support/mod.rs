@@ -2,6 +2,7 @@
 
 mod files;
 mod server;
+mod stand_ins;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,6 +12,7 @@ pub use files::{Random, large_trace, sample, small_trace, steady_trace, tar, tra
 use rusqlite::Connection;
 use serde_json::Value;
 pub use server::{Server, multipart};
+pub use stand_ins::{caliper_profile, hipprof_totals};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_profboard");
 

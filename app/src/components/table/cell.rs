@@ -21,6 +21,7 @@ enum Look {
     Clipped,
     Name { link: Option<String> },
     Share,
+    Exact(i64),
     Custom(ViewFn),
 }
 
@@ -59,6 +60,12 @@ impl Cell {
         Self::number(count.map(|count| count.into() as f64), |count| format::count(count as u64))
     }
 
+    /// Shown and exported with every digit, even past what a float holds.
+    pub fn exact(integer: i64) -> Self {
+        let shown = format!("{}{}", if integer < 0 { "−" } else { "" }, format::count(integer.unsigned_abs()));
+        Self { shown, value: Value::Number(Some(integer as f64)), look: Look::Exact(integer) }
+    }
+
     /// From 0 to 1, with a small bar.
     pub fn share(share: Option<f64>) -> Self {
         Self { look: Look::Share, ..Self::number(share, format::percent) }
@@ -93,9 +100,10 @@ impl Cell {
     }
 
     pub(super) fn exported(&self) -> SheetCell<'_> {
-        match &self.value {
-            Value::Text(text) => SheetCell::Text(text),
-            Value::Number(number) => SheetCell::Number(*number),
+        match (&self.look, &self.value) {
+            (Look::Exact(integer), _) => SheetCell::Integer(*integer),
+            (_, Value::Text(text)) => SheetCell::Text(text),
+            (_, Value::Number(number)) => SheetCell::Number(*number),
         }
     }
 

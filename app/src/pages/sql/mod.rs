@@ -1,0 +1,98 @@
+//! Read-only SQL over the runs. The address holds the query that was last run.
+
+mod reference;
+mod result;
+
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use profboard_api::{SqlQuery, SqlResult, link};
+
+use crate::address::Address;
+use crate::client::{Changes, Failure, Remote};
+use crate::components::{Choice, CopyLink, Empty, Sentence, loaded, redrawn};
+
+const MIN_LINES: usize = 5;
+const MAX_LINES: usize = 20;
+
+#[component]
+pub fn SqlPage() -> impl IntoView {
+    crate::browser::set_title("SQL");
+    let address = Address::current();
+    let query = Memo::new(move |_| address.parse::<SqlQuery>());
+    let has_query = Memo::new(move |_| query.get().map(|query| !query.q.trim().is_empty()));
+    let answer = move || {
+        match has_query.get() {
+        Ok(true) => answer(Memo::new(move |_| query.get().unwrap_or_default())),
+        Ok(false) => view! {
+            <Empty title="Ask the runs anything">
+                <p><Sentence text="Write a SELECT over the views, down to single dispatches and counter values, or start from an example. `profboard sql` runs the same queries in a terminal." /></p>
+            </Empty>
+        }
+        .into_any(),
+        Err(cause) => view! { <Empty title="This link is damaged"><p>{cause}</p></Empty> }.into_any(),
+    }
+    };
+    view! {
+        <div class="page-head"><h1>"SQL"</h1><div class="actions"><CopyLink /></div></div>
+        <div class="sql-page">
+            <div class="stack"><Editor />{redrawn(answer)}</div>
+            <aside class="stack" aria-label="Reference">{reference::view()}</aside>
+        </div>
+    }
+}
+
+/// The link that runs a query under the present limits, with the table in its natural state.
+fn link_to(address: Address, sql: &str) -> String {
+    address.with(&[("q", sql), ("result.q", ""), ("result.sort", ""), ("result.page", "")])
+}
+
+#[component]
+fn Editor() -> impl IntoView {
+    let (address, changes) = (Address::current(), Changes::current());
+    let (last_run, draft) = (address.watch("q"), RwSignal::new(String::new()));
+    Effect::new(move || draft.set(last_run.get()));
+    let run = move || match draft.get_untracked() {
+        sql if sql == last_run.get_untracked() => changes.announce(),
+        sql => address.go(&untrack(|| link_to(address, &sql))),
+    };
+    let run_on_shortcut = move |event: KeyboardEvent| {
+        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
+            event.prevent_default();
+            run();
+        }
+    };
+    let options = |all: [(&str, &str); 3]| all.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec();
+    let lines = move || (draft.read().split('\n').count() + 1).clamp(MIN_LINES, MAX_LINES);
+    view! {
+        <div class="card sql-editor">
+            <textarea aria-label="Query" placeholder="SELECT name, kernel_time_ns FROM runs" spellcheck="false" autocapitalize="off"
+                rows=lines prop:value=move || draft.get() on:input=move |event| draft.set(event_target_value(&event)) on:keydown=run_on_shortcut></textarea>
+            <div class="actions">
+                <button class="primary" aria-keyshortcuts="Control+Enter" on:click=move |_| run()>"Run"</button>
+                <span class="muted grow">"Ctrl-Enter"</span>
+                <Choice param="limit" label="Row limit" options=options([("", "Up to 1,000 rows"), ("10000", "Up to 10,000 rows"), ("100000", "Up to 100,000 rows")]) />
+                <Choice param="timeout" label="Time limit" options=options([("", "Up to 10 s"), ("30", "Up to 30 s"), ("60", "Up to 60 s")]) />
+            </div>
+        </div>
+    }
+}
+
+fn answer(query: Memo<SqlQuery>) -> AnyView {
+    let remote = Remote::<SqlResult>::when(move || {
+        query.with(|query| (!query.q.trim().is_empty()).then(|| format!("sql?{}", link::query(query))))
+    });
+    // A mistake in the query is the usual answer here, and needs no way back to the runs.
+    let mistake = Memo::new(move |_| match remote.answer.get() {
+        Some(Err(Failure { status: 400, message })) => Some(message),
+        _ => None,
+    });
+    redrawn(move || match mistake.get() {
+        Some(message) => view! {
+            <div class="card sql-mistake" role="alert" aria-busy=move || remote.is_loading.get().to_string()>
+                <h2>"The query failed"</h2><p>{message}</p>
+            </div>
+        }
+        .into_any(),
+        None => loaded(remote, move |result| result::view(&result, &query.get())),
+    })
+}

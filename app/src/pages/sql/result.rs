@@ -1,0 +1,51 @@
+//! A query's rows.
+
+use leptos::prelude::*;
+use profboard_api::{SqlQuery, SqlResult, SqlValue, format, link};
+
+use crate::client;
+use crate::components::table::{Cell, Row, TableCard};
+use crate::components::{Headline, Icon};
+
+pub fn view(result: &SqlResult, query: &SqlQuery) -> AnyView {
+    let (count, time) = (format::counted(result.rows.len() as u64, "row"), format::duration(result.elapsed_ns as f64));
+    let headline = match (result.rows.is_empty(), result.truncated) {
+        (true, _) => return view! { <Headline text=format!("No rows match; the query took {time}.") /> }.into_any(),
+        (_, true) => format!("The first {count}, in {time}. The query has more than the limit allows."),
+        (_, false) => format!("{count}, in {time}."),
+    };
+    let has_text = |column: usize| result.rows.iter().any(|row| matches!(row[column], Some(SqlValue::Text(_))));
+    let have_text: Vec<bool> = (0..result.columns.len()).map(has_text).collect();
+    let row = |values: &Vec<Option<SqlValue>>| {
+        let cells =
+            values.iter().enumerate().map(|(at, value)| cell(value.as_ref(), &result.columns[at], have_text[at]));
+        Row::from(cells.collect::<Vec<_>>())
+    };
+    let rows: Vec<Row> = result.rows.iter().map(row).collect();
+    let unlimited = SqlQuery { limit: None, ..query.clone() };
+    let whole = result.truncated.then(|| client::url(&format!("sql/csv?{}", link::query(&unlimited))));
+    let tools = move || {
+        whole.clone().map(|href| {
+            view! { <a class="button quiet small" rel="external" href=href title="Up to 1,000,000 rows"><Icon name="download" />"All rows"</a> }
+        })
+    };
+    view! { <Headline text=headline /><TableCard id="result" title="Result" headings=result.columns.clone() rows tools /> }.into_any()
+}
+
+/// A column that has any text is text throughout, so that it sorts.
+fn cell(value: Option<&SqlValue>, column: &str, has_text: bool) -> Cell {
+    let null = || view! { <span class="muted">"NULL"</span> };
+    match (value, has_text) {
+        (None, true) => Cell::text("").shown_as(null),
+        (None, false) => Cell::number(None, format::three_digits).shown_as(null),
+        (Some(SqlValue::Text(id)), _) if column == "run" && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            Cell::name(id, id, Some(link::run(id)))
+        }
+        (Some(SqlValue::Text(text)), _) => Cell::clipped(text),
+        (Some(SqlValue::Integer(integer)), true) => Cell::text(integer.to_string()),
+        (Some(SqlValue::Real(real)), true) => Cell::text(real.to_string()),
+        (Some(SqlValue::Integer(integer)), false) => Cell::exact(*integer),
+        (Some(&SqlValue::Real(real)), false) => Cell::number(Some(real), format::three_digits)
+            .shown_as(move || view! { <span title=real.to_string()>{format::three_digits(real)}</span> }),
+    }
+}

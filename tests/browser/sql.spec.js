@@ -1,0 +1,50 @@
+import { readFile } from "node:fs/promises";
+import { card, copyLink, expect, expectRow, headline, settled, test, violations } from "./support/index.js";
+
+async function run(page, sql) {
+  await page.getByRole("textbox", { name: "Query" }).fill(sql);
+  await page.keyboard.press("Control+Enter");
+}
+
+async function download(page, control) {
+  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
+  return readFile(await file.path(), "utf8");
+}
+
+test("a query runs on Ctrl-Enter, downloads exactly and opens from its link", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/sql`);
+  await run(page, "SELECT '<b>x</b>' AS text, 1700000000000000001 AS ns, NULL AS unknown,\n count(DISTINCT rank) AS ranks FROM regions WHERE 0");
+  const cells = { text: "<b>x</b>", ns: "1,700,000,000,000,000,001", unknown: "NULL", ranks: "0" };
+  await expectRow(card(page, "Result"), "<b>", cells);
+  const csv = await download(page, page.getByRole("button", { name: "CSV" }));
+  expect(csv).toBe('"text","ns","unknown","ranks"\n"<b>x</b>",1700000000000000001,,0\n');
+
+  await page.goto(await copyLink(page));
+  await expectRow(card(page, "Result"), "<b>", cells);
+  await expect(page.getByRole("textbox", { name: "Query" })).toHaveValue(/^SELECT '<b>x.*\n count/);
+});
+
+test("examples and the schema lead to rows", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/sql`);
+  await page.getByRole("link", { name: "Each run's costliest kernel" }).click();
+  await expect(card(page, "Result")).toContainText("total_ms");
+  await card(page, "Views").getByText("counter_values", { exact: true }).click();
+  await page.getByRole("link", { name: "Show rows" }).click();
+  await expect(headline(page)).toContainText("100 rows");
+  await settled(page);
+  expect(await violations(page)).toEqual([]);
+  await page.goBack();
+  await expect(page.getByRole("textbox", { name: "Query" })).toHaveValue(/total_ms/);
+});
+
+test("a cut result says so, and a refused query says why", async ({ page, demo, refusals }) => {
+  refusals.push(400);
+  await page.goto(`${demo.url}/sql`);
+  await run(page, "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500) SELECT i FROM n");
+  await expect(headline(page)).toContainText("The first 1,000 rows");
+  expect(await download(page, page.getByRole("link", { name: "All rows" }))).toMatch(/\n1499\n1500\n$/);
+  await page.getByLabel("Row limit").selectOption("10000");
+  await expect(headline(page)).toContainText("1,500 rows");
+  await run(page, "DELETE FROM runs");
+  await expect(page.getByRole("alert")).toContainText("read-only");
+});
