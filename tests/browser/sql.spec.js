@@ -13,7 +13,10 @@ async function download(page, control) {
 
 test("a query runs on Ctrl-Enter, downloads exactly and opens from its link", async ({ page, demo }) => {
   await page.goto(`${demo.url}/sql`);
-  await run(page, "SELECT '<b>x</b>' AS text, 1700000000000000001 AS ns, NULL AS unknown,\n count(DISTINCT rank) AS ranks FROM regions WHERE 0");
+  await run(
+    page,
+    "SELECT '<b>x</b>' AS text, 1700000000000000001 AS ns, NULL AS unknown,\n count(DISTINCT rank) AS ranks FROM regions WHERE 0",
+  );
   const cells = { text: "<b>x</b>", ns: "1,700,000,000,000,000,001", unknown: "NULL", ranks: "0" };
   await expectRow(card(page, "Result"), "<b>", cells);
   const csv = await download(page, page.getByRole("button", { name: "CSV" }));
