@@ -19,8 +19,8 @@ mod roofline;
 mod run;
 mod session;
 pub mod sheet;
-pub mod timeline;
 mod sql;
+pub mod timeline;
 mod trends;
 mod views;
 

@@ -11,8 +11,8 @@ mod metrics;
 mod runs;
 mod service;
 mod session;
-mod timeline;
 mod sql;
+mod timeline;
 mod trends;
 mod views;
 
