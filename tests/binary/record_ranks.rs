@@ -20,7 +20,10 @@ fn record_job(sandbox: &Sandbox, profiler: &str, [global, local]: [&str; 2]) -> 
         command.env("SLURM_PROCID", "7").env(global, rank.to_string()).env(local, (rank % 2).to_string());
         let finished = Finished::of(&mut command);
         assert!(finished.code == Some(0) && sandbox.path(&format!("ran-{rank}")).exists(), "{}", finished.stderr);
-        assert_eq!(sandbox.without_root(&finished.stderr).contains("profboard import ~/job\n"), rank == 0);
+        assert_eq!(
+            sandbox.without_root(&finished.stderr).contains("profboard import ~/job --data=~/data\n"),
+            rank == 0
+        );
     }
     assert!(!sandbox.path("data").exists());
     let names = sandbox.path("job").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
