@@ -38,9 +38,9 @@ fn each_profiler_gets_its_own_flags_and_its_result_becomes_a_run() {
         ),
         (
             "--profiler nsys --profiler-arg --trace=cuda,mpi",
-            small_trace(1).into_bytes(),
+            nsys_export(40),
             "nsys profile --cuda-graph-trace=node --sample=none --cpuctxsw=none --export=sqlite -o ~/out/report --trace=cuda,mpi true",
-            "rocprof",
+            "nsys",
         ),
         (
             "--profiler caliper",

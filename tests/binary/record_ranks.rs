@@ -43,6 +43,10 @@ fn chosen_ranks_write_their_own_folders_and_one_import_makes_them_one_run() {
     let by_rank = "SELECT rank, sum(duration_ns) FROM dispatches GROUP BY rank";
     assert_eq!(rows(&sandbox, by_rank), json!([[0, 1400], [2, 9500]]));
 
+    let sandbox = Sandbox::with_stand_ins(&[nsys_export(30), nsys_export(50)]);
+    record_job(&sandbox, "nsys", ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"]);
+    assert_eq!(rows(&sandbox, by_rank), json!([[0, 30], [2, 50]]));
+
     let sandbox = Sandbox::with_stand_ins(&[hipprof_totals(80), hipprof_totals(20)]);
     assert_eq!(record_job(&sandbox, "hipprof", ["SLURM_PROCID", "SLURM_LOCALID"])["kernel_time_ns"], 100);
 

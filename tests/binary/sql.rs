@@ -64,6 +64,9 @@ fn on_the_samples_every_view_and_example_has_rows_and_the_parts_add_up_to_the_to
         assert!(!rows(example["sql"].as_str().unwrap()).is_empty(), "{example}");
     }
     for mismatches in [
+        "SELECT count(*), sum(calls != n OR total_ns != t) FROM operators AS o JOIN
+         (SELECT run, operator, count(*) n, sum(duration_ns) t FROM dispatches GROUP BY 1, 2) AS d
+         ON o.run = d.run AND o.operator IS d.operator",
         "SELECT count(*), sum(calls != n OR total_ns != t) FROM kernels
          JOIN (SELECT run, kernel, count(*) n, sum(duration_ns) t FROM dispatches GROUP BY 1, 2) USING (run, kernel)",
         "SELECT count(*), sum(dispatches != n OR abs(mean - m) > 1e-9 * m) FROM counters JOIN

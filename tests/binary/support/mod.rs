@@ -12,7 +12,7 @@ pub use files::{Random, large_trace, sample, small_trace, steady_trace, tar, tra
 use rusqlite::Connection;
 use serde_json::Value;
 pub use server::{Server, multipart};
-pub use stand_ins::{caliper_profile, hipprof_totals};
+pub use stand_ins::{caliper_profile, hipprof_totals, nsys_export};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_profboard");
 

@@ -53,3 +53,16 @@ pub fn caliper_profile(seconds: f64) -> String {
         r#"{{"records": [{{"path": "main", "sum#time.duration": {seconds}}}], "globals": {{"cali.channel": "runtime-profile"}}}}"#
     )
 }
+
+/// An export of Nsight Systems with one call of `gemm`.
+pub fn nsys_export(duration_ns: u64) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let tables = format!(
+        "CREATE TABLE StringIds AS SELECT 1 AS id, 'gemm' AS value;
+         CREATE TABLE TARGET_INFO_SYSTEM_ENV (name, value);
+         CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS
+         SELECT 0 AS start, {duration_ns} AS end, 0 AS deviceId, 5 << 24 AS globalPid, 1 AS demangledName"
+    );
+    rusqlite::Connection::open(file.path()).unwrap().execute_batch(&tables).unwrap();
+    std::fs::read(file.path()).unwrap()
+}

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use profboard_model::{Dispatch, DispatchIndex, Lane, LaneId, Launch, Process, Run, Span, SpanKind};
+use profboard_model::{Dispatch, DispatchIndex, Lane, LaneId, Launch, Operator, Process, Run, Span, SpanKind};
 
 use crate::table::{Rows, table};
 use crate::{Result, Source};
@@ -23,6 +23,10 @@ fn device(run: &Run, id: LaneId) -> Option<u32> {
 
 fn launch(run: &Run, (_, dispatch): &Numbered) -> Launch {
     run.launches.get(dispatch.launch.index()).copied().unwrap_or_default()
+}
+
+fn operator<'a>(run: &'a Run, (_, dispatch): &Numbered) -> Option<&'a Operator> {
+    run.operators.get(run.origin(dispatch.launch)?.operator.index())
 }
 
 fn dispatches(source: &Source, _: Option<&str>) -> Result<Rows<Numbered>> {
@@ -77,6 +81,10 @@ table! {
         accum_vgprs: Integer = launch(run, row).resources.accum_vgprs,
         /// Scalar registers.
         sgprs: Integer = launch(run, row).resources.sgprs,
+        /// The innermost framework operator that launched it.
+        operator: Text = operator(run, row).map(|operator| &operator.name),
+        /// The sizes of that operator's input tensors.
+        operator_inputs: Text = operator(run, row).and_then(|operator| operator.inputs.as_ref()),
         /// The profiler's own dispatch id.
         source_id: Integer = row.1.source_id,
         /// Shared with the host call that launched it, within one process.

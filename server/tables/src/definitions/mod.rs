@@ -14,6 +14,7 @@ pub static TABLES: &[&Table] = &[
     &runs::DEVICES,
     &summaries::KERNELS,
     &events::DISPATCHES,
+    &summaries::OPERATORS,
     &counters::COUNTERS,
     &counters::COUNTER_VALUES,
     &counters::COUNTER_INSTANCES,

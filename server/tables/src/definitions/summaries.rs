@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use profboard_analysis::views;
+use profboard_analysis::kinds::kind_of;
+use profboard_analysis::{groups, views};
 use profboard_api as api;
 
 use super::json;
@@ -22,6 +23,8 @@ table! {
         kernel: Text = &row.name,
         /// The name that pages show. It is unique within the run.
         short_name: Text = &row.short_name,
+        /// A guess from the name, such as GEMM or attention.
+        kind: Text = kind_of(&row.name).name(),
         /// Launches.
         calls: Integer = row.durations.calls,
         /// The sum of their durations.
@@ -38,6 +41,30 @@ table! {
         p95_ns: Integer = row.durations.p95_ns,
         /// The longest.
         max_ns: Integer = row.durations.max_ns,
+    }
+}
+
+fn operators(source: &Source, _: Option<&str>) -> Result<Rows<api::KernelGroup>> {
+    let reader = source.open()?;
+    Ok(Rows::listed(groups::operators(&reader.run()?, &reader.summary_without_counters()?).items))
+}
+
+table! {
+    /// Kernel time by the innermost framework operator. A run without any operators has no rows.
+    OPERATORS { name: "operators", typical_rows: 50, load: operators }
+    |run, row: api::KernelGroup| {
+        /// Such as aten::mm. Null for the kernels that no operator launched.
+        operator: Text = Some(&row.name).filter(|name| *name != api::UNATTRIBUTED),
+        /// The kind of kernel that has most of its time.
+        kind: Text = &row.kind,
+        /// Kernel launches.
+        calls: Integer = row.calls,
+        /// Calls of the operator that launched any.
+        operator_calls: Integer = row.operator_calls,
+        /// The sum of the kernels' durations.
+        total_ns: Integer = row.total_ns,
+        /// Of the run's kernel time, from 0 to 1.
+        share: Real = row.share,
     }
 }
 

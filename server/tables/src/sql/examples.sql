@@ -38,6 +38,13 @@ FROM counter_values AS hit JOIN counter_values AS miss USING (run, dispatch)
 WHERE hit.counter = 'TCC_HIT_sum' AND miss.counter = 'TCC_MISS_sum'
 ORDER BY hit_percent NULLS LAST;
 
+-- Operators by input shapes
+SELECT run, operator, operator_inputs, count(*) AS launches, sum(duration_ns) / 1e3 AS total_us
+FROM dispatches
+WHERE run IN (SELECT run FROM operators)
+GROUP BY run, operator, operator_inputs
+ORDER BY total_us DESC;
+
 -- Copy bandwidth
 SELECT run, name, direction, calls, bytes, 1.0 * bytes / total_ns AS gb_per_s
 FROM runs JOIN copies USING (run)
