@@ -3,6 +3,7 @@
 mod access;
 mod analyze;
 mod api;
+mod benchmarks;
 mod check;
 mod cli;
 mod compare;

@@ -1,6 +1,7 @@
 //! Statistics, matching and comparisons, as pure functions from the model to the API's types.
 
 pub mod architectures;
+pub mod benchmarks;
 pub mod compare;
 pub mod devices;
 pub mod distribution;

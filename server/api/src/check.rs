@@ -19,6 +19,8 @@ pub struct CheckQuery {
     pub recent: Option<u32>,
     /// The text of a budget file.
     pub budget: Option<String>,
+    /// The text of a skip file, which excuses benchmarks that are missing, failed or wrong.
+    pub skip: Option<String>,
     /// Runs on other architectures are skipped.
     pub require_arch: Vec<String>,
     /// Goes on although architectures or GPU models differ.
@@ -75,4 +77,6 @@ pub enum FindingKind {
     #[default]
     Regression,
     Budget,
+    /// A benchmark that the baseline has is missing, failed or wrong.
+    Coverage,
 }

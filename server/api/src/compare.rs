@@ -66,6 +66,8 @@ pub enum Subject {
     /// GEMM, attention, elementwise and so on.
     Kinds,
     Regions,
+    /// One row for each operator, mode, implementation and input.
+    Benchmarks,
 }
 
 impl Subject {
@@ -80,6 +82,7 @@ impl Subject {
             Self::Operators => "operator",
             Self::Kinds => "kind",
             Self::Regions => "region",
+            Self::Benchmarks => "benchmark",
         }
     }
 }
@@ -101,6 +104,7 @@ pub struct Outcome {
     pub headline: String,
     /// On the total time. Null between different GPU models.
     pub verdict: Option<Verdict>,
+    /// Of benchmarks, whose times do not add up, the geometric mean.
     pub total_ratio: Option<f64>,
     /// The ratio by which nearly all rows moved together, as when clocks change.
     pub shift: Option<f64>,
@@ -142,6 +146,9 @@ pub struct ComparedRow {
     pub changes: Vec<Change>,
     /// The entry of the query's `pair` that made this row.
     pub pair: Option<String>,
+    /// Only where the rows are benchmarks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub benchmark: Option<crate::ComparedBenchmark>,
 }
 
 /// A kernel on one side, for one run: the mean over repeats.

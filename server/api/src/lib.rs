@@ -4,6 +4,7 @@
 //! RFC 3339 text, and unknown is `null`, never 0.
 
 mod architectures;
+mod benchmarks;
 mod check;
 mod compare;
 mod devices;
@@ -25,6 +26,7 @@ mod trends;
 mod views;
 
 pub use architectures::*;
+pub use benchmarks::*;
 pub use check::*;
 pub use compare::*;
 pub use devices::*;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{ArchitectureQuery, CompareQuery, TrendQuery};
+use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, TrendQuery};
 
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
@@ -52,6 +52,10 @@ pub fn architectures(runs: &ArchitectureQuery) -> String {
 
 pub fn trends(trend: &TrendQuery) -> String {
     format!("trends?{}", query(trend))
+}
+
+pub fn benchmarks(benchmarks: &BenchmarkQuery) -> String {
+    format!("benchmarks?{}", query(benchmarks))
 }
 
 pub fn saved_view(id: &str) -> String {

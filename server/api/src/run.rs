@@ -154,6 +154,8 @@ pub struct Overview {
     pub operators: u64,
     /// Distinct counters.
     pub counters: u64,
+    /// Operators, each counted once for each mode.
+    pub benchmarks: u64,
     /// Distinct paths in its call tree.
     pub regions: u64,
     pub copies: Vec<CopyTotal>,

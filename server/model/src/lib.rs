@@ -4,6 +4,7 @@
 //! [`Sink`] and returns the rest as a [`Run`]. Times are integer nanoseconds, and unknown is `None`, never zero.
 
 mod arch;
+mod benchmark;
 mod builder;
 mod counter;
 mod device;
@@ -14,11 +15,13 @@ mod operator;
 mod region;
 mod run;
 mod sink;
+mod skip_list;
 mod summary;
 pub mod timeline;
 mod totals;
 
 pub use arch::{Arch, MalformedArch};
+pub use benchmark::{Benchmark, BenchmarkCell, benchmark_metric};
 pub use builder::RunBuilder;
 pub use counter::{Counter, CounterColumn};
 pub use device::{Device, Process, fact};
@@ -29,5 +32,6 @@ pub use operator::{Operator, OperatorSummary, Origin};
 pub use region::{Region, RegionAttribute, RegionTime};
 pub use run::{Ceilings, Run};
 pub use sink::{Batch, Collector, Sink, SinkError};
+pub use skip_list::{SkipList, SkipListError};
 pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
 pub use totals::{CounterTotal, KernelTotal, SpanTotal};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, Operator, Origin, Process, Region,
-    RegionAttribute, SpanTotal,
+    Benchmark, Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, Operator, Origin, Process,
+    Region, RegionAttribute, SkipList, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -40,6 +40,11 @@ pub struct Run {
     pub regions: Vec<Region>,
     pub region_attributes: Vec<RegionAttribute>,
     pub ceilings: Vec<Ceilings>,
+    #[serde(default)]
+    pub benchmarks: Vec<Benchmark>,
+    /// What its command line, or a skip file beside its results, says was not to run.
+    #[serde(default)]
+    pub skipped_benchmarks: SkipList,
 }
 
 impl Run {

@@ -15,7 +15,7 @@ use crate::report::{junit, markdown};
 
 const FAILED_GATE: u8 = 3;
 
-/// Exit 3 on a confirmed regression or a broken budget
+/// Exit 3 on a confirmed regression, a broken budget or a lost benchmark
 ///
 /// Sides are given as for `compare`. Without BASE, the baseline is the recent runs of the candidate's project (its
 /// tag `project`) on the same GPU.
@@ -27,6 +27,9 @@ pub struct Args {
     /// A TOML file of limits, for kernels or the total
     #[arg(long, value_name = "FILE")]
     budget: Option<PathBuf>,
+    /// TritonBench's YAML list of operators and implementations that may be missing, failed or wrong
+    #[arg(long, value_name = "FILE")]
+    skip_file: Option<PathBuf>,
     /// Take the default baseline only from runs with this tag; may be repeated
     #[arg(long, value_name = "KEY=VALUE", conflicts_with = "base")]
     among: Vec<String>,
@@ -60,6 +63,7 @@ impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
         let budget =
             self.budget.as_ref().map(|path| budget(path).with_context(|| path.display().to_string())).transpose()?;
+        let skip = self.skip_file.as_deref().map(super::benchmarks::skip_file).transpose()?;
         let target = self.source.open(data)?;
         let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
         let query = api::CheckQuery {
@@ -70,6 +74,7 @@ impl Args {
             require_arch: self.require_arch.into_iter().map(String::from).collect(),
             allow_mixed_arch: self.allow_mixed_arch,
             budget,
+            skip,
             filter,
             hide,
             hide_setup,

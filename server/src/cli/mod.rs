@@ -2,6 +2,7 @@
 
 mod analyze;
 mod backup;
+mod benchmarks;
 mod check;
 mod compare;
 mod completions;
@@ -66,6 +67,7 @@ commands! {
     Regions(listings::Regions),
     Operators(groups::Operators),
     Kinds(groups::Kinds),
+    Benchmarks(benchmarks::Args),
     Metrics(metrics::Args),
     Compare(compare::Args),
     Check(check::Args),

@@ -18,6 +18,7 @@ type Records = Vec<Arc<RunRecord>>;
 pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
     let budget = Budget::parse(query.budget.as_deref().unwrap_or_default())
         .map_err(|error| Error::Invalid(format!("the budget is not valid: {error}")))?;
+    let skipped = super::benchmarks::skip_list(query.skip.as_deref())?;
     let mut choice = Choice { store, query, required: required_architectures(query)?, notes: Vec::new() };
     let candidate = choice.on_required_architectures(sides::resolve(store, &query.candidate)?);
     if candidate.is_empty() {
@@ -32,13 +33,15 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
     let CheckQuery { hide, pair, filter, hide_setup, warmup, .. } = query.clone();
     let view = api::CompareQuery { hide, pair, filter, hide_setup, warmup, ..Default::default() };
     let (base, candidate) = (sides::load(store, &base, warmup)?, sides::load(store, &candidate, warmup)?);
-    let sides = [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
+    let sides: [Vec<&Profile>; 2] =
+        [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
     let comparison = compare::compare(&sides, &view)?;
-    if comparison.rows.is_empty() {
+    let coverage = gate::coverage(&Vec::from_iter(&base), &sides[1], &skipped);
+    if comparison.rows.is_empty() && coverage.is_empty() {
         return Err(Error::Invalid(format!("no {} is left to check", comparison.subject.noun())));
     }
     let link = (!base.is_empty()).then(|| super::compare::link(&view, &comparison));
-    Ok(api::Check { notes: choice.notes, link, ..gate::check(comparison, !base.is_empty(), &budget) })
+    Ok(api::Check { notes: choice.notes, link, ..gate::check(comparison, !base.is_empty(), &budget, coverage) })
 }
 
 fn required_architectures(query: &CheckQuery) -> Result<Vec<Arch>> {
@@ -143,6 +146,7 @@ impl Choice<'_> {
                 // Where the files name no GPU, the cluster is the best sign of the same one.
                 && (!own.listed.arch.is_empty() || record.metadata.get("cluster") == first.metadata.get("cluster"))
                 && record.kernels.is_some() == first.kernels.is_some()
+                && (record.format == api::BENCHMARK_FORMAT) == (first.format == api::BENCHMARK_FORMAT)
         };
         let chosen =
             earlier.filter(|record| record.tags.get(PROJECT_TAG) == project && among.contains(record.id.as_str()));
@@ -181,6 +185,7 @@ impl Choice<'_> {
         let run = runs::open(self.store, &record.id)?.run_with_regions()?;
         let has_counters = !run.kernels.is_empty() && !run.counters.is_empty();
         let regions = run.regions.into_iter().filter_map(|mut region| region.path.pop());
-        Ok((has_counters, run.kernels.into_iter().map(|kernel| kernel.name).chain(regions).collect()))
+        let operators = run.benchmarks.into_iter().map(|benchmark| benchmark.operator);
+        Ok((has_counters, run.kernels.into_iter().map(|kernel| kernel.name).chain(regions).chain(operators).collect()))
     }
 }

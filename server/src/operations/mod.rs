@@ -1,5 +1,6 @@
 //! What the command line and the HTTP server can do, written once for both. Every function here blocks.
 
+pub mod benchmarks;
 pub mod check;
 pub mod compare;
 pub mod compared_metrics;

@@ -9,6 +9,7 @@ pub fn check(check: &Check) -> String {
         let class = match kind {
             FindingKind::Regression => "profboard.regression",
             FindingKind::Budget => "profboard.budget",
+            FindingKind::Coverage => "profboard.coverage",
         };
         let (name, message) = (escape(name), escape(message));
         let result = match passed {

@@ -83,12 +83,16 @@ impl<'a> RowTable<'a> {
             profboard_api::Subject::Regions => "Region",
             profboard_api::Subject::Operators => "Operator",
             profboard_api::Subject::Kinds => "Kind",
+            profboard_api::Subject::Benchmarks => "Benchmark",
         };
         let rows = comparison.rows.iter().filter_map(|row| {
             let (change, cells) = (row.changes.get(candidate)?, [row.cells.first()?, row.cells.get(candidate + 1)?]);
-            let [base, other] = cells.map(|cell| {
-                cell.as_ref().map_or_else(|| "absent".to_owned(), |cell| format::nanoseconds(cell.total_ns))
-            });
+            let [base, other] = match &row.benchmark {
+                Some(benchmark) => [0, candidate + 1].map(|side| benchmark.results[side].text(&benchmark.metric)),
+                None => cells.map(|cell| {
+                    cell.as_ref().map_or_else(|| "absent".to_owned(), |cell| format::nanoseconds(cell.total_ns))
+                }),
+            };
             let texts = [
                 row.name.short_name.clone(),
                 base,
@@ -102,7 +106,10 @@ impl<'a> RowTable<'a> {
             cells.iter().any(|cell| cell.is_some()).then_some((row, change.change_ns, texts))
         });
         let mut rows: Vec<_> = rows.collect();
-        rows.sort_by_key(|(_, change_ns, _)| std::cmp::Reverse(change_ns.map(i64::unsigned_abs)));
+        // Benchmarks come ranked by ratio.
+        if comparison.subject != profboard_api::Subject::Benchmarks {
+            rows.sort_by_key(|(_, change_ns, _)| std::cmp::Reverse(change_ns.map(i64::unsigned_abs)));
+        }
         Self {
             headings: [name, ">Baseline", ">Candidate", ">Change", ">Per call", ">95% interval", "Verdict", "Notes"],
             rows: rows.into_iter().map(|(row, _, texts)| (row, texts)).collect(),

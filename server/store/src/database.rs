@@ -16,12 +16,13 @@ use crate::record::RecordCache;
 use crate::scratch;
 
 /// Append only: a migration's position is its version.
-const MIGRATIONS: [&str; 5] = [
+const MIGRATIONS: [&str; 6] = [
     include_str!("../migrations/001_runs.sql"),
     include_str!("../migrations/002_team.sql"),
     include_str!("../migrations/003_views.sql"),
     include_str!("../migrations/004_timeline.sql"),
     include_str!("../migrations/005_devices.sql"),
+    include_str!("../migrations/006_benchmarks.sql"),
 ];
 pub(crate) const FILE_NAME: &str = "profboard.sqlite";
 /// "PRFB", in SQLite's header.

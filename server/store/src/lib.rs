@@ -5,6 +5,7 @@
 //! moment. Several processes may use one store at once.
 
 mod backup;
+mod benchmarks;
 mod chunks;
 mod database;
 mod devices;

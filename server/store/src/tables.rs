@@ -15,9 +15,11 @@ use crate::Store;
 use crate::error::{Error, Result};
 
 /// Every table with a `dataset` column, but for `runs`.
-pub(crate) const DATASET_TABLES: [&str; 13] = [
+pub(crate) const DATASET_TABLES: [&str; 15] = [
     "timeline_nodes",
     "timeline_names",
+    "benchmark_cells",
+    "benchmarks",
     "counter_chunks",
     "event_columns",
     "event_chunks",
@@ -87,6 +89,7 @@ pub(crate) fn write(store: &Store, dataset: i64, format: &str, mut run: Run, mut
         let CounterSummary { kernel, counter, unit, dispatches, sum, mean } = counter;
         Ok(insert.execute(params![dataset, at, kernel.0, counter, unit, dispatches, sum, mean])?)
     })?;
+    crate::benchmarks::write(store, dataset, take(&mut run.benchmarks))?;
     let documents = [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)];
     insert_rows(store, "documents", documents, |insert, _, (name, data)| {
         Ok(insert.execute(params![dataset, name, data])?)
@@ -170,6 +173,7 @@ pub(crate) fn run(connection: &Connection, dataset: i64) -> Result<Run> {
         devices: devices(connection, dataset)?,
         metadata: metadata(connection, dataset)?,
         kernels: select(connection, query, [dataset], kernel)?,
+        benchmarks: crate::benchmarks::read(connection, dataset)?,
         ..document(connection, dataset, "run")?
     })
 }

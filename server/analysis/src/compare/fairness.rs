@@ -112,8 +112,9 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
              Collecting them serialises kernels and changes their durations."
         ));
     }
-    let is_unnamed =
-        |profile: &Profile| is_kernels && profile.listed.arch.is_empty() && profile.listed.products.is_empty();
+    let is_unnamed = |profile: &Profile| {
+        table.subject != Subject::Regions && profile.listed.arch.is_empty() && profile.listed.products.is_empty()
+    };
     if let Some(unnamed) = those(&is_unnamed) {
         warnings.insert(format!(
             "The files of {unnamed} do not name the GPU. Verdicts assume that it is the same on all sides."

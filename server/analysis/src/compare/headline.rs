@@ -202,7 +202,9 @@ impl Claim<'_> {
         let is_one_sided = |row: &PairedRow| row.is_on[0] != row.is_on[1];
         let one_sided_ns: f64 = self.rows.iter().filter(|row| is_one_sided(row)).map(|row| change(row).abs()).sum();
         let one_sided = those(&is_one_sided).and_then(|(rows, are)| match subject {
-            Subject::Regions => Some(format!("{rows} {are} on one side only, and left out of that")),
+            Subject::Regions | Subject::Benchmarks => {
+                Some(format!("{rows} {are} on one side only, and left out of that"))
+            }
             Subject::Kernels | Subject::Operators | Subject::Kinds => (one_sided_ns >= NOTABLE * self.base_ns)
                 .then(|| format!("{rows} {are} on one side only, and counted in that")),
         });
@@ -213,7 +215,9 @@ impl Claim<'_> {
             Subject::Kernels => {
                 format!("launch shapes differ for {rows}, so the work may differ and there is no verdict on it")
             }
-            Subject::Regions => format!("problem sizes differ for {rows}, so there is no verdict on that work"),
+            Subject::Regions | Subject::Benchmarks => {
+                format!("problem sizes differ for {rows}, so there is no verdict on that work")
+            }
         });
         let untimed = those(&|row| row.is_on != [false, false] && row.change.change_ns.is_none())
             .filter(|_| !self.rows.is_empty())

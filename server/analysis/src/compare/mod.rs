@@ -1,6 +1,7 @@
 //! Comparisons of runs: which rows belong together, what changed in them, and whether the change is real.
 //! `docs/comparing.md` explains the method.
 
+pub(crate) mod benchmarks;
 mod detail;
 pub(crate) mod fairness;
 mod groups;
@@ -90,6 +91,7 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
             cells: ranges.iter().map(|runs| table.cell(row, runs.clone())).collect(),
             changes,
             pair: row.pair.clone(),
+            benchmark: None,
         }
     };
     let mut rows: Vec<ComparedRow> = shown.iter().map(|&row| &table.rows[row]).map(compared).collect();
@@ -109,8 +111,9 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         (Subject::Operators, all_have(groups::has_operators)),
         (Subject::Kinds, all_have(items::has_kernels)),
         (Subject::Regions, all_have(items::has_regions)),
+        (Subject::Benchmarks, all_have(benchmarks::has_benchmarks)),
     ];
-    Ok(Comparison {
+    let mut comparison = Comparison {
         sides: labels.into_iter().enumerate().map(side).collect(),
         outcomes,
         subject: table.subject,
@@ -121,7 +124,11 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         rows,
         differences: sides::differences(sides),
         warnings: warnings.into_iter().collect(),
-    })
+    };
+    if table.subject == Subject::Benchmarks {
+        benchmarks::finish(&mut comparison, sides);
+    }
+    Ok(comparison)
 }
 
 /// Where each side's runs lie among all of them.

@@ -325,6 +325,7 @@ fn series(samples: &Samples, by_total: bool, subject: Subject) -> Option<Series>
             .each_ref()
             .map(|side| side.iter().flatten().filter_map(|stats| stats.log_error).fold(0.0, f64::max)),
         dispatches: base.zip(candidate).map(<[u64; 2]>::from).filter(|_| subject == Subject::Kernels),
-        time_ns: amounts(samples)[0].total_ns.unwrap_or(0).max(1) as f64,
+        // A small input matters as much as a large one.
+        time_ns: amounts(samples)[0].total_ns.filter(|_| subject != Subject::Benchmarks).unwrap_or(0).max(1) as f64,
     })
 }

@@ -10,7 +10,7 @@ const MAX_LISTED_VALUES: usize = 3;
 const SHORT_ID: usize = 6;
 
 /// Short, and each unlike the others.
-pub(super) fn labels(sides: &[Vec<&Profile>]) -> Vec<String> {
+pub(crate) fn labels(sides: &[Vec<&Profile>]) -> Vec<String> {
     let plain: Vec<String> = sides.iter().map(|side| label(side)).collect();
     let marks: [fn(usize, &Profile) -> String; 4] = [
         |_, _| String::new(),

@@ -6,6 +6,7 @@ use profboard_api::{Cell, CompareQuery, MatchedBy, RowName, Subject};
 use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::benchmarks::{self, has_benchmarks};
 use super::items::{self, Item, PATH_SEPARATOR, Size, Tree};
 use super::{Error, Profile, groups};
 use crate::kinds::Kind;
@@ -240,6 +241,10 @@ fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, 
         Some(profile) => Err(Error::Lacks { run: profile.listed.name.clone(), wanted }),
         None => Ok(()),
     };
+    if query.by.map_or(runs.first().is_some_and(|run| has_benchmarks(run)), |by| by == Subject::Benchmarks) {
+        require(has_benchmarks, "benchmarks")?;
+        return Ok((Subject::Benchmarks, benchmarks::items(runs)));
+    }
     match query.by {
         Some(Subject::Operators) => require(groups::has_operators, "operators")?,
         Some(Subject::Kinds) => require(items::has_kernels, "kernels")?,

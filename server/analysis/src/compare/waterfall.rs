@@ -46,7 +46,7 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
     let shapes = match pairing.table.subject {
         Subject::Kernels | Subject::Kinds => "Other launch shapes",
         Subject::Operators => "Other input shapes",
-        Subject::Regions => "Other problem sizes",
+        Subject::Regions | Subject::Benchmarks => "Other problem sizes",
     };
     let steps = [
         step(format!("Slower {noun}s"), &|row| speed(row).max(0)),

@@ -1,13 +1,16 @@
 //! Whether a candidate passes: no confirmed regression, and no broken budget.
 
 mod budget;
+mod coverage;
 #[cfg(test)]
 mod tests;
 
 pub use budget::{Budget, BudgetError};
+pub use coverage::coverage;
 use profboard_api::{Check, CheckStatus, ComparedRow, Comparison, Finding, FindingKind, Verdict, format};
 
 use self::budget::RowLimits;
+use crate::benchmarks::quoted;
 use crate::compare::headline::slower_or_faster;
 
 const TOTAL: &str = "total";
@@ -15,8 +18,9 @@ const TOTAL: &str = "total";
 const ROUNDING: f64 = 1e-9;
 
 /// `comparison` has one candidate. Without a baseline it is of the candidate with itself, and only budgets apply.
-pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget) -> Check {
-    let mut findings = if has_baseline { regressions(&comparison, budget) } else { Vec::new() };
+/// `findings` are those of [`coverage`].
+pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget, mut findings: Vec<Finding>) -> Check {
+    findings.extend(if has_baseline { regressions(&comparison, budget) } else { Vec::new() });
     let mut limits = Limits { findings: &mut findings, has_baseline };
     limits.of_total(&comparison, budget);
     budget.kernel.iter().for_each(|row_limits| limits.of_rows(&comparison, row_limits));
@@ -24,7 +28,11 @@ pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget) -> Che
 
     let failures: Vec<&Finding> = findings.iter().filter(|finding| !finding.passed).collect();
     let summary = comparison.outcomes.first().filter(|_| has_baseline).map_or("", |outcome| &outcome.headline);
-    let kinds = [(FindingKind::Regression, "confirmed regression"), (FindingKind::Budget, "broken budget")];
+    let kinds = [
+        (FindingKind::Regression, "confirmed regression"),
+        (FindingKind::Budget, "broken budget"),
+        (FindingKind::Coverage, "lost benchmark"),
+    ];
     let (status, result) = if findings.is_empty() {
         (CheckStatus::Skipped, "Skipped: there is nothing to hold the run to".to_owned())
     } else if failures.is_empty() {
@@ -42,10 +50,6 @@ pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget) -> Che
     };
     let headline = format!("{result}. {summary}").trim_end().to_owned();
     Check { status, headline, findings, comparison: has_baseline.then_some(comparison), ..Check::default() }
-}
-
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "'"))
 }
 
 fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {

@@ -7,7 +7,7 @@ use crate::compare::tests::steady;
 fn checked(candidate: &[(&str, i64)], budget: &str) -> Check {
     let (base, candidate) = (steady("a", &[("gemm", 100_000), ("copy", 1000)]), steady("b", candidate));
     let comparison = compare(&[vec![&base], vec![&candidate]], &CompareQuery::default()).unwrap();
-    check(comparison, true, &Budget::parse(budget).unwrap())
+    check(comparison, true, &Budget::parse(budget).unwrap(), Vec::new())
 }
 
 fn failures(check: &Check) -> Vec<&str> {

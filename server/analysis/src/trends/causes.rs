@@ -98,6 +98,9 @@ fn without_strays(points: &[TrendPoint], level: &[usize], step: f64) -> Vec<usiz
 /// By medians, like the step itself, so that one bad night is not taken for its cause.
 fn causes(history: &History, levels: &[Vec<usize>; 2], is_rise: bool, comparison: &Comparison) -> Vec<StepCause> {
     let History { table, values, .. } = history;
+    if table.subject == Subject::Benchmarks {
+        return super::benchmarks::causes(comparison, values, is_rise).take(MAX_CAUSES).collect();
+    }
     let keys = |row: &Row| row.names.iter().map(|&name| &table.names[name].key).collect::<Vec<_>>();
     let is_covered =
         |row: &&Row| values.keys.as_ref().is_none_or(|covered| keys(row).iter().any(|key| covered.contains(*key)));

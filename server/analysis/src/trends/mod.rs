@@ -1,5 +1,6 @@
 //! A figure over many runs, and the steps in it.
 
+mod benchmarks;
 mod causes;
 mod fields;
 mod steps;
@@ -18,6 +19,7 @@ pub use values::{Metrics, Reading};
 
 use self::fields::Axis;
 use self::values::Values;
+use crate::compare::benchmarks::has_benchmarks;
 use crate::compare::table::Table;
 use crate::compare::{Error, Profile, items};
 
@@ -35,11 +37,18 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
 fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|profile| has(profile)).collect::<Vec<_>>();
     let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
-    let subjects = [(Subject::Kernels, &with_kernels), (Subject::Regions, &with_regions)];
+    let with_benchmarks = having(has_benchmarks);
+    let subjects =
+        [(Subject::Kernels, &with_kernels), (Subject::Regions, &with_regions), (Subject::Benchmarks, &with_benchmarks)];
     let subjects = subjects.iter().filter(|(_, runs)| !runs.is_empty()).map(|(subject, _)| *subject).collect();
     let commoner = if with_regions.len() > with_kernels.len() { Subject::Regions } else { Subject::Kernels };
-    let subject = query.by.unwrap_or(commoner);
-    let mut usable = if subject == Subject::Kernels { with_kernels } else { with_regions };
+    let are_benchmarks = with_benchmarks.len() > with_kernels.len().max(with_regions.len());
+    let subject = query.by.unwrap_or(if are_benchmarks { Subject::Benchmarks } else { commoner });
+    let mut usable = match subject {
+        Subject::Kernels => with_kernels,
+        Subject::Regions => with_regions,
+        Subject::Benchmarks => with_benchmarks,
+    };
 
     let mut warnings = Vec::new();
     let mut left_out = |count: usize, lacking: &str| {
@@ -75,7 +84,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
         subject,
         lines: lines.iter().map(line).collect(),
         choices: TrendChoices {
-            rows: values::ranked_rows(&table),
+            rows: if subject == Subject::Benchmarks { benchmarks::rows(&usable) } else { values::ranked_rows(&table) },
             metrics: values::metric_names(&usable, metrics),
             ..choices
         },

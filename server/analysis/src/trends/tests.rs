@@ -118,3 +118,18 @@ fn another_program_is_no_step() {
     let trend = of(&runs, TrendQuery::default());
     assert!(trend.steps.is_empty() && trend.warnings[0].contains("different programs"));
 }
+
+#[test]
+fn a_benchmarks_trend_is_of_what_every_run_has_and_a_lost_night_has_no_point() {
+    let nights: [&[f64]; 3] = [&[2.0, 8.0], &[3.0], &[0.0, 0.0]];
+    let night = |(day, latencies): (usize, &[f64])| {
+        let results = [("mm fwd", "x", latencies), ("rope fwd", "x", &[50.0])];
+        let mut profile = crate::benchmarks::tests::timed(&day.to_string(), &results);
+        profile.listed.date = Some(format!("2026-03-0{}T12:00:00Z", day + 1));
+        profile
+    };
+    let runs: Vec<Profile> = nights.into_iter().enumerate().map(night).collect();
+    let query = TrendQuery { row: Some(names::key("mm fwd")), ..TrendQuery::default() };
+    let trend = trend(&Vec::from_iter(&runs), &query, &NoCounters).unwrap();
+    assert_eq!(Vec::from_iter(trend.lines[0].points.iter().map(|point| point.value)), [Some(2e6), Some(3e6), None]);
+}

@@ -8,6 +8,7 @@ use profboard_model::KernelId;
 
 use super::fields;
 use crate::compare::Profile;
+use crate::compare::benchmarks::has_benchmarks;
 use crate::compare::items::PATH_SEPARATOR;
 use crate::compare::table::{Row, Table, is_benchmark};
 use crate::statistics::known_sum;
@@ -39,6 +40,9 @@ pub(crate) struct Values {
 
 impl Values {
     pub fn new(runs: &[&Profile], table: &Table, query: &TrendQuery, metrics: &dyn Metrics) -> Self {
+        if table.subject == Subject::Benchmarks {
+            return super::benchmarks::values(runs, query);
+        }
         let row = query.row.as_deref().and_then(|key| table.find(key));
         let mut warnings = Vec::new();
         let covered: Vec<&Row> = match row {
@@ -129,6 +133,9 @@ pub(crate) fn ranked_rows(table: &Table) -> Vec<RowName> {
 
 /// The metadata that varies and is all numbers, then counters and derived metrics.
 pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
+    if runs.iter().all(|profile| has_benchmarks(profile)) {
+        return super::benchmarks::metric_names(runs);
+    }
     let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();
     for (field, value) in runs.iter().flat_map(|profile| &profile.run.metadata) {
         fields.entry(field).or_default().insert(fields::number(value).map(f64::to_bits));

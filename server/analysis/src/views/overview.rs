@@ -23,6 +23,7 @@ pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
         operators: operators.collect::<BTreeSet<_>>().len() as u64,
         counters: summary.counters.iter().map(|row| &row.counter).collect::<BTreeSet<_>>().len() as u64,
         regions: run.regions.iter().map(|region| &region.path).collect::<BTreeSet<_>>().len() as u64,
+        benchmarks: run.benchmarks.len() as u64,
         all_copies: all_copies(&copies),
         copies,
         host_calls: call_totals(summary, SpanKind::HostCall),
@@ -74,6 +75,9 @@ fn call_totals(summary: &Summary, kind: SpanKind) -> Vec<api::CallTotal> {
 
 /// Names stand between backticks, here and in every sentence that the server writes.
 fn headline(run: &Run, summary: &Summary) -> String {
+    if !run.benchmarks.is_empty() {
+        return crate::benchmarks::run_headline(run);
+    }
     let kernels = super::kernels(run, summary);
     let Some(top) = kernels.first() else { return region_headline(run) };
     let count = format::counted(kernels.len() as u64, "kernel");

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use profboard_analysis::{names, views};
+use profboard_analysis::{benchmarks, names, views};
 use profboard_api::{self as api, format};
 use profboard_model::{Dispatch, fact};
 
@@ -48,8 +48,13 @@ impl Layout {
 }
 
 pub fn workload(workload: &Workload, layout: Layout, counted: [String; 3]) -> String {
-    let sections =
-        [heading(workload), kernels(workload, layout), regions(workload, layout), dispatches(workload, layout)];
+    let sections = [
+        heading(workload),
+        kernels(workload, layout),
+        regions(workload, layout),
+        dispatches(workload, layout),
+        crate::cli::benchmarks::table(&benchmarks::rows(&workload.run)),
+    ];
     sections.into_iter().chain(counted).filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 

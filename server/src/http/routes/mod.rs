@@ -1,5 +1,6 @@
 //! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
 
+mod benchmarks;
 mod compare;
 mod devices;
 mod find;
@@ -30,6 +31,7 @@ type Routes = OpenApiRouter<App>;
 
 pub fn router() -> Router<App> {
     let routes = Routes::new()
+        .merge(benchmarks::routes())
         .merge(compare::routes())
         .merge(find::routes())
         .merge(devices::routes())

@@ -1,0 +1,176 @@
+//! Operator benchmarks: their rows, and runs of them side by side.
+
+mod coverage;
+mod detail;
+pub(crate) mod lineup;
+pub(crate) mod metric;
+mod sentences;
+mod summary;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::collections::BTreeSet;
+
+pub use metric::describe as describe_metric;
+use profboard_api::{self as api, BenchmarkQuery, BenchmarkRow, BenchmarkStatus};
+use profboard_model::{Benchmark, BenchmarkCell, Run, SkipList, benchmark_metric};
+pub(crate) use sentences::{places, quoted, run_headline};
+
+use self::lineup::{Lined, line_up};
+use crate::compare::{self, Profile, gpu_label, same_gpus};
+
+/// Inputs times implementations times runs, in the benchmark that is shown in detail.
+const MAX_RESULTS: usize = 200_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("'{0}' has no benchmarks")]
+    Lacks(String),
+    #[error("'{0}' has more than {MAX_RESULTS} results in these runs; choose fewer runs")]
+    TooLarge(String),
+}
+
+pub(crate) fn status(cell: &BenchmarkCell) -> BenchmarkStatus {
+    match cell.failure {
+        Some(_) => BenchmarkStatus::Failed,
+        None if cell.is_wrong() => BenchmarkStatus::Wrong,
+        None => BenchmarkStatus::Ok,
+    }
+}
+
+/// Every value of a run, in the files' order.
+pub fn rows(run: &Run) -> Vec<BenchmarkRow> {
+    run.benchmarks.iter().flat_map(benchmark_rows).collect()
+}
+
+fn benchmark_rows(benchmark: &Benchmark) -> Vec<BenchmarkRow> {
+    let of = |input: Option<&String>| BenchmarkRow {
+        operator: benchmark.operator.clone(),
+        mode: benchmark.mode.clone(),
+        input: input.cloned(),
+        ..BenchmarkRow::default()
+    };
+    let mut rows = Vec::new();
+    for cell in &benchmark.cells {
+        let row = |metric: Option<&String>, value: Option<f64>, text: Option<&String>| BenchmarkRow {
+            implementation: Some(cell.implementation.clone()),
+            metric: metric.cloned(),
+            value,
+            status: status(cell),
+            spread: cell.spread.filter(|_| metric.is_some_and(|metric| metric == benchmark_metric::LATENCY)),
+            text: text.or(cell.failure.as_ref()).cloned(),
+            ..of(Some(&cell.input))
+        };
+        rows.extend(cell.values.iter().map(|(metric, value)| row(Some(metric), *value, None)));
+        rows.extend(cell.texts.iter().map(|(metric, text)| row(Some(metric), None, Some(text))));
+        rows.extend((cell.values.is_empty() && cell.failure.is_some()).then(|| row(None, None, None)));
+    }
+    for (input, values) in &benchmark.input_values {
+        let row = |(name, value): (&String, &f64)| BenchmarkRow {
+            metric: Some(name.clone()),
+            value: Some(*value),
+            ..of(Some(input))
+        };
+        rows.extend(values.iter().map(row));
+    }
+    let crash = |text: &String| BenchmarkRow { status: BenchmarkStatus::Failed, text: Some(text.clone()), ..of(None) };
+    rows.extend(benchmark.crash.iter().map(crash));
+    rows
+}
+
+pub(crate) fn are_on_one_gpu(runs: &[&Profile]) -> bool {
+    runs.iter().enumerate().all(|(at, run)| runs[..at].iter().all(|other| same_gpus(&[run], &[other])))
+}
+
+/// `skipped` applies to every run, beside the skip list that each came with.
+pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipList) -> Result<api::Benchmarks, Error> {
+    if let Some(profile) = runs.iter().find(|profile| profile.run.benchmarks.is_empty()) {
+        return Err(Error::Lacks(profile.listed.name.clone()));
+    }
+    let lined = line_up(runs.iter().map(|profile| &profile.run));
+    let with_own = |profile: &&Profile| {
+        let mut list = skipped.clone();
+        list.merge(&profile.run.skipped_benchmarks);
+        list
+    };
+    let skips: Vec<SkipList> = runs.iter().map(with_own).collect();
+    let (labels, is_one_gpu) = (labels(runs), are_on_one_gpu(runs));
+    let chosen = lined.iter().find(|benchmark| Some(&benchmark.name) == query.benchmark.as_ref());
+    let chosen = chosen.or_else(|| lined.iter().find(|benchmark| !benchmark.inputs.is_empty())).or(lined.first());
+    let is_large =
+        |it: &&Lined| it.inputs.len().saturating_mul(it.implementations.len()).saturating_mul(runs.len()) > MAX_RESULTS;
+    if let Some(benchmark) = chosen.filter(is_large) {
+        return Err(Error::TooLarge(benchmark.name.clone()));
+    }
+    let detail = chosen.map(|chosen| detail::detail(chosen, query.metric.as_deref(), &labels, &skips, is_one_gpu));
+
+    let mut warnings = caveats(runs, &lined);
+    if !is_one_gpu && detail.as_ref().is_some_and(|detail| detail.metric.name == benchmark_metric::SPEEDUP) {
+        warnings
+            .push("Each GPU's speed-ups are over its own baseline, so they do not tell which GPU is faster.".into());
+    }
+    for (profile, label) in runs.iter().zip(&labels).filter(|_| runs.len() > 1) {
+        warnings.extend(profile.listed.warnings.iter().map(|warning| format!("'{label}': {warning}")));
+    }
+    if runs.len() > 1 && runs.iter().any(|profile| profile.listed.is_synthetic()) {
+        warnings.push("Some of this data is synthetic: it was generated, not measured.".to_owned());
+    }
+    let run = |(profile, label): (&&Profile, &String)| api::BenchmarkRun {
+        id: profile.listed.id.clone(),
+        label: label.clone(),
+    };
+    Ok(api::Benchmarks {
+        headline: sentences::headline(&lined, &labels, is_one_gpu),
+        warnings,
+        runs: runs.iter().zip(&labels).map(run).collect(),
+        project: runs.first().and_then(|profile| profile.listed.tags.get(api::PROJECT_TAG).cloned()),
+        benchmarks: lined.iter().map(|benchmark| summary::summary(benchmark, is_one_gpu)).collect(),
+        detail,
+        coverage: lined.iter().flat_map(|benchmark| coverage::rows(benchmark, &skips)).collect(),
+    })
+}
+
+fn labels(runs: &[&Profile]) -> Vec<String> {
+    let is_named = |profile: &&Profile| !profile.listed.arch.is_empty() || !profile.listed.products.is_empty();
+    let gpu = |profile: &&Profile| {
+        let label = gpu_label(&[profile]);
+        ["NVIDIA ", "AMD ", "Instinct "]
+            .iter()
+            .fold(label.as_str(), |rest, word| rest.trim_start_matches(word))
+            .to_owned()
+    };
+    let gpus: Vec<String> = runs.iter().map(gpu).collect();
+    if runs.iter().all(is_named) && BTreeSet::from_iter(&gpus).len() == runs.len() {
+        return gpus;
+    }
+    compare::sides::labels(&runs.iter().map(|profile| vec![*profile]).collect::<Vec<_>>())
+}
+
+/// What was assumed to set these runs beside each other.
+pub(crate) fn caveats(runs: &[&Profile], lined: &[Lined]) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for benchmark in lined {
+        let own = || benchmark.runs.iter().flatten().map(|run| run.benchmark);
+        if let Some(other) = own().find(|own| own.operator != benchmark.operator) {
+            caveats.push(format!(
+                "{} and {} are taken to be one operator: the files do not name it, and the implementations agree.",
+                quoted(benchmark.operator),
+                quoted(&other.operator)
+            ));
+        }
+        if own().any(|own| own.mode.is_none()) && own().any(|own| own.mode.is_some()) {
+            caveats.push("Where the files do not record the mode, it is taken to be forward.".to_owned());
+        }
+    }
+    let recorded = |key: &str| BTreeSet::from_iter(runs.iter().map(|profile| profile.run.metadata.get(key)));
+    for key in ["precision", "timing"] {
+        let values: Vec<&str> = recorded(key).into_iter().flatten().map(String::as_str).collect();
+        caveats.extend((values.len() > 1).then(|| format!("The runs differ in {key} ({}).", values.join("; "))));
+    }
+    if runs.len() > 1 && recorded("precision").contains(&None) {
+        caveats.push(
+            "The files record neither precision nor timing method; these are taken to be the same in every run.".into(),
+        );
+    }
+    caveats.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,224 @@
+//! Benchmark cells as the rows of a comparison: one for each operator, mode, implementation and input.
+//!
+//! Many results have a rate and no latency. Such a cell is judged by a stand-in that is in proportion to its time, and
+//! its row then shows ratios and no times.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use profboard_api::{
+    BenchmarkResult, BenchmarkStatus, Cell, ComparedBenchmark, ComparedRow, Comparison, Outcome, Verdict, format,
+};
+use profboard_model::benchmark_metric::{LATENCY, WALLTIME};
+use profboard_model::{BenchmarkCell, Stats};
+use rustc_hash::FxHashMap;
+
+use super::headline::slower_or_faster;
+use super::items::{Item, PATH_SEPARATOR};
+use super::verdict::{self, Series};
+use super::{Profile, gpu_label, run_ranges};
+use crate::benchmarks::lineup::{Lined, line_up};
+use crate::benchmarks::metric::{as_time, describe, geometric_mean};
+use crate::benchmarks::{are_on_one_gpu, caveats, quoted, status};
+use crate::names;
+
+/// Makes the stand-in large enough to lose nothing as whole nanoseconds.
+const STAND_IN_SCALE: f64 = 1e9;
+
+pub(crate) fn has_benchmarks(profile: &Profile) -> bool {
+    !profile.run.benchmarks.is_empty()
+}
+
+/// One cell over all runs.
+pub(crate) struct Measured<'a> {
+    /// The benchmark, the implementation and the input.
+    pub path: [String; 3],
+    /// The metric that it is judged by.
+    pub metric: &'static str,
+    pub cells: Vec<Option<&'a BenchmarkCell>>,
+}
+
+impl Measured<'_> {
+    pub fn name(&self) -> String {
+        self.path.join(PATH_SEPARATOR)
+    }
+
+    pub fn is_timed(&self) -> bool {
+        [LATENCY, WALLTIME].contains(&self.metric)
+    }
+
+    /// The time of a wrong result is no evidence of anything.
+    pub fn value(&self, run: usize, metric: &str) -> Option<f64> {
+        self.cells[run].filter(|cell| cell.has_passed())?.value(metric)
+    }
+
+    fn time_ns(&self, run: usize) -> Option<f64> {
+        let scale = if self.is_timed() { 1e6 } else { STAND_IN_SCALE };
+        Some(as_time(self.metric, self.value(run, self.metric)?) * scale).filter(|ns| (1.0..1e17).contains(ns))
+    }
+}
+
+/// By the keys of their names.
+pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<String, Measured<'a>> {
+    let (mut all, is_one_gpu) = (IndexMap::new(), are_on_one_gpu(runs));
+    for benchmark in lined {
+        let Some(metric) = benchmark.speed_metric(is_one_gpu) else { continue };
+        let mut keys: FxHashMap<(&str, &str), usize> = FxHashMap::default();
+        for (run, own) in benchmark.runs.iter().enumerate() {
+            for cell in own.iter().flat_map(|own| &own.benchmark.cells) {
+                let at = *keys.entry((&cell.implementation, &cell.input)).or_insert_with(|| {
+                    let path = [benchmark.name.clone(), cell.implementation.clone(), cell.input.clone()];
+                    let entry = all.entry(names::key(&path.join(PATH_SEPARATOR)));
+                    let at = entry.index();
+                    entry.or_insert(Measured { path, metric, cells: vec![None; runs.len()] });
+                    at
+                });
+                all[at].cells[run] = Some(cell);
+            }
+        }
+    }
+    all
+}
+
+pub(super) fn items(runs: &[&Profile]) -> Vec<Vec<Item<'static>>> {
+    let all = measured(runs, &line_up(runs.iter().map(|profile| &profile.run)));
+    let item = |measured: &Measured, run| {
+        let whole = Stats { calls: Some(1), total_ns: Some(measured.time_ns(run)?.round() as i64), ..Stats::default() };
+        Some(Item { name: measured.name().into(), aliases: [None, None], kernel: None, whole, shapes: Vec::new() })
+    };
+    (0..runs.len()).map(|run| all.values().filter_map(|measured| item(measured, run)).collect()).collect()
+}
+
+/// Takes the stand-ins out of a comparison, and sums it up by the geometric mean, since a total over inputs would be
+/// that of the largest.
+pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
+    let (runs, ranges) = (sides.concat(), run_ranges(sides));
+    let lined = line_up(runs.iter().map(|profile| &profile.run));
+    let all = measured(&runs, &lined);
+    for row in &mut comparison.rows {
+        annotate(row, &all, &ranges);
+    }
+    comparison.rows.sort_by_cached_key(|row| {
+        let is_gone = row.changes.iter().any(|change| change.ratio.is_none());
+        let sizes = row.changes.iter().filter_map(|change| Some(change.ratio?.ln().abs().to_bits()));
+        Reverse((is_gone && row.cells[0].is_some(), sizes.max()))
+    });
+    // A sum over inputs would fall with every failure.
+    comparison.sides.iter_mut().for_each(|side| side.total_ns = None);
+    for (index, outcome) in comparison.outcomes.iter_mut().enumerate() {
+        let gpus = outcome.verdict.is_none().then(|| [gpu_label(&sides[0]), gpu_label(&sides[index + 1])]);
+        let rows: Vec<_> = comparison.rows.iter().filter_map(|row| Some((row, all.get(&row.name.key)?))).collect();
+        summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus);
+    }
+    comparison.suggestions.retain(|it| input_of(&it.base.kernel) == input_of(&it.candidate.kernel));
+    comparison.warnings.extend(caveats(&runs, &lined));
+    let is_one_gpu = are_on_one_gpu(&runs);
+    let unfit = lined.iter().filter(|it| it.speed_metric(is_one_gpu).is_none() && !it.inputs.is_empty());
+    comparison.warnings.extend(unfit.map(|benchmark| {
+        let name = quoted(&benchmark.name);
+        format!("{name} is left out: the runs share no latency or rate of it, and speed-ups compare only on one GPU.")
+    }));
+}
+
+fn input_of(name: &str) -> Option<&str> {
+    name.rsplit(PATH_SEPARATOR).next()
+}
+
+fn result(measured: &Measured, runs: Range<usize>) -> BenchmarkResult {
+    let worst = measured.cells[runs.clone()].iter().flatten().max_by_key(|cell| status(cell));
+    BenchmarkResult {
+        status: worst.map_or(BenchmarkStatus::Missing, |cell| status(cell)),
+        spread: worst.and_then(|cell| cell.spread).filter(|_| runs.len() == 1 && measured.metric == LATENCY),
+        value: geometric_mean(runs.filter_map(|run| measured.value(run, measured.metric)).map(Some)),
+        message: worst.and_then(|cell| cell.failure.clone()),
+        is_winner: false,
+    }
+}
+
+fn annotate(row: &mut ComparedRow, all: &IndexMap<String, Measured>, ranges: &[Range<usize>]) {
+    let Some(measured) = all.get(&row.name.key) else { return };
+    // In a row that was paired by hand, each side has a cell of its own.
+    let of_side = |(cell, runs): (&Option<Cell>, &Range<usize>)| {
+        result(cell.as_ref().and_then(|cell| all.get(&cell.key)).unwrap_or(measured), runs.clone())
+    };
+    let results: Vec<BenchmarkResult> = row.cells.iter().zip(ranges).map(of_side).collect();
+    let trouble = |side: usize| {
+        let place = if side == 0 { " in the baseline" } else { "" };
+        match &results[side].message {
+            Some(message) => Some(format!("failed{place}: {}", message.lines().next().unwrap_or_default())),
+            None => (results[side].status == BenchmarkStatus::Wrong).then(|| format!("wrong result{place}")),
+        }
+    };
+    for (index, change) in row.changes.iter_mut().enumerate() {
+        change.notes.extend([trouble(index + 1), trouble(0)].into_iter().flatten());
+        if change.ratio.is_none() || !measured.is_timed() {
+            change.change_ns = None;
+        }
+        if !measured.is_timed() && change.ratio.is_some() {
+            change.notes.push(format!("from {}", describe(measured.metric).title.to_lowercase()));
+        }
+    }
+    for cell in row.cells.iter_mut().flatten().filter(|_| !measured.is_timed()) {
+        (cell.total_ns, cell.per_call_ns) = (None, None);
+    }
+    row.change = row.changes.first().cloned().unwrap_or_default();
+    let [name, implementation, input] = measured.path.clone();
+    row.benchmark = Some(ComparedBenchmark { name, implementation, input, metric: describe(measured.metric), results });
+}
+
+fn summarize(
+    outcome: &mut Outcome,
+    rows: &[(&ComparedRow, &Measured)],
+    candidate: usize,
+    runs: [Range<usize>; 2],
+    gpus: Option<[String; 2]>,
+) {
+    let ratios = || rows.iter().filter_map(|(row, _)| Some((&row.name.short_name, row.changes[candidate].ratio?)));
+    let verdict = verdict_on_mean(rows, &runs);
+    let place = gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}")).unwrap_or_default();
+    let scope = format!("by the geometric mean of {}", format::counted(ratios().count() as u64, "shared result"));
+    let first = match (outcome.geometric_mean, verdict) {
+        (None, _) => "No result is correct on both sides".to_owned(),
+        (Some(ratio), Verdict::Slower | Verdict::Faster) => format!("{}{place}, {scope}", slower_or_faster(ratio)),
+        (Some(ratio), Verdict::Suspect) => {
+            format!("{} the baseline's time {scope}, which only repeats could confirm", format::ratio(ratio))
+        }
+        (Some(ratio), _) => format!("{} the baseline's time {scope}, which is within noise", format::ratio(ratio)),
+    };
+    let is_confirmed = |(row, _): &&(&ComparedRow, &Measured)| {
+        gpus.is_some() || matches!(row.changes[candidate].verdict, Some(Verdict::Slower | Verdict::Faster))
+    };
+    let confirmed = rows.iter().filter(is_confirmed).filter_map(|(row, _)| Some((row, row.changes[candidate].ratio?)));
+    let furthest = confirmed.max_by(|a, b| a.1.ln().abs().total_cmp(&b.1.ln().abs()));
+    let furthest = furthest.map(|(row, ratio)| {
+        format!("; {} moved most, and is {}", quoted(&row.name.short_name), slower_or_faster(ratio))
+    });
+
+    let lost = rows.iter().filter(|(row, _)| row.cells[0].is_some() && row.cells[candidate + 1].is_none());
+    let fates: Vec<BenchmarkStatus> = lost.map(|(_, measured)| result(measured, runs[1].clone()).status).collect();
+    let count = |wanted: BenchmarkStatus| {
+        let count = fates.iter().filter(|fate| **fate == wanted && wanted != BenchmarkStatus::Ok).count();
+        (count > 0).then(|| format!("{count} {}", wanted.word()))
+    };
+    let lost: Vec<String> = BenchmarkStatus::ALL.into_iter().filter_map(count).collect();
+    let lost =
+        if lost.is_empty() { String::new() } else { format!(" Of the baseline's results: {}.", lost.join(", ")) };
+    outcome.headline = format!("{first}{}.{lost}", furthest.unwrap_or_default());
+    outcome.verdict = outcome.verdict.and(Some(verdict));
+    outcome.total_ratio = outcome.geometric_mean;
+    outcome.waterfall.clear();
+}
+
+/// Each run gives one value: the mean logarithm of the cells that every run has.
+fn verdict_on_mean(rows: &[(&ComparedRow, &Measured)], runs: &[Range<usize>; 2]) -> Verdict {
+    let is_everywhere =
+        |measured: &&Measured| runs.iter().cloned().flatten().all(|run| measured.time_ns(run).is_some());
+    let shared: Vec<&Measured> = rows.iter().map(|(_, measured)| *measured).filter(is_everywhere).collect();
+    if shared.is_empty() {
+        return Verdict::Inconclusive;
+    }
+    let log = |run| verdict::mean(&shared.iter().filter_map(|it| it.time_ns(run)).map(f64::ln).collect::<Vec<_>>());
+    let series = Series { values: runs.clone().map(|runs| runs.map(log).collect()), time_ns: 1.0, ..Series::default() };
+    verdict::judge(&[series]).first().map_or(Verdict::Inconclusive, |test| test.verdict)
+}

@@ -1,0 +1,96 @@
+//! The figure that a trend of benchmark cells plots.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use profboard_api::{Comparison, RowName, StepCause, TrendQuery, Verdict, format};
+use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
+
+use super::values::Values;
+use crate::benchmarks::are_on_one_gpu;
+use crate::benchmarks::lineup::line_up;
+use crate::benchmarks::metric::{describe, geometric_mean};
+use crate::compare::Profile;
+use crate::compare::benchmarks::{Measured, measured};
+use crate::compare::items::PATH_SEPARATOR;
+use crate::names;
+
+pub(super) fn metric_names(runs: &[&Profile]) -> Vec<String> {
+    let cells = runs.iter().flat_map(|profile| &profile.run.benchmarks).flat_map(|benchmark| &benchmark.cells);
+    let names: BTreeSet<&String> = cells.flat_map(|cell| cell.values.keys()).filter(|name| *name != ACCURACY).collect();
+    names.into_iter().cloned().collect()
+}
+
+/// The cells that are confirmed to have moved with a step, by the largest ratio first.
+pub(super) fn causes(comparison: &Comparison, values: &Values, is_rise: bool) -> impl Iterator<Item = StepCause> {
+    let verdict = Some(if is_rise { Verdict::Slower } else { Verdict::Faster });
+    let covered =
+        comparison.rows.iter().filter(|row| values.keys.as_ref().is_none_or(|keys| keys.contains(&row.name.key)));
+    covered.filter(move |row| row.change.verdict == verdict).filter_map(move |row| {
+        Some(StepCause {
+            name: row.name.clone(),
+            change_ns: row.change.change_ns?,
+            total_ratio: row.change.ratio,
+            verdict,
+        })
+    })
+}
+
+/// Each benchmark, then each of its implementations, then each of their inputs, with the keys of the cells below it.
+fn groups(all: &IndexMap<String, Measured>) -> IndexMap<String, (String, BTreeSet<String>)> {
+    let mut groups: IndexMap<String, (String, BTreeSet<String>)> = IndexMap::new();
+    for depth in 1..=3 {
+        for (key, cell) in all {
+            let name = cell.path[..depth].join(PATH_SEPARATOR);
+            groups.entry(names::key(&name)).or_insert((name, BTreeSet::new())).1.insert(key.clone());
+        }
+    }
+    groups
+}
+
+pub(super) fn rows(runs: &[&Profile]) -> Vec<RowName> {
+    let groups = groups(&measured(runs, &line_up(runs.iter().map(|profile| &profile.run))));
+    groups.into_iter().map(|(key, (name, _))| RowName { key, short_name: name.clone(), kernel: name }).collect()
+}
+
+/// The geometric mean of the chosen cells that are correct in every run. A run with none of them has no point.
+pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
+    let all = measured(runs, &line_up(runs.iter().map(|profile| &profile.run)));
+    let (name, keys) = query.row.as_ref().map(|key| groups(&all).swap_remove(key).unwrap_or_default()).unzip();
+    let is_chosen = |(key, _): &(&String, &Measured)| keys.as_ref().is_none_or(|keys| keys.contains(*key));
+    let chosen: Vec<&Measured> = all.iter().filter(is_chosen).map(|(_, cell)| cell).collect();
+    let shared = |metric: &str| -> Vec<&Measured> {
+        let has_any = |run: &usize| chosen.iter().any(|cell| cell.value(*run, metric).is_some());
+        let with_any: Vec<usize> = (0..runs.len()).filter(has_any).collect();
+        let is_in_all = |cell: &&Measured| with_any.iter().all(|run| cell.value(*run, metric).is_some());
+        chosen.iter().copied().filter(|cell| !with_any.is_empty() && is_in_all(cell)).collect()
+    };
+    let usual = || OF_SPEED.into_iter().find(|metric| !shared(metric).is_empty());
+    let metric = describe(query.metric.as_deref().or_else(usual).unwrap_or(OF_SPEED[0]));
+    let covered = shared(&metric.name);
+
+    let mut warnings = Vec::new();
+    if covered.len() < chosen.len() {
+        let (some, all) = (format::count(covered.len() as u64), format::counted(chosen.len() as u64, "result"));
+        warnings
+            .push(format!("The mean is of those that have this metric and are correct in every run: {some} of {all}."));
+    }
+    if metric.name == SPEEDUP && !are_on_one_gpu(runs) {
+        warnings
+            .push("Each GPU's speed-ups are over its own baseline, so they do not tell which GPU is faster.".into());
+    }
+    let is_time = metric.unit.as_deref() == Some("ms");
+    let value = |run| match covered[..] {
+        [only] => only.value(run, &metric.name),
+        _ => geometric_mean(covered.iter().map(|cell| cell.value(run, &metric.name))),
+    };
+    let of = name.filter(|name| !name.is_empty()).map(|name| format!(" of {name}")).unwrap_or_default();
+    Values {
+        title: format!("{}{of}{}", metric.title, if chosen.len() > 1 { " (geometric mean)" } else { "" }),
+        unit: if is_time { Some("ns".to_owned()) } else { metric.unit.clone() },
+        is_time,
+        of_runs: (0..runs.len()).map(|run| value(run).map(|value| metric.in_base_unit(value))).collect(),
+        keys,
+        warnings,
+    }
+}
