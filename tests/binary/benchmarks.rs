@@ -49,4 +49,5 @@ fn a_candidate_that_crashed_whole_fails_the_gate() {
     let failed = sandbox.run(&["check", "before", "crashed"]);
     assert_eq!(failed.code, Some(3), "{}", failed.stderr);
     assert_contains(&failed.stdout, "1 lost benchmark");
+    assert_contains(&failed.stdout, "both sides. Correct in the baseline but not here: 4 failed.");
 }

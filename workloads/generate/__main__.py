@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from random import Random
 
-from . import caliper, hipprof, pytorch, rocpd, rocprof_compute
+from . import caliper, hipprof, pytorch, rocpd, rocprof_compute, tritonbench
 from .application import ADD, ATTEND, EXPAND, SAMPLE, step
 from .gpus import BW1000, H100, MI100, MI250X, MI300X, Gpu
 from .simulate import Execution
@@ -180,9 +180,22 @@ def add_pytorch(catalogue: Catalogue) -> None:
         pytorch.write(folder, execution, day(9))
 
 
+def add_tritonbench(catalogue: Catalogue) -> None:
+    tags = {"project": "tinyformer-operators"}
+    folder = catalogue.add("tritonbench-mi300x-nightly", [], tags, name="operators MI300X", runs=10)
+    for night in range(10):
+        date = day(night).replace(hour=3)
+        tritonbench.write_nightly(folder / f"{date:%Y-%m-%d}.json", MI300X, date, has_regressed=night >= 6)
+    folder = catalogue.add("tritonbench-h100", [], tags, name="operators H100", gpu=H100, date=day(8))
+    tritonbench.write_log(folder / "output.log", H100)
+    folder = catalogue.add("tritonbench-mi250x", [], tags, name="operators MI250X")
+    tritonbench.write_nightly(folder / "result.json", MI250X, day(10))
+    (folder / "skip_tests.yaml").write_text("gemm:\n  - persistent_matmul\n")
+
+
 def main() -> None:
     catalogue = Catalogue(ROOT)
-    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute, add_pytorch):
+    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute, add_pytorch, add_tritonbench):
         add(catalogue)
     catalogue.save()
 

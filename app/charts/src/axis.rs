@@ -103,7 +103,7 @@ impl Axis {
         if self.logarithmic { value.ln() } else { value }
     }
 
-    fn full_title(&self) -> String {
+    pub(crate) fn full_title(&self) -> String {
         if self.logarithmic { format!("{} (log scale)", self.title) } else { self.title.clone() }
     }
 }
@@ -120,7 +120,7 @@ impl Scale<'_> {
         self.pixels.0 + (self.axis.warp(value) - self.low) / (self.high - self.low) * (self.pixels.1 - self.pixels.0)
     }
 
-    fn ticks(&self, spacing: f64) -> Vec<(f64, String)> {
+    pub fn ticks(&self, spacing: f64) -> Vec<(f64, String)> {
         let most = (((self.pixels.1 - self.pixels.0).abs() / spacing) as usize).max(2) + 1;
         let unit = self.axis.unit;
         let (low, high) = if self.axis.logarithmic {

@@ -197,8 +197,13 @@ impl Legend {
     }
 
     pub fn draw(&self, canvas: &Canvas) {
-        for &((x, y), ref label, ink) in &self.entries {
-            canvas.rectangle((x, y - 5.0), (x + 10.0, y + 5.0), ink, 1.0);
+        self.draw_with(canvas, |(x, y), _, ink| canvas.rectangle((x - 5.0, y - 5.0), (x + 5.0, y + 5.0), ink, 1.0));
+    }
+
+    /// `symbol` draws the mark of an entry, given its centre and its index.
+    pub fn draw_with(&self, canvas: &Canvas, symbol: impl Fn(Position, usize, Ink)) {
+        for (index, &((x, y), ref label, ink)) in self.entries.iter().enumerate() {
+            symbol((x + 5.0, y), index, ink);
             canvas.text(label, (x + 15.0, y), Align::Start, Font::Label, Ink::Text);
         }
     }

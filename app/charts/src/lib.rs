@@ -2,6 +2,7 @@
 
 mod axis;
 mod bars;
+pub mod benchmarks;
 mod canvas;
 pub mod comparison;
 mod gauges;
@@ -9,6 +10,7 @@ mod heatmap;
 mod histogram;
 mod ink;
 mod memory;
+mod panels;
 mod plot;
 mod ratios;
 mod roofline;
@@ -23,6 +25,7 @@ pub use heatmap::{HeatCell, HeatMap, HeatRow, Shading};
 pub use histogram::Histogram;
 pub use ink::{Ink, Series};
 pub use memory::MemoryChart;
+pub use panels::{Mark, Panel, Panels};
 pub use plot::{Line, Plot, Point, Trace};
 pub use ratios::{RatioRow, Ratios, Speedup};
 pub use roofline::RooflineChart;

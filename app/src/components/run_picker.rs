@@ -15,15 +15,29 @@ pub fn RunPicker(
     is_open: RwSignal<bool>,
     on_pick: Callback<Vec<String>>,
     #[prop(optional)] hint: &'static str,
+    #[prop(optional)] only_format: &'static str,
 ) -> impl IntoView {
-    view! { <Dialog title is_open><Choices is_open on_pick hint /></Dialog> }
+    view! { <Dialog title is_open><Choices is_open on_pick hint only_format /></Dialog> }
 }
 
 #[component]
-fn Choices(is_open: RwSignal<bool>, on_pick: Callback<Vec<String>>, hint: &'static str) -> impl IntoView {
+fn Choices(
+    is_open: RwSignal<bool>,
+    on_pick: Callback<Vec<String>>,
+    hint: &'static str,
+    only_format: &'static str,
+) -> impl IntoView {
     let (search, picked) = (RwSignal::new(String::new()), RwSignal::new(Vec::<String>::new()));
     let runs = Remote::<Page<Run>>::new(move || {
-        format!("runs?{}", link::query(&RunQuery { q: Some(search.get()), limit: Some(SHOWN), ..RunQuery::default() }))
+        format!(
+            "runs?{}",
+            link::query(&RunQuery {
+                q: Some(search.get()),
+                format: Some(only_format.to_owned()),
+                limit: Some(SHOWN),
+                ..RunQuery::default()
+            })
+        )
     });
     let choice = move |run: &Run| {
         let id = StoredValue::new(run.id.clone());

@@ -2,6 +2,7 @@
 
 mod analysis;
 pub mod architectures;
+pub mod benchmarks;
 pub mod compare;
 pub mod import;
 pub mod kernel;

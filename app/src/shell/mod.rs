@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, &str)] = &[
     ("Compare", "compare"),
     ("Architectures", "architectures"),
     ("Trends", "trends"),
+    ("Benchmarks", "benchmarks"),
     ("SQL", "sql"),
     ("Saved", "saved"),
 ];
@@ -84,6 +85,7 @@ fn Frame() -> impl IntoView {
                 <Route path=path!("compare") view=pages::compare::ComparePage />
                 <Route path=path!("architectures") view=pages::architectures::ArchitecturesPage />
                 <Route path=path!("architectures/devices") view=pages::architectures::CataloguePage />
+                <Route path=path!("benchmarks") view=pages::benchmarks::BenchmarksPage />
                 <Route path=path!("sql") view=pages::sql::SqlPage />
             </FlatRoutes>
         </main>

@@ -146,6 +146,8 @@ pub struct BenchmarkBest {
     pub mean: Option<f64>,
     /// Its time over the first run's.
     pub time_ratio: Option<f64>,
+    /// The same at the largest shared input alone, where launch costs weigh least. Null unless there are smaller ones.
+    pub largest_time_ratio: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -197,6 +199,8 @@ pub struct BenchmarkResult {
     pub message: Option<String>,
     /// No correct implementation in its run is better at this input.
     pub is_winner: bool,
+    /// Its speed as a share of the winner's. Null for a metric that is not of speed.
+    pub share_of_best: Option<f64>,
 }
 
 impl BenchmarkResult {

@@ -1,5 +1,6 @@
 //! Runs side by side, against a baseline.
 
+mod benchmarks;
 mod detail;
 mod metrics;
 mod parts;
@@ -131,13 +132,14 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         ("10", "Skip the first 10"),
         ("100", "Skip the first 100"),
     ];
+    let lacks_calls = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Benchmarks);
     view! {
         <div class="actions">
-            <Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] />
+            <div hidden=lacks_calls><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
-            <Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() />
+            <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
             {redrawn(move || choices().into_any())}
-            <Switch param="hide_setup" label="Hide set-up kernels" />
+            <div hidden=lacks_calls><Switch param="hide_setup" label="Hide set-up kernels" /></div>
         </div>
     }
 }
@@ -147,6 +149,9 @@ fn body(compared: Compared) -> AnyView {
     let (suggestions, hidden) = (rows::suggestions(&compared), rows::hidden(&compared));
     if comparison.rows.is_empty() {
         return view! { <Empty title="Nothing is left to compare"><p>"Clear the filter, or show what is hidden."</p></Empty>{hidden} }.into_any();
+    }
+    if comparison.subject == profboard_api::Subject::Benchmarks {
+        return view! { {hidden}{benchmarks::body(&comparison)} }.into_any();
     }
     let waterfalls = (0..comparison.outcomes.len()).zip('B'..).filter_map(|(index, letter)| {
         let chart = charts::waterfall(&comparison, index);

@@ -145,7 +145,7 @@ fn name(row: &ComparedRow) -> AnyView {
     .into_any()
 }
 
-fn verdict(change: &Change) -> AnyView {
+pub fn verdict(change: &Change) -> AnyView {
     let hover = change.notes.join("; ");
     let word = change.verdict.map(|verdict| view! { <span class=format!("verdict {}", verdict.word()) title=hover.clone()>{verdict.word()}</span> });
     let mark = (!change.notes.is_empty()).then(|| view! { <span class="remark-mark" role="img" aria-label=hover.clone() title=hover.clone()><Icon name="info" /></span> });

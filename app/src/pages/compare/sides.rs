@@ -106,7 +106,7 @@ fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Call
             <div class="actions">
                 <DeviceChips run=first />
                 {side.runs.iter().any(|run| run.is_synthetic()).then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
-                <strong class="grow number">{format::nanoseconds(side.total_ns)}</strong>
+                <strong class="grow number">{side.total_ns.map(|ns| format::duration(ns as f64))}</strong>
             </div>
         </div>
     }

@@ -26,10 +26,16 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
     Tab {
         id: "kernels",
         title: "Kernels",
-        applies: |run| run.run.kernels.is_some() || run.overview.regions == 0,
+        applies: |run| run.run.kernels.is_some() || run.overview.regions + run.overview.benchmarks == 0,
         view: kernels::view,
     },
     Tab { id: "timeline", title: "Timeline", applies: |run| run.overview.has_timeline, view: timeline::view },
+    Tab {
+        id: "benchmarks",
+        title: "Benchmarks",
+        applies: |run| run.overview.benchmarks > 0,
+        view: super::benchmarks::of_run,
+    },
     Tab { id: "regions", title: "Regions", applies: |run| run.overview.regions > 0, view: regions::view },
     Tab {
         id: "findings",

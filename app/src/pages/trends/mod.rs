@@ -63,8 +63,13 @@ fn menus(trend: &Trend) -> AnyView {
                 .map(|project| (project.value.clone(), format!("{} ({})", project.value, project.runs))),
         )
         .collect();
-    let rows = first("Total").chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone()))).collect();
-    let metrics = first("Time").chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone()))).collect();
+    let is_timed = trend.subject != profboard_api::Subject::Benchmarks;
+    let rows = first(if is_timed { "Total" } else { "All" })
+        .chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone())))
+        .collect();
+    let metrics = first(if is_timed { "Time" } else { "Automatic" })
+        .chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone())))
+        .collect();
     let workloads = choices.workloads.iter();
     let workloads = workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, work.runs))).collect();
     let menu = |param: &'static str, label: &'static str, options: Vec<(String, String)>| {
@@ -72,7 +77,7 @@ fn menus(trend: &Trend) -> AnyView {
             || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options resets=match param { "project" => "workload", "workload" | "by" => "row", _ => "" } /></span> },
         )
     };
-    let has_row = untrack(|| Address::current().get("row").is_some());
+    let has_row = is_timed && untrack(|| Address::current().get("row").is_some());
     view! {
         {menu("project", "Project", projects)}
         {menu("workload", "Workload", workloads)}

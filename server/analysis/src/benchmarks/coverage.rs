@@ -67,7 +67,7 @@ pub(super) fn rows(lined: &Lined, skips: &[SkipList]) -> Vec<CoverageRow> {
 fn present(cells: &[&BenchmarkCell], wanted: BenchmarkStatus) -> Option<Coverage> {
     let cells: Vec<&BenchmarkCell> = cells.iter().copied().filter(|cell| status(cell) == wanted).collect();
     let place = format!("at {}", places(cells.iter().map(|cell| cell.input.as_str())));
-    let message = cells.first()?.failure.as_ref().map_or(place.clone(), |failure| format!("{place}: {failure}"));
+    let message = cells.first()?.failure.as_ref().map_or(place.clone(), |failure| format!("{failure} ({place})"));
     Some(Coverage {
         status: wanted,
         inputs: Some(cells.len() as u64),

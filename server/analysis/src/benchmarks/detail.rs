@@ -6,8 +6,8 @@ use profboard_api::{BenchmarkDetail, BenchmarkInput, BenchmarkMetric, BenchmarkR
 use profboard_model::SkipList;
 use profboard_model::benchmark_metric::{ACCURACY, LATENCY, OF_SPEED};
 
-use super::lineup::{Lined, size};
-use super::metric::{describe, geometric_mean};
+use super::lineup::{Best, Lined, size};
+use super::metric::{as_time, describe, geometric_mean};
 use super::{coverage, sentences, status};
 
 pub(super) fn detail(
@@ -69,20 +69,23 @@ fn metrics<'a>(lined: &Lined<'a>) -> Vec<&'a str> {
 
 fn of_run(lined: &Lined, run: usize, metric: &BenchmarkMetric, skips: &SkipList) -> Vec<BenchmarkSeries> {
     let own = lined.runs[run].as_ref();
-    let best = |input: &&str| Some(own?.best(input, &metric.name, metric.is_higher_better?)?.implementations);
-    let winners: Vec<Vec<&str>> = lined.inputs.iter().map(|input| best(input).unwrap_or_default()).collect();
+    let best = |input: &&str| own?.best(input, &metric.name, metric.is_higher_better?);
+    let winners: Vec<Option<Best>> = lined.inputs.iter().map(best).collect();
+    let time = |value| OF_SPEED.contains(&metric.name.as_str()).then(|| as_time(&metric.name, value));
     let series = |implementation: &&str| {
-        let result = |(input, winners): (&&str, &Vec<&str>)| {
+        let result = |(input, best): (&&str, &Option<Best>)| {
             let Some((own, cell)) = own.and_then(|own| Some((own, own.cell(input, implementation)?))) else {
                 let (status, message) = coverage::absence(lined, run, skips, Some(implementation));
                 return BenchmarkResult { status, message, ..BenchmarkResult::default() };
             };
+            let value = own.value(cell, &metric.name);
             BenchmarkResult {
                 status: status(cell),
-                value: own.value(cell, &metric.name),
+                value,
+                share_of_best: best.as_ref().and_then(|best| Some(time(best.value)? / time(value?)?)),
                 spread: cell.spread.filter(|_| metric.name == LATENCY),
                 message: cell.failure.clone(),
-                is_winner: winners.contains(implementation),
+                is_winner: best.as_ref().is_some_and(|best| best.implementations.contains(implementation)),
             }
         };
         let results: Vec<BenchmarkResult> = lined.inputs.iter().zip(&winners).map(result).collect();

@@ -96,7 +96,8 @@ pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipLis
     let skips: Vec<SkipList> = runs.iter().map(with_own).collect();
     let (labels, is_one_gpu) = (labels(runs), are_on_one_gpu(runs));
     let chosen = lined.iter().find(|benchmark| Some(&benchmark.name) == query.benchmark.as_ref());
-    let chosen = chosen.or_else(|| lined.iter().find(|benchmark| !benchmark.inputs.is_empty())).or(lined.first());
+    let chosen =
+        chosen.or_else(|| lined.iter().find(|benchmark| benchmark.speed_metric(true).is_some())).or(lined.first());
     let is_large =
         |it: &&Lined| it.inputs.len().saturating_mul(it.implementations.len()).saturating_mul(runs.len()) > MAX_RESULTS;
     if let Some(benchmark) = chosen.filter(is_large) {

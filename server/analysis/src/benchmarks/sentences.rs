@@ -1,7 +1,7 @@
 //! Benchmarks in a sentence or two.
 
 use indexmap::IndexMap;
-use profboard_api::{BenchmarkDetail, BenchmarkStatus, format};
+use profboard_api::{BenchmarkBest, BenchmarkDetail, BenchmarkStatus, BenchmarkSummary, format};
 use profboard_model::Run;
 use profboard_model::benchmark_metric::SPEEDUP;
 
@@ -88,29 +88,33 @@ fn unbeaten(lined: &Lined, run: usize) -> u64 {
 }
 
 fn across_runs(lined: &[Lined], labels: &[String], is_one_gpu: bool) -> String {
-    let summaries = lined.iter().map(|lined| summary(lined, is_one_gpu));
-    let ratios = summaries.filter_map(|summary| {
-        let ratios: Option<Vec<f64>> = summary.runs.iter().skip(1).map(|run| run.as_ref()?.time_ratio).collect();
-        Some((ratios?, summary.shared_inputs))
-    });
-    let shared: Vec<(Vec<f64>, u64)> = ratios.collect();
-    let clause = |(run, label): (usize, &String)| {
-        let each = shared.iter().flat_map(|(ratios, inputs)| (0..*inputs).map(move |_| Some(ratios[run])));
-        let ratio = geometric_mean(each)?;
-        Some(match ratio.ln().abs() < SMALLEST_CHANGE {
-            true => format!("{label} is about as fast"),
-            false => format!("{label} is {}", slower_or_faster(ratio)),
-        })
+    let summaries: Vec<_> = lined.iter().map(|lined| summary(lined, is_one_gpu)).collect();
+    let ratios = |summary: &BenchmarkSummary, ratio: fn(&BenchmarkBest) -> Option<f64>| -> Option<Vec<f64>> {
+        summary.runs.iter().skip(1).map(|run| ratio(run.as_ref()?)).collect()
     };
-    match labels[1..].iter().enumerate().map(clause).collect::<Option<Vec<String>>>() {
-        None => "These runs share no input at which all have a correct result that can be compared.".to_owned(),
-        Some(clauses) => format!(
-            "Against {}, {} (geometric mean over {}, taking the fastest correct implementation at each).",
-            labels[0],
-            listed(clauses),
-            format::counted(shared.iter().map(|(_, inputs)| inputs).sum(), "shared input")
-        ),
-    }
+    // Each entry has a ratio for every later run.
+    let clauses = |entries: &[Vec<f64>]| {
+        let clause = |(run, label): (usize, &String)| {
+            let ratio = geometric_mean(entries.iter().map(|ratios| Some(ratios[run])))?;
+            let is_level = ratio.ln().abs() < SMALLEST_CHANGE;
+            Some(format!("{label} is {}", if is_level { "about as fast".to_owned() } else { slower_or_faster(ratio) }))
+        };
+        labels[1..].iter().enumerate().map(clause).collect::<Option<Vec<String>>>().map(listed)
+    };
+    let per_input =
+        |summary: &BenchmarkSummary| Some(vec![ratios(summary, |it| it.time_ratio)?; summary.shared_inputs as usize]);
+    let inputs: Vec<Vec<f64>> = summaries.iter().filter_map(per_input).flatten().collect();
+    let Some(on_average) = clauses(&inputs) else {
+        return "These runs share no input at which all have a correct result that can be compared.".to_owned();
+    };
+    let largest: Vec<_> = summaries.iter().filter_map(|summary| ratios(summary, |it| it.largest_time_ratio)).collect();
+    let place = if largest.len() > 1 { "each benchmark's largest input" } else { "the largest input" };
+    format!(
+        "Against {}, {on_average} (geometric mean over {}, taking the fastest correct implementation at each).{}",
+        labels[0],
+        format::counted(inputs.len() as u64, "shared input"),
+        clauses(&largest).map(|clauses| format!(" At {place}, {clauses}.")).unwrap_or_default()
+    )
 }
 
 fn troubles(lined: &[Lined]) -> Option<String> {

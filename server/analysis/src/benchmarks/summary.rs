@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use profboard_api::{BenchmarkBest, BenchmarkSummary};
 
-use super::lineup::{Best, Lined, Own};
+use super::lineup::{Best, Lined, Own, size};
 use super::metric::{as_time, describe, geometric_mean};
 
 /// For each input, by the most direct metric that this run has.
@@ -23,9 +23,12 @@ pub(super) fn leader<'a, 'b: 'a>(bests: impl Iterator<Item = &'a Best<'b>>) -> O
     wins.into_iter().min_by_key(|(_, wins)| Reverse(*wins))
 }
 
+/// The leading implementation, and the best value at each input.
+type Led = (String, Vec<Option<f64>>);
+
 pub(super) fn summary(lined: &Lined, is_one_gpu: bool) -> BenchmarkSummary {
     let metric = lined.speed_metric(is_one_gpu);
-    let of_run = |own: &Option<Own<'_>>| -> Option<(String, Vec<Option<f64>>)> {
+    let of_run = |own: &Option<Own<'_>>| -> Option<Led> {
         let bests = fastest(lined, own.as_ref()?, metric);
         let (name, _) = leader(bests.iter().flatten())?;
         Some((name.to_owned(), bests.iter().map(|best| Some(best.as_ref()?.value)).collect()))
@@ -35,15 +38,20 @@ pub(super) fn summary(lined: &Lined, is_one_gpu: bool) -> BenchmarkSummary {
         |input: &usize| metric.is_some() && runs.iter().flatten().all(|(_, values)| values[*input].is_some());
     let shared: Vec<usize> = (0..lined.inputs.len()).filter(is_shared).collect();
     let mean = |values: &[Option<f64>]| geometric_mean(shared.iter().map(|&input| values[input]));
-    let time = |values: &[Option<f64>]| Some(as_time(metric?, mean(values)?));
-    let first = runs.first().and_then(|run| time(&run.as_ref()?.1));
-    let best = |(at, run): (usize, &Option<(String, Vec<Option<f64>>)>)| {
+    let sizes: Option<Vec<f64>> = shared.iter().map(|&input| size(lined.inputs[input])).collect();
+    let largest =
+        shared.last().filter(|_| sizes.is_some_and(|sizes| sizes.is_sorted() && sizes.first() < sizes.last()));
+    let over_first = |at: usize, figure: &dyn Fn(&[Option<f64>]) -> Option<f64>| {
+        let time = |run: usize| Some(as_time(metric?, figure(&runs[run].as_ref()?.1)?));
+        Some(time(at)? / time(0)?).filter(|ratio| at > 0 && ratio.is_finite())
+    };
+    let best = |(at, run): (usize, &Option<Led>)| {
         let (implementation, values) = run.clone()?;
-        let time_ratio = time(&values).zip(first).map(|(time, first)| time / first);
         Some(BenchmarkBest {
             implementation,
             mean: mean(&values),
-            time_ratio: time_ratio.filter(|it| at > 0 && it.is_finite()),
+            time_ratio: over_first(at, &mean),
+            largest_time_ratio: over_first(at, &|values| values[*largest?]),
         })
     };
     BenchmarkSummary {

@@ -48,8 +48,9 @@ fn means_are_over_shared_inputs_and_a_wrong_result_never_wins() {
         Vec::from_iter(series.iter().map(|it| (rounded(it.mean), it.wins))),
         [(Some(2.0), 1), (Some(1.0), 1), (Some(4.0), 0)]
     );
+    assert_eq!(series[0].results[0].share_of_best, Some(0.5));
     assert_eq!(rounded(page.benchmarks[0].runs[0].as_ref().unwrap().mean), rounded(Some(8_f64.sqrt())));
-    assert_eq!(page.headline, "`eager` is fastest at 1 of 2 inputs of `mm fwd`. 1 result is wrong and 1 call failed.");
+    assert_eq!(page.headline, "`oom` is fastest at 1 of 2 inputs of `mm fwd`. 1 result is wrong and 1 call failed.");
 }
 
 #[test]
@@ -64,13 +65,23 @@ fn runs_compare_by_their_fastest_correct_results_at_shared_inputs() {
 }
 
 #[test]
+fn the_largest_input_is_told_apart_from_the_mean() {
+    let (base, other) = (timed("a", &[("mm fwd", "x", &[4.0, 4.0])]), timed("b", &[("mm fwd", "x", &[1.0, 16.0])]));
+    let headline = shown(&[&base, &other], "").headline;
+    assert!(
+        headline.contains("b is about as fast") && headline.ends_with("largest input, b is 4.00× slower."),
+        "{headline}"
+    );
+}
+
+#[test]
 fn coverage_keeps_five_states_apart() {
     let names = ["ok", "wrong", "failed", "skipped", "missing"];
     let base = timed("a", &names.map(|name| ("mm fwd", name, &[1.0][..])));
     let other = timed("b", &[("mm fwd", "ok", &[1.0]), ("mm fwd", "wrong", &[-1.0]), ("mm fwd", "failed", &[FAILED])]);
     let coverage = shown(&[&base, &other], "mm: [skipped]").coverage;
     assert_eq!(Vec::from_iter(coverage.iter().map(|row| row.runs[1][0].status)), BenchmarkStatus::ALL);
-    assert_eq!(coverage[2].runs[1][0].message.as_deref(), Some("at 8: CUDA OOM"));
+    assert_eq!(coverage[2].runs[1][0].message.as_deref(), Some("CUDA OOM (at 8)"));
 }
 
 fn keeping(mut profile: Profile, from: &str, to: &str) -> Profile {

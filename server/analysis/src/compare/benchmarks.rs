@@ -18,7 +18,7 @@ use super::headline::slower_or_faster;
 use super::items::{Item, PATH_SEPARATOR};
 use super::verdict::{self, Series};
 use super::{Profile, gpu_label, run_ranges};
-use crate::benchmarks::lineup::{Lined, line_up};
+use crate::benchmarks::lineup::{Lined, Own, line_up};
 use crate::benchmarks::metric::{as_time, describe, geometric_mean};
 use crate::benchmarks::{are_on_one_gpu, caveats, quoted, status};
 use crate::names;
@@ -37,6 +37,8 @@ pub(crate) struct Measured<'a> {
     /// The metric that it is judged by.
     pub metric: &'static str,
     pub cells: Vec<Option<&'a BenchmarkCell>>,
+    /// For each run, why the benchmark gave no result at all.
+    crashes: Vec<Option<&'a String>>,
 }
 
 impl Measured<'_> {
@@ -64,6 +66,9 @@ pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<S
     let (mut all, is_one_gpu) = (IndexMap::new(), are_on_one_gpu(runs));
     for benchmark in lined {
         let Some(metric) = benchmark.speed_metric(is_one_gpu) else { continue };
+        let crash =
+            |own: &Option<Own<'a>>| Some(own.as_ref()?.benchmark).filter(|it| it.cells.is_empty())?.crash.as_ref();
+        let crashes: Vec<_> = benchmark.runs.iter().map(crash).collect();
         let mut keys: FxHashMap<(&str, &str), usize> = FxHashMap::default();
         for (run, own) in benchmark.runs.iter().enumerate() {
             for cell in own.iter().flat_map(|own| &own.benchmark.cells) {
@@ -71,7 +76,7 @@ pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<S
                     let path = [benchmark.name.clone(), cell.implementation.clone(), cell.input.clone()];
                     let entry = all.entry(names::key(&path.join(PATH_SEPARATOR)));
                     let at = entry.index();
-                    entry.or_insert(Measured { path, metric, cells: vec![None; runs.len()] });
+                    entry.or_insert(Measured { path, metric, cells: vec![None; runs.len()], crashes: crashes.clone() });
                     at
                 });
                 all[at].cells[run] = Some(cell);
@@ -127,12 +132,16 @@ fn input_of(name: &str) -> Option<&str> {
 
 fn result(measured: &Measured, runs: Range<usize>) -> BenchmarkResult {
     let worst = measured.cells[runs.clone()].iter().flatten().max_by_key(|cell| status(cell));
+    let crash = measured.crashes[runs.clone()].iter().find_map(|crash| *crash);
     BenchmarkResult {
-        status: worst.map_or(BenchmarkStatus::Missing, |cell| status(cell)),
+        status: crash
+            .map(|_| BenchmarkStatus::Failed)
+            .or(worst.map(|cell| status(cell)))
+            .unwrap_or(BenchmarkStatus::Missing),
         spread: worst.and_then(|cell| cell.spread).filter(|_| runs.len() == 1 && measured.metric == LATENCY),
         value: geometric_mean(runs.filter_map(|run| measured.value(run, measured.metric)).map(Some)),
-        message: worst.and_then(|cell| cell.failure.clone()),
-        is_winner: false,
+        message: crash.or(worst.and_then(|cell| cell.failure.as_ref())).cloned(),
+        ..BenchmarkResult::default()
     }
 }
 
@@ -152,6 +161,8 @@ fn annotate(row: &mut ComparedRow, all: &IndexMap<String, Measured>, ranges: &[R
     };
     for (index, change) in row.changes.iter_mut().enumerate() {
         change.notes.extend([trouble(index + 1), trouble(0)].into_iter().flatten());
+        // Noise is told from how the rows scatter, which between GPUs is no noise.
+        change.interval = change.verdict.and(change.interval);
         if change.ratio.is_none() || !measured.is_timed() {
             change.change_ns = None;
         }
@@ -202,8 +213,11 @@ fn summarize(
         (count > 0).then(|| format!("{count} {}", wanted.word()))
     };
     let lost: Vec<String> = BenchmarkStatus::ALL.into_iter().filter_map(count).collect();
-    let lost =
-        if lost.is_empty() { String::new() } else { format!(" Of the baseline's results: {}.", lost.join(", ")) };
+    let lost = if lost.is_empty() {
+        String::new()
+    } else {
+        format!(" Correct in the baseline but not here: {}.", lost.join(", "))
+    };
     outcome.headline = format!("{first}{}.{lost}", furthest.unwrap_or_default());
     outcome.verdict = outcome.verdict.and(Some(verdict));
     outcome.total_ratio = outcome.geometric_mean;

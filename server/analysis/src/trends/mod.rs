@@ -46,8 +46,8 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
     let subject = query.by.unwrap_or(if are_benchmarks { Subject::Benchmarks } else { commoner });
     let mut usable = match subject {
         Subject::Kernels => with_kernels,
-        Subject::Regions => with_regions,
         Subject::Benchmarks => with_benchmarks,
+        _ => with_regions,
     };
 
     let mut warnings = Vec::new();

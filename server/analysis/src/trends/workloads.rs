@@ -30,6 +30,7 @@ impl<'a> Work<'a> {
         let mut names: FxHashSet<&str> = profile.run.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         if names.is_empty() {
             names.extend(profile.run.regions.iter().filter_map(|region| region.path.last()).map(String::as_str));
+            names.extend(profile.run.benchmarks.iter().map(|benchmark| benchmark.operator.as_str()));
         }
         // Over anything but the date, sizes are what the user is looking at.
         let is_history = query.x.as_deref().is_none_or(|x| x == fields::DATE);

@@ -45,6 +45,9 @@ impl Reading {
             }
             Err(_) if value.eq_ignore_ascii_case("true") => Ok(Self::Number(1.0, None)),
             Err(_) if value.eq_ignore_ascii_case("false") => Ok(Self::Number(0.0, None)),
+            Err(_) if names::is_numeric_metric(name) && number::evidence(value).is_some_and(|own| own != mark) => Err(
+                format!("{} has another decimal mark than the rest of the table; use one throughout", excerpt(value)),
+            ),
             Err(cause) if is_written_as_number && names::is_numeric_metric(name) => Err(cause),
             Err(_) => Ok(Self::Text(value.to_owned())),
         }

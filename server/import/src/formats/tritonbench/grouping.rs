@@ -182,7 +182,7 @@ fn write(results: &Results, file: &str, builder: &mut RunBuilder) {
             ));
         }
         if let Some(crash) = &benchmark.crash {
-            let cause = crash.lines().next().unwrap_or_default().trim_end_matches('.');
+            let cause = crash.lines().next().unwrap_or_default().trim_end_matches(['.', '!']);
             builder.warn(format!("'{}' did not run to its end: {cause}.", names::label(&benchmark)));
         }
         builder.run.benchmarks.push(benchmark);

@@ -43,7 +43,7 @@ fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
 impl Narration {
     pub fn hear(&mut self, line: &str, results: &mut Results) {
         static NOTABLE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?-u)run\.py .*--(op|kernel)[ =]|Running (input ID|\S+ benchmark with)|terminating early")
+            pattern(r"run\.py .*--(op|kernel)[ =]|Running (input ID|\S+ benchmark with)|terminating early")
         });
         static HELION: LazyLock<Regex> = LazyLock::new(|| pattern(r"Running (\S+) benchmark with .*Helion"));
         static BACKEND: LazyLock<Regex> = LazyLock::new(|| pattern(r"on backend (\S+),"));

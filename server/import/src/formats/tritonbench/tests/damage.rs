@@ -44,6 +44,7 @@ fn a_changed_byte_causes_no_panic() {
 fn a_damaged_number_or_header_is_named() {
     for (text, cause) in [
         (CSV.replace("0.025", "0.0x25"), "line 2: eager-latency"),
+        (CSV.replace("0.025", "0,025"), "another decimal mark"),
         (CSV.replace("eager-gbps", "eager-latency"), "twice"),
         (JSON.replace("120.5", "\"12o.5\""), "(64, 128)-eager"),
     ] {

@@ -1,0 +1,82 @@
+//! What passed, was wrong, failed, was skipped or is missing.
+
+use leptos::prelude::*;
+use profboard_api::{BenchmarkMetric, BenchmarkResult, BenchmarkStatus, Benchmarks, Coverage, CoverageRow, format};
+
+use crate::address::Address;
+use crate::components::table::{Cell, Row, TableCard};
+use crate::components::{Dialog, Facts};
+
+fn badge(status: BenchmarkStatus, text: String, hover: Option<String>) -> AnyView {
+    view! { <span class=format!("outcome {}", status.word()) title=hover>{text}</span> }.into_any()
+}
+
+/// A number to sort and download by, for a cell that shows something else.
+pub fn exported(value: Option<f64>) -> Cell {
+    Cell::number(value, format::three_digits)
+}
+
+/// Only a correct result counts as a number.
+pub fn result_cell(result: &BenchmarkResult, metric: &BenchmarkMetric) -> Cell {
+    let (text, BenchmarkResult { status, message, is_winner, .. }) = (result.text(metric), result.clone());
+    exported(result.correct_value().map(|value| metric.in_base_unit(value))).shown_as(move || match status {
+        BenchmarkStatus::Ok => view! { <span class:winner=is_winner>{text.clone()}</span> }.into_any(),
+        _ => badge(status, text.clone(), message.clone()),
+    })
+}
+
+fn label(coverage: &Coverage) -> String {
+    let word = coverage.status.word();
+    coverage.inputs.map_or_else(|| word.to_owned(), |inputs| format!("{inputs} {word}"))
+}
+
+fn cell(all: &[Coverage]) -> Cell {
+    let all = all.to_vec();
+    Cell::text(all.iter().map(label).collect::<Vec<_>>().join(", ")).shown_as(move || {
+        let message = all.iter().rev().find_map(|it| it.message.clone());
+        view! {
+            {all.iter().map(|it| badge(it.status, label(it), it.message.clone())).collect_view()}
+            {message.map(|text| view! { <span class="clipped muted under" title=text.clone()>{text.clone()}</span> })}
+        }
+    })
+}
+
+fn row(page: &Benchmarks, row: &CoverageRow) -> Row {
+    let implementation = row.implementation.as_deref().unwrap_or("(the whole benchmark)");
+    let mut cells =
+        vec![Cell::name(&row.benchmark, &row.benchmark, None), Cell::name(implementation, implementation, None)];
+    cells.extend(row.runs.iter().map(|all| cell(all)));
+    let messages = page.runs.iter().zip(&row.runs).flat_map(|(run, all)| {
+        all.iter().filter_map(|it| Some((format!("{}: {}", run.label, label(it)), it.message.clone()?)))
+    });
+    let facts: Vec<_> = messages.collect();
+    let key = (!facts.is_empty()).then(|| format!("{}/{implementation}", row.benchmark));
+    Row { cells, lead: None, detail: key.map(|key| (key, (move || view! { <Facts facts=facts.clone() /> }).into())) }
+}
+
+pub fn view(page: &Benchmarks) -> AnyView {
+    let mut headings = vec!["Benchmark".to_owned(), "Implementation".to_owned()];
+    headings.extend(page.runs.iter().map(|run| run.label.clone()));
+    let rows = page.coverage.iter().map(|each| row(page, each)).collect();
+    let (address, is_editing) = (Address::current(), RwSignal::new(false));
+    let text = RwSignal::new(untrack(|| address.get("skip")).unwrap_or_default());
+    let tools = move || view! { <button class="small" on:click=move |_| is_editing.set(true)>"Skip file…"</button> };
+    let apply = move |_| {
+        is_editing.set(false);
+        address.set(&[("skip", text.get_untracked().trim_end())]);
+    };
+    view! {
+        <TableCard id="coverage" title="Coverage" headings rows tools>
+            <p class="muted footnote">"Counts of inputs. Wrong: timed, but its output differs. Failed: it did not run. Skipped: absent, as a skip file says. Missing: absent, though another run or input has it."</p>
+        </TableCard>
+        <Dialog title="Skip file" is_open=is_editing>
+            <div class="form">
+                <label>"TritonBench's YAML of what is not expected to run"
+                    <textarea rows="10" spellcheck="false" placeholder="gemm:\n  - cutlass_matmul\nflash_attention:" bind:value=text></textarea>
+                </label>
+                <div class="actions end"><button class="primary" on:click=apply>"Apply"</button></div>
+            </div>
+        </Dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,118 @@
+//! Operator benchmarks of one or more runs.
+
+mod coverage;
+mod detail;
+mod summary;
+
+use std::sync::Arc;
+
+pub use coverage::result_cell;
+use leptos::prelude::*;
+use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, CompareQuery, RunDetail, link};
+use profboard_charts::benchmarks as charts;
+
+use crate::address::Address;
+use crate::client::Remote;
+use crate::components::{Command, CopyLink, Empty, Headline, Icon, RunPicker, Segments, Warnings, loaded, redrawn};
+
+const MAX_RUNS: usize = 8;
+
+/// Of these runs, or else of those that the address names.
+fn remote(runs: Option<Vec<String>>) -> Remote<Benchmarks> {
+    let address = Address::current();
+    let path = untrack(|| address.path());
+    Remote::when(move || {
+        let query = address.parse::<BenchmarkQuery>().unwrap_or_default();
+        let query = BenchmarkQuery { run: runs.clone().unwrap_or(query.run), ..query };
+        (address.path() == path).then(|| link::benchmarks(&query))
+    })
+}
+
+fn ids(page: &Benchmarks) -> Vec<String> {
+    page.runs.iter().map(|run| run.id.clone()).collect()
+}
+
+#[component]
+pub fn BenchmarksPage() -> impl IntoView {
+    crate::browser::set_title("Benchmarks");
+    let (address, remote, is_picking) = (Address::current(), remote(None), RwSignal::new(false));
+    let shown = move || remote.value().map(|page| ids(&page)).unwrap_or_default();
+    let pinned = Signal::derive(move || shown().into_iter().map(|id| ("run", id)).collect::<Vec<_>>());
+    let pick = Callback::new(move |ids: Vec<String>| address.set_all("run", &ids[..ids.len().min(MAX_RUNS)]));
+    let compare = move || {
+        let ids = shown();
+        let (base, candidates) = ids.split_first().filter(|_| ids.len() > 1)?;
+        let query = CompareQuery { base: base.clone(), candidate: candidates.to_vec(), ..CompareQuery::default() };
+        Some(
+            view! { <a class="button" href=link::compare(&query)><Icon name="compare" />"Compare result by result"</a> },
+        )
+    };
+    view! {
+        <div class="page-head">
+            <h1>"Benchmarks"</h1>
+            <div class="actions">
+                <button on:click=move |_| is_picking.set(true)><Icon name="edit" />"Choose runs"</button>
+                {compare}
+                <CopyLink pinned />
+            </div>
+        </div>
+        {loaded(remote, |page| match page.runs.is_empty() {
+            true => nothing_yet(),
+            false => view! { {run_chips(&page)}<Headline text=page.headline.clone() /><Warnings warnings=page.warnings.clone() />{body(page)} }.into_any(),
+        })}
+        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick only_format=BENCHMARK_FORMAT hint="Up to eight. The first that you tick is the baseline." />
+    }
+}
+
+/// The tab of a run's own page, which has the headline and the warnings already.
+pub fn of_run(run: Arc<RunDetail>) -> AnyView {
+    loaded(remote(Some(vec![run.run.id.clone()])), body)
+}
+
+fn nothing_yet() -> AnyView {
+    view! {
+        <Empty title="There are no benchmarks yet">
+            <p>"This page shows which implementation of an operator is fastest, at which input and on which GPU. In a checkout of TritonBench:"</p>
+            <Command text="python run.py --op gemm --metrics latency,tflops,accuracy --output-json gemm.json" />
+            <Command text="profboard import gemm.json --device H100 --arch sm_90" />
+        </Empty>
+    }
+    .into_any()
+}
+
+fn run_chips(page: &Benchmarks) -> AnyView {
+    let (address, all) = (Address::current(), StoredValue::new(ids(page)));
+    let are_several = page.runs.len() > 1;
+    let chips = page.runs.iter().zip(charts::runs(page)).zip('A'..).enumerate().map(|(at, ((run, series), letter))| {
+        let button = |label: String, icon: &'static str, edit: fn(&mut Vec<String>, usize)| {
+            let change = move |_| {
+                let mut ids = all.get_value();
+                edit(&mut ids, at);
+                address.set_all("run", &ids);
+            };
+            view! { <button class="quiet small" title=label.clone() aria-label=label on:click=change><Icon name=icon /></button> }
+        };
+        view! {
+            <div class=format!("benchmark-run {}", series.ink.name())>
+                <b class="letter">{letter.to_string()}</b>
+                <a href=link::run(&run.id) title=run.label.clone()>{run.label.clone()}</a>
+                {(at > 0).then(|| button(format!("Make {} the baseline", run.label), "compare", |ids, at| ids.swap(0, at)))}
+                {are_several.then(|| button(format!("Remove {}", run.label), "close", |ids, at| drop(ids.remove(at))))}
+            </div>
+        }
+    });
+    view! { <div class="actions">{chips.collect_view()}</div> }.into_any()
+}
+
+fn body(page: Arc<Benchmarks>) -> AnyView {
+    let show = Address::current().watch("show");
+    let content = move || match show.get() == "coverage" {
+        true => untrack(|| coverage::view(&page)),
+        false => untrack(|| view! { {summary::view(&page)}{detail::view(&page)} }.into_any()),
+    };
+    view! {
+        <div class="actions"><Segments param="show" label="Show" options=&[("", "Results"), ("coverage", "Coverage")] /></div>
+        {redrawn(content)}
+    }
+    .into_any()
+}

@@ -1,0 +1,2 @@
+gemm:
+  - persistent_matmul
