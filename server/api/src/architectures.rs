@@ -22,7 +22,7 @@ pub struct ArchitectureQuery {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Architectures {
     pub headline: String,
-    /// What the rows are.
+    /// What the rows are. For benchmarks there are none: `GET /benchmarks` has them, for the same `run`s.
     pub subject: Subject,
     /// One for each kind of GPU in each run.
     pub gpus: Vec<ArchitectureGpu>,

@@ -64,7 +64,13 @@ pub fn roofline(store: &Store, query: &api::RooflineQuery) -> Result<api::Roofli
 }
 
 pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<api::Architectures> {
-    architectures::architectures(&load(store, &query.run)?, query).map_err(invalid)
+    let runs = load(store, &query.run)?;
+    if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
+        let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
+        let api::Benchmarks { headline, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;
+        return Ok(api::Architectures { headline, warnings, subject: api::Subject::Benchmarks, ..Default::default() });
+    }
+    architectures::architectures(&runs, query).map_err(invalid)
 }
 
 pub fn run_sets(store: &Store) -> Result<Vec<api::RunSet>> {

@@ -88,6 +88,9 @@ fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
         query.with(|query| (!query.run.is_empty()).then(|| link::architectures(query)))
     });
     loaded(remote, move |answer: Arc<Architectures>| {
+        if answer.subject == profboard_api::Subject::Benchmarks {
+            return super::benchmarks::of_address();
+        }
         let runs = query.get().run;
         let inks = Ink::distinct(answer.gpus.iter().map(|gpu| gpu.run.id.as_str()));
         let cards = answer.gpus.iter().zip(inks).enumerate().map(|(side, (gpu, ink))| gpu_card(gpu, ink, side, &runs));

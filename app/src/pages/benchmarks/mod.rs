@@ -56,12 +56,21 @@ pub fn BenchmarksPage() -> impl IntoView {
                 <CopyLink pinned />
             </div>
         </div>
-        {loaded(remote, |page| match page.runs.is_empty() {
-            true => nothing_yet(),
-            false => view! { {run_chips(&page)}<Headline text=page.headline.clone() /><Warnings warnings=page.warnings.clone() />{body(page)} }.into_any(),
-        })}
+        {loaded(remote, side_by_side)}
         <RunPicker title="Choose runs" is_open=is_picking on_pick=pick only_format=BENCHMARK_FORMAT hint="Up to eight. The first that you tick is the baseline." />
     }
+}
+
+fn side_by_side(page: Arc<Benchmarks>) -> AnyView {
+    if page.runs.is_empty() {
+        return nothing_yet();
+    }
+    view! { {run_chips(&page)}<Headline text=page.headline.clone() /><Warnings warnings=page.warnings.clone() />{body(page)} }.into_any()
+}
+
+/// For another page whose `run` parameters name benchmark runs.
+pub fn of_address() -> AnyView {
+    loaded(remote(None), side_by_side)
 }
 
 /// The tab of a run's own page, which has the headline and the warnings already.
