@@ -33,6 +33,7 @@ const LEVELS: [Level; 7] = [
             ("Wavefronts", "3.1.wavefronts"),
             ("Workgroups", "3.1.workgroups"),
             ("VGPRs", "3.1.vgpr"),
+            ("AGPRs", "7.1.agprs"),
             ("SGPRs", "3.1.sgpr"),
             ("LDS", "3.1.lds-allocation"),
             ("Scratch", "3.1.scratch-allocation"),
@@ -85,8 +86,8 @@ const LEVELS: [Level; 7] = [
         column: 3,
         rows: (1.0, 4.0),
         figures: &[
-            ("Read latency", "2.1.l2-fabric-read-latency"),
-            ("Write latency", "2.1.l2-fabric-write-latency"),
+            ("Read delay", "2.1.l2-fabric-read-latency"),
+            ("Write delay", "2.1.l2-fabric-write-latency"),
             ("Local reads", "17.2.hbm-read-traffic"),
             ("Local writes", "17.2.hbm-write-and-atomic-traffic"),
         ],
@@ -136,20 +137,19 @@ impl MemoryChart {
         ARROWS.iter().flat_map(|arrow| arrow.3).any(|figure| self.metric(figure.1).is_some())
     }
 
-    /// With its unit where that fits.
-    fn text(&self, id: &str, room: f64) -> String {
+    /// Counts go without their unit where they stand `beside_label`.
+    fn text(&self, id: &str, beside_label: bool) -> String {
         let Some((metric, value)) = self.metric(id).and_then(|metric| Some((metric, value(metric)?))) else {
             return format::UNKNOWN.to_owned();
         };
         let unit = metric.unit.trim_end_matches(" per kernel");
-        let is_plain = !["%", "bytes", "GB/s", "cycles", "requests"].contains(&unit);
-        let text = Some(format::measure(value, unit)).filter(|text| !is_plain && Font::Label.width(text) <= room);
-        text.unwrap_or_else(|| format::figure(value)) + if metric.doubt.is_some() { " ?" } else { "" }
+        let is_plain = beside_label && !["%", "bytes", "GB/s", "cycles"].contains(&unit);
+        format::measure(value, if is_plain { "" } else { unit }) + if metric.doubt.is_some() { " ?" } else { "" }
     }
 
     fn explain(&self, canvas: &mut Canvas, id: &str, (left, right): (f64, f64), y: f64) {
         let Some(metric) = self.metric(id) else { return };
-        let lines = [("Value", Some(self.text(id, f64::MAX))), ("Meaning", Some(metric.meaning.clone()))];
+        let lines = [("Value", Some(self.text(id, false))), ("Meaning", Some(metric.meaning.clone()))];
         let lines = lines.into_iter().chain([("Doubt", metric.doubt.clone())]);
         let lines = lines.filter_map(|(name, text)| Some((name.to_owned(), text?))).collect();
         let tip = Tip { title: metric.name.clone(), lines, link: Some((self.link)(id)) };
@@ -164,7 +164,7 @@ impl MemoryChart {
         canvas.text(level.title, (left, top + 13.0), Align::Start, Font::Label, Ink::Text);
         for (line, (label, id)) in level.figures.iter().enumerate() {
             let y = top + 32.0 + LINE * line as f64;
-            let text = self.text(id, right - left - Font::Label.width(label) + 8.0);
+            let text = self.text(id, true);
             canvas.text(label, (left, y), Align::Start, Font::Label, Ink::Muted);
             canvas.text(&text, (right, y), Align::End, Font::Label, Ink::Text);
             self.explain(canvas, id, (left, right), y);
@@ -196,7 +196,7 @@ impl Chart for MemoryChart {
                 }
                 canvas.line([(left + 4.0, y), (right - 4.0, y)], ink, 1);
                 for ((label, id), (y, ink)) in figures.iter().zip([(y - 12.0, Ink::Text), (y + 13.0, Ink::Muted)]) {
-                    let text = format!("{label}{}", self.text(id, right - left + 8.0));
+                    let text = format!("{label}{}", self.text(id, false));
                     canvas.text(&text, ((left + right) / 2.0, y), Align::Middle, Font::Label, ink);
                     self.explain(canvas, id, (left, right), y);
                 }

@@ -26,8 +26,8 @@ struct Labels {
 
 impl Labels {
     /// At the first of these starts that is free, or nowhere.
-    fn write(&mut self, canvas: &Canvas, text: &str, starts: &[Position], font: Font, ink: Ink) {
-        let width = font.width(text);
+    fn write(&mut self, canvas: &Canvas, text: &str, starts: &[Position]) {
+        let width = Font::Code.width(text);
         let is_free = |&&(x, y): &&Position| {
             let is_clear = |&(left, right, middle): &(f64, f64, f64)| {
                 x >= right || x + width <= left || (y - middle).abs() >= LINE - 1.0
@@ -35,9 +35,44 @@ impl Labels {
             x >= self.within.0 && x + width <= self.within.1 && self.taken.iter().all(is_clear)
         };
         if let Some(&(x, y)) = starts.iter().find(is_free) {
-            canvas.text(text, (x, y), Align::Start, font, ink);
+            canvas.text(text, (x, y), Align::Start, Font::Code, Ink::Text);
             self.taken.push((x, x + width, y));
         }
+    }
+}
+
+struct Roof<'a> {
+    gpu: &'a RooflineGpu,
+    ceiling: &'a Ceiling,
+    /// Whether it is a bandwidth.
+    is_slope: bool,
+    ink: Ink,
+    label: String,
+}
+
+/// Their labels stand in the margin on the right, where they cover no kernel.
+fn draw_roofs(roofs: &[Roof], canvas: &Canvas, frame: &Frame, [xs, ys]: [[f64; 2]; 2]) {
+    let place = |x: f64, y: f64| (frame.x.place(x), frame.y.place(y));
+    let (margin, mut lowest) = (frame.x.pixels.1, 0.0_f64);
+    for (index, Roof { gpu, ceiling, is_slope, ink, label }) in roofs.iter().enumerate() {
+        let stroke = |ends: [Position; 2]| match ceiling.origin {
+            CeilingOrigin::Measured => canvas.line(ends, *ink, 2),
+            _ => canvas.dashes(ends, *ink),
+        };
+        let rate = ceiling.value * GIGA;
+        if *is_slope {
+            let top = gpu.compute.iter().map(|ceiling| ceiling.value * GIGA).reduce(f64::max).unwrap_or(ys[1]);
+            stroke([xs[0].max(ys[0] / rate), xs[1].min(top / rate)].map(|x| place(x, x * rate)));
+            lowest = (lowest + LINE).max(frame.y.pixels.0 - LINE * (roofs.len() - index) as f64);
+            stroke([(margin + 3.0, lowest + 4.0), (margin + 15.0, lowest - 4.0)]);
+        } else {
+            let ridge = gpu.bandwidth.as_ref().map_or(xs[0], |bandwidth| ceiling.value / bandwidth.value);
+            let ends = [ridge, xs[1]].map(|x| place(x, rate));
+            stroke(ends);
+            lowest = (lowest + LINE).max(ends[1].1);
+            canvas.line([ends[1], (margin + 15.0, lowest)], *ink, 1);
+        }
+        canvas.text(label, (margin + 19.0, lowest), Align::Start, Font::Label, Ink::Muted);
     }
 }
 
@@ -74,43 +109,23 @@ impl RooflineChart {
         roofs
     }
 
-    fn draw_roofs(&self, canvas: &Canvas, frame: &Frame, labels: &mut Labels, [xs, ys]: [[f64; 2]; 2]) {
-        let (roofs, series) = (self.roofs(), self.series());
-        let place = |x: f64, y: f64| (frame.x.place(x), frame.y.place(y));
+    /// Each ceiling that is drawn, with its GPU, colour and label. The bandwidths come last, and each kind by height.
+    fn ceilings(&self) -> Vec<Roof<'_>> {
+        let (roofs, series, mut all) = (self.roofs(), self.series(), Vec::new());
         for &(side, gpu) in &roofs {
             let letter = series[side].letter.filter(|_| roofs.len() > 1);
             let ink = if letter.is_some() { series[side].ink } else { Ink::Muted };
-            let stroke = |ceiling: &Ceiling, ends: [Position; 2], unit: &str| {
-                match ceiling.origin {
-                    CeilingOrigin::Measured => canvas.line(ends, ink, 2),
-                    _ => canvas.dashes(ends, ink),
-                }
-                let (name, value) = (&ceiling.name, format::measure(ceiling.value, unit));
-                let letter = letter.map(|letter| format!("{letter}: ")).unwrap_or_default();
-                format!("{letter}{name} {value}, {}", ceiling.origin.words())
-            };
-            for ceiling in &gpu.compute {
-                let ridge = gpu.bandwidth.as_ref().map_or(xs[0], |bandwidth| ceiling.value / bandwidth.value);
-                let ends = [ridge, xs[1]].map(|x| place(x, ceiling.value * GIGA));
-                let text = stroke(ceiling, ends, "GFLOP/s");
-                let (width, (right, y)) = (Font::Label.width(&text), ends[1]);
-                let starts = [1.0, 2.1, 3.2].map(|steps| [-9.0, 10.0].map(|down| (right - width * steps, y + down)));
-                labels.write(canvas, &text, starts.as_flattened(), Font::Label, Ink::Muted);
-            }
-            if let Some(bandwidth) = &gpu.bandwidth {
-                let top = gpu.compute.iter().map(|ceiling| ceiling.value * GIGA).reduce(f64::max).unwrap_or(ys[1]);
-                let rate = bandwidth.value * GIGA;
-                let ends = [xs[0].max(ys[0] / rate), xs[1].min(top / rate)].map(|x| place(x, x * rate));
-                let text = stroke(bandwidth, ends, "GB/s");
-                let along = |part: f64| {
-                    (ends[0].0 + (ends[1].0 - ends[0].0) * part, ends[0].1 + (ends[1].1 - ends[0].1) * part)
-                };
-                let parts = [0.5, 0.65, 0.8, 0.95, 0.35, 0.2].map(along);
-                let above = parts.map(|(x, y)| (x - Font::Label.width(&text) - 4.0, y - 9.0));
-                let below = parts.map(|(x, y)| (x + 10.0, y + 10.0));
-                labels.write(canvas, &text, [above, below].as_flattened(), Font::Label, Ink::Muted);
+            let letter = letter.map(|letter| format!("{letter}: ")).unwrap_or_default();
+            let kinds = gpu.compute.iter().map(|one| (one, false)).chain(gpu.bandwidth.iter().map(|one| (one, true)));
+            for (ceiling, is_slope) in kinds {
+                let value = format::measure(ceiling.value, if is_slope { "GB/s" } else { "GFLOP/s" });
+                let origin = if ceiling.origin == CeilingOrigin::Measured { "measured" } else { "rated" };
+                let label = format!("{letter}{} {value}, {origin}", ceiling.name);
+                all.push(Roof { gpu, ceiling, is_slope, ink, label });
             }
         }
+        all.sort_by(|a, b| a.is_slope.cmp(&b.is_slope).then(b.ceiling.value.total_cmp(&a.ceiling.value)));
+        all
     }
 
     fn tip(&self, gpu: &RooflineGpu, point: &RooflinePoint) -> Tip {
@@ -133,29 +148,37 @@ impl RooflineChart {
 
 impl Chart for RooflineChart {
     fn draw(&self, width: f64) -> Figure {
-        let (series, roofs) = (self.series(), self.roofs());
+        let (series, roofs) = (self.series(), self.ceilings());
+        let margin = roofs.iter().map(|roof| Font::Label.width(&roof.label)).fold(0.0, f64::max).min(width / 2.0);
         let legend = Legend::new(&series, width);
         let (top, bottom) = (legend.height + Frame::HEAD, legend.height + Frame::HEAD + HEIGHT);
-        let ceilings = || roofs.iter().flat_map(|(_, gpu)| gpu.compute.iter().map(move |ceiling| (gpu, ceiling.value)));
+        let ceilings = || roofs.iter().filter(|roof| !roof.is_slope).map(|roof| (roof.gpu, roof.ceiling.value));
         let ridges = ceilings().filter_map(|(gpu, value)| Some(value / gpu.bandwidth.as_ref()?.value));
         let xs = span(self.points().map(|point| point.intensity).chain(ridges), 5.0, 10.0);
         let rates = self.points().map(|point| point.gflops).chain(ceilings().map(|(_, value)| value));
         let ys = span(rates.map(|rate| rate * GIGA), 5.0, 2.5);
-        let across = Axis::logarithmic(format!("FLOP per byte of {} traffic", self.0.level), Unit::Quantity);
+        let across = Axis::logarithmic(
+            format!("FLOP per byte of {} traffic", self.0.level.replace("Memory", "memory")),
+            Unit::Quantity,
+        );
         let up = Axis::logarithmic("FLOP/s", Unit::Quantity);
         let longest = self.points().filter_map(|point| point.total_ns).max().unwrap_or(1).max(1) as f64;
         let radius = |point: &RooflinePoint| 3.0 + 8.0 * (point.total_ns.unwrap_or(0).max(0) as f64 / longest).sqrt();
         canvas::draw(width, bottom + FOOT, |canvas| {
             legend.draw(canvas);
-            let frame =
-                Frame::draw(canvas, across.scale(xs, 0.0, (0.0, width)), up.scale(ys, 0.0, (bottom, top)), width);
+            let frame = Frame::draw(
+                canvas,
+                across.scale(xs, 0.0, (0.0, width)),
+                up.scale(ys, 0.0, (bottom, top)),
+                width - margin,
+            );
             let place = |point: &RooflinePoint| (frame.x.place(point.intensity), frame.y.place(point.gflops * GIGA));
             let dot = |point: &RooflinePoint| {
                 let ((x, y), radius) = (place(point), radius(point));
                 (x - radius, x + radius, y)
             };
-            let mut labels = Labels { taken: self.points().map(dot).collect(), within: (frame.x.pixels.0, width) };
-            self.draw_roofs(canvas, &frame, &mut labels, [xs, ys]);
+            let mut labels = Labels { taken: self.points().map(dot).collect(), within: frame.x.pixels };
+            draw_roofs(&roofs, canvas, &frame, [xs, ys]);
             for (gpu, series) in self.0.gpus.iter().zip(&series) {
                 for (rank, point) in gpu.points.iter().enumerate() {
                     let ((x, y), size) = (place(point), radius(point));
@@ -178,9 +201,10 @@ impl Chart for RooflineChart {
                         // Its arrow tells which kernel a candidate's dot is.
                         let name = baseline.is_none().then(|| Font::Code.fit(&point.short_name, NAME_WIDTH));
                         let text = Vec::from_iter(series.letter.map(String::from).into_iter().chain(name)).join(" ");
-                        let sides = [x + reach, x - reach - Font::Code.width(&text)];
-                        let starts = [0.0, LINE, -LINE].map(|down| sides.map(|x| (x, y + down)));
-                        labels.write(canvas, &text, starts.as_flattened(), Font::Code, Ink::Text);
+                        let length = Font::Code.width(&text);
+                        let sides = [x + reach, x - length / 2.0, x - reach - length];
+                        let starts = [0.0, LINE + 4.0, -LINE - 4.0].map(|down| sides.map(|x| (x, y + down)));
+                        labels.write(canvas, &text, starts.as_flattened());
                     }
                 }
             }

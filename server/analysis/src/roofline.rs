@@ -64,9 +64,15 @@ pub fn roofline(runs: &[Studied], query: &RooflineQuery) -> Result<api::Roofline
             kernels.iter().filter(|k| work(k).and_then(|w| w.rate(level).and(view.gflops(w))).is_none()).collect();
         if !unknown.is_empty() && (columns.len() > 1 || !points.is_empty()) {
             answer.warnings.push(format!(
-                "{label}: the counters do not give all operations and bytes of {}, such as `{}`, so the chart leaves that out.",
-                format::counted(unknown.len() as u64, "kernel"),
-                unknown[0].short_name
+                "{label}: `{}`{} no dot, since the counters miss some operations or bytes.",
+                unknown[0].short_name,
+                if unknown.len() > 1 { format!(" and {} more have", unknown.len() - 1) } else { " has".to_owned() }
+            ));
+        }
+        let halved = PRECISIONS.into_iter().find(|limit| gpu.undercounts(*limit));
+        if halved.is_some_and(|limit| compute.iter().any(|ceiling| ceiling.name == limit.title)) {
+            answer.warnings.push(format!(
+                "{label} counts a packed instruction as a plain one, so vector kernels can do twice the operations shown."
             ));
         }
         if !points.is_empty() && (bandwidth.is_none() || compute.is_empty()) {

@@ -75,7 +75,7 @@ pub struct ArchitectureRow {
 pub struct ArchitectureCell {
     /// The kernel's key in this run.
     pub key: String,
-    /// Of a call: the median, or the mean where there are only totals.
+    /// Of a typical call: the median, the fastest of fewer than five, or the mean where there are only totals.
     pub time_ns: Option<f64>,
     /// Over the baseline, per call.
     pub speedup: Option<f64>,

@@ -63,6 +63,7 @@ pub struct DeviceEntry {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RunGpu {
+    pub label: String,
     /// Its main facts in a sentence.
     pub summary: String,
     pub product: Option<String>,
@@ -73,6 +74,8 @@ pub struct RunGpu {
     pub facts: Vec<GpuFact>,
     /// Whether users have corrected anything about it.
     pub is_corrected: bool,
+    /// Its own part of the run's kernels. Given only where the run has several kinds.
+    pub kernels: Vec<crate::Kernel>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

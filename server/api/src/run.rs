@@ -45,6 +45,11 @@ impl Run {
         self.id == other.id && own.zip(others).is_none_or(|(own, others)| own.overlaps(&others))
     }
 
+    /// Whether it ran on several kinds of GPU.
+    pub fn is_mixed(&self) -> bool {
+        self.arch.len().max(self.products.len()) > 1
+    }
+
     pub fn is_synthetic(&self) -> bool {
         self.tags.contains_key(SYNTHETIC_TAG)
     }

@@ -16,6 +16,9 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
     if loaded.iter().flatten().all(|profile| profile.run.counters.is_empty()) {
         return Ok(answer);
     }
+    if loaded.iter().flatten().any(|profile| profile.listed.range.is_some()) {
+        return Err(Error::Invalid("metrics are of whole runs, and a side is a range of time".to_owned()));
+    }
     let catalogue = devices::catalogue(store)?;
     loaded.iter_mut().flatten().for_each(|profile| catalogue.complete(&mut profile.run));
     let by_kernel = CompareQuery { by: Some(Subject::Kernels), ..sides.clone() };

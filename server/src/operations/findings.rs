@@ -4,7 +4,7 @@ use profboard_analysis::compare::{MAX_SIDES, Profile};
 use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Gpu, Source, Studied};
 use profboard_analysis::metrics::Selection;
-use profboard_analysis::{architectures, findings, roofline};
+use profboard_analysis::{architectures, findings, roofline, views};
 use profboard_api as api;
 use profboard_model::{KernelId, Run, Summary};
 use profboard_store::{RunReader, Store};
@@ -40,8 +40,13 @@ pub fn gpus(store: &Store, run: &str) -> Result<Vec<api::RunGpu>> {
     let corrected = &record.correction.facts;
     let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices, corrected };
     let is_corrected = record.correction != Default::default();
-    let described = |gpu: &Gpu| api::RunGpu { is_corrected, ..gpu.describe(&source, &record.devices) };
-    Ok(gpus::study(&source, &mut |id| reader.counter(id))?.iter().map(described).collect())
+    let gpus = gpus::study(&source, &mut |id| reader.counter(id))?;
+    let summary = if gpus.len() > 1 { reader.summary_without_counters()? } else { Summary::default() };
+    let described = |gpu: &Gpu| {
+        let kernels = views::kernels(&run, &gpu.summary(&summary));
+        api::RunGpu { is_corrected, kernels, ..gpu.describe(&source, &record.devices) }
+    };
+    Ok(gpus.iter().map(described).collect())
 }
 
 fn load(store: &Store, ids: &[String]) -> Result<Vec<Studied>> {

@@ -2,15 +2,16 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::{DeviceEntry, GpuFact, Page, Run, RunDetail, RunEdit, RunGpu};
+use profboard_api::{ArchitectureQuery, DeviceEntry, GpuFact, Page, Run, RunDetail, RunEdit, RunGpu, link};
 
 use crate::client::{self, Changes, Remote};
 use crate::components::{Dialog, Icon, redrawn};
 use crate::shell::{Account, Toasts};
 
-/// A line for each kind of GPU, where the run has counters whose meaning depends on it.
+/// Says which GPU a run's counters are read against, and flags a run on several kinds.
 pub fn line(run: &RunDetail) -> AnyView {
-    let (id, has_counters) = (StoredValue::new(run.run.id.clone()), run.overview.counters > 0);
+    let (id, is_mixed) = (StoredValue::new(run.run.id.clone()), run.run.is_mixed());
+    let has_counters = run.overview.counters > 0;
     let remote = Remote::<Page<RunGpu>>::when(move || has_counters.then(|| format!("runs/{}/gpus", id.get_value())));
     let can_edit = Account::current().can_edit();
     let show = move || {
@@ -18,8 +19,9 @@ pub fn line(run: &RunDetail) -> AnyView {
         let is_open = RwSignal::new(false);
         // A correction is for all of a run's GPUs, so it would make different ones the same.
         let editor = gpus.items.first().filter(|_| can_edit && gpus.total == 1).cloned().map(|gpu| {
+            let action = if gpu.product.is_some() { "Correct the device…" } else { "Name the device…" };
             view! {
-                <button class="small" on:click=move |_| is_open.set(true)><Icon name="edit" />"Correct the device…"</button>
+                <button class="small" on:click=move |_| is_open.set(true)><Icon name="edit" />{action}</button>
                 <Dialog title="Correct the device" is_open>{form(id.get_value(), gpu.clone(), is_open)}</Dialog>
             }
         });
@@ -28,13 +30,21 @@ pub fn line(run: &RunDetail) -> AnyView {
         Some(view! {
             <div class="device-line" role="note" aria-label="Device">
                 <Icon name="info" />
-                <span><span class="muted">"Metrics and peaks assume "</span>{summaries}</span>
+                <span>{summaries}</span>
                 {is_corrected.then(|| view! { <span class="chip">"corrected"</span> })}
                 {editor}
             </div>
         })
     };
-    redrawn(move || show().into_any())
+    let query = ArchitectureQuery { run: vec![id.get_value()], ..ArchitectureQuery::default() };
+    let flag = is_mixed.then(|| {
+        view! {
+            <div class="warnings" role="note" aria-label="Different GPUs">
+                <p><Icon name="warning" /><span>"This run used different GPUs, so times per call, metrics and findings are given for each. "<a href=link::architectures(&query)>"See them side by side"</a>"."</span></p>
+            </div>
+        }
+    });
+    view! { {flag}{redrawn(move || show().into_any())} }.into_any()
 }
 
 /// The number in a field of a form; `None` where it is empty.

@@ -12,6 +12,7 @@ use crate::components::{ChartCard, Command, Warnings, loaded};
 
 /// As many as a die has.
 const CHANNELS_IN_A_ROW: usize = 16;
+const INPUTS_AT_ONCE: usize = 12;
 
 /// `series` is the route of its values over the dispatches.
 pub fn view(metric: &Metric, gpu: &MetricGpu, series: String) -> AnyView {
@@ -26,6 +27,7 @@ pub fn view(metric: &Metric, gpu: &MetricGpu, series: String) -> AnyView {
         [] => "It divides by zero in every dispatch, or the number of dispatches is unknown.".to_owned(),
         names => format!("It is unknown for want of {}.", names.join(", ")),
     };
+    let is_short = metric.inputs.len() <= INPUTS_AT_ONCE;
     let part = metric.dispatches.zip(gpu.dispatches).filter(|(known, all)| (1..*all).contains(known));
     let part = part.map(|(known, all)| {
         format!("It is known for {} of {}.", format::count(known), format::counted(all, "dispatch"))
@@ -36,8 +38,10 @@ pub fn view(metric: &Metric, gpu: &MetricGpu, series: String) -> AnyView {
                 {(!metric.meaning.is_empty()).then(|| view! { <p>{metric.meaning.clone()}</p> })}
                 <code class="formula">{metric.formula.clone()}</code>
                 {(!metric.inputs.is_empty()).then(|| view! {
-                    <p class="muted">"Its inputs, in a mean dispatch:"</p>
-                    <dl class="inputs">{metric.inputs.iter().map(input).collect_view()}</dl>
+                    <details open=is_short>
+                        <summary class="muted">{format::counted(metric.inputs.len() as u64, "input")}", in a mean dispatch"</summary>
+                        <dl class="inputs">{metric.inputs.iter().map(input).collect_view()}</dl>
+                    </details>
                 })}
                 <Warnings warnings=metric.doubt.iter().cloned().chain(part).collect() />
                 <p class="problem">{lack}</p>
@@ -110,5 +114,7 @@ pub fn spread(metric: &Metric) -> String {
     let Some((min, max)) = metric.min.zip(metric.max) else { return "Its counters were not collected.".to_owned() };
     let [min, max] = [min, max].map(|value| format::measure(value, &metric.unit));
     let count = format::counted(metric.channels.iter().flatten().count() as u64, "recorded channel");
-    format!("From {min} to {max} over {count}. {}", metric.meaning)
+    let range =
+        if min == max { format!("{min} in each of {count}") } else { format!("From {min} to {max} over {count}") };
+    format!("{range}. {}", metric.meaning)
 }

@@ -14,7 +14,7 @@ use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, link};
 
 /// With fewer counters most of a kernel's analysis, and most of any one panel, would be unknown.
-pub const MANY_COUNTERS: u64 = 20;
+pub const MANY_COUNTERS: u64 = 12;
 
 /// A run, or one of its kernels.
 #[derive(Clone)]

@@ -31,7 +31,8 @@ pub fn view(target: Target) -> AnyView {
     view! {
         {findings::of_kernel(&target, true)}
         {charts}
-        <div class="columns">{roofline::beside(runs, target.kernel.clone())}{channels(target)}</div>
+        {roofline::beside(runs, target.kernel.clone())}
+        {channels(target)}
     }
     .into_any()
 }
@@ -62,7 +63,11 @@ fn gauges(title: &str, metrics: &[&Metric]) -> Option<AnyView> {
         Some(Gauge {
             label: metric.name.clone(),
             share: metric.of_peak?,
-            caption: if metric.unit == "%" { String::new() } else { value },
+            caption: match metric.unit.as_str() {
+                "%" => String::new(),
+                rate if rate.ends_with("/s") => value,
+                _ => format::figure(metric.value()?),
+            },
             is_doubtful: metric.doubt.is_some(),
             details: details.into_iter().chain(metric.doubt.iter().map(|doubt| titled("Doubt", doubt))).collect(),
             link: Some(metric_link(&metric.id)),

@@ -24,11 +24,11 @@ pub fn view(answer: &Architectures) -> AnyView {
     }
     let shares: [(&str, Reading); 2] = [
         ("Share of rated bandwidth", |cell| Some(cell.bandwidth_share? * 100.0)),
-        ("Share of rated compute", |cell| Some(cell.compute_share? * 100.0)),
+        ("Share of rated FLOP/s", |cell| Some(cell.compute_share? * 100.0)),
     ];
     let shares = shares.map(|(title, read)| {
         let map = heat_map(answer, title, Unit::Percent, read);
-        let is_known = map.rows.iter().flat_map(|row| &row.cells).any(|cell| cell.value.is_some());
+        let is_known = map.rows.iter().flat_map(|row| &row.cells).any(|cell| cell.value > Some(0.0));
         is_known.then(|| view! { <ChartCard title chart=Arc::new(map) /> })
     });
     let rest = answer.rows.len().saturating_sub(CHARTED_KERNELS);
@@ -36,11 +36,11 @@ pub fn view(answer: &Architectures) -> AnyView {
     let promises = promises(answer);
     view! {
         <ChartCard title="Time per call and speed-up" chart=Arc::new(times)>
-            <p class="muted">"Times are medians, or means where a run has only totals."{rest}</p>
+            <p class="muted">"A time is the median call, the fastest of fewer than five, or the mean where a run has only totals."{rest}</p>
         </ChartCard>
         {(answer.shared > 0).then(|| view! {
             <ChartCard title="Achieved beside predicted" chart=Arc::new(promises)>
-                <p class="muted">"A prediction is the speed-up if each kernel kept its share of the roofline, by the rated peaks. It needs counters; without them, the ratios of the peaks show the range to expect."</p>
+                <p class="muted">"A prediction is the speed-up if each kernel kept its share of the roofline, by the rated peaks. Where counters do not give one for every kernel, the ratios of the peaks show the range to expect."</p>
             </ChartCard>
         })}
         <div class="columns">{shares}</div>

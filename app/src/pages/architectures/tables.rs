@@ -5,7 +5,7 @@ use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architec
 
 use crate::components::table::{Cell, Row, TableCard};
 
-/// The page of a kernel on one GPU; or of its run, where the rows are regions.
+/// The page of a kernel on one GPU; or of its run, where the rows are not kernels.
 pub fn cell_link(answer: &Architectures, gpu: &ArchitectureGpu, cell: &ArchitectureCell) -> String {
     if answer.subject == Subject::Kernels { link::kernel(&gpu.run.id, &cell.key) } else { link::run(&gpu.run.id) }
 }
@@ -28,15 +28,26 @@ pub fn peaks(answer: &Architectures) -> AnyView {
 
 pub fn kernels(answer: &Architectures) -> AnyView {
     let labels = || answer.gpus.iter().map(|gpu| gpu.label.clone());
-    let (first, title) = if answer.subject == Subject::Kernels { ("Kernel", "Kernels") } else { ("Region", "Regions") };
-    let speedups = labels().skip(1).map(|label| format!("{label} speed-up"));
-    let headings = [first.to_owned()].into_iter().chain(labels()).chain(speedups).collect();
+    let noun = answer.subject.noun();
+    let first = noun[..1].to_uppercase() + &noun[1..];
+    let title = format!("{first}s");
+    let has_predictions =
+        answer.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| cell.predicted.is_some());
+    // With more GPUs the table would be too wide; the heat map has them on hover.
+    let per_gpu = if has_predictions && answer.gpus.len() <= 3 { 2 } else { 1 };
+    let speedups = labels()
+        .skip(1)
+        .flat_map(|label| [format!("{label} speed-up"), format!("{label} predicted")].into_iter().take(per_gpu));
+    let headings = [first].into_iter().chain(labels()).chain(speedups).collect();
     let row = |row: &ArchitectureRow| {
         let link =
             row.cells.iter().zip(&answer.gpus).find_map(|(cell, gpu)| Some(cell_link(answer, gpu, cell.as_ref()?)));
         let cells = || row.cells.iter().map(Option::as_ref);
         let times = cells().map(|cell| Cell::number(cell.and_then(|cell| cell.time_ns), format::duration));
-        let speedups = cells().skip(1).map(|cell| Cell::number(cell.and_then(|cell| cell.speedup), format::ratio));
+        let speedups = cells().skip(1).flat_map(|cell| {
+            let ratios = cell.map_or([None; 2], |cell| [cell.speedup, cell.predicted]);
+            ratios.into_iter().take(per_gpu).map(|ratio| Cell::number(ratio, format::ratio))
+        });
         let name = Cell::name(&row.name.short_name, &row.name.kernel, link);
         Row::from([name].into_iter().chain(times).chain(speedups).collect::<Vec<_>>())
     };

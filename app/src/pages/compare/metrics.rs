@@ -16,7 +16,8 @@ const WHOLE_RUNS: &str = "all";
 
 /// Takes no room where no side has counters.
 pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
-    if comparison.subject != Subject::Kernels {
+    let has_range = comparison.sides.iter().flat_map(|side| &side.runs).any(|run| run.range.is_some());
+    if comparison.subject != Subject::Kernels || has_range {
         return ().into_any();
     }
     // The first is the default: the kernel that changed most, of those that every side has.

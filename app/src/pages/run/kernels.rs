@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CallTotal, CopyTotal, Kernel, Page, RunDetail, format, link};
+use profboard_api::{CallTotal, CopyTotal, Kernel, Page, RunDetail, RunGpu, format, link};
 use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 
 use crate::client::Remote;
@@ -36,9 +36,31 @@ fn kernels(id: StoredValue<String>) -> AnyView {
     })
 }
 
+/// For a run on different GPUs, whose calls have no common mean.
+fn kernels_by_gpu(id: StoredValue<String>) -> AnyView {
+    const TABLE_IDS: [&str; 4] = ["kernels", "kernels2", "kernels3", "kernels4"];
+    loaded(Remote::<Page<RunGpu>>::new(move || format!("runs/{}/gpus", id.get_value())), move |gpus| {
+        let section = |(gpu, table_id): (&RunGpu, &'static str)| {
+            let (run, title) = (id.get_value(), format!("Top kernels on {}", gpu.label));
+            view! {
+                <h2 class="section">{gpu.label.clone()}</h2>
+                <ChartCard title chart=Arc::new(top_kernels(&run, &gpu.kernels)) />
+                {table(table_id, "Kernels", &run, &gpu.kernels)}
+            }
+        };
+        let used = gpus.items.iter().filter(|gpu| !gpu.kernels.is_empty());
+        // Totals can name no GPU.
+        match used.zip(TABLE_IDS.into_iter().cycle()).map(section).collect::<Vec<_>>() {
+            sections if sections.is_empty() => kernels(id),
+            sections => sections.into_any(),
+        }
+    })
+}
+
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let id = StoredValue::new(detail.run.id.clone());
-    let kernels = super::groups::or_kernels(&detail, move || kernels(id));
+    let show = if detail.run.is_mixed() { kernels_by_gpu } else { kernels };
+    let kernels = super::groups::or_kernels(&detail, move || show(id));
     let overview = &detail.overview;
     let copies: Vec<Row> = overview.copies.iter().map(copy_row).collect();
     view! {

@@ -1,7 +1,7 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, format, link};
+use profboard_api::{ArchitectureQuery, CompareQuery, format, link};
 
 use crate::address::Address;
 use crate::components::{EditRuns, Icon, delete_runs};
@@ -21,7 +21,12 @@ pub fn SelectionBar() -> impl IntoView {
                 candidate: rest.to_vec(),
                 ..CompareQuery::default()
             });
-            view! { <a class="button primary" href=link title="The first one ticked is the baseline"><Icon name="compare" />"Compare"</a> }.into_any()
+            let gpus = ArchitectureQuery { run: picked.get(), ..ArchitectureQuery::default() };
+            view! {
+                <a class="button primary" href=link title="The first one ticked is the baseline"><Icon name="compare" />"Compare"</a>
+                <a class="button" href=link::architectures(&gpus) title="For one workload on several GPUs">"Across GPUs"</a>
+            }
+            .into_any()
         }
         _ => view! { <span class="muted">{format!("Tick 2 to {MAX_COMPARED} to compare")}</span> }.into_any(),
     };

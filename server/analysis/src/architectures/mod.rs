@@ -14,7 +14,7 @@ use profboard_model::{KernelId, Scope, Stats};
 use rustc_hash::FxHashMap;
 pub use sets::run_sets;
 
-use crate::compare::{self, MAX_SIDES, Profile};
+use crate::compare::{self, MAX_SIDES, MEDIAN_FROM, Profile};
 use crate::findings;
 use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
 
@@ -22,6 +22,10 @@ use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
 const MIN_PREDICTING_SHARE: f64 = 0.25;
 /// Below this share of a GPU's kernel time, the shared kernels do not stand for the workload.
 const MIN_SHARED_SHARE: f64 = 0.5;
+/// A launch costs some 5 µs, which a GPU several times as fast as this does not shorten.
+const SHORT_CALL_NS: f64 = 30_000.0;
+/// A prediction this far above the achieved speed-up calls for a reason.
+const SHORTFALL: f64 = 1.25;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -70,7 +74,8 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     let profiles: Vec<_> = labelled.iter().map(|(run, gpu, _)| gpu.profile(&run.profile)).collect();
     let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![&**profile]).collect();
     let ArchitectureQuery { hide_setup, pair, .. } = query.clone();
-    let comparison = compare::compare(&sides, &CompareQuery { hide_setup, pair, ..CompareQuery::default() })?;
+    let query = compare::across_vendors(&sides, &CompareQuery { hide_setup, pair, ..CompareQuery::default() });
+    let comparison = compare::compare(&sides, &query)?;
     let columns: Vec<Column> = labelled.iter().zip(&profiles).map(|((_, gpu, _), own)| Column::new(gpu, own)).collect();
 
     let mut compared: Vec<&ComparedRow> = comparison.rows.iter().collect();
@@ -110,6 +115,17 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         let share = format::percent(share);
         warnings.insert(0, format!("What all GPUs share takes only {share} of the time on {label}, so its mean does not stand for the workload."));
     }
+    let times = shared.iter().filter_map(|&at| rows[at].cells[0].as_ref()?.time_ns);
+    let falls_short =
+        |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.geometric_mean).is_some_and(|(a, b)| a > b * SHORTFALL);
+    if let Some(longest) = times.reduce(f64::max).filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short)) {
+        let text = format!(
+            "No call takes over {} on {}, so launch costs hide much of what a faster GPU could gain. A larger problem would show more.",
+            format::duration(longest),
+            gpus[0].label
+        );
+        warnings.insert(0, text);
+    }
     // That the GPUs differ is the point here, and no verdict is given.
     warnings.extend(comparison.warnings.iter().filter(|warning| !warning.contains("no verdicts")).cloned());
     let headline = headline(&gpus, shared.len() as u64, comparison.subject);
@@ -145,11 +161,14 @@ fn row(compared: &ComparedRow, columns: &[Column]) -> ArchitectureRow {
     // One GPU's count of the work serves for all, so that a prediction follows from peaks alone.
     let reference = counted.iter().find(|(work, _)| work.gflops().is_some()).or(counted.first());
     let reference = reference.filter(|_| counted.iter().any(|(_, share)| *share >= MIN_PREDICTING_SHARE));
+    let has_few_calls = compared.cells.iter().flatten().any(|cell| cell.calls < Some(MEDIAN_FROM as f64));
     let cell = |(side, (column, cell)): (usize, (&Column, &Option<api::Cell>))| {
         let cell = cell.as_ref()?;
         let change = side.checked_sub(1).and_then(|candidate| compared.changes.get(candidate));
         let stats = column.ids.get(&cell.key).and_then(|id| column.stats.get(id)).filter(|_| compared.pair.is_none());
-        let time_ns = stats.and_then(|stats| stats.median_ns).map(|ns| ns as f64).or(cell.per_call_ns);
+        // The typical call, as the comparison's ratio takes it.
+        let typical = stats.and_then(|stats| if has_few_calls { stats.min_ns } else { stats.median_ns });
+        let time_ns = typical.map(|ns| ns as f64).or(cell.per_call_ns);
         let ratio = change.map_or(time_ns.map(|_| 1.0), |change| change.ratio);
         let times = reference.and_then(|(work, _)| columns[0].least_time(work).zip(column.least_time(work)));
         let times = times.filter(|(base, own)| base.0 > 0.0 && own.0 > 0.0);
@@ -183,8 +202,9 @@ fn headline(gpus: &[ArchitectureGpu], shared: u64, subject: Subject) -> String {
         _ => format!("By the geometric mean of {} that all share", format::counted(shared, subject.noun())),
     };
     let promise = best.predicted.map(|ratio| format!(", where its peaks predict {}", format::ratio(ratio)));
-    let rest: Vec<String> = rest.iter().map(|(gpu, mean)| format!("{} {}", gpu.label, format::ratio(*mean))).collect();
-    let rest = if rest.is_empty() { String::new() } else { format!(" Then come {}.", rest.join(", ")) };
+    let other = |(gpu, mean): &(&ArchitectureGpu, f64)| format!("{} at {}", gpu.label, format::ratio(*mean));
+    let rest: Vec<String> = rest.iter().map(other).collect();
+    let rest = if rest.is_empty() { String::new() } else { format!(" Next: {}.", rest.join(", ")) };
     let (speedup, promise) = (format::ratio(*speedup), promise.unwrap_or_default());
     format!("{scope}, {} runs at {speedup} the speed of {}{promise}.{rest}", best.label, gpus[0].label)
 }

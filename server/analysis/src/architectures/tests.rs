@@ -55,3 +55,14 @@ fn sets_go_by_the_name_without_its_gpu() {
         [("copy".into(), "copy/MI100 copy/MI300X_A1".into()), ("llm".into(), "llm-mi300x llm-h100".into())]
     );
 }
+
+#[test]
+fn times_give_the_speed_up_beside_them_and_short_calls_are_blamed() {
+    let copy = |ns| Call::new("copy", ns).idle().set("TCC_EA_RDREQ", 3e5);
+    let base = studied(&[mi210()], &[copy(20_000), copy(24_000), copy(29_000)]);
+    let newer = studied(&[named("MI300X", "gfx942")], &[10_000, 15_000, 16_000].map(|ns| Call::new("copy", ns)));
+    let answer = architectures(&[base, newer], &ArchitectureQuery::default()).unwrap();
+    let cells = answer.rows[0].cells.iter().flatten().map(|cell| (cell.time_ns, rounded(cell.speedup)));
+    assert_eq!(cells.collect::<Vec<_>>(), [(Some(20_000.0), Some(1.0)), (Some(10_000.0), Some(2.0))]);
+    assert!(answer.warnings[0].starts_with("No call takes over 20.0 µs on MI210"), "{:?}", answer.warnings);
+}

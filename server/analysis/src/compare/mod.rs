@@ -25,6 +25,7 @@ pub use detail::{RowSample, row_detail, row_kernels};
 pub use fairness::{gpu_label, same_gpus};
 pub use groups::{across_vendors, group_detail};
 use indexmap::IndexSet;
+pub(crate) use pairing::MEDIAN_FROM;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
 use profboard_model::{Run, Summary};
 pub use selection::NameFilter;

@@ -13,7 +13,7 @@ use super::waterfall::Causes;
 use crate::statistics::share;
 
 /// Under this many dispatches the fastest is steadier than the median.
-const MEDIAN_FROM: u64 = 5;
+pub(crate) const MEDIAN_FROM: u64 = 5;
 /// Grids are rounded up to whole workgroups, so the same work can come with slightly more work-items.
 const SAME_WORK_WITHIN: f64 = 0.02;
 /// A mean that strays this far from the typical call gets a note.

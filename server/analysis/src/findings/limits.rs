@@ -15,6 +15,10 @@ const BOUND_WHILE_WAITING: f64 = 0.5;
 const MOSTLY_WAITING: f64 = 0.6;
 /// Latency is blamed only while every unit stays below this.
 const IDLE: f64 = 0.45;
+/// Below this nothing moves at all.
+const STALLED: f64 = 0.03;
+/// A clock under this share of its top speed is why busy units fall short of their peak.
+const THROTTLED: f64 = 0.85;
 /// A rate this far above a peak shows that the peak is wrong.
 pub(super) const IMPOSSIBLE: f64 = 1.25;
 /// Of the kernel's cycles.
@@ -122,7 +126,7 @@ fn memory(gpu: &Gpu, work: &Work) -> Option<Use> {
     })
 }
 
-/// By its busy cycles, which count every instruction; failing those, by its floating-point rate.
+/// By its busy cycles, which count every instruction, or by its share of the floating-point peak if that is higher.
 fn arithmetic(gpu: &Gpu, work: &Work, unit: Unit, busy: Option<f64>) -> Option<Use> {
     let by_rate = work.unit_share(unit == Unit::Matrix, |limit| gpu.peaks.best(limit));
     let by_rate = by_rate.filter(|share| *share < IMPOSSIBLE);
@@ -131,11 +135,15 @@ fn arithmetic(gpu: &Gpu, work: &Work, unit: Unit, busy: Option<f64>) -> Option<U
     let rate = rate.map(|(limit, rate, peak)| {
         let kind = if peak.origin == CeilingOrigin::Measured { "measured" } else { "rated" };
         let (flops, share) = (format::flops(rate * 1e9), percent(rate / peak.value));
-        format!("Its {} rate is {flops}, {share} of the {kind} peak.", limit.title)
+        let packed = if gpu.undercounts(limit) { ", counting packed instructions as plain ones" } else { "" };
+        let clock = work.get("overcount").filter(|share| *share < THROTTLED);
+        let clock = clock.map(|share| format!(" The clock ran at {} of its top speed.", percent(share)));
+        format!("Its {} rate is {flops}, {share} of the {kind} peak{packed}.{}", limit.title, clock.unwrap_or_default())
     });
     let busy_text = busy.map(|busy| format!("T{} are busy in {} of the cycles.", &unit.name()[1..], percent(busy)));
     let evidence = Vec::from_iter(busy_text.into_iter().chain(rate)).join(" ");
-    Some(Use { unit, share: busy.or(by_rate.filter(|_| !evidence.is_empty()))?, bound_from: BOUND, evidence })
+    let share = busy.into_iter().chain(by_rate.filter(|_| !evidence.is_empty())).reduce(f64::max)?;
+    Some(Use { unit, share, bound_from: BOUND, evidence })
 }
 
 impl Load {
@@ -206,7 +214,11 @@ impl Load {
                 DiagnosisKind::LatencyBound,
                 "Bound by latency",
                 format!("{waiting} No unit is near its limit: {units}."),
-                "Keep more loads in flight, by prefetching or with more wavefronts, and use fewer barriers. If next to nothing moves, look for contended atomics and page faults.",
+                if busiest.share < STALLED {
+                    "Next to nothing moves: look for page faults, as on the first touch of managed memory, and for contended atomics."
+                } else {
+                    "Keep more loads in flight, by prefetching or with more wavefronts, and use fewer barriers."
+                },
             ),
             None => finding(
                 DiagnosisKind::Unsaturated,

@@ -38,6 +38,15 @@ fn the_busiest_unit_at_its_limit_is_the_bound() {
 }
 
 #[test]
+fn busy_units_below_their_peak_are_explained() {
+    // 128 counted operations a cycle, in 80% of the cycles that the top clock would give.
+    let halves = counted().busy("SQ_ACTIVE_INST_VALU", 0.8).busy("SQ_INSTS_VALU_FMA_F16", 0.8);
+    let expected = "The vector units are busy in 100% of the cycles. Its FP16 vector rate is 18.1 TFLOP/s, 80% of the rated \
+                    peak, counting packed instructions as plain ones. The clock ran at 80% of its top speed.";
+    assert_eq!(evidence(halves.set("GRBM_GUI_ACTIVE", 0.8 * 1.7 * LONG as f64)), expected);
+}
+
+#[test]
 fn waiting_means_latency_only_while_every_unit_is_known_to_be_idle() {
     assert_eq!(titles(reading(0.1).set("SQ_WAIT_ANY", 90.0)), ["Bound by latency"]);
     assert_eq!(titles(reading(0.55).set("SQ_WAIT_ANY", 90.0)), ["Bound by memory bandwidth"]);

@@ -3,7 +3,7 @@
 use profboard_api::{GpuFact, RunGpu, format};
 use profboard_model::{Device, fact};
 
-use super::{Gpu, MEMORY, Source};
+use super::{Gpu, Source};
 use crate::devices::Rating;
 
 /// The facts that formulas use.
@@ -34,31 +34,37 @@ impl Gpu {
         };
         let rating = source.devices.rate(&self.device, source.run);
         RunGpu {
+            label: self.label.clone(),
             summary: self.in_words(&rating),
             product: self.device.product.clone(),
             arch: self.device.arch.as_ref().map(ToString::to_string),
             model: if let Rating::Model(model) = rating { Some(model.product.clone()) } else { None },
             facts: FACTS.into_iter().map(fact).collect(),
-            is_corrected: false,
+            ..RunGpu::default()
         }
     }
 
     fn in_words(&self, rating: &Rating) -> String {
         let fact = |name: &str| self.device.facts.get(name).copied();
-        let memory = self.peaks.best(MEMORY);
         let parts = [
             fact(fact::COMPUTE_UNITS).map(|units| format::counted(units as u64, "compute unit")),
             fact(fact::DIES).filter(|dies| *dies > 1.0).map(|dies| format::counted(dies as u64, "die")),
-            Some(fact(fact::CLOCK_MHZ).map_or("an unknown clock".into(), |mhz| format::measure(mhz, "MHz"))),
-            Some(memory.map_or("no known memory peak".into(), |peak| {
-                format!("memory at {} ({})", format::bandwidth(peak.value * 1e9), peak.origin.words())
-            })),
+            fact(fact::CLOCK_MHZ).map(|mhz| format::measure(mhz, "MHz")),
+            fact(fact::MEMORY_GB_PER_S).map(|rate| format!("memory at {}", format::bandwidth(rate * 1e9))),
         ];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        match (parts.is_empty(), &self.device.product) {
+            (true, None) => return "The files do not name the GPU's model, so its peaks are unknown.".to_owned(),
+            (true, Some(_)) => {
+                return format!("The catalogue has no figures for {}, so its peaks are unknown.", self.label);
+            }
+            _ => {}
+        }
         let remark = match rating {
             Rating::Model(_) => "",
             Rating::Partition => " It is a partition, so the peaks of the whole GPU do not apply.",
-            Rating::Unknown => " The catalogue has no such model.",
+            Rating::Unknown => " No model of the catalogue fits it.",
         };
-        format!("{}: {}.{remark}", self.label, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        format!("Metrics and peaks assume {}: {}.{remark}", self.label, parts.join(", "))
     }
 }

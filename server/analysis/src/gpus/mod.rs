@@ -92,6 +92,11 @@ fn label(run: &Run, device: &Device, only: &[DeviceId]) -> String {
 }
 
 impl Gpu {
+    /// Whether its counters give half the operations of this precision, which nearly always come packed in pairs.
+    pub(crate) fn undercounts(&self, precision: Limit) -> bool {
+        self.family == Family::Gfx90a && precision.key == "FP16"
+    }
+
     /// The run's summary, as if only these GPUs had run.
     pub fn summary<'a>(&self, whole: &'a Summary) -> Cow<'a, Summary> {
         if self.only.is_empty() {

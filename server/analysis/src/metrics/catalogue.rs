@@ -211,8 +211,8 @@ impl Catalogue {
             true => id.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
             false => panel.to_lowercase().contains(part),
         };
-        let rows = rows();
-        if let Some(part) = wanted.iter().find(|part| !rows.iter().any(|row| names(part, &row.id(), row.panel))) {
+        let all: Vec<(String, &str)> = rows().iter().map(|row| (row.id(), row.panel)).collect();
+        if let Some(part) = wanted.iter().find(|part| !all.iter().any(|(id, panel)| names(part, id, panel))) {
             let panels: Vec<&str> = PANELS.into_iter().flat_map(lines).filter_map(|l| l.strip_prefix("# ")).collect();
             let panels = panels.join("; ");
             return Err(SelectionError(format!("no panel, table or metric is called '{part}'. The panels: {panels}")));

@@ -126,6 +126,10 @@ impl Samples<'_> {
     pub(super) fn mean_over_rows(&self, expr: &Expr) -> Option<f64> {
         match expr {
             Expr::Fact(name) => self.fact(name),
+            _ if self.has_dispatches() => match self.evaluate(expr, None) {
+                Value::Same(value) => known(value),
+                Value::Each(values) => self.mean_of(&values),
+            },
             _ => self.mean_of(&self.column(expr, None)),
         }
     }

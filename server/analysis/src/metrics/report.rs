@@ -132,9 +132,9 @@ fn inputs(samples: &Samples, formula: &Formula) -> Vec<api::MetricInput> {
     let named: IndexMap<String, &Expr> =
         formula.expr.inputs().into_iter().filter_map(|input| Some((input.label()?, input))).collect();
     let input = |(name, expr): (String, &Expr)| api::MetricInput {
-        name,
+        mean: *samples.input_means.borrow_mut().entry(name.clone()).or_insert_with(|| samples.mean_over_rows(expr)),
         formula: if let Expr::Term(_, formula) = expr { Some(formula.text.clone()) } else { None },
-        mean: samples.mean_over_rows(expr),
+        name,
     };
     named.into_iter().map(input).collect()
 }

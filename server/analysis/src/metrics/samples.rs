@@ -1,5 +1,6 @@
 //! What formulas are evaluated over: a row for each dispatch, and a column for each counter. Unknown is NaN here.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 
@@ -63,6 +64,8 @@ pub struct Samples<'run> {
     pub(super) launches: [Vec<f64>; LAUNCH_PROPERTIES.len()],
     recorded: FxHashMap<String, Recorded>,
     pub(super) columns: FxHashMap<CounterRef, Vec<f64>>,
+    /// By name, since the last load. A panel's metrics share most of their inputs.
+    pub(super) input_means: RefCell<FxHashMap<String, Option<f64>>>,
 }
 
 /// A run that names one GPU ran everything on it.
@@ -149,6 +152,7 @@ impl<'run> Samples<'run> {
             launches: Default::default(),
             recorded,
             columns: FxHashMap::default(),
+            input_means: RefCell::default(),
         }
     }
 
@@ -233,6 +237,7 @@ impl<'run> Samples<'run> {
                 wanted.extend(forms.instances.keys().map(one));
             }
         }
+        self.input_means.get_mut().clear();
         self.columns.retain(|counter, _| wanted.remove(counter));
         for counter in wanted {
             // In a run on several kinds of GPU, a form can have been recorded on the others only.
@@ -275,7 +280,7 @@ impl<'run> Samples<'run> {
     ) -> Result<Option<Vec<f64>>, E> {
         let mut sum: Option<Vec<f64>> = None;
         for &part in parts {
-            let column = if self.has_dispatches() { self.aligned(&read(part)?) } else { self.mean_totals(part) };
+            let column = if self.has_dispatches() { self.aligned(read(part)?) } else { self.mean_totals(part) };
             if column.iter().all(|value| value.is_nan()) {
                 // A GPU with fewer channels than another in the run lacks the last ones, and never the first.
                 if sum.is_none() && instances == Instances::Total {
@@ -291,7 +296,10 @@ impl<'run> Samples<'run> {
         Ok(sum)
     }
 
-    fn aligned(&self, column: &CounterColumn) -> Vec<f64> {
+    fn aligned(&self, column: CounterColumn) -> Vec<f64> {
+        if column.dispatches == self.dispatches {
+            return column.values;
+        }
         let mut values = vec![f64::NAN; self.dispatches.len()];
         let mut next = 0;
         for (dispatch, &value) in column.dispatches.iter().zip(&column.values) {

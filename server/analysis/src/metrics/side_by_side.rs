@@ -21,13 +21,18 @@ pub fn side_by_side(columns: &[Vec<Metric>]) -> Vec<ComparedMetric> {
         let base = sound(&cells[0]);
         for cell in &mut cells[1..] {
             let both = sound(cell).zip(base);
-            cell.difference = both.and_then(|(value, base)| known(value - base));
+            cell.difference = both.and_then(|(value, base)| known(value - base).map(|by| without_noise(by, base)));
             cell.ratio = both.and_then(|(value, base)| known(value / base));
         }
         let Metric { id, table, name, unit, meaning, .. } = (*first).clone();
         Some(ComparedMetric { id, table, name, unit, meaning, cells })
     };
     tables.into_values().flat_map(IndexMap::into_values).filter_map(row).collect()
+}
+
+/// Equal values come out a few last digits apart when their weights differ.
+fn without_noise(difference: f64, base: f64) -> f64 {
+    if difference.abs() < base.abs() * 1e-9 { 0.0 } else { difference }
 }
 
 fn cell(repeats: &[&Metric]) -> MetricCell {
@@ -61,5 +66,7 @@ mod tests {
             ("3.1.c", Some(5.0), None, None),
         ];
         assert_eq!(shown.collect::<Vec<_>>(), expected);
+        let rounded = side_by_side(&[vec![metric("2.1.a", 0.3)], vec![metric("2.1.a", 0.1 + 0.2)]]);
+        assert_eq!(rounded[0].cells[1].difference, Some(0.0));
     }
 }
