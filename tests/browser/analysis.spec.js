@@ -31,7 +31,7 @@ test("a kernel opens on what limits it, and each figure leads to its formula", a
   await expect(card(page, "L2 channels")).toContainText("3.2% in each of 32");
   expect([...(await flaws(page)), ...(await violations(page))]).toEqual([]);
 
-  await card(page, "Instruction mix").getByRole("img").focus();
+  await card(page, "Instruction mix").locator(".drawing").focus();
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await expect(page.locator(".detail .formula")).toHaveText("(SQ_INSTS_VALU - SQ_INSTS_MFMA) / norm");
@@ -109,7 +109,7 @@ test("a roofline takes other levels and runs, and its dots lead to kernels", asy
   await expect(chart).toContainText("A: L2 2.79 TB/s, measured");
   await settled(page);
   expect(await flaws(page)).toEqual([]);
-  await chart.getByRole("img").focus();
+  await chart.locator(".drawing").focus();
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await expect(headline(page)).toContainText("4 calls took 10.3 ms");
