@@ -38,7 +38,7 @@ test("a folder can be dragged in", async ({ page, server, context }) => {
   await page.locator(".drop-zone").waitFor();
   const browser = await context.newCDPSession(page);
   const data = { items: [], files: [sample("rocpd-mi250x")], dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"]) {
+  for (const type of ["dragEnter", "dragOver", "dragOver", "drop"]) {
     await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 300, data });
   }
   await expect(card(page, "Runs")).toContainText("gfx90a");

@@ -157,13 +157,15 @@ pub fn DropAnywhere() -> impl IntoView {
     let (importer, is_over) = (Importer::current(), RwSignal::new(false));
     let has_files =
         |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    let accept = move |event: ev::DragEvent| {
+        if has_files(&event) {
+            event.prevent_default();
+            is_over.set(true);
+        }
+    };
     let listeners = [
-        window_event_listener(ev::dragover, move |event| {
-            if has_files(&event) {
-                event.prevent_default();
-                is_over.set(true);
-            }
-        }),
+        window_event_listener(ev::dragenter, accept),
+        window_event_listener(ev::dragover, accept),
         window_event_listener(ev::drop, move |event| {
             is_over.set(false);
             if let Some(data) = event.data_transfer().filter(|_| has_files(&event)) {
