@@ -21,4 +21,5 @@ mod sharing;
 mod sql;
 mod support;
 mod timeline;
+mod trees;
 mod watch;

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from random import Random
 
-from . import caliper, hipprof, pytorch, rocpd, rocprof_compute, tritonbench
+from . import caliper, cluster, hipprof, pytorch, rocpd, rocprof_compute, tritonbench
 from .application import ADD, ATTEND, EXPAND, SAMPLE, step
 from .gpus import BW1000, H100, MI100, MI250X, MI300X, Gpu
 from .simulate import Execution
@@ -158,6 +158,15 @@ def add_caliper(catalogue: Catalogue) -> None:
         )
 
 
+def add_cluster(catalogue: Catalogue) -> None:
+    runs = len(cluster.RANK_COUNTS) * len(cluster.HALO_SECONDS)
+    folder = catalogue.add("caliper-scaling", [], {"project": "heatflow", "study": "strong-scaling"}, runs=runs)
+    cluster.write_scaling(folder, int(day(1).timestamp()))
+    tags = {"project": "heatflow", "study": "balance"}
+    folder = catalogue.add("caliper-eight-ranks", [], tags, name="heatflow eight ranks")
+    cluster.write_ranks(folder, int(day(2).timestamp()))
+
+
 def add_rocprof_compute(catalogue: Catalogue) -> None:
     # Limited by the matrix units, by LDS conflicts, by memory, and by a grid too small for the GPU.
     chosen = {launch.kernel: launch for _, launches in reversed(step()) for launch in reversed(launches)}
@@ -195,7 +204,7 @@ def add_tritonbench(catalogue: Catalogue) -> None:
 
 def main() -> None:
     catalogue = Catalogue(ROOT)
-    for add in (add_rocpd, add_hipprof, add_caliper, add_rocprof_compute, add_pytorch, add_tritonbench):
+    for add in (add_rocpd, add_hipprof, add_caliper, add_cluster, add_rocprof_compute, add_pytorch, add_tritonbench):
         add(catalogue)
     catalogue.save()
 

@@ -63,14 +63,14 @@ class Stream:
             f"__rec=ctx,ref={'='.join(map(str, references))},attr={'='.join(map(str, values))},data={data}"
         )
 
-    def save(self, path: Path, execution: Execution, metadata: Mapping[str, str | int]) -> None:
+    def save(self, path: Path, host: str, metadata: Mapping[str, object]) -> None:
         common = {
             "cali.caliper.version": "2.15.0",
             "executable": "tinyformer",
             "cmdline": f"[{COMMAND.replace(' ', ',')}]",
         }
         last = None
-        for name, value in {**common, "hostname": execution.gpu.host, **metadata}.items():
+        for name, value in {**common, "hostname": host, **metadata}.items():
             details = {"adiak.type": "date"} if name == "launchdate" else {}
             last = self.node(
                 self.attribute(name, UINT if isinstance(value, int) else STRING, GLOBAL, details), value, last
@@ -130,7 +130,7 @@ def write_activity(folder: Path, execution: Execution, date: int) -> None:
         stream.record([stream.label("rocm.kernel.name", name), stream.place(path)], sums)
 
     metadata = {"cali.channel": "rocm-activity-profile", "opts:rocm.counters": ",".join(COUNTERS)}
-    stream.save(folder / "rocm_profile.cali", execution, {**metadata, "launchdate": date})
+    stream.save(folder / "rocm_profile.cali", execution.gpu.host, {**metadata, "launchdate": date})
 
 
 def write_spot(path: Path, execution: Execution, metadata: Mapping[str, str | int]) -> None:
@@ -150,4 +150,4 @@ def write_spot(path: Path, execution: Execution, metadata: Mapping[str, str | in
                 values[stream.metric(f"{statistic}#iscale#t.gpu.r", f"{word} GPU time (I)", unit="sec")] = gpu_ns / 1e9
         stream.record([stream.place(place), stream.label("spot.channel", "regionprofile")], values)
     spot = {"cali.channel": "spot", "spot.channels": "regionprofile", "spot.options": "rocm.gputime,region.count"}
-    stream.save(path, execution, {**spot, "spot.format.version": 2, "jobsize": 1, **metadata})
+    stream.save(path, execution.gpu.host, {**spot, "spot.format.version": 2, "jobsize": 1, **metadata})

@@ -11,7 +11,9 @@ pub const VERSION: u32 = 1;
 pub fn query(parameters: &impl Serialize) -> String {
     let all = serde_html_form::to_string(parameters).unwrap_or_default();
     let is_text = |pair: &str| {
-        ["q=", "filter=", "name=", "tag=", "device=", "limit=", "project="].iter().any(|key| pair.starts_with(key))
+        ["q=", "filter=", "name=", "tag=", "rank=", "device=", "limit=", "project="]
+            .iter()
+            .any(|key| pair.starts_with(key))
     };
     let is_default =
         |pair: &&str| pair.ends_with('=') || !is_text(pair) && (pair.ends_with("=false") || pair.ends_with("=0"));
@@ -56,6 +58,11 @@ pub fn trends(trend: &TrendQuery) -> String {
 
 pub fn benchmarks(benchmarks: &BenchmarkQuery) -> String {
     format!("benchmarks?{}", query(benchmarks))
+}
+
+/// The ensemble of these runs. Of too many for a proxy to let the link through, that of all runs.
+pub fn ensemble(ids: &[String]) -> String {
+    if ids.len() > 300 { "ensembles".to_owned() } else { format!("ensembles?runs={}", ids.join(",")) }
 }
 
 pub fn saved_view(id: &str) -> String {

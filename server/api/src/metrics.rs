@@ -42,6 +42,8 @@ pub struct MetricQuery {
     pub dispatch: Option<String>,
     /// A device's index in the run.
     pub device: Option<u32>,
+    /// One of the run's `ranks`.
+    pub rank: Option<u32>,
     #[cfg_attr(feature = "openapi", param(inline))]
     pub norm: Norm,
     /// Panels, tables or metrics by id (`17`, `17.2`, `17.2.read-bw`) or panels by part of their name, with commas between.

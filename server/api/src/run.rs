@@ -163,6 +163,14 @@ pub struct Overview {
     pub benchmarks: u64,
     /// Distinct paths in its call tree.
     pub regions: u64,
+    /// Whether it has regions, or marked ranges that nest into a tree.
+    pub has_tree: bool,
+    /// Whether it has times of several ranks or devices.
+    pub has_balance: bool,
+    /// Whether it measured a loop over its iterations.
+    pub has_series: bool,
+    /// What it can be narrowed to, besides its devices.
+    pub ranks: Vec<crate::Rank>,
     pub copies: Vec<CopyTotal>,
     /// The copies of all directions together, without fills.
     pub all_copies: Option<CopyTotal>,

@@ -29,9 +29,9 @@ pub use event::{Dispatch, Lane, Launch, Resources, Shape, Span, SpanKind, direct
 pub use id::{CounterId, DeviceId, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, OperatorId, ProcessId};
 pub use kernel::{Kernel, clean_kernel_name};
 pub use operator::{Operator, OperatorSummary, Origin};
-pub use region::{Region, RegionAttribute, RegionTime};
+pub use region::{LoopSeries, Region, RegionAttribute, RegionTime};
 pub use run::{Ceilings, Run};
 pub use sink::{Batch, Collector, Sink, SinkError};
 pub use skip_list::{SkipList, SkipListError};
 pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
-pub use totals::{CounterTotal, KernelTotal, SpanTotal};
+pub use totals::{CounterTotal, KernelTotal, Placed, SpanTotal, Tally};

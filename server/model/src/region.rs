@@ -41,3 +41,13 @@ pub struct RegionAttribute {
     /// Whether values of different regions or ranks can be added.
     pub additive: bool,
 }
+
+/// One measurement of a loop, taken in blocks of iterations.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LoopSeries {
+    pub path: Vec<String>,
+    pub rank: Option<u32>,
+    pub attribute: RegionAttribute,
+    /// Each block's first iteration and its value as written, in order.
+    pub points: Vec<(i64, f64)>,
+}

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Benchmark, Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, Operator, Origin, Process,
-    Region, RegionAttribute, SkipList, SpanTotal,
+    Benchmark, Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, LoopSeries, Operator,
+    Origin, Placed, Process, Region, RegionAttribute, SkipList, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -39,6 +39,10 @@ pub struct Run {
     pub span_totals: Vec<SpanTotal>,
     pub regions: Vec<Region>,
     pub region_attributes: Vec<RegionAttribute>,
+    #[serde(default)]
+    pub placed: Placed,
+    #[serde(default)]
+    pub series: Vec<LoopSeries>,
     pub ceilings: Vec<Ceilings>,
     #[serde(default)]
     pub benchmarks: Vec<Benchmark>,

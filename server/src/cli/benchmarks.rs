@@ -21,7 +21,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "benchmarks", benchmarks::rows, table)
+        anyhow::ensure!(self.listing.part() == Default::default(), "benchmark results belong to no rank or device");
+        self.listing.print(data, "benchmarks", |store, run, _| benchmarks::rows(store, run), table)
     }
 }
 

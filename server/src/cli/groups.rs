@@ -31,7 +31,7 @@ impl Operators {
         self.listing.print(
             data,
             "operators",
-            |store, run| Ok(listings::operators(store, run)?.items),
+            |store, run, part| Ok(listings::operators(store, run, part)?.items),
             |groups| output::table(&["Operator", "Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }
@@ -50,7 +50,7 @@ impl Kinds {
         self.listing.print(
             data,
             "kinds",
-            |store, run| Ok(listings::kinds(store, run)?.items),
+            |store, run, part| Ok(listings::kinds(store, run, part)?.items),
             |groups| output::table(&["Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }

@@ -17,6 +17,12 @@ use crate::operations::{self, listings};
 pub struct Listing {
     /// An id, a unique id prefix or a unique name
     run: String,
+    /// Only what this rank did
+    #[arg(long)]
+    rank: Option<u32>,
+    /// Only what this device did, counting the run's devices from 0
+    #[arg(long, value_name = "INDEX")]
+    device: Option<u32>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -24,17 +30,23 @@ pub struct Listing {
 }
 
 impl Listing {
+    pub fn part(&self) -> api::Narrowing {
+        api::Narrowing { rank: self.rank, device: self.device }
+    }
+
     /// `rows` names them, in the route and to the reader.
     pub fn print<T: Serialize + DeserializeOwned>(
         self,
         data: &DataFolder,
         rows: &str,
-        operation: impl FnOnce(&Store, &str) -> operations::Result<Vec<T>>,
+        operation: impl FnOnce(&Store, &str, &api::Narrowing) -> operations::Result<Vec<T>>,
         table: impl FnOnce(&[T]) -> String,
     ) -> Outcome {
+        let part = self.part();
         let target = self.target.open(data)?;
         let id = target.run_id(&self.run)?;
-        let found = target.list(&format!("runs/{id}/{rows}"), |store| operation(store, &id))?;
+        let route = format!("runs/{id}/{rows}?{}", api::link::query(&part));
+        let found = target.list(&route, |store| operation(store, &id, &part))?;
         self.format
             .print(&found, |found| if found.is_empty() { format!("This run has no {rows}.") } else { table(found) })
     }

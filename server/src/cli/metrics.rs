@@ -23,6 +23,9 @@ pub struct Args {
     /// Only this device, by its index in the run
     #[arg(long, value_name = "INDEX")]
     device: Option<u32>,
+    /// Only this rank
+    #[arg(long)]
+    rank: Option<u32>,
     /// What counts are divided by
     #[arg(short, long, default_value = Norm::default().name(), value_parser = norm_parser())]
     norm: Norm,
@@ -51,8 +54,8 @@ pub fn norm_parser() -> impl TypedValueParser<Value = Norm> {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { run, kernel, dispatch, device, norm, panel, search, formula, explain, format, target } = self;
-        let query = api::MetricQuery { kernel, dispatch, device, norm, panel, search, formula };
+        let Self { run, kernel, dispatch, device, rank, norm, panel, search, formula, explain, format, target } = self;
+        let query = api::MetricQuery { kernel, dispatch, device, rank, norm, panel, search, formula };
         let target = target.open(data)?;
         let id = target.run_id(&run)?;
         let route = format!("runs/{id}/metrics?{}", api::link::query(&query));

@@ -6,7 +6,7 @@ use profboard_api::{self as api, CompareQuery};
 use profboard_model::{KernelId, Run};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, runs, sides, timeline};
+use super::{Error, Result, runs, sides, timeline, trees};
 
 /// Counters and metrics are read for this many runs of a side.
 pub const MEASURED_RUNS: usize = 5;
@@ -26,7 +26,9 @@ pub fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
         Some((reader, range)) => Ok(vec![timeline::profile(&reader, range, query.warmup)?]),
         None => sides::load(store, &sides::resolve(store, side)?, query.warmup),
     };
-    texts.map(load).collect()
+    let mut sides: Vec<Vec<Profile>> = texts.map(load).collect::<Result<_>>()?;
+    trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
+    Ok(sides)
 }
 
 pub fn borrowed(sides: &[Vec<Profile>]) -> Vec<Vec<&Profile>> {

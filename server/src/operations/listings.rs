@@ -1,36 +1,37 @@
 //! A run's tables.
 
 use profboard_analysis::{groups, views};
-use profboard_api as api;
+use profboard_api::{self as api, Narrowing};
 use profboard_model::Summary;
-use profboard_store::Store;
+use profboard_store::{RunReader, Store};
 
-use super::{Result, runs};
+use super::{Result, narrow, runs};
 
-pub fn kernels(store: &Store, run: &str) -> Result<Vec<api::Kernel>> {
-    let reader = runs::open(store, run)?;
-    Ok(views::kernels(&reader.run()?, &reader.summary_without_counters()?))
+pub fn kernels(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Kernel>> {
+    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    Ok(views::kernels(&reader.run()?, &summary))
 }
 
-pub fn operators(store: &Store, run: &str) -> Result<api::KernelGroups> {
-    let reader = runs::open(store, run)?;
-    Ok(groups::operators(&reader.run()?, &reader.summary_without_counters()?))
+pub fn operators(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
+    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    Ok(groups::operators(&reader.run()?, &summary))
 }
 
-pub fn kinds(store: &Store, run: &str) -> Result<api::KernelGroups> {
-    let reader = runs::open(store, run)?;
-    Ok(groups::kernel_kinds(&reader.run()?, &reader.summary_without_counters()?))
+pub fn kinds(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
+    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    Ok(groups::kernel_kinds(&reader.run()?, &summary))
 }
 
-pub fn counters(store: &Store, run: &str) -> Result<Vec<api::CounterTotal>> {
-    let reader = runs::open(store, run)?;
-    Ok(views::counters(&reader.run()?, &Summary { counters: reader.counter_summaries(None)?, ..Summary::default() }))
+pub fn counters(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::CounterTotal>> {
+    let whole = |reader: &RunReader| Ok(Summary { counters: reader.counter_summaries(None)?, ..Summary::default() });
+    let (reader, summary) = narrow::open(store, run, part, whole)?;
+    Ok(views::counters(&reader.run()?, &summary))
 }
 
-pub fn copies(store: &Store, run: &str) -> Result<Vec<api::CopyTotal>> {
-    Ok(views::copies(&runs::open(store, run)?.summary_without_counters()?))
+pub fn copies(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::CopyTotal>> {
+    Ok(views::copies(&narrow::open(store, run, part, RunReader::summary_without_counters)?.1))
 }
 
-pub fn regions(store: &Store, run: &str) -> Result<Vec<api::Region>> {
-    Ok(views::regions(&runs::open(store, run)?.run_with_regions()?))
+pub fn regions(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Region>> {
+    Ok(views::regions(&narrow::run_with_regions(&runs::open(store, run)?, part)?))
 }

@@ -4,11 +4,12 @@ use std::fmt::Display;
 
 use profboard_analysis::distribution;
 use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
+use profboard_analysis::narrow::Part;
 use profboard_api as api;
 use profboard_model::Run;
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, devices, runs};
+use super::{Error, Result, devices, narrow, runs};
 
 fn invalid(cause: impl Display) -> Error {
     Error::Invalid(cause.to_string())
@@ -16,7 +17,7 @@ fn invalid(cause: impl Display) -> Error {
 
 pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
     let reader = runs::open(store, run)?;
-    let mut run = reader.run()?;
+    let mut run = run_of_rank(&reader, query)?;
     devices::catalogue(store)?.complete(&mut run);
     let mut answer = api::Metrics::default();
     for mut samples in select(&reader, &run, query)? {
@@ -34,7 +35,7 @@ pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api
 /// One metric or formula over the selected dispatches, for each kind of GPU that has it.
 pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<api::MetricSeries>> {
     let reader = runs::open(store, run)?;
-    let mut run = reader.run()?;
+    let mut run = run_of_rank(&reader, query)?;
     devices::catalogue(store)?.complete(&mut run);
     let mut answer = Vec::new();
     for mut samples in select(&reader, &run, query)? {
@@ -52,10 +53,21 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
     Ok(answer)
 }
 
+fn rank(run: &Run, query: &api::MetricQuery) -> Result<Part> {
+    narrow::part(run, &api::Narrowing { rank: query.rank, device: None })
+}
+
+fn run_of_rank(reader: &RunReader, query: &api::MetricQuery) -> Result<Run> {
+    let mut run = reader.run()?;
+    rank(&run, query)?.apply(&mut run);
+    Ok(run)
+}
+
 /// The selected dispatches for each kind of GPU, with no counters loaded yet.
 pub fn select<'a>(reader: &'a RunReader, run: &'a Run, query: &api::MetricQuery) -> Result<Vec<Samples<'a>>> {
     let selection = Selection::of(query, run).map_err(invalid)?;
-    let dispatches = reader.dispatches(selection.kernels.first().copied())?;
+    let (part, mut dispatches) = (rank(run, query)?, reader.dispatches(selection.kernels.first().copied())?);
+    dispatches.retain(|(_, dispatch)| part.has_dispatch(dispatch));
     Samples::by_gpu(run, &reader.record().format, &dispatches, &selection).map_err(invalid)
 }
 

@@ -5,7 +5,7 @@ use profboard_analysis::views;
 use profboard_api as api;
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result};
+use super::{Error, Result, narrow};
 
 /// Opens the run that `text` names: an id, a unique name or a unique id prefix. A deleted one is an error.
 pub fn open(store: &Store, text: &str) -> Result<RunReader> {
@@ -84,10 +84,12 @@ pub fn describe(record: &RunRecord) -> api::Run {
     }
 }
 
-pub fn detail(store: &Store, run: &str) -> Result<api::RunDetail> {
-    let reader = open(store, run)?;
+pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::RunDetail> {
+    let (reader, summary) = narrow::open(store, run, part, RunReader::summary)?;
     let record = reader.record();
-    let overview = views::overview(&reader.run_with_regions()?, &reader.summary()?);
+    let overview = views::overview(&narrow::run_with_regions(&reader, part)?, &summary);
     let overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
-    Ok(api::RunDetail { run: describe(record), origins: record.origins.clone(), overview })
+    let (dispatches, kernels, kernel_time_ns) = (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
+    let run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
+    Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
 }

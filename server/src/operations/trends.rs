@@ -13,8 +13,8 @@ use super::compare::{derived_metrics, metric_name};
 use super::{Error, Result, runs, search, sides};
 
 /// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
-const MAX_RUNS: usize = 1000;
-const MAX_ROWS: u64 = 500_000;
+pub const MAX_RUNS: usize = 1000;
+pub const MAX_ROWS: u64 = 500_000;
 
 pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     let project = query.project.iter().map(|project| format!("{PROJECT_TAG}={project}"));
@@ -32,11 +32,8 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
         }
     }
     let latest_counted = profiles.iter().find(|profile| !profile.run.counters.is_empty());
-    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
-    let mut trend = trends::trend(&profiles.iter().rev().collect::<Vec<_>>(), query, &metrics)?;
-    if let Some(error) = metrics.failure.into_inner() {
-        return Err(error);
-    }
+    let oldest_first: Vec<&Profile> = profiles.iter().rev().collect();
+    let mut trend = with_metrics(store, latest_counted, |metrics| trends::trend(&oldest_first, query, metrics))??;
 
     let projects: BTreeSet<_> = records.iter().map(|record| record.tags.get(PROJECT_TAG)).collect();
     if projects.len() > 1 && query.split.as_deref() != Some(PROJECT_TAG) {
@@ -51,6 +48,17 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     };
     trend.choices.projects = search::facets(store)?.tag.into_iter().filter_map(as_project).collect();
     Ok(trend)
+}
+
+/// Lets `work` read counters and derived metrics from the store, and fails if any reading did.
+pub fn with_metrics<T>(
+    store: &Store,
+    latest_counted: Option<&Profile>,
+    work: impl FnOnce(&dyn Metrics) -> T,
+) -> Result<T> {
+    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
+    let outcome = work(&metrics);
+    metrics.failure.into_inner().map_or(Ok(outcome), Err)
 }
 
 struct StoredMetrics<'a> {

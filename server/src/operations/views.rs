@@ -79,9 +79,8 @@ pub struct Preview {
 pub fn preview(store: &Store, link: &str) -> Option<Preview> {
     let (path, query) = link.split_once('?').unwrap_or((link, ""));
     let preview = match path.trim_start_matches('/').split('/').collect::<Vec<_>>()[..] {
-        ["runs", id, ..] => {
-            runs::detail(store, id).map(|run| Preview { title: run.run.name, summary: run.overview.headline })
-        }
+        ["runs", id, ..] => runs::detail(store, id, &Default::default())
+            .map(|run| Preview { title: run.run.name, summary: run.overview.headline }),
         ["compare"] => comparison_preview(store, &link::parse(query).ok()?),
         ["v", id] => find(store, id).map(|view| {
             let target = preview(store, &view.link).map(|target| target.summary).unwrap_or_default();

@@ -8,6 +8,7 @@ mod backup;
 mod benchmarks;
 mod chunks;
 mod database;
+mod derived;
 mod devices;
 mod edit;
 mod error;

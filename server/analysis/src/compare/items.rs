@@ -7,9 +7,9 @@ use profboard_model::{KernelId, Region, RegionTime, Scope, Shape, Stats};
 
 use super::Profile;
 use crate::statistics::known_sum;
+use crate::tree::OUTSIDE;
 
 pub(crate) const PATH_SEPARATOR: &str = " / ";
-const OUTSIDE: &str = "(outside every region)";
 
 pub(super) struct Item<'a> {
     pub name: Cow<'a, str>,
@@ -171,7 +171,7 @@ impl<'a> Tree<'a> {
 }
 
 /// RAJAPerf nests `Stream_TRIAD` in its group `Stream`, and some versions add the tuning below it.
-fn benchmark_name(path: &[String]) -> &str {
+pub(crate) fn benchmark_name(path: &[String]) -> &str {
     let in_group = |pair: &&[String]| pair[1].strip_prefix(&pair[0]).is_some_and(|rest| rest.starts_with('_'));
     path.windows(2).find(in_group).map_or(path, |pair| pair).last().map_or("", String::as_str)
 }

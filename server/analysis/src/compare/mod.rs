@@ -35,6 +35,7 @@ use self::pairing::Pairing;
 use self::selection::{Fate, Selection};
 use self::table::{Row, Table};
 use crate::statistics::{known_sum, share};
+use crate::tree;
 
 /// The baseline and seven candidates.
 pub const MAX_SIDES: usize = 8;
@@ -107,11 +108,12 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
     };
     let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
+    let has_trees = all_have(|profile| items::has_regions(profile) || tree::has_ranges(&profile.run, &profile.summary));
     let subjects = [
         (Subject::Kernels, all_have(items::has_kernels)),
         (Subject::Operators, all_have(groups::has_operators)),
         (Subject::Kinds, all_have(items::has_kernels)),
-        (Subject::Regions, all_have(items::has_regions)),
+        (Subject::Regions, has_trees),
         (Subject::Benchmarks, all_have(benchmarks::has_benchmarks)),
     ];
     let mut comparison = Comparison {

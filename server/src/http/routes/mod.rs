@@ -14,6 +14,7 @@ mod service;
 mod session;
 mod sql;
 mod timeline;
+mod trees;
 mod trends;
 mod views;
 
@@ -45,6 +46,7 @@ pub fn router() -> Router<App> {
         .merge(session::routes())
         .merge(timeline::routes())
         .merge(sql::routes())
+        .merge(trees::routes())
         .merge(trends::routes())
         .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();

@@ -1,6 +1,6 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{Facets, Page, Run, RunDetail, RunEdit, RunQuery};
+use profboard_api::{Facets, Narrowing, Page, Run, RunDetail, RunEdit, RunQuery};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
@@ -28,9 +28,9 @@ async fn facets(State(app): State<App>) -> Answer {
 }
 
 /// A run's overview.
-#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = 200, body = RunDetail)))]
-async fn run(State(app): State<App>, Path(id): Path<String>) -> Answer {
-    app.answer(move |store| runs::detail(store, &id)).await
+#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path), Narrowing), responses((status = 200, body = RunDetail)))]
+async fn run(State(app): State<App>, Path(id): Path<String>, Query(part): Query<Narrowing>) -> Answer {
+    app.answer(move |store| runs::detail(store, &id, &part)).await
 }
 
 /// Changes a run's name, notes, tags, date or device.

@@ -49,6 +49,10 @@ pub(super) enum Field {
     Timestamp,
     /// Time since the process started.
     Offset,
+    /// The first iteration that a record of spot's time series covers.
+    Block,
+    /// The same, as the loop monitor writes it.
+    StartIteration,
     Order,
 }
 
@@ -184,6 +188,8 @@ fn role(declaration: &Declaration, metric: &Metric) -> Role {
         "rocm.endtime" | "cupti.activity.end" => Role::Field(Field::End),
         "rocm.host.timestamp" | "cupti.timestamp" => Role::Field(Field::Timestamp),
         "time.offset" | "time.offset.ns" => Role::Field(Field::Offset),
+        "block" if declaration.numeric => Role::Field(Field::Block),
+        "loop.start_iteration" => Role::Field(Field::StartIteration),
         _ if name == "Node order" || metric.base == "aggregate.slot" => Role::Field(Field::Order),
         _ if declaration.nested => Role::Path(span_kind(name)),
         _ => match (name.split_once('#'), declaration.numeric) {
@@ -201,7 +207,5 @@ fn is_position(name: &str) -> bool {
     const PREFIXES: [&str; 7] = ["cali.", "event.", "iteration#", "rocm.dim.", "opts:", "spot:", "mpi.world."];
     const ENDINGS: [&str; 9] =
         [".agent", ".id", "_id", "starttime", "timestamp", ".snapshot", ".start_iteration", ".address", ".pc"];
-    name == "block"
-        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

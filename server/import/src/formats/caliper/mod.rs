@@ -13,8 +13,10 @@ mod json;
 mod line;
 mod metric;
 mod nodes;
+mod placed;
 mod profile;
 mod record;
+mod series;
 mod split;
 mod sums;
 #[cfg(test)]

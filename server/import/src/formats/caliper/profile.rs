@@ -6,6 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::attribute::Field;
 use super::record::{Consumer, Names, PathId, Record, TextId};
+use super::series::Blocks;
 use super::sums::Sums;
 use super::trace::Trace;
 use super::units::Units;
@@ -40,7 +41,7 @@ struct Gatherer<'a, 'sink> {
     cells: Cells,
     trace: Trace<'a>,
     good_records: u64,
-    series_records: u64,
+    series: Blocks,
     first_fault: Option<String>,
     first_thread: Option<(Option<u32>, i64)>,
     has_threads: bool,
@@ -55,10 +56,12 @@ impl Consumer for Gatherer<'_, '_> {
         self.good_records += 1;
         // These name only their loop, and repeat time that the region profile has.
         if record.spot_channel.is_some_and(|channel| names.text(channel) == "timeseries") {
-            self.series_records += 1;
+            // A loop's summary has no block, and repeats what the blocks say.
+            self.series.add(names, record, record.rank(), record.whole(Field::Block));
             return Ok(());
         }
         let rank = record.rank().or(self.source.rank);
+        self.series.add(names, record, rank, record.whole(Field::StartIteration));
         if let Some(thread) = record.whole(Field::Thread) {
             let (first_rank, first_thread) = *self.first_thread.get_or_insert((rank, thread));
             self.has_threads |= first_rank == rank && first_thread != thread;
@@ -106,28 +109,26 @@ pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
         cells: Cells::default(),
         trace: Trace::new(source),
         good_records: 0,
-        series_records: 0,
+        series: Blocks::default(),
         first_fault: None,
         first_thread: None,
         has_threads: false,
     };
     let contents = source.layout.read(file, &mut gatherer)?;
-    let Gatherer { builder, cells, trace, good_records, series_records, first_fault, has_threads, .. } = gatherer;
+    let Gatherer { builder, cells, trace, good_records, series, first_fault, has_threads, .. } = gatherer;
     if let Some(cause) = first_fault.filter(|_| good_records == 0) {
         return Err(file.error(format!("no record can be read; in the first, {cause}")));
     }
     let (names, mut doubts) = (contents.names, contents.doubts);
     trace.finish(builder, &names, &mut doubts)?;
 
-    let units = Units::new(&names.attributes, globals, cells.values().map(|cell| &cell.sums));
+    let units = Units::new(&names.attributes, globals, cells.values().map(|cell| &cell.sums).chain(series.sums()));
     gpu::add_totals(builder, source, &names, &cells, &units, &mut doubts);
     tree::add_regions(builder, source, &names, &cells, &units, &mut doubts);
+    series.finish(builder, &names, &units, &mut doubts);
     doubts.extend(units.into_assumptions());
     if has_threads {
         doubts.push("several threads were measured, and a region's time adds up those that ran it.".to_owned());
-    }
-    if series_records == good_records {
-        doubts.push("the file has only a time series, which is not shown.".to_owned());
     }
     for doubt in doubts {
         builder.warn(format!("{}: {doubt}", file.name()));

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::attribute::{AttributeId, Edge, Field, Role, span_kind};
 use super::metric::Quantity;
+use super::placed::Sites;
 use super::profile::{device, process};
 use super::record::{Names, PathId, Record, TextId, Value, too_deep, whole_number};
 use super::{Source, gpu, units};
@@ -52,6 +53,13 @@ pub(super) struct Trace<'a> {
     waiting: IndexMap<(Option<u32>, Option<i64>), Waiting, FxBuildHasher>,
     waiting_values: usize,
     totals: BTreeMap<TotalKey, (f64, Option<u64>)>,
+    sites: Sites,
+}
+
+fn described_lane(builder: &mut RunBuilder, source: &Source, (rank, number, queue, thread): LaneKey) -> Lane {
+    let process = Some(builder.process(process(source, rank)));
+    let device = number.map(|number| builder.device(device(source, rank, number)));
+    Lane { process, device, queue, thread, ..Lane::default() }
 }
 
 impl<'a> Trace<'a> {
@@ -70,6 +78,7 @@ impl<'a> Trace<'a> {
             waiting: IndexMap::default(),
             waiting_values: 0,
             totals: BTreeMap::new(),
+            sites: Sites::default(),
         }
     }
 
@@ -95,11 +104,9 @@ impl<'a> Trace<'a> {
     }
 
     fn lane(&mut self, builder: &mut RunBuilder, key: LaneKey) -> LaneId {
-        let ((rank, number, queue, thread), source) = (key, self.source);
         *self.lanes.entry(key).or_insert_with(|| {
-            let process = Some(builder.process(process(source, rank)));
-            let device = number.map(|number| builder.device(device(source, rank, number)));
-            builder.lane(Lane { process, device, queue, thread, ..Lane::default() })
+            let lane = described_lane(builder, self.source, key);
+            builder.lane(lane)
         })
     }
 
@@ -182,8 +189,9 @@ impl<'a> Trace<'a> {
                 *entry.or_insert_with(|| gpu::copy_label(names, kind, record.copy_direction))
             });
             if let Some(label) = label {
-                let (label, lane, bytes) = (builder.label(label), self.lane(builder, lane), single(Quantity::Bytes));
-                let kind = SpanKind::Copy;
+                let (lane, bytes) = (self.lane(builder, lane), single(Quantity::Bytes));
+                self.sites.copy((record.path, lane, label), duration_ns, bytes);
+                let (kind, label) = (SpanKind::Copy, builder.label(label));
                 builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation: None })?;
             }
             return Ok(());
@@ -200,6 +208,7 @@ impl<'a> Trace<'a> {
         if is_dispatch {
             let lane = self.lane(builder, lane);
             let event = Dispatch { kernel, lane, start_ns, duration_ns, source_id, ..Dispatch::default() };
+            self.sites.kernel((record.path, lane, kernel), duration_ns);
             dispatch = Some(builder.dispatch(event)?);
         }
         if source_id.is_none() && !has_counters {
@@ -215,7 +224,9 @@ impl<'a> Trace<'a> {
         }
         let new = || Waiting { kernel, path: record.path, dispatch: None, counters: BTreeMap::new() };
         let waiting = self.waiting.entry((rank, source_id)).or_insert_with(new);
-        waiting.dispatch = waiting.dispatch.or(dispatch);
+        if dispatch.is_some() {
+            (waiting.dispatch, waiting.path) = (dispatch, record.path);
+        }
         for &(id, value) in record.metrics.iter().filter(|(id, _)| is_counter(*id)) {
             let (sum, units) = waiting.counters.entry(id).or_default();
             self.waiting_values += usize::from(*units == 0);
@@ -233,6 +244,8 @@ impl<'a> Trace<'a> {
                 let value = if builder.run.counters[counter.index()].additive { sum } else { sum / f64::from(units) };
                 if let Some(dispatch) = waiting.dispatch {
                     builder.counter_value(dispatch, counter, value)?;
+                    let process = builder.process(process(self.source, rank));
+                    self.sites.counter((waiting.path, process, waiting.kernel, counter), value);
                 } else {
                     let key = (counter, waiting.kernel, rank, waiting.path);
                     let (total, dispatches) = self.totals.entry(key).or_insert((0.0, Some(0)));
@@ -245,6 +258,8 @@ impl<'a> Trace<'a> {
 
     pub fn finish(mut self, builder: &mut RunBuilder, names: &Names, doubts: &mut Vec<String>) -> Result<()> {
         self.settle(builder, names)?;
+        let lanes = self.lanes.iter().map(|(&key, &id)| (id, described_lane(builder, self.source, key))).collect();
+        self.sites.finish(&mut builder.run, names, &lanes);
         for ((counter, kernel, rank, path), (sum, dispatches)) in self.totals {
             let process = Some(builder.process(process(self.source, rank)));
             let region = names.path(path);

@@ -6,7 +6,7 @@ use profboard_model::{Region, RegionAttribute, RegionTime, RunBuilder, SpanKind,
 use rustc_hash::FxHashMap;
 
 use super::Source;
-use super::attribute::{AttributeId, Attributes};
+use super::attribute::{Attribute, AttributeId, Attributes};
 use super::metric::{Metric, Quantity, Statistic};
 use super::profile::{Cells, process};
 use super::record::{Names, PathId, whole_number};
@@ -131,16 +131,20 @@ fn add_host_call(builder: &mut RunBuilder, source: &Source, region: &Region) {
 fn describe(builder: &mut RunBuilder, attributes: &Attributes, units: &Units, shown: BTreeSet<AttributeId>) {
     let known: BTreeSet<String> = builder.run.region_attributes.iter().map(|known| known.name.clone()).collect();
     for attribute in shown.into_iter().map(|id| &attributes[id]).filter(|new| !known.contains(&new.name)) {
-        let metric = &attribute.metric;
-        let is_ratio = metric.quantity == Quantity::Counter && !metric.counter().additive;
-        builder.run.region_attributes.push(RegionAttribute {
-            name: attribute.name.clone(),
-            alias: attribute.alias.clone(),
-            unit: attribute.unit.clone(),
-            ns_per_unit: units.ns_per_unit(attribute),
-            inclusive: metric.inclusive,
-            additive: metric.statistic == Statistic::Total && !is_ratio,
-        });
+        builder.run.region_attributes.push(described(attribute, units));
+    }
+}
+
+pub(super) fn described(attribute: &Attribute, units: &Units) -> RegionAttribute {
+    let metric = &attribute.metric;
+    let is_ratio = metric.quantity == Quantity::Counter && !metric.counter().additive;
+    RegionAttribute {
+        name: attribute.name.clone(),
+        alias: attribute.alias.clone(),
+        unit: attribute.unit.clone(),
+        ns_per_unit: units.ns_per_unit(attribute),
+        inclusive: metric.inclusive,
+        additive: metric.statistic == Statistic::Total && !is_ratio,
     }
 }
 

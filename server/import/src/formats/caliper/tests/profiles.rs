@@ -32,10 +32,30 @@ fn means_without_a_count_of_ranks_give_no_exclusive_time() {
 }
 
 #[test]
+fn the_loop_monitor_s_records_make_a_series_and_add_up_in_the_tree() {
+    let mut cali = Cali::default();
+    cali.record("steps", "loop.start_iteration=0 loop.iterations=20 time.duration.ns=10")
+        .record("steps", "loop.start_iteration=0 loop.iterations=20 time.duration.ns=20")
+        .record("steps", "loop.start_iteration=20 loop.iterations=5 time.duration.ns=50")
+        .record("steps", "time.duration.ns=7");
+    let run = import(cali.finish("runtime-profile", &[])).run;
+    let points = |name| &run.series.iter().find(|series| series.attribute.name == name).unwrap().points;
+    assert_eq!(points("time.duration.ns"), &[(0, 30.0), (20, 50.0)]);
+    assert_eq!(points("loop.iterations"), &[(0, 20.0), (20, 5.0)]);
+    assert_eq!(run.regions[0].host.inclusive_ns, Some(87));
+}
+
+#[test]
 fn time_series_stay_out_of_the_tree() {
     let mut cali = Cali::default();
-    cali.record("main", &spot(&[2.0])).record("", "loop=steps spot.channel=timeseries block=0 max#sum#time.duration=1");
-    assert_eq!(paths(&import(cali.finish("spot", &[]))), ["main"]);
+    cali.record("main", &spot(&[2.0]))
+        .record("steps", "spot.channel=timeseries block=20 max#sum#time.duration=1.5")
+        .record("steps", "spot.channel=timeseries block=0 max#sum#time.duration=1");
+    let imported = import(cali.finish("spot", &[]));
+    assert_eq!(paths(&imported), ["main"]);
+    let [series] = &imported.run.series[..] else { panic!("{:?}", imported.run.series) };
+    assert_eq!((&series.path[..], series.attribute.ns_per_unit), (&["steps".to_owned()][..], Some(1e9)));
+    assert_eq!(series.points, [(0, 1.0), (20, 1.5)]);
 }
 
 #[test]

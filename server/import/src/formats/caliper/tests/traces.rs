@@ -51,7 +51,7 @@ fn dispatches_get_their_counters_by_id() {
     for id in [1, 2] {
         let times = format!("rocm.starttime={} rocm.endtime={} rocm.activity.duration=3", EPOCH + id, EPOCH + id + 3);
         cali.record(
-            "",
+            "solve",
             &format!("rocm.activity=KERNEL rocm.kernel.name=add rocm.agent=4 rocm.dispatch_id={id} {times}"),
         );
     }
@@ -63,6 +63,8 @@ fn dispatches_get_their_counters_by_id() {
         columns.map(|c| c.dispatches.iter().map(|d| d.0).zip(c.values.clone()).collect()).collect();
     assert_eq!(values, [[(1, 40.0), (0, 10.0)], [(1, 50.0), (0, 40.0)]]);
     assert_eq!(run.counter("SQ_WAVES"), 140.0);
+    let (kernel, waves) = (&run.run.placed.kernels[0], &run.run.placed.counters[0]);
+    assert_eq!((&*kernel.region[0], kernel.total_ns, &*waves.region[0], waves.sum), ("solve", Some(6), "solve", 50.0));
     assert_eq!(run.spans(SpanKind::Copy, direction::DEVICE_TO_HOST), (Some(1), Some(4), Some(64)));
     assert_eq!(
         (run.spans(SpanKind::HostCall, "hipLaunchKernel").1, run.events.spans[0].start_ns),

@@ -1,0 +1,138 @@
+//! What the runs of an ensemble are filtered, ordered and grouped by.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, BTreeSet};
+
+use profboard_api::{self as api, FacetValue, FieldFacet};
+
+use crate::compare::sides::plain_value;
+
+pub type Fields = BTreeMap<String, String>;
+
+pub(super) const NAME: &str = "name";
+/// A facet lists this many values, and the chosen ones.
+const LISTED_VALUES: usize = 24;
+/// A field with more values than this would make more lines than there are colours.
+pub(super) const MAX_GROUPS: usize = 8;
+/// The likeliest axes and groups, the best first.
+const SIZES: [&str; 9] = [
+    "jobsize",
+    "mpi.world.size",
+    "ranks",
+    "gpus",
+    "ProblemSizeRunParam",
+    "problem_size",
+    "size",
+    "threads",
+    "numhosts",
+];
+const KINDS: [&str; 9] = ["project", "variant", "tuning", "version", "gpu", "arch", "cluster", "compiler", "format"];
+
+/// A tag overrules a metadata field of the same name, and both overrule what is known of the run.
+pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) -> Fields {
+    let own = [
+        (NAME, run.name.clone()),
+        ("format", run.format.clone()),
+        ("arch", run.arch.join(" + ")),
+        ("gpu", run.products.join(" + ")),
+        ("gpus", if gpus > 0 { gpus.to_string() } else { String::new() }),
+    ];
+    let given = metadata.iter().chain(&run.tags).map(|(field, value)| (field.as_str(), plain_value(value).to_owned()));
+    let all = own.into_iter().chain(given).filter(|(field, value)| !value.is_empty() && !field.contains('='));
+    all.map(|(field, value)| (field.to_owned(), value)).collect()
+}
+
+/// A commit such as `12e4567` can look like a number, unlike Caliper's `1.04858e+06`.
+pub(super) fn number(text: &str) -> Option<f64> {
+    let is_plain = !text.contains(['e', 'E']) || text.contains(['+', '-', '.']);
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && is_plain)
+}
+
+/// Numbers by their size, then the rest.
+pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
+    let size = |text| number(text).unwrap_or(f64::INFINITY);
+    size(a).total_cmp(&size(b)).then_with(|| {
+        (a.trim_end_matches(char::is_numeric), a.len(), a).cmp(&(b.trim_end_matches(char::is_numeric), b.len(), b))
+    })
+}
+
+/// The values that are wanted of each field.
+pub struct Filter<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
+
+impl<'a> Filter<'a> {
+    pub fn new(terms: &'a [String]) -> Result<Self, String> {
+        let mut wanted: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for term in terms {
+            let (field, value) =
+                term.split_once('=').ok_or_else(|| format!("the filter '{term}' is not field=value"))?;
+            wanted.entry(field).or_default().insert(plain_value(value));
+        }
+        Ok(Self(wanted))
+    }
+
+    fn failed<'b>(&'b self, run: &'b Fields) -> impl Iterator<Item = &'a str> + 'b {
+        let fails = |field: &str, values: &BTreeSet<&str>| run.get(field).is_none_or(|own| !values.contains(&**own));
+        self.0.iter().filter(move |(field, values)| fails(field, values)).map(|(field, _)| *field)
+    }
+
+    pub fn keeps(&self, run: &Fields) -> bool {
+        self.failed(run).next().is_none()
+    }
+
+    /// The fields that are filtered on, or that could narrow the runs further.
+    pub fn facets(&self, runs: &[Fields]) -> Vec<FieldFacet> {
+        let mut counts: BTreeMap<&str, BTreeMap<&str, u64>> = BTreeMap::new();
+        for (field, values) in &self.0 {
+            counts.insert(field, values.iter().map(|value| (*value, 0)).collect());
+        }
+        let mut kept = 0;
+        for run in runs {
+            let failed: Vec<&str> = self.failed(run).take(2).collect();
+            kept += u64::from(failed.is_empty());
+            for (field, value) in run.iter().filter(|(field, _)| failed.iter().all(|failed| failed == field)) {
+                *counts.entry(field).or_default().entry(value).or_default() += 1;
+            }
+        }
+        counts.retain(|field, values| self.0.contains_key(field) || values.values().any(|runs| *runs < kept));
+        let facet = |(field, values): (&str, BTreeMap<&str, u64>)| {
+            let is_chosen = |value| self.0.get(field).is_some_and(|chosen| chosen.contains(value));
+            let value = |(value, runs)| FacetValue { is_chosen: is_chosen(value), value: str::to_owned(value), runs };
+            let mut values: Vec<FacetValue> = values.into_iter().map(value).collect();
+            values.sort_by_key(|value| Reverse((value.is_chosen, value.runs)));
+            let listed = values.partition_point(|value| value.is_chosen).max(LISTED_VALUES).min(values.len());
+            let more = values.drain(listed..).count() as u64;
+            values.sort_by(|a, b| natural_order(&a.value, &b.value));
+            FieldFacet { field: field.to_owned(), values, more }
+        };
+        let mut facets: Vec<FieldFacet> = counts.into_iter().map(facet).collect();
+        facets.sort_by_cached_key(|facet| {
+            let place =
+                KINDS[..1].iter().chain(&["study"]).chain(&SIZES).chain(&KINDS).position(|known| *known == facet.field);
+            (place.unwrap_or(usize::MAX), facet.values.len() > MAX_GROUPS, facet.values.len() < 2)
+        });
+        facets
+    }
+}
+
+/// The fields that have several values among the runs.
+pub(super) struct Varying<'a>(pub BTreeMap<&'a str, BTreeSet<&'a str>>);
+
+impl<'a> Varying<'a> {
+    pub fn new(runs: impl IntoIterator<Item = &'a Fields>) -> Self {
+        let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for (field, value) in runs.into_iter().flatten() {
+            values.entry(field).or_default().insert(value);
+        }
+        values.retain(|_, values| values.len() > 1);
+        Self(values)
+    }
+
+    pub fn likely_axis(&self) -> &'a str {
+        SIZES.into_iter().chain(KINDS).find(|field| self.0.contains_key(field)).unwrap_or(NAME)
+    }
+
+    /// Those that say what was run, the best group first. The rest may well be dates and results.
+    pub fn settings(&self) -> impl Iterator<Item = &'static str> {
+        KINDS.into_iter().chain(SIZES).filter(|field| self.0.contains_key(field))
+    }
+}

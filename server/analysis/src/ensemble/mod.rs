@@ -1,0 +1,216 @@
+//! A figure of many runs, against one of their fields and grouped by another. `docs/ensembles.md` explains it.
+
+mod fields;
+mod scaling;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use fields::{Fields, Filter, fields};
+use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, EnsembleQuery, Subject, TrendQuery, format};
+
+use self::fields::{MAX_GROUPS, Varying, natural_order, number};
+use crate::compare::table::Table;
+use crate::compare::{Error, Profile, items};
+use crate::statistics::quantile;
+use crate::trends::Metrics;
+use crate::trends::values::{self, Values};
+use crate::{narrow, tree};
+
+const NO_GROUP: &str = "none";
+const ALL_RUNS: &str = "All runs";
+const UNKNOWN_GROUP: &str = "unknown";
+
+/// One of the runs that the filters keep.
+pub struct Run {
+    pub profile: Profile,
+    pub fields: Fields,
+}
+
+/// A run that has a value to plot.
+struct Sample<'a> {
+    run: &'a Run,
+    x: &'a str,
+    value: f64,
+}
+
+fn left_out(count: usize, lacking: &str) -> Option<String> {
+    (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run")))
+}
+
+/// The facets and the counts of runs are left for the caller to fill in.
+pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
+    let having = |has: fn(&Profile) -> bool| runs.iter().filter(|run| has(&run.profile)).collect::<Vec<_>>();
+    let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
+    let has_ranges = !having(|profile| tree::has_ranges(&profile.run, &profile.summary)).is_empty();
+    let possible =
+        [(Subject::Kernels, !with_kernels.is_empty()), (Subject::Regions, has_ranges || !with_regions.is_empty())];
+    let subjects: Vec<Subject> = possible.into_iter().filter(|known| known.1).map(|known| known.0).collect();
+    let commoner = if with_regions.len() > with_kernels.len() { Subject::Regions } else { Subject::Kernels };
+    let subject = query.by.filter(|by| subjects.contains(by)).unwrap_or(commoner);
+    let usable = if subject == Subject::Kernels { with_kernels } else { with_regions };
+    let mut warnings = Vec::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
+
+    let profiles: Vec<&Profile> = usable.iter().map(|run| &run.profile).collect();
+    let table = Table::new(&profiles, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
+    let (row, metric) = (query.row.clone(), query.metric.clone());
+    let values = Values::new(
+        &profiles,
+        &table,
+        &TrendQuery { row, metric, per_call: query.per_call, ..TrendQuery::default() },
+        metrics,
+    );
+    warnings.extend(values.warnings);
+
+    let varying = Varying::new(usable.iter().map(|run| &run.fields));
+    let x = query.x.as_deref().unwrap_or_else(|| varying.likely_axis());
+    let valued: Vec<(&Run, f64)> =
+        usable.iter().zip(values.of_runs).filter_map(|(run, value)| Some((*run, value?))).collect();
+    let sample = |&(run, value)| Some(Sample { run, x: Run::field(run, x)?, value });
+    let mut samples: Vec<Sample> = valued.iter().filter_map(sample).collect();
+    warnings.extend(left_out(usable.len() - valued.len(), "this figure"));
+    warnings.extend(left_out(valued.len() - samples.len(), &format!("a value of `{x}`")));
+
+    let can_scale = values.is_time && samples.iter().all(|sample| number(sample.x).is_some_and(|x| x > 0.0));
+    let scaling = query.scaling.filter(|_| can_scale);
+    if scaling != query.scaling {
+        warnings.push("Scaling needs a time, and a field that counts ranks, threads or GPUs.".to_owned());
+    }
+    let mut title = values.title;
+    // Kernel time adds up all GPUs, so under perfect strong scaling it would stay level.
+    if scaling.is_some() && subject == Subject::Kernels && !query.per_call {
+        samples.iter_mut().for_each(|sample| sample.value /= sample.run.gpus() as f64);
+        title += " per GPU";
+    }
+
+    let can_group = |field: &&str| varying.0.get(field).is_some_and(|values| values.len() <= MAX_GROUPS);
+    let left_mixed = |field: &&str| mixed(&samples, Some(field)).len();
+    let best_group = || mixed(&samples, None).into_iter().filter(can_group).min_by_key(left_mixed);
+    let group = query.group.as_deref().or_else(best_group);
+    let group = group.filter(|group| *group != NO_GROUP);
+    let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| format!("`{field}`")).collect();
+    if !mixed.is_empty() {
+        warnings.push(format!("A point pools runs that differ in {}. Filter or group them.", mixed.join(", ")));
+    }
+    let count = |holds: fn(&Profile) -> bool, text: &str| {
+        let count = samples.iter().filter(|sample| holds(&sample.run.profile)).count() as u64;
+        (count > 0).then(|| format!("{text}: {}.", format::counted(count, "run")))
+    };
+    warnings.extend(count(|profile| profile.listed.is_synthetic(), "Synthetic, so generated and not measured"));
+    warnings.extend(count(|profile| !profile.listed.warnings.is_empty(), "With warnings of their own"));
+
+    let is_x_numeric = samples.iter().all(|sample| number(sample.x).is_some());
+    let mut lines = lines(&samples, group, is_x_numeric);
+    if let Some(scaling) = scaling {
+        lines.iter_mut().for_each(|line| scaling::measure(line, scaling));
+        warnings.extend(scaling::doubt(&lines, scaling));
+    }
+    let fields: BTreeSet<&str> = varying.0.keys().copied().chain([x]).chain(group).collect();
+    let mut ensemble = Ensemble {
+        warnings,
+        subject,
+        title,
+        is_time: values.is_time,
+        x: x.to_owned(),
+        is_x_numeric,
+        group: group.map(str::to_owned),
+        scaling,
+        lines,
+        subjects,
+        rows: values::ranked_rows(&table),
+        metrics: values::metric_names(&profiles, metrics),
+        fields: fields.into_iter().map(str::to_owned).collect(),
+        ..Ensemble::default()
+    };
+    ensemble.headline = headline(&ensemble);
+    Ok(ensemble)
+}
+
+impl Run {
+    fn field(&self, name: &str) -> Option<&str> {
+        self.fields.get(name).map(String::as_str)
+    }
+
+    /// Where the files name no GPUs, each rank is taken to have one.
+    fn gpus(&self) -> usize {
+        let run = &self.profile.run;
+        if run.devices.iter().any(|device| device.number.is_some()) {
+            return run.devices.len();
+        }
+        let size = self.field("mpi.world.size").and_then(|size| size.parse().ok());
+        size.unwrap_or(narrow::ranks(run).len()).max(1)
+    }
+}
+
+/// By group, then by `x`.
+fn pools<'a>(samples: &'a [Sample], group: Option<&str>) -> BTreeMap<&'a str, BTreeMap<&'a str, Vec<&'a Sample<'a>>>> {
+    let mut pools: BTreeMap<&str, BTreeMap<&str, Vec<&Sample>>> = BTreeMap::new();
+    for sample in samples {
+        let label = group.map_or(ALL_RUNS, |group| sample.run.field(group).unwrap_or(UNKNOWN_GROUP));
+        pools.entry(label).or_default().entry(sample.x).or_default().push(sample);
+    }
+    pools
+}
+
+/// The settings in which the runs of some point differ.
+fn mixed(samples: &[Sample], group: Option<&str>) -> Vec<&'static str> {
+    let pools = pools(samples, group);
+    let points = pools.values().flat_map(BTreeMap::values);
+    let found: BTreeSet<&str> = points
+        .flat_map(|pool| Varying::new(pool.iter().map(|sample| &sample.run.fields)).settings().collect::<Vec<_>>())
+        .collect();
+    Varying::new(samples.iter().map(|sample| &sample.run.fields))
+        .settings()
+        .filter(|field| found.contains(field))
+        .collect()
+}
+
+fn lines(samples: &[Sample], group: Option<&str>, is_x_numeric: bool) -> Vec<EnsembleLine> {
+    let mut labels = Vec::from_iter(samples.iter().map(|sample| sample.x).collect::<BTreeSet<_>>());
+    labels.sort_by(|a, b| natural_order(a, b));
+    let places: BTreeMap<&str, f64> = labels.into_iter().zip(0_u32..).map(|(label, at)| (label, at.into())).collect();
+    let point = |(label, pool): (&str, Vec<&Sample>)| {
+        let mut values: Vec<f64> = pool.iter().map(|sample| sample.value).collect();
+        values.sort_by(f64::total_cmp);
+        Some(EnsemblePoint {
+            x: if is_x_numeric { number(label)? } else { places[label] },
+            label: label.to_owned(),
+            runs: pool.iter().map(|sample| sample.run.profile.listed.id.clone()).collect(),
+            value: quantile(&values, 0.5)?,
+            min: *values.first()?,
+            max: *values.last()?,
+            ..EnsemblePoint::default()
+        })
+    };
+    let line = |(label, pools): (&str, BTreeMap<_, _>)| {
+        let mut points: Vec<EnsemblePoint> = pools.into_iter().filter_map(point).collect();
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        EnsembleLine { label: label.to_owned(), points }
+    };
+    let mut lines: Vec<EnsembleLine> = pools(samples, group).into_iter().map(line).collect();
+    lines.sort_by(|a, b| natural_order(&a.label, &b.label));
+    lines
+}
+
+fn headline(ensemble: &Ensemble) -> String {
+    let Ensemble { lines, title, x, .. } = ensemble;
+    if let Some(headline) = ensemble.scaling.and_then(|scaling| scaling::headline(lines, scaling, x)) {
+        return headline;
+    }
+    let points = || lines.iter().flat_map(|line| line.points.iter().map(move |point| (line, point)));
+    let order = |a: &(_, &EnsemblePoint), b: &(_, &EnsemblePoint)| a.1.value.total_cmp(&b.1.value);
+    let Some((least, most)) = points().min_by(order).zip(points().max_by(order)) else {
+        return "No run has this to plot.".to_owned();
+    };
+    let text = |(line, point): (&EnsembleLine, &EnsemblePoint)| {
+        let value = if ensemble.is_time { format::duration(point.value) } else { format::quantity(point.value) };
+        let group = if lines.len() > 1 { format!(", {}", line.label) } else { String::new() };
+        format!("{value} (`{x}` {}{group})", point.label)
+    };
+    let runs = format::counted(points().map(|(_, point)| point.runs.len() as u64).sum(), "run");
+    match points().count() {
+        1 => format!("{title} is {} in {runs}.", text(least)),
+        _ => format!("{title} ranges from {} to {} over {runs}.", text(least), text(most)),
+    }
+}

@@ -1,0 +1,51 @@
+//! Strong and weak scaling, measured from the first point of each line.
+
+use profboard_api::{EnsembleLine, EnsemblePoint, Scaling, format};
+
+pub(super) fn measure(line: &mut EnsembleLine, scaling: Scaling) {
+    let Some(&EnsemblePoint { x: first_x, value: first_time, .. }) = line.points.first() else { return };
+    for point in &mut line.points {
+        let growth = point.x / first_x;
+        let ideal = if scaling == Scaling::Strong { first_time / growth } else { first_time };
+        point.ideal = Some(ideal);
+        point.efficiency = Some(ideal / point.value).filter(|efficiency| efficiency.is_normal());
+        point.speedup = point.efficiency.map(|efficiency| efficiency * growth);
+    }
+}
+
+/// Speaks of the line that ends least efficient.
+pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Option<String> {
+    let ends = lines.iter().filter_map(|line| match &line.points[..] {
+        [first, .., last] => Some((line, first, last, last.efficiency?)),
+        _ => None,
+    });
+    let (line, first, last, efficiency) = ends.min_by(|a, b| a.3.total_cmp(&b.3))?;
+    Some(format!(
+        "{}-scaling efficiency is {} at `{x}` {}{}: {}, against {} at {}.",
+        if scaling == Scaling::Strong { "Strong" } else { "Weak" },
+        format::percent(efficiency),
+        last.label,
+        if lines.len() > 1 { format!(" for `{}`, the lowest", line.label) } else { String::new() },
+        format::duration(last.value),
+        format::duration(first.value),
+        first.label,
+    ))
+}
+
+/// Files do not say which kind a study is, but the times can hint that the wrong one was chosen.
+pub(super) fn doubt(lines: &[EnsembleLine], scaling: Scaling) -> Option<String> {
+    let ends = || {
+        lines.iter().filter(|line| line.points.len() > 1).filter_map(|line| line.points.first().zip(line.points.last()))
+    };
+    ends().next()?;
+    let text = match scaling {
+        Scaling::Strong if ends().all(|(first, last)| last.value > 0.9 * first.value) => {
+            "The time hardly falls. If each rank keeps its problem size, this is weak scaling."
+        }
+        Scaling::Weak if ends().all(|(first, last)| last.value < 0.6 * first.value) => {
+            "The time falls steeply. If the whole problem keeps its size, this is strong scaling."
+        }
+        _ => return None,
+    };
+    Some(text.to_owned())
+}

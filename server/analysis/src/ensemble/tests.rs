@@ -1,0 +1,101 @@
+use profboard_api::Scaling;
+use profboard_model::{Device, KernelId};
+
+use super::*;
+use crate::compare::tests::{steady, tree};
+use crate::names;
+use crate::trends::Reading;
+
+struct NoMetrics;
+
+impl Metrics for NoMetrics {
+    fn names(&self, _: &Profile) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn read(&self, _: &Profile, _: &str, _: Option<&[KernelId]>) -> Option<Reading> {
+        None
+    }
+}
+
+fn described(text: &str) -> Fields {
+    let pairs = text.split(' ').filter_map(|pair| pair.split_once('='));
+    fields(&Default::default(), 0, &pairs.map(|(field, value)| (field.to_owned(), value.to_owned())).collect())
+}
+
+/// Runs as their fields and their time, of which half is in `solve`.
+fn chart(runs: &[(&str, i64)], query: &EnsembleQuery) -> Ensemble {
+    let run = |&(text, ns): &(&str, i64)| Run {
+        profile: tree(text, &[("main", ns), ("main/solve", ns / 2)]),
+        fields: described(text),
+    };
+    ensemble(&runs.iter().map(run).collect::<Vec<_>>(), query, &NoMetrics).unwrap()
+}
+
+fn scaled(scaling: Scaling) -> EnsembleQuery {
+    EnsembleQuery { scaling: Some(scaling), ..EnsembleQuery::default() }
+}
+
+fn figures(line: &EnsembleLine) -> Vec<[Option<f64>; 3]> {
+    line.points.iter().map(|point| [point.ideal, point.speedup, point.efficiency]).collect()
+}
+
+#[test]
+fn strong_and_weak_scaling_start_from_the_smallest_size() {
+    let strong = chart(&[("jobsize=16", 250), ("jobsize=2", 1000)], &scaled(Scaling::Strong));
+    assert_eq!(figures(&strong.lines[0]), [[1000.0, 1.0, 1.0].map(Some), [125.0, 4.0, 0.5].map(Some)]);
+    let runs = [("jobsize=16", 1250), ("jobsize=2", 1000)];
+    let weak = chart(&runs, &scaled(Scaling::Weak));
+    assert_eq!(figures(&weak.lines[0])[1], [1000.0, 6.4, 0.8].map(Some));
+    assert_eq!(weak.headline, "Weak-scaling efficiency is 80.0% at `jobsize` 16: 1.25 µs, against 1.00 µs at 2.");
+    assert!(weak.warnings.is_empty() && chart(&runs, &scaled(Scaling::Strong)).warnings[0].contains("weak scaling"));
+}
+
+#[test]
+fn kernel_time_scales_per_gpu() {
+    let run = |gpus: i64| {
+        let mut profile = steady("run", &[("gemm", 100)]);
+        profile.run.devices = (0..gpus).map(|number| Device { number: Some(number), ..Device::default() }).collect();
+        Run { fields: fields(&profile.listed, gpus as usize, &BTreeMap::new()), profile }
+    };
+    let chart = ensemble(&[run(1), run(4)], &scaled(Scaling::Strong), &NoMetrics).unwrap();
+    assert_eq!((&*chart.x, figures(&chart.lines[0])[1]), ("gpus", [250.0, 4.0, 1.0].map(Some)));
+}
+
+#[test]
+fn repeats_pool_by_their_median_and_other_settings_part_or_warn() {
+    let runs = [
+        ("size=8 variant=a", 10),
+        ("size=8.000000 variant=a", 20),
+        ("size=8 variant=a", 90),
+        ("size=8 variant=b", 6),
+        ("size=9 variant=b", 8),
+        ("variant=b", 2),
+    ];
+    let query = EnsembleQuery { row: Some(names::key("main / solve")), ..EnsembleQuery::default() };
+    let grouped = chart(&runs, &query);
+    let EnsemblePoint { value, min, max, .. } = grouped.lines[0].points[0];
+    assert_eq!((grouped.group.as_deref(), [min, value, max]), (Some("variant"), [5.0, 10.0, 45.0]));
+    assert_eq!(grouped.warnings, ["Left out: 1 run without a value of `size`."]);
+    let pooled = chart(&runs, &EnsembleQuery { group: Some("none".into()), ..query });
+    assert!(pooled.warnings[1].contains("differ in `variant`"), "{:?}", pooled.warnings);
+}
+
+#[test]
+fn names_along_the_axis_allow_no_scaling() {
+    let chart = chart(&[("cluster=n10", 10), ("cluster=n9", 20)], &scaled(Scaling::Weak));
+    let labels: Vec<&str> = chart.lines[0].points.iter().map(|point| &*point.label).collect();
+    assert_eq!((labels, chart.is_x_numeric, chart.scaling), (vec!["n9", "n10"], false, None));
+}
+
+#[test]
+fn a_facet_counts_what_the_other_filters_keep() {
+    let runs = ["a=1 b=x c=same", "a=2 b=x c=same", "a=2 b=y c=same", "a=3 b=y c=same"].map(described);
+    let terms = ["a=2", "a=3", "b=y"].map(str::to_owned);
+    let filter = Filter::new(&terms).unwrap();
+    let facets = filter.facets(&runs);
+    let counts = facets.iter().flat_map(|facet| facet.values.iter().map(|own| (&*facet.field, &*own.value, own.runs)));
+    assert_eq!(counts.collect::<Vec<_>>(), [("a", "2", 1), ("a", "3", 1), ("b", "x", 1), ("b", "y", 2)]);
+    assert_eq!(runs.map(|run| filter.keeps(&run)), [false, false, true, true]);
+    assert!(Filter::new(&["a".to_owned()]).is_err());
+}

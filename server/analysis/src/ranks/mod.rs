@@ -1,0 +1,146 @@
+//! How evenly a run's time is spread over its ranks or devices. `docs/ranks.md` explains the figures.
+
+mod spread;
+#[cfg(test)]
+mod tests;
+
+use profboard_api::{Balance, BalanceRow, Member, RankQuery, Subject, format};
+use profboard_model::{Run, Summary};
+
+use self::spread::Spread;
+use crate::statistics::share;
+
+/// Rows that list every member's time, for the heat map.
+const MAPPED_WORK_ROWS: usize = 20;
+const MAPPED_COMMUNICATION_ROWS: usize = 6;
+const MAX_ROWS: usize = 5000;
+/// Less than this above the mean is no straggler.
+const BALANCED: f64 = 1.02;
+
+/// Whether [`balance`] has several of anything to set side by side.
+pub fn applies(run: &Run) -> bool {
+    crate::narrow::ranks(run).len() > 1 || run.devices.len() > 1 || spread::has_statistics(run)
+}
+
+/// `run` has its regions, if it has any. `has_regions` also counts those that could be made from its ranges.
+pub fn balance(run: &Run, summary: &Summary, has_regions: bool, query: &RankQuery) -> Balance {
+    let (of_ranks, of_devices) = (Spread::of_kernels(run, summary, false), Spread::of_kernels(run, summary, true));
+    let has_ranked_regions = has_regions && (crate::narrow::ranks(run).len() > 1 || spread::has_statistics(run));
+    let has_kernels = of_ranks.is_plural() || of_devices.is_plural();
+    let possible = [(Subject::Kernels, has_kernels), (Subject::Regions, has_ranked_regions)];
+    let subjects: Vec<Subject> = possible.into_iter().filter(|known| known.1).map(|known| known.0).collect();
+    let subject = query.by.filter(|by| subjects.contains(by)).or(subjects.first().copied()).unwrap_or_default();
+    let has_both = subject == Subject::Kernels && of_ranks.is_plural() && of_devices.is_plural();
+    let is_by_device = subject == Subject::Kernels && (has_both && query.devices || !of_ranks.is_plural());
+    let spread = match subject {
+        Subject::Regions => Spread::of_regions(run),
+        _ if is_by_device => of_devices,
+        _ => of_ranks,
+    };
+
+    let mut balance = Balance { subject, subjects, is_by_device, has_both, ..Balance::default() };
+    if spread.is_plural() {
+        fill(&mut balance, spread);
+    } else if subject == Subject::Regions {
+        (balance.rows, balance.communication_share) = spread::statistics(run);
+        balance.notes.push(
+            "The file has only statistics over ranks, so it cannot name a straggler. Times include the regions below, \
+             and cover the ranks that entered a region."
+                .to_owned(),
+        );
+    }
+    balance.rows.sort_by(|a, b| a.is_communication.cmp(&b.is_communication).then(b.excess_ns.total_cmp(&a.excess_ns)));
+    let first_communication = balance.rows.partition_point(|row| !row.is_communication);
+    let (work, communication) = balance.rows.split_at_mut(first_communication);
+    for row in work.iter_mut().skip(MAPPED_WORK_ROWS).chain(communication.iter_mut().skip(MAPPED_COMMUNICATION_ROWS)) {
+        (row.times_ns, row.over_mean) = (Vec::new(), Vec::new());
+    }
+    if first_communication > MAX_ROWS {
+        balance.rows.drain(MAX_ROWS..first_communication);
+        balance.notes.push(format!("Only the {} least even are listed.", format::count(MAX_ROWS as u64)));
+    }
+    balance.headline = headline(&balance);
+    balance
+}
+
+fn quotient(part: f64, whole: f64) -> Option<f64> {
+    Some(part / whole).filter(|value| value.is_finite())
+}
+
+/// The first of the largest.
+fn largest(times: impl Iterator<Item = i64>) -> Option<(u32, i64)> {
+    (0..).zip(times).reduce(|best, next| if next.1 > best.1 { next } else { best })
+}
+
+fn fill(balance: &mut Balance, spread: Spread) {
+    let count = spread.members.len() as f64;
+    let total = |member: usize, is_communication: bool| {
+        let rows = spread.rows.iter().filter(|row| row.is_communication == is_communication);
+        rows.filter_map(|row| row.times_ns[member]).fold(0, i64::saturating_add)
+    };
+    let times: Vec<[i64; 2]> = (0..spread.members.len()).map(|at| [total(at, false), total(at, true)]).collect();
+    let [work, communication] = [0, 1].map(|part| times.iter().map(|time| time[part] as f64).sum::<f64>());
+    let member = |((number, label), &[work_ns, communication_ns]): ((u32, String), &[i64; 2])| {
+        let total_ns = work_ns.saturating_add(communication_ns);
+        Member {
+            label,
+            number,
+            total_ns,
+            work_ns,
+            work_over_mean: quotient(work_ns as f64, work / count),
+            communication_ns,
+            communication_share: share(Some(communication_ns), Some(total_ns)),
+        }
+    };
+    balance.members = spread.members.into_iter().zip(&times).map(member).collect();
+    balance.straggler = largest(times.iter().map(|time| time[0])).map(|(at, _)| at);
+    balance.imbalance = balance.straggler.and_then(|at| balance.members[at as usize].work_over_mean);
+    // A run that shows no communication may just not have recorded it.
+    balance.communication_share = quotient(communication, work + communication).filter(|share| *share > 0.0);
+
+    let complete = |mut row: BalanceRow| {
+        let times = || row.times_ns.iter().map(|time| time.unwrap_or(0));
+        let (slowest, most) = largest(times()).unwrap_or_default();
+        (row.min_ns, row.max_ns) = (times().min().unwrap_or(0) as f64, most as f64);
+        row.mean_ns = times().map(|time| time as f64).sum::<f64>() / count;
+        row.over_mean = row.times_ns.iter().map(|time| quotient((*time)? as f64, row.mean_ns)).collect();
+        (row.imbalance, row.excess_ns) = (quotient(row.max_ns, row.mean_ns), row.max_ns - row.mean_ns);
+        BalanceRow { slowest: Some(slowest), ..row }
+    };
+    balance.rows = spread.rows.into_iter().map(complete).collect();
+    if spread.untimed > 0 {
+        let untimed = format::counted(spread.untimed, balance.subject.noun());
+        balance.notes.push(format!("Left out, since a time is unknown: {untimed}."));
+    }
+}
+
+fn headline(balance: &Balance) -> String {
+    let members = if balance.is_by_device { "devices" } else { "ranks" };
+    let member = |at: Option<u32>| balance.members.get(at? as usize);
+    let (time, libraries) = match balance.subject {
+        Subject::Regions => ("host time", "MPI, RCCL or NCCL"),
+        _ => ("kernel time", "RCCL or NCCL"),
+    };
+    let work = if balance.communication_share.is_some() { "time outside communication" } else { time };
+    let straggler = member(balance.straggler).zip(balance.imbalance).map(|(member, imbalance)| {
+        let ratio = format::ratio(imbalance);
+        match imbalance < BALANCED {
+            true => format!("The {members} are even: {}, with the most {work}, is at {ratio} the mean.", member.label),
+            false => format!("{} is the straggler, at {ratio} the mean {work}.", member.label),
+        }
+    });
+    let row = balance.rows.first().filter(|row| !row.is_communication).and_then(|row| {
+        let ratio = format::ratio(row.imbalance.filter(|imbalance| *imbalance >= BALANCED)?);
+        let place = member(row.slowest).map(|member| format!(" ({})", member.label)).unwrap_or_default();
+        let (name, excess) = (row.name.short_name.replace('`', "'"), format::duration(row.excess_ns));
+        Some(format!("The costliest imbalance is {ratio} in `{name}`{place}, {excess} above the mean."))
+    });
+    let share =
+        balance.communication_share.map(|share| format!("{} of {time} is in {libraries}.", format::percent(share)));
+    let sentences: Vec<String> = [straggler, row, share].into_iter().flatten().collect();
+    match sentences.is_empty() {
+        true if balance.rows.is_empty() => "This run has times for only one rank and one device.".to_owned(),
+        true => "The ranks are even.".to_owned(),
+        false => sentences.join(" "),
+    }
+}

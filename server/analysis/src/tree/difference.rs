@@ -1,0 +1,220 @@
+//! Two call trees laid over each other. The comparison by regions says which belong together.
+
+use indexmap::IndexMap;
+use profboard_api::{
+    CompareQuery, ComparedRow, Comparison, DifferenceNode, Subject, TimePair, TreeDifference, Verdict, format,
+};
+use profboard_model::Region;
+use rustc_hash::FxHashMap;
+
+use super::columns::{Column, sum};
+use super::shape::{OUTSIDE, Shape};
+use crate::compare::items::{self, PATH_SEPARATOR};
+use crate::compare::table::is_benchmark;
+use crate::compare::{Error, Profile, compare};
+use crate::names;
+
+const ALL_BENCHMARKS: &str = "All benchmarks";
+
+/// Of the baseline and the candidate.
+type Times = [Option<f64>; 2];
+
+#[derive(Default)]
+struct Node {
+    name: String,
+    parent: Option<usize>,
+    inclusive: Times,
+    exclusive: Times,
+    verdict: Option<Verdict>,
+    bytes_per_second: Times,
+    flops_per_second: Times,
+}
+
+/// `sides` are the baseline and one candidate.
+pub fn difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Result<TreeDifference, Error> {
+    let all = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
+    let is_per_repetition = all(is_benchmark);
+    let mut query = CompareQuery { by: Some(Subject::Regions), ..asked.clone() };
+    let mut notes = Vec::new();
+    if is_per_repetition {
+        notes.push("A group adds up one repetition of each benchmark that both sides have.".to_owned());
+    } else if query.filter.is_some() || !query.hide.is_empty() || query.hide_setup {
+        (query.filter, query.hide, query.hide_setup) = (None, Vec::new(), false);
+        notes.push("The tree is whole, since a region's time includes those that are hidden below it.".to_owned());
+    }
+    let comparison = compare(sides, &query)?;
+    let column = if query.gpu_time || !all(items::has_host_regions) { Column::Gpu } else { Column::Host };
+    let title = column.describe().title;
+    let (title, nodes) = match is_per_repetition {
+        true => (format!("{title} per repetition"), benchmarks(&comparison, sides)),
+        false => (title, regions(&comparison, sides, column)),
+    };
+    let listed = list(&nodes);
+    if listed.len() < nodes.len() {
+        let hidden = format::counted((nodes.len() - listed.len()) as u64, "region");
+        notes.push(format!("The smallest {hidden} are not shown."));
+    }
+    Ok(TreeDifference {
+        headline: headline(&comparison, &nodes, is_per_repetition),
+        notes,
+        labels: [0, 1].map(|side| comparison.sides[side].label.clone()),
+        title,
+        is_per_repetition,
+        nodes: listed,
+    })
+}
+
+fn own_times(row: &ComparedRow) -> Times {
+    [0, 1].map(|side| Some(row.cells[side].as_ref()?.total_ns? as f64))
+}
+
+fn repetition_times(row: &ComparedRow) -> Times {
+    [0, 1].map(|side| row.cells[side].as_ref()?.per_call_ns)
+}
+
+/// A side's benchmarks, by the keys that their rows can have.
+fn by_key<'a>(side: &[&'a Profile]) -> FxHashMap<String, Vec<&'a Region>> {
+    let mut found: FxHashMap<String, Vec<&Region>> = FxHashMap::default();
+    for region in side.iter().flat_map(|profile| &profile.run.regions).filter(|region| region.repetitions.is_some()) {
+        for key in [row_key(region), names::key(items::benchmark_name(&region.path))] {
+            found.entry(key).or_default().push(region);
+        }
+    }
+    found
+}
+
+/// Suites name a benchmark after its group, as in `Stream_TRIAD`, however they nest it.
+fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> {
+    let stated = sides.each_ref().map(|side| by_key(side));
+    let mut nodes = vec![Node { name: ALL_BENCHMARKS.to_owned(), ..Node::default() }];
+    let mut groups: FxHashMap<&str, usize> = FxHashMap::default();
+    for row in &comparison.rows {
+        let name = &row.name.short_name;
+        let parent = name.split_once('_').map_or(0, |(group, _)| {
+            *groups.entry(group).or_insert_with(|| {
+                nodes.push(Node { name: group.to_owned(), parent: Some(0), ..Node::default() });
+                nodes.len() - 1
+            })
+        });
+        let times = repetition_times(row);
+        if times.iter().all(Option::is_some) {
+            for above in std::collections::BTreeSet::from([0, parent]) {
+                nodes[above].inclusive = [0, 1].map(|side| sum([nodes[above].inclusive[side], times[side]]));
+            }
+        }
+        let rates = |size: fn(&Region) -> Option<f64>| {
+            [0, 1].map(|side| {
+                let regions = stated[side].get(&row.cells[side].as_ref()?.key)?;
+                let mean = regions.iter().map(|region| size(region)).sum::<Option<f64>>()? / regions.len() as f64;
+                Some(mean * 1e9 / times[side]?).filter(|rate| rate.is_finite() && row.pair.is_none())
+            })
+        };
+        nodes.push(Node {
+            name: name.clone(),
+            parent: Some(parent),
+            inclusive: times,
+            exclusive: times,
+            verdict: row.change.verdict,
+            bytes_per_second: rates(|region| region.bytes_per_repetition),
+            flops_per_second: rates(|region| region.flops_per_repetition),
+        });
+    }
+    nodes
+}
+
+fn row_key(region: &Region) -> String {
+    names::key(&if region.path.is_empty() { OUTSIDE.to_owned() } else { region.path.join(PATH_SEPARATOR) })
+}
+
+/// A region stands where the baseline has it, and one that is new stands under its own parent.
+fn regions(comparison: &Comparison, sides: &[Vec<&Profile>; 2], column: Column) -> Vec<Node> {
+    let mut nodes: IndexMap<(Option<usize>, String), Node> = IndexMap::new();
+    for (side, profiles) in sides.iter().enumerate() {
+        let keyed = comparison.rows.iter().enumerate();
+        let rows: FxHashMap<&str, usize> =
+            keyed.filter_map(|(at, row)| Some((row.cells[side].as_ref()?.key.as_str(), at))).collect();
+        for profile in profiles {
+            let shape = Shape::new(&profile.run);
+            let values = column.values(&profile.run, &shape);
+            let mut placed: Vec<Option<usize>> = vec![None; shape.len()];
+            for (at, own) in shape.nodes().enumerate() {
+                let row = own.regions.first().and_then(|region| rows.get(&*row_key(region))).copied();
+                let Some(time) = values[at].inclusive.filter(|_| own.kind == profboard_api::NodeKind::Region) else {
+                    continue;
+                };
+                let parent = shape.ancestors(at).find_map(|above| placed[above]);
+                let identity = row.map_or_else(|| (parent, own.name.to_owned()), |row| (Some(row), String::new()));
+                let entry = nodes.entry(identity);
+                placed[at] = Some(entry.index());
+                let node = entry.or_insert_with(|| Node { name: own.name.to_owned(), parent, ..Node::default() });
+                if side == 1 && node.inclusive[1].is_none() && node.name != own.name {
+                    node.name = format!("{} → {}", node.name, own.name);
+                }
+                node.inclusive[side] = sum([node.inclusive[side], Some(time / profiles.len() as f64)]);
+                if let Some(row) = row.map(|row| &comparison.rows[row]) {
+                    (node.exclusive, node.verdict) = (own_times(row), row.change.verdict);
+                }
+            }
+        }
+    }
+    nodes.into_values().collect()
+}
+
+fn pair([base_ns, candidate_ns]: Times) -> TimePair {
+    TimePair {
+        base_ns,
+        candidate_ns,
+        change_ns: sum([candidate_ns, base_ns.map(|ns| -ns)]),
+        speedup: base_ns.zip(candidate_ns).map(|(base, candidate)| base / candidate).filter(|ratio| ratio.is_normal()),
+    }
+}
+
+fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
+    let mut children: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
+    nodes.iter().enumerate().for_each(|(at, node)| children.entry(node.parent).or_default().push(at));
+    let size = |at: usize| [nodes[at].inclusive.into_iter().flatten().fold(0.0, f64::max), 0.0];
+    let order = super::largest_first(nodes.len(), &|at| children.get(&at).cloned().unwrap_or_default(), &size);
+    let mut keys = vec![String::new(); nodes.len()];
+    let row = |(at, depth): (usize, u32)| {
+        let node = &nodes[at];
+        keys[at] = names::key(&format!("{}/{}", node.parent.map_or("", |parent| &keys[parent]), node.name));
+        DifferenceNode {
+            key: keys[at].clone(),
+            name: node.name.clone(),
+            depth,
+            inclusive: pair(node.inclusive),
+            exclusive: pair(node.exclusive),
+            verdict: node.verdict,
+            bytes_per_second: node.bytes_per_second,
+            flops_per_second: node.flops_per_second,
+        }
+    };
+    order.into_iter().map(row).collect()
+}
+
+fn headline(comparison: &Comparison, nodes: &[Node], are_benchmarks: bool) -> String {
+    let shared = comparison.rows.iter().filter(|row| row.cells.iter().all(Option::is_some));
+    let count = format::counted(shared.clone().count() as u64, "region");
+    let quoted = |name: &str| format!("`{}`", name.replace('`', "'"));
+    let speedups = shared.filter_map(|row| Some((pair(repetition_times(row)).speedup?, &row.name.short_name)));
+    let mut speedups: Vec<(f64, &String)> = speedups.collect();
+    speedups.sort_by(|a, b| a.0.total_cmp(&b.0));
+    if let (true, [least, .., most]) = (are_benchmarks, &speedups[..]) {
+        let mean = (speedups.iter().map(|(speedup, _)| speedup.ln()).sum::<f64>() / speedups.len() as f64).exp();
+        let [least, most] =
+            [least, most].map(|(speedup, name)| format!("{} in {}", format::ratio(*speedup), quoted(name)));
+        let mean = format::ratio(mean);
+        return format!(
+            "Over {count} on both sides, the speed-up per repetition is {mean} (geometric mean), from {least} to {most}."
+        );
+    }
+    let changes = nodes.iter().filter_map(|node| Some((pair(node.exclusive).change_ns?, &node.name)));
+    match changes.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).filter(|(change, _)| *change != 0.0) {
+        Some((change, name)) => format!(
+            "The sides share {count}. The largest change in a region's own time is {} in {}.",
+            format::change(change),
+            quoted(name)
+        ),
+        None => format!("The sides share {count}, and no time differs."),
+    }
+}

@@ -1,0 +1,301 @@
+//! A call tree from the marked ranges and host calls of a trace.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+use profboard_api::format;
+use profboard_model::{
+    CounterColumn, CounterId, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelId, KernelTotal, LabelId, Lane,
+    Placed, ProcessId, Region, RegionTime, Run, Span, SpanKind, SpanTotal, Summary, Tally,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+
+use crate::narrow::Ranks;
+
+/// Ranges named after their iteration would make a node each. Past these limits a range counts as its parent's time.
+const MAX_NODES: usize = 50_000;
+const MAX_DEPTH: usize = 64;
+
+type Process = Option<ProcessId>;
+/// A place in the tree of one rank; `None` outside every range.
+type Place = Option<u32>;
+
+/// Whether a run has no call tree of its own, but ranges to make one from.
+pub fn has_ranges(run: &Run, summary: &Summary) -> bool {
+    let is_marker = |kind| kind == SpanKind::Marker;
+    run.regions.is_empty()
+        && summary.spans.iter().any(|span| is_marker(span.kind) && span.total_ns != Some(0))
+        && !run.span_totals.iter().any(|total| is_marker(total.kind))
+}
+
+/// What [`Nesting`] found.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ranges {
+    regions: Vec<Region>,
+    placed: Placed,
+    notes: Vec<String>,
+}
+
+impl Ranges {
+    /// Makes them the run's call tree, and returns what has to be said about it.
+    pub fn give_to(self, run: &mut Run) -> Vec<String> {
+        (run.regions, run.placed) = (self.regions, self.placed);
+        super::recount_gpu_times(run);
+        self.notes
+    }
+}
+
+struct Interval {
+    start: i64,
+    end: i64,
+    label: LabelId,
+    is_marker: bool,
+    correlation: Option<i64>,
+}
+
+/// Takes all spans of a run. Dispatches and counters then go to the [`Placing`] that it becomes.
+pub struct Nesting<'a> {
+    run: &'a Run,
+    /// By process, counter pass and thread.
+    threads: BTreeMap<(Process, Option<u32>, Option<i64>), Vec<Interval>>,
+    copies: Vec<Span>,
+}
+
+#[derive(Default)]
+struct Node {
+    depth: usize,
+    visits: u64,
+    inclusive_ns: i128,
+    below_ns: i128,
+}
+
+pub struct Placing<'a> {
+    run: &'a Run,
+    ranks: Ranks,
+    nodes: IndexMap<(Option<u32>, Place, LabelId), Node, FxBuildHasher>,
+    /// Sorted: the host call that each correlation id belongs to.
+    calls: Vec<(Process, i64, Place)>,
+    /// For each thread of a process, the innermost marked range from each instant on.
+    marked: BTreeMap<Process, Vec<Marks>>,
+    kernels: IndexMap<(Place, Process, Option<DeviceId>, KernelId), Tally, FxBuildHasher>,
+    copies: BTreeMap<(Place, Process, LabelId), Tally>,
+    counters: BTreeMap<(u32, CounterId), (u64, f64)>,
+    /// Each dispatch's index in `kernels`, if the run has counters.
+    sites: FxHashMap<DispatchIndex, u32>,
+    by_time: u64,
+    overlapping: u64,
+    folded: u64,
+}
+
+struct Marks {
+    thread: Option<i64>,
+    changes: Vec<(i64, Place)>,
+}
+
+struct Open {
+    end: i64,
+    place: Place,
+    /// The innermost marked range at or around it.
+    marker: Place,
+    is_folded: bool,
+}
+
+fn lane(run: &Run, id: profboard_model::LaneId) -> Lane {
+    run.lanes.get(id.index()).copied().unwrap_or_default()
+}
+
+impl<'a> Nesting<'a> {
+    pub fn new(run: &'a Run) -> Self {
+        Self { run, threads: BTreeMap::new(), copies: Vec::new() }
+    }
+
+    pub fn spans(&mut self, spans: &[Span]) {
+        for span in spans {
+            let is_marker = span.kind == SpanKind::Marker;
+            if span.kind == SpanKind::Copy {
+                self.copies.push(*span);
+            } else if let Some((start, duration)) = span.start_ns.zip(span.duration_ns)
+                && let Some(end) = start.checked_add(duration).filter(|_| duration > 0 || !is_marker)
+            {
+                let Lane { process, pass, thread, .. } = lane(self.run, span.lane);
+                let interval = Interval { start, end, label: span.label, is_marker, correlation: span.correlation };
+                self.threads.entry((process, pass, thread)).or_default().push(interval);
+            }
+        }
+    }
+
+    pub fn nest(self) -> Placing<'a> {
+        let run = self.run;
+        let mut placing = Placing {
+            run,
+            ranks: Ranks::new(run),
+            nodes: IndexMap::default(),
+            calls: Vec::new(),
+            marked: BTreeMap::new(),
+            kernels: IndexMap::default(),
+            copies: BTreeMap::new(),
+            counters: BTreeMap::new(),
+            sites: FxHashMap::default(),
+            by_time: 0,
+            overlapping: 0,
+            folded: 0,
+        };
+        for ((process, _, thread), intervals) in self.threads {
+            placing.nest_thread(process, thread, intervals);
+        }
+        // Stable, so of nested calls that share an id the outermost stays.
+        placing.calls.sort_by_key(|&(process, id, _)| (process, id));
+        placing.calls.dedup_by_key(|&mut (process, id, _)| (process, id));
+        for copy in self.copies {
+            let lane = lane(run, copy.lane);
+            let site = (placing.place(lane, copy.correlation, copy.start_ns), lane.process, copy.label);
+            placing.copies.entry(site).or_insert(Tally::NONE).add(copy.duration_ns, copy.bytes);
+        }
+        placing
+    }
+}
+
+impl Placing<'_> {
+    fn nest_thread(&mut self, process: Process, thread: Option<i64>, mut intervals: Vec<Interval>) {
+        // Of two with the same edges the later was recorded last, and so closed last.
+        intervals.reverse();
+        intervals.sort_by_key(|interval| (interval.start, Reverse(interval.end), !interval.is_marker));
+        let rank = self.ranks.of(process);
+        let (mut stack, mut changes): (Vec<Open>, Vec<(i64, Place)>) = (Vec::new(), Vec::new());
+        for interval in intervals.iter().map(Some).chain([None]) {
+            let holds = |open: &Open| interval.is_some_and(|inner| inner.start < open.end && inner.end <= open.end);
+            while let Some(closed) = stack.pop_if(|open| !holds(open)) {
+                let next_start = interval.map_or(i64::MAX, |next| next.start);
+                self.overlapping += u64::from(closed.end > next_start);
+                let marker = stack.last().and_then(|open| open.marker);
+                changes.extend((marker != closed.marker).then_some((closed.end.min(next_start), marker)));
+            }
+            let Some(interval) = interval else { break };
+            let (parent, outer_marker) = stack.last().map_or((None, None), |open| (open.place, open.marker));
+            let is_in_folded = stack.last().is_some_and(|open| open.is_folded);
+            let own = if is_in_folded { None } else { self.visit(rank, parent, interval) };
+            self.folded += u64::from(own.is_none());
+            let marker = own.filter(|_| interval.is_marker).or(outer_marker);
+            changes.extend((marker != outer_marker).then_some((interval.start, marker)));
+            let place = own.or(parent);
+            self.calls.extend(interval.correlation.filter(|_| !interval.is_marker).map(|id| (process, id, place)));
+            stack.push(Open { end: interval.end, place, marker, is_folded: own.is_none() });
+        }
+        self.marked.entry(process).or_default().extend((!changes.is_empty()).then_some(Marks { thread, changes }));
+    }
+
+    /// Counts one visit, and returns its node unless the tree has no room for it.
+    fn visit(&mut self, rank: Option<u32>, parent: Place, interval: &Interval) -> Place {
+        let (key, depth) = ((rank, parent, interval.label), self.depth(parent) + 1);
+        let has_room = self.nodes.len() < MAX_NODES && depth <= MAX_DEPTH;
+        let index = (self.nodes.get_index_of(&key))
+            .or_else(|| has_room.then(|| self.nodes.insert_full(key, Node { depth, ..Node::default() }).0))?;
+        let duration = i128::from(interval.end) - i128::from(interval.start);
+        self.nodes[index].visits += 1;
+        self.nodes[index].inclusive_ns += duration;
+        if let Some(parent) = parent {
+            self.nodes[parent as usize].below_ns += duration;
+        }
+        Some(index as u32)
+    }
+
+    fn depth(&self, place: Place) -> usize {
+        place.map_or(0, |node| self.nodes[node as usize].depth)
+    }
+
+    /// Where the call that launched some GPU work lies, or else the range that was open when the work started.
+    fn place(&mut self, lane: Lane, correlation: Option<i64>, start_ns: Option<i64>) -> Place {
+        let find = |id| self.calls.binary_search_by_key(&(lane.process, id), |&(process, id, _)| (process, id)).ok();
+        if let Some(at) = correlation.and_then(find) {
+            return self.calls[at].2;
+        }
+        let start_ns = start_ns?;
+        self.by_time += 1;
+        let threads = self.marked.get(&lane.process)?;
+        let is_launcher = |marks: &&Marks| lane.thread.is_some() && marks.thread == lane.thread;
+        let candidates = threads.iter().find(is_launcher).map_or(&threads[..], std::slice::from_ref);
+        let open = |marks: &Marks| marks.changes[..marks.changes.partition_point(|at| at.0 <= start_ns)].last()?.1;
+        candidates.iter().filter_map(open).max_by_key(|&node| self.depth(Some(node)))
+    }
+
+    pub fn dispatches(&mut self, dispatches: &[(DispatchIndex, Dispatch)]) {
+        for (number, dispatch) in dispatches {
+            let lane = lane(self.run, dispatch.lane);
+            let place = self.place(lane, dispatch.correlation, dispatch.start_ns);
+            let entry = self.kernels.entry((place, lane.process, lane.device, dispatch.kernel));
+            if !self.run.counters.is_empty() {
+                self.sites.insert(*number, entry.index() as u32);
+            }
+            entry.or_insert(Tally::NONE).add(dispatch.duration_ns, None);
+        }
+    }
+
+    pub fn counter(&mut self, column: &CounterColumn) {
+        for (dispatch, value) in column.dispatches.iter().zip(&column.values) {
+            if let Some(&site) = self.sites.get(dispatch) {
+                let (dispatches, sum) = self.counters.entry((site, column.counter)).or_default();
+                (*dispatches, *sum) = (*dispatches + 1, *sum + value);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Ranges {
+        let label = |id: LabelId| self.run.labels.get(id.index()).cloned().unwrap_or_default();
+        let mut regions: Vec<Region> = Vec::with_capacity(self.nodes.len());
+        for (&(rank, parent, name), node) in &self.nodes {
+            let mut path = parent.map(|parent| regions[parent as usize].path.clone()).unwrap_or_default();
+            path.push(label(name));
+            let [inclusive_ns, exclusive_ns] =
+                [node.inclusive_ns, (node.inclusive_ns - node.below_ns).max(0)].map(|time| i64::try_from(time).ok());
+            let host = RegionTime { inclusive_ns, exclusive_ns };
+            regions.push(Region { path, rank, host, visits: Some(node.visits), ..Region::default() });
+        }
+        let path = |place: Place| place.map(|node| regions[node as usize].path.clone()).unwrap_or_default();
+        let kernels = self.kernels.iter().map(|(&(place, process, device, kernel), work)| KernelTotal {
+            kernel,
+            device,
+            process,
+            region: path(place),
+            calls: Some(work.calls),
+            total_ns: work.ns,
+            ..KernelTotal::default()
+        });
+        let copies = self.copies.iter().map(|(&(place, process, name), work)| SpanTotal {
+            kind: SpanKind::Copy,
+            label: label(name),
+            process,
+            region: path(place),
+            calls: Some(work.calls),
+            total_ns: work.ns,
+            bytes: work.bytes,
+        });
+        let counters = self.counters.iter().filter_map(|(&(site, counter), &(dispatches, sum))| {
+            let (&(place, process, _, kernel), _) =
+                self.kernels.get_index(site as usize).filter(|_| sum.is_finite())?;
+            Some(CounterTotal { kernel, counter, process, region: path(place), dispatches: Some(dispatches), sum })
+        });
+        let placed = Placed { kernels: kernels.collect(), copies: copies.collect(), counters: counters.collect() };
+        Ranges { placed, notes: self.notes(), regions }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let counted = |count: u64, text: &str| (count > 0).then(|| format!("{text}: {}.", format::count(count)));
+        let threads = self.marked.values().any(|threads| threads.len() > 1);
+        let passes = self.run.lanes.iter().filter_map(|lane| lane.pass).collect::<BTreeSet<_>>().len() > 1;
+        let notes = [
+            counted(
+                self.by_time,
+                "Kernels and copies with no recorded launch call were placed by the time at which they started, which \
+                 can be after their range has ended (trace the HIP calls to place them exactly)",
+            ),
+            counted(self.overlapping, "Ranges that overlap without nesting, and so share some time"),
+            counted(self.folded, "Ranges and calls that count as their parent's time, since the tree is full"),
+            threads.then(|| "Several threads marked ranges, and their times are added up.".to_owned()),
+            (passes || self.run.replayed)
+                .then(|| "The program ran once for each counter pass, and host times add the passes up.".to_owned()),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! Many runs, set against their metadata.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{RowName, Subject};
+
+/// The query of `GET /ensembles`, and of the page `/ensembles`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct EnsembleQuery {
+    /// Run ids, joined by commas; all runs when absent.
+    pub runs: Option<String>,
+    /// Words to search for, as on the list of runs.
+    pub q: Option<String>,
+    /// `field=value`. A run must have one of the given values of each given field.
+    pub filter: Vec<String>,
+    /// The key of a kernel or region; the total when absent. A region includes those below it.
+    pub row: Option<String>,
+    /// When absent, what most of the runs have.
+    pub by: Option<Subject>,
+    /// Plots the row's mean time per call, not its total.
+    pub per_call: bool,
+    /// Plots this counter, derived metric or numeric field, not time.
+    pub metric: Option<String>,
+    /// The field along the axis. When absent, one that looks like a size.
+    pub x: Option<String>,
+    /// The field that has a line for each value, or `none`. When absent, one that tells runs of equal `x` apart.
+    pub group: Option<String>,
+    pub scaling: Option<Scaling>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Scaling {
+    /// The whole problem stays the same.
+    #[default]
+    Strong,
+    /// Each rank's share stays the same.
+    Weak,
+}
+
+/// `GET /ensembles`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Ensemble {
+    pub headline: String,
+    pub warnings: Vec<String>,
+    /// How many runs the filters keep, and of how many.
+    pub kept: u64,
+    pub runs: u64,
+    pub facets: Vec<FieldFacet>,
+    pub subject: Subject,
+    /// What is plotted.
+    pub title: String,
+    /// Its values are nanoseconds.
+    pub is_time: bool,
+    pub x: String,
+    /// If not, a point's `x` is its place among all labels.
+    pub is_x_numeric: bool,
+    pub group: Option<String>,
+    /// Null where none was asked for, or none can be drawn.
+    pub scaling: Option<Scaling>,
+    pub lines: Vec<EnsembleLine>,
+    /// What the query's `by`, `row`, `metric`, and `x` or `group` can be.
+    pub subjects: Vec<Subject>,
+    pub rows: Vec<RowName>,
+    pub metrics: Vec<String>,
+    pub fields: Vec<String>,
+}
+
+/// A tag, a metadata field, or one of `name`, `format`, `arch`, `gpu` and `gpus`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FieldFacet {
+    pub field: String,
+    pub values: Vec<FacetValue>,
+    /// How many rarer values are not listed.
+    pub more: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FacetValue {
+    pub value: String,
+    /// Among the runs that the filters on other fields keep.
+    pub runs: u64,
+    pub is_chosen: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EnsembleLine {
+    pub label: String,
+    pub points: Vec<EnsemblePoint>,
+}
+
+/// The runs of one group that have the same `x`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EnsemblePoint {
+    pub x: f64,
+    pub label: String,
+    pub runs: Vec<String>,
+    /// Their median.
+    pub value: f64,
+    pub min: f64,
+    pub max: f64,
+    /// In a scaling view, these three are relative to the line's first point.
+    pub ideal: Option<f64>,
+    /// For weak scaling, of the work done in a given time.
+    pub speedup: Option<f64>,
+    /// Ideal over measured time.
+    pub efficiency: Option<f64>,
+}

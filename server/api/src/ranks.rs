@@ -1,0 +1,95 @@
+//! A run rank by rank, and device by device.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{RowName, Subject};
+
+/// Narrows the routes under `/runs/{id}` to a part of the run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct Narrowing {
+    /// One of the run's `ranks`.
+    pub rank: Option<u32>,
+    /// A device's index in the run.
+    pub device: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Rank {
+    /// Where no process has a rank, they are counted from 0.
+    pub rank: u32,
+    pub label: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct RankQuery {
+    /// Kernels when absent, unless the run has none.
+    pub by: Option<Subject>,
+    /// Sets devices side by side, not ranks. That is also done when there is one rank.
+    pub devices: bool,
+}
+
+/// `GET /runs/{id}/ranks`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Balance {
+    pub headline: String,
+    pub notes: Vec<String>,
+    pub subject: Subject,
+    pub subjects: Vec<Subject>,
+    /// Whether the members are devices.
+    pub is_by_device: bool,
+    /// Whether the query's `devices` changes anything.
+    pub has_both: bool,
+    /// Empty where the file has only statistics over ranks.
+    pub members: Vec<Member>,
+    /// The member with the most work.
+    pub straggler: Option<u32>,
+    /// The most work over the mean.
+    pub imbalance: Option<f64>,
+    /// Of RCCL and NCCL in kernel time, or of those and MPI in host time.
+    pub communication_share: Option<f64>,
+    /// By `excess_ns`, with communication last.
+    pub rows: Vec<BalanceRow>,
+}
+
+/// A rank or a device.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Member {
+    pub label: String,
+    /// What a [`Narrowing`] calls it.
+    pub number: u32,
+    pub total_ns: i64,
+    /// The time outside communication, where waiting for others hides.
+    pub work_ns: i64,
+    pub work_over_mean: Option<f64>,
+    pub communication_ns: i64,
+    pub communication_share: Option<f64>,
+}
+
+/// A kernel, or the exclusive time of all regions with one name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct BalanceRow {
+    #[serde(flatten)]
+    pub name: RowName,
+    pub is_communication: bool,
+    /// For each member, in the leading rows only. Null where it never ran this.
+    pub times_ns: Vec<Option<i64>>,
+    /// Each of those over the mean.
+    pub over_mean: Vec<Option<f64>>,
+    pub min_ns: f64,
+    pub mean_ns: f64,
+    pub max_ns: f64,
+    /// Max over mean.
+    pub imbalance: Option<f64>,
+    /// Max less mean: what an even spread would save.
+    pub excess_ns: f64,
+    /// The member with the max.
+    pub slowest: Option<u32>,
+}

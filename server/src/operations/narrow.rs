@@ -1,0 +1,69 @@
+//! One rank's or one device's part of a run.
+
+use profboard_analysis::narrow::{Part, PartSummarizer};
+use profboard_api::Narrowing;
+use profboard_model::{CounterColumn, CounterId, Run, Summary};
+use profboard_store::{RunReader, Store};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Error, Result, runs};
+
+pub fn part(run: &Run, narrowing: &Narrowing) -> Result<Part> {
+    Part::new(run, narrowing).map_err(|error| Error::NotFound(error.to_string()))
+}
+
+/// What `scan` finds in a run's events. It runs once, and the store keeps its result under `name`.
+pub fn derived<T: Serialize + DeserializeOwned>(
+    store: &Store,
+    run: &str,
+    name: &str,
+    scan: impl FnOnce(&RunReader) -> Result<T>,
+) -> Result<T> {
+    let reader = runs::open(store, run)?;
+    if let Some(kept) = reader.derived(name) {
+        return Ok(kept);
+    }
+    let (record, found) = (reader.record().clone(), scan(&reader)?);
+    drop(reader);
+    if let Err(error) = store.keep_derived(&record, name, &found) {
+        tracing::warn!("a result will have to be worked out again, since it could not be stored: {error}");
+    }
+    Ok(found)
+}
+
+pub fn scan_counters(reader: &RunReader, run: &Run, mut take: impl FnMut(&CounterColumn)) -> Result<()> {
+    (0..run.counters.len() as u32).try_for_each(|id| reader.counter(CounterId(id)).map(|column| take(&column)))?;
+    Ok(())
+}
+
+/// Opens a run, with the summary of the part. For the whole run, `whole` reads as much of it as is needed.
+pub fn open(
+    store: &Store,
+    run: &str,
+    narrowing: &Narrowing,
+    whole: impl FnOnce(&RunReader) -> Result<Summary, profboard_store::Error>,
+) -> Result<(RunReader, Summary)> {
+    let summarize = |reader: &RunReader| {
+        let mut run = reader.run()?;
+        let part = part(&run, narrowing)?;
+        part.apply(&mut run);
+        let mut summarizer = PartSummarizer::new(&part);
+        reader.scan_dispatches(None, |batch| summarizer.dispatches(batch))?;
+        reader.scan_spans(None, |batch| summarizer.spans(batch))?;
+        scan_counters(reader, &run, |column| summarizer.counter(column))?;
+        summarizer.finish(&run).map_err(|error| Error::Invalid(error.to_string()))
+    };
+    let name = format!("summary of {narrowing:?}");
+    let of_part = (*narrowing != Narrowing::default()).then(|| derived(store, run, &name, summarize)).transpose()?;
+    let reader = runs::open(store, run)?;
+    let summary = of_part.map_or_else(|| whole(&reader), Ok)?;
+    Ok((reader, summary))
+}
+
+/// The run with the part's regions and totals.
+pub fn run_with_regions(reader: &RunReader, narrowing: &Narrowing) -> Result<Run> {
+    let mut run = reader.run_with_regions()?;
+    part(&run, narrowing)?.apply(&mut run);
+    Ok(run)
+}
