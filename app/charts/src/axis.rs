@@ -61,11 +61,22 @@ pub struct Axis {
     pub logarithmic: bool,
     /// Names for the values 0, 1, 2 and so on, where the axis has no numbers.
     pub categories: Vec<String>,
+    /// Values that get the ticks, in order, if their labels have room.
+    pub stops: Vec<f64>,
+    /// Whether it reaches zero, unless it is logarithmic.
+    pub has_zero: bool,
 }
 
 impl Axis {
     pub fn linear(title: impl Into<String>, unit: Unit) -> Self {
-        Self { title: title.into(), unit, logarithmic: false, categories: Vec::new() }
+        Self {
+            title: title.into(),
+            unit,
+            logarithmic: false,
+            categories: Vec::new(),
+            stops: Vec::new(),
+            has_zero: false,
+        }
     }
 
     pub fn logarithmic(title: impl Into<String>, unit: Unit) -> Self {
@@ -83,7 +94,8 @@ impl Axis {
 
     /// Spreads the range of `values` over the pixels, with `margin` of it to spare at each end that is not zero.
     pub(crate) fn scale(&self, values: impl IntoIterator<Item = f64>, margin: f64, pixels: (f64, f64)) -> Scale<'_> {
-        let warped = values.into_iter().filter(|value| self.can_show(*value)).map(|value| self.warp(value));
+        let values = values.into_iter().chain(self.has_zero.then_some(0.0));
+        let warped = values.filter(|value| self.can_show(*value)).map(|value| self.warp(value));
         let (low, high) = warped
             .fold(None, |range, value| {
                 Some(range.map_or((value, value), |(low, high): (f64, f64)| (low.min(value), high.max(value))))
@@ -133,6 +145,11 @@ impl Scale<'_> {
             let room = (self.place(every as f64) - self.place(0.0)).abs().min(200.0) - 6.0;
             let named = self.axis.categories.iter().enumerate().step_by(every);
             return named.map(|(index, name)| (self.place(index as f64), Font::Label.fit(name, room))).collect();
+        }
+        let stops: Vec<_> = self.axis.stops.iter().map(|&stop| (self.place(stop), unit.format(stop))).collect();
+        let has_room = |pair: &[(f64, String)]| pair[1].0 - pair[0].0 >= Font::Label.width(&pair[1].1) + 6.0;
+        if !stops.is_empty() && stops.windows(2).all(has_room) {
+            return stops;
         }
         if unit == Unit::Date {
             return self.days(low, high, most * 2 / 3);

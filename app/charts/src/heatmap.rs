@@ -30,8 +30,8 @@ pub enum Shading {
     Amount,
     /// Ratios around 1, where more is better.
     Speedup,
-    /// Ratios around 1, where more is worse.
-    Slowdown,
+    /// Ratios to a mean. Those above it set the scale, and those below are grey.
+    Excess,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,18 +68,21 @@ impl HeatMap {
     fn reach(&self) -> f64 {
         let least = if self.shading == Shading::Amount { f64::MIN_POSITIVE } else { 2_f64.ln() };
         let values = self.rows.iter().flat_map(|row| &row.cells).filter_map(|cell| self.distance(cell.value?));
-        values.map(f64::abs).fold(least, f64::max)
+        values
+            .map(|distance| if self.shading == Shading::Excess { distance } else { distance.abs() })
+            .fold(least, f64::max)
     }
 
     /// `depth` runs from -1 to 1.
     fn shade(&self, canvas: &Canvas, corner: (f64, f64), opposite: (f64, f64), depth: f64) {
         let ink = match (self.shading, depth > 0.0) {
             (Shading::Amount, _) => Ink::Series(0),
-            (Shading::Speedup, true) | (Shading::Slowdown, false) => Ink::Better,
+            (Shading::Speedup, true) => Ink::Better,
+            (Shading::Excess, false) => Ink::Neutral,
             _ => Ink::Worse,
         };
         canvas.rectangle(corner, opposite, Ink::Grid, 0.6);
-        canvas.rectangle(corner, opposite, ink, depth.abs() * MAX_OPACITY);
+        canvas.rectangle(corner, opposite, ink, depth.abs().min(1.0) * MAX_OPACITY);
     }
 
     fn draw_key(&self, canvas: &Canvas, reach: f64, y: f64, width: f64) {

@@ -1,10 +1,12 @@
 //! The parts that pages are made of.
 
+mod branch;
 mod card;
 mod chart;
 mod controls;
 mod dialog;
 mod icon;
+mod part;
 mod run_edit;
 mod run_labels;
 mod run_picker;
@@ -15,11 +17,13 @@ pub mod table;
 mod tabs;
 mod text;
 
+pub use branch::{branch, zoom_link};
 pub use card::{Card, Facts, Tile};
 pub use chart::{ChartCard, height_of, width_of};
 pub use controls::{Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, subject_options};
 pub use dialog::Dialog;
 pub use icon::Icon;
+pub use part::{follow_part, narrowed, never_narrowed, part_picker};
 pub use run_edit::{EditRun, delete_runs, parse_tags};
 pub use run_labels::{DeviceChips, RunLink, TagChips};
 pub use run_picker::RunPicker;
@@ -27,4 +31,4 @@ pub use runs_edit::EditRuns;
 pub use share::CopyLink;
 pub use states::{Empty, Failed, Warnings, loaded, redrawn};
 pub use tabs::{Tab, tabbed};
-pub use text::{Command, Headline, Sentence};
+pub use text::{Command, Headline, Notes, Sentence};

@@ -20,6 +20,12 @@ pub fn Headline(text: String) -> impl IntoView {
     view! { <p class="headline"><Sentence text /></p> }
 }
 
+/// How the figures of a view came about.
+#[component]
+pub fn Notes(notes: Vec<String>) -> impl IntoView {
+    (!notes.is_empty()).then(|| view! { <p class="remarks"><Sentence text=notes.join(" ") /></p> })
+}
+
 /// A shell command, ready to copy.
 #[component]
 pub fn Command(#[prop(into)] text: String, #[prop(optional)] label: &'static str) -> impl IntoView {

@@ -4,6 +4,7 @@ mod analysis;
 pub mod architectures;
 pub mod benchmarks;
 pub mod compare;
+pub mod ensembles;
 pub mod import;
 pub mod kernel;
 pub mod run;

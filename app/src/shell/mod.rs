@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, &str)] = &[
     ("Compare", "compare"),
     ("Architectures", "architectures"),
     ("Trends", "trends"),
+    ("Ensembles", "ensembles"),
     ("Benchmarks", "benchmarks"),
     ("SQL", "sql"),
     ("Saved", "saved"),
@@ -80,6 +81,7 @@ fn Frame() -> impl IntoView {
                 <Route path=path!("runs/:id") view=pages::run::RunPage />
                 <Route path=path!("runs/:id/kernels/:key") view=pages::kernel::KernelPage />
                 <Route path=path!("trends") view=pages::trends::TrendsPage />
+                <Route path=path!("ensembles") view=pages::ensembles::EnsemblesPage />
                 <Route path=path!("saved") view=pages::saved::SavedPage />
                 <Route path=path!("v/:id") view=pages::saved::ShortLinkPage />
                 <Route path=path!("compare") view=pages::compare::ComparePage />

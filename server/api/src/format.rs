@@ -101,6 +101,11 @@ pub fn count(value: u64) -> String {
     text
 }
 
+/// A mean of counts, which need not be whole.
+pub fn mean_count(value: f64) -> String {
+    if value.fract() == 0.0 && value >= 0.0 { count(value as u64) } else { three_digits(value) }
+}
+
 /// `1 kernel`, `2 kernels`, `3 dispatches`.
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();

@@ -89,8 +89,8 @@ pub struct TreeDifference {
     pub labels: [String; 2],
     /// What the times are: on the host, on the GPU, or of one repetition of a benchmark.
     pub title: String,
-    /// If so, only the leaves have times of their own.
-    pub is_per_repetition: bool,
+    /// Whether the leaves are the benchmarks of a suite. Only they then have times of their own.
+    pub are_benchmarks: bool,
     /// Each node before those below it.
     pub nodes: Vec<DifferenceNode>,
 }
@@ -105,7 +105,8 @@ pub struct DifferenceNode {
     pub exclusive: TimePair,
     /// On the exclusive time.
     pub verdict: Option<Verdict>,
-    /// Of a benchmark, from the sizes that it states.
+    /// Of a benchmark. Its rates come from the sizes that it states.
+    pub repetition_ns: [Option<f64>; 2],
     pub bytes_per_second: [Option<f64>; 2],
     pub flops_per_second: [Option<f64>; 2],
 }

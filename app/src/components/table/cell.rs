@@ -76,6 +76,12 @@ impl Cell {
         Self { look: Look::Custom(view.into()), ..self }
     }
 
+    /// Shows a word after the value.
+    pub fn marked(self, word: &'static str) -> Self {
+        let plain = self.clone();
+        self.shown_as(move || view! { <div class="marked">{plain.view()}<span class="chip">{word}</span></div> })
+    }
+
     pub(super) fn is_number(&self) -> bool {
         matches!(self.value, Value::Number(_))
     }

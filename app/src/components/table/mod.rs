@@ -1,10 +1,14 @@
 //! The table that every page uses. It sorts, searches and pages in the browser, with that state in the address.
 
 mod cell;
+mod columns;
+mod tree;
 
 pub use cell::Cell;
+pub use columns::Columns;
 use leptos::prelude::*;
 use profboard_api::sheet::Sheet;
+pub use tree::{Nested, TreeCard, paths};
 
 use super::{Card, Icon, Pager, SearchBox};
 use crate::address::Address;

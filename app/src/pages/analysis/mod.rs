@@ -30,6 +30,11 @@ impl Target {
         let query = MetricQuery { kernel: self.kernel.clone(), ..query };
         format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query))
     }
+
+    /// The same, for the rank or device that the page is narrowed to.
+    fn narrowed_route(&self, route: &str, query: MetricQuery) -> String {
+        crate::components::narrowed(self.route(route, query))
+    }
 }
 
 /// A section for each kind of GPU, under its name where there are several.

@@ -6,6 +6,7 @@ mod metrics;
 mod parts;
 mod rows;
 mod sides;
+mod tree;
 
 use std::sync::Arc;
 
@@ -176,6 +177,7 @@ fn body(compared: Compared) -> AnyView {
     };
     view! {
         {suggestions}
+        {tree::view(&compared)}
         <div class="columns">{waterfalls}{differences}</div>
         <div class="columns wide">{redrawn(bars)}</div>
         {hidden}

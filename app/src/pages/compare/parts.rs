@@ -4,7 +4,6 @@ use leptos::prelude::*;
 use profboard_api::{Comparison, PartSide, RowPart, format, link};
 use profboard_charts::comparison;
 
-use super::rows;
 use crate::components::table::{Cell, Row, TableCard};
 
 pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
@@ -31,7 +30,7 @@ pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
                     Cell::name(&kernel.short_name, &kernel.short_name, link),
                 ];
                 cells.extend(has_inputs.then(|| inputs(part)));
-                cells.extend([Cell::number(kernel.calls, rows::calls), Cell::duration(kernel.total_ns)]);
+                cells.extend([Cell::number(kernel.calls, format::mean_count), Cell::duration(kernel.total_ns)]);
                 kernels.push(Row::from(cells));
             }
         }
@@ -52,7 +51,7 @@ fn inputs(part: &RowPart) -> Cell {
 fn shape_row(part: &RowPart) -> Row {
     let sides = || part.sides.iter().map(Option::<PartSide>::as_ref);
     let mut cells = vec![inputs(part)];
-    cells.extend(sides().map(|side| Cell::number(side.and_then(|side| side.calls), rows::calls)));
+    cells.extend(sides().map(|side| Cell::number(side.and_then(|side| side.calls), format::mean_count)));
     cells.extend(sides().map(|side| Cell::duration(side.and_then(|side| side.total_ns))));
     cells.extend(part.ratios.iter().map(|ratio| Cell::number(*ratio, format::ratio)));
     cells.into()

@@ -57,7 +57,9 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
         Cell::name(&row.name.short_name, &row.name.kernel, None).shown_as(move || name(&shared.comparison.rows[index])),
     ];
     let sides = || row.cells.iter().map(Option::as_ref);
-    cells.extend(sides().filter(|_| is_pair).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), calls)));
+    cells.extend(
+        sides().filter(|_| is_pair).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
+    );
     cells.extend(sides().map(|cell| match basis {
         Basis::Total => Cell::duration(cell.and_then(|cell| cell.total_ns)),
         Basis::PerCall => Cell::number(cell.and_then(|cell| cell.per_call_ns), format::duration),
@@ -102,11 +104,6 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
         lead: Some(lead.into()),
         detail: Some((row.name.key.clone(), (move || detail::view(&shared, index)).into())),
     }
-}
-
-/// A mean over repeats need not be whole.
-pub fn calls(calls: f64) -> String {
-    if calls.fract() == 0.0 { format::count(calls as u64) } else { format::three_digits(calls) }
 }
 
 pub fn matching(matched_by: MatchedBy) -> &'static str {

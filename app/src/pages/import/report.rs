@@ -82,7 +82,10 @@ pub fn Report(report: ImportReport) -> impl IntoView {
     view! {
         <div class="page-head">
             <Headline text=summary(&report) />
-            {next.map(|(title, link)| view! { <a class="button primary" href=link>{title}<Icon name="open" /></a> })}
+            <div class="actions">
+                {(ids.len() > 2).then(|| view! { <a class="button" href=link::ensemble(&ids)>"Open as an ensemble"</a> })}
+                {next.map(|(title, link)| view! { <a class="button primary" href=link>{title}<Icon name="open" /></a> })}
+            </div>
         </div>
         {failed.map(|notes| view! { <div class="failures"><Card title="Failed">{notes}</Card></div> })}
         {assumed.map(|notes| view! {

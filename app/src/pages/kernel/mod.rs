@@ -11,7 +11,10 @@ use profboard_api::{KernelDetail, RunDetail, format};
 
 use super::analysis::{self, MANY_COUNTERS, Target};
 use crate::client::Remote;
-use crate::components::{CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, loaded, tabbed};
+use crate::components::{
+    CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, follow_part, loaded, narrowed,
+    never_narrowed, part_picker, tabbed,
+};
 
 /// What the page's tabs draw from.
 #[derive(Clone)]
@@ -23,7 +26,7 @@ struct Subject {
 impl Subject {
     /// A route of the API below this kernel's.
     fn route(&self, rest: &str) -> String {
-        format!("runs/{}/kernels/{}/{rest}", self.run.run.id, self.detail.kernel.key)
+        narrowed(format!("runs/{}/kernels/{}/{rest}", self.run.run.id, self.detail.kernel.key))
     }
 
     fn target(&self) -> Target {
@@ -40,7 +43,7 @@ const TABS: &[Tab<Subject>] = &[
         id: "analysis",
         title: "Analysis",
         applies: Subject::has_analysis,
-        view: |subject| analysis::overview::view(subject.target()),
+        view: |subject| never_narrowed(analysis::overview::view(subject.target())),
     },
     Tab { id: "durations", title: "Durations", applies: |_| true, view: durations::view },
     Tab {
@@ -62,9 +65,10 @@ const TABS: &[Tab<Subject>] = &[
 pub fn KernelPage() -> impl IntoView {
     let (id, key) = (super::path_part("id"), super::path_part("key"));
     let run = Remote::<RunDetail>::new(move || format!("runs/{}", id.get()));
-    let detail = Remote::<KernelDetail>::new(move || format!("runs/{}/kernels/{}", id.get(), key.get()));
+    let detail = Remote::<KernelDetail>::new(move || follow_part(format!("runs/{}/kernels/{}", id.get(), key.get())));
     loaded(run, move |run| {
-        loaded(detail, move |detail| {
+        let byline = view! { <div class="actions"><RunLink run=run.run.clone() /><DeviceChips run=run.run.clone() />{part_picker(&run.overview)}</div> };
+        let body = loaded(detail, move |detail| {
             crate::browser::set_title(&detail.kernel.short_name);
             let (kernel, times) = (detail.kernel.clone(), detail.kernel.durations.clone());
             let figures = [
@@ -81,7 +85,6 @@ pub fn KernelPage() -> impl IntoView {
             let subject = Subject { run: Arc::clone(&run), detail: Arc::clone(&detail) };
             let findings = (!subject.has_analysis()).then(|| analysis::findings::of_kernel(&subject.target(), false));
             view! {
-                <div class="actions"><RunLink run=run.run.clone() /><DeviceChips run=run.run.clone() /></div>
                 <div class="page-head">
                     <h1 class="code">{kernel.short_name.clone()}</h1>
                     <CopyLink />
@@ -104,6 +107,7 @@ pub fn KernelPage() -> impl IntoView {
                 {tabbed(TABS, subject)}
             }
             .into_any()
-        })
+        });
+        view! { {byline}{body} }.into_any()
     })
 }

@@ -10,14 +10,14 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Choice, loaded, redrawn};
+use crate::components::{ChartCard, Choice, loaded, narrowed, redrawn};
 
 const CHARTED_KERNELS: usize = 15;
 
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let (id, chosen) = (StoredValue::new(detail.run.id.clone()), Address::current().watch("counter"));
-    let kernels = Remote::<Page<Kernel>>::new(move || format!("runs/{}/kernels", id.get_value()));
-    let counters = Remote::<Page<CounterTotal>>::new(move || format!("runs/{}/counters", id.get_value()));
+    let kernels = Remote::<Page<Kernel>>::new(move || narrowed(format!("runs/{}/kernels", id.get_value())));
+    let counters = Remote::<Page<CounterTotal>>::new(move || narrowed(format!("runs/{}/counters", id.get_value())));
     loaded(kernels, move |kernels| {
         loaded(counters, move |counters| {
             let id = id.get_value();
@@ -46,11 +46,11 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
 }
 
 fn kernel_link(run: &str, counter: &CounterTotal) -> Option<String> {
-    Some(format!(
+    Some(narrowed(format!(
         "{}?{}",
         link::kernel(run, &counter.kernel_key),
         link::encode(&[("tab".to_owned(), "counters".to_owned()), ("counter".to_owned(), counter.counter.clone())])
-    ))
+    )))
 }
 
 fn bars(run: &str, name: &str, rows: &[(String, CounterTotal)]) -> Bars {

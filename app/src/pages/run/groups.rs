@@ -9,7 +9,7 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, Segments, Sentence, loaded, redrawn};
+use crate::components::{ChartCard, Command, Empty, Segments, Sentence, loaded, narrowed, redrawn};
 
 const TOP_GROUPS: usize = 12;
 const WITH_OPERATORS: &[(&str, &str)] = &[("", "By kernel"), ("operators", "By operator"), ("kinds", "By kind")];
@@ -33,7 +33,7 @@ pub fn or_kernels(detail: &RunDetail, kernels: impl Fn() -> AnyView + Send + 'st
 
 fn groups(run: String, are_operators: bool) -> AnyView {
     let (id, title) = if are_operators { ("operators", "Operators") } else { ("kinds", "Kinds") };
-    let route = format!("runs/{run}/{id}");
+    let route = narrowed(format!("runs/{run}/{id}"));
     loaded(Remote::<KernelGroups>::new(move || route.clone()), move |groups| {
         if groups.items.is_empty() {
             return view! {
@@ -87,7 +87,8 @@ fn row(run: &str, groups: &Arc<KernelGroups>, index: usize, is_operator: bool) -
 fn members(run: &str, group: &KernelGroup) -> AnyView {
     let has_inputs = group.kernels.iter().any(|kernel| kernel.inputs.is_some());
     let rows = group.kernels.iter().map(|kernel| {
-        let mut cells = vec![Cell::name(&kernel.short_name, &kernel.short_name, Some(link::kernel(run, &kernel.key)))];
+        let mut cells =
+            vec![Cell::name(&kernel.short_name, &kernel.short_name, Some(narrowed(link::kernel(run, &kernel.key))))];
         cells.extend(has_inputs.then(|| Cell::clipped(kernel.inputs.as_deref().unwrap_or(format::UNKNOWN))));
         cells.extend([Cell::count(kernel.calls), Cell::duration(kernel.total_ns)]);
         Row::from(cells)

@@ -8,12 +8,12 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, loaded};
+use crate::components::{ChartCard, Command, Empty, loaded, narrowed};
 
 const TOP_KERNELS: usize = 10;
 
 fn kernels(id: StoredValue<String>) -> AnyView {
-    let kernels = Remote::<Page<Kernel>>::new(move || format!("runs/{}/kernels", id.get_value()));
+    let kernels = Remote::<Page<Kernel>>::new(move || narrowed(format!("runs/{}/kernels", id.get_value())));
     loaded(kernels, move |page| {
         if page.items.is_empty() {
             return view! {
@@ -91,7 +91,7 @@ fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {
                 ("Calls".to_owned(), format::or_unknown(times.calls, format::count)),
                 ("Mean".to_owned(), format::nanoseconds(times.mean_ns)),
             ],
-            link: Some(link::kernel(run, &kernel.key)),
+            link: Some(narrowed(link::kernel(run, &kernel.key))),
         })
     });
     Bars {
@@ -104,7 +104,7 @@ fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {
 fn kernel_row(run: &str, kernel: &Kernel) -> Row {
     let times = &kernel.durations;
     let mut cells = vec![
-        Cell::name(&kernel.short_name, &kernel.name, Some(link::kernel(run, &kernel.key))),
+        Cell::name(&kernel.short_name, &kernel.name, Some(narrowed(link::kernel(run, &kernel.key)))),
         Cell::count(times.calls),
         Cell::duration(times.total_ns),
         Cell::share(kernel.share),

@@ -4,7 +4,9 @@ mod counters;
 mod details;
 mod groups;
 mod kernels;
+mod ranks;
 mod regions;
+mod series;
 mod summary;
 mod timeline;
 
@@ -18,7 +20,8 @@ use super::analysis::{self, Target};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, loaded, tabbed,
+    CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, follow_part,
+    loaded, never_narrowed, part_picker, tabbed,
 };
 use crate::shell::{Account, Toasts};
 
@@ -29,25 +32,37 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
         applies: |run| run.run.kernels.is_some() || run.overview.regions + run.overview.benchmarks == 0,
         view: kernels::view,
     },
-    Tab { id: "timeline", title: "Timeline", applies: |run| run.overview.has_timeline, view: timeline::view },
     Tab {
         id: "benchmarks",
         title: "Benchmarks",
         applies: |run| run.overview.benchmarks > 0,
         view: super::benchmarks::of_run,
     },
-    Tab { id: "regions", title: "Regions", applies: |run| run.overview.regions > 0, view: regions::view },
+    Tab {
+        id: "timeline",
+        title: "Timeline",
+        applies: |run| run.overview.has_timeline,
+        view: |run| never_narrowed(timeline::view(run)),
+    },
+    Tab { id: "regions", title: "Call tree", applies: |run| run.overview.has_tree, view: regions::view },
+    Tab {
+        id: "ranks",
+        title: "Ranks",
+        applies: |run| run.overview.has_balance,
+        view: |run| never_narrowed(ranks::view(run)),
+    },
+    Tab { id: "series", title: "Time series", applies: |run| run.overview.has_series, view: series::view },
     Tab {
         id: "findings",
         title: "Findings",
         applies: |run| run.run.kernels > Some(0),
-        view: analysis::findings::of_run,
+        view: |run| never_narrowed(analysis::findings::of_run(run)),
     },
     Tab {
         id: "roofline",
         title: "Roofline",
         applies: |run| run.overview.counters > 0,
-        view: analysis::roofline::of_run,
+        view: |run| never_narrowed(analysis::roofline::of_run(run)),
     },
     Tab {
         id: "metrics",
@@ -62,11 +77,11 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
 #[component]
 pub fn RunPage() -> impl IntoView {
     let id = super::path_part("id");
-    let detail = Remote::<RunDetail>::new(move || format!("runs/{}", id.get()));
+    let detail = Remote::<RunDetail>::new(move || follow_part(format!("runs/{}", id.get())));
     loaded(detail, |detail| {
         crate::browser::set_title(&detail.run.name);
         view! {
-            <Header run=detail.run.clone() />
+            <Header run=detail.run.clone() picker=part_picker(&detail.overview) />
             <Headline text=detail.overview.headline.clone() />
             <Warnings warnings=detail.run.warnings.clone() />
             {analysis::device::line(&detail)}
@@ -78,7 +93,7 @@ pub fn RunPage() -> impl IntoView {
 }
 
 #[component]
-fn Header(run: Run) -> impl IntoView {
+fn Header(run: Run, picker: AnyView) -> impl IntoView {
     let (address, toasts, stored) = (Address::current(), Toasts::current(), StoredValue::new(run.clone()));
     let (editing, is_picking) = (RwSignal::new(None), RwSignal::new(false));
     let edit = move |_| editing.set(Some(stored.get_value()));
@@ -112,6 +127,7 @@ fn Header(run: Run) -> impl IntoView {
             {(can_edit && run.arch.is_empty()).then(|| view! { <button class="small" on:click=edit>"Set device"</button> })}
             <span class="muted">{run.format.clone()}{run.date.as_deref().map(|date| format!(" · {} UTC", format::date(date)))}</span>
             <TagChips run=run.clone() />
+            {picker}
         </div>
         {(!run.notes.is_empty()).then(|| view! { <p class="run-notes">{run.notes.clone()}</p> })}
         <EditRun run=editing />

@@ -12,7 +12,7 @@ pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
     let RunDetail { run, overview, .. } = &*detail;
     let mut tiles = Vec::new();
     if let Some(kernels) = run.kernels {
-        let gpus = overview.devices.len() as u64;
+        let gpus = overview.devices.iter().filter(|device| device.kernel_time_ns.is_some()).count() as u64;
         tiles.push((
             "Kernel time",
             format::nanoseconds(run.kernel_time_ns),

@@ -34,6 +34,7 @@ pub fn SelectionBar() -> impl IntoView {
         <div class="selection actions" role="region" aria-label="Ticked runs" hidden=move || picked.read().is_empty()>
             <strong>{move || format::counted(picked.read().len() as u64, "run")}</strong>
             {compare}
+            <a class="button" hidden={move || picked.read().len() < 2} href=move || link::ensemble(&picked.read())>"Ensemble"</a>
             {can_edit.then(|| view! {
                 <button on:click=move |_| is_editing.set(true)><Icon name="edit" />"Edit"</button>
                 <button on:click=move |_| delete_runs(toasts, picked.get_untracked(), clear)><Icon name="delete" />"Delete"</button>

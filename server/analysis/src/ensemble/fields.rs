@@ -26,7 +26,19 @@ const SIZES: [&str; 9] = [
     "threads",
     "numhosts",
 ];
-const KINDS: [&str; 9] = ["project", "variant", "tuning", "version", "gpu", "arch", "cluster", "compiler", "format"];
+const KINDS: [&str; 11] = [
+    "project",
+    "executable",
+    "variant",
+    "tuning",
+    "version",
+    "gpu",
+    "arch",
+    "cluster",
+    "compiler",
+    "rajaperf_compiler_options",
+    "format",
+];
 
 /// A tag overrules a metadata field of the same name, and both overrule what is known of the run.
 pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) -> Fields {

@@ -26,6 +26,7 @@ struct Node {
     inclusive: Times,
     exclusive: Times,
     verdict: Option<Verdict>,
+    repetition_ns: Times,
     bytes_per_second: Times,
     flops_per_second: Times,
 }
@@ -33,33 +34,32 @@ struct Node {
 /// `sides` are the baseline and one candidate.
 pub fn difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Result<TreeDifference, Error> {
     let all = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
-    let is_per_repetition = all(is_benchmark);
+    let are_benchmarks = all(is_benchmark);
     let mut query = CompareQuery { by: Some(Subject::Regions), ..asked.clone() };
     let mut notes = Vec::new();
-    if is_per_repetition {
-        notes.push("A group adds up one repetition of each benchmark that both sides have.".to_owned());
+    if are_benchmarks {
+        notes.push("A group adds up only the benchmarks that both sides have.".to_owned());
     } else if query.filter.is_some() || !query.hide.is_empty() || query.hide_setup {
         (query.filter, query.hide, query.hide_setup) = (None, Vec::new(), false);
         notes.push("The tree is whole, since a region's time includes those that are hidden below it.".to_owned());
     }
     let comparison = compare(sides, &query)?;
     let column = if query.gpu_time || !all(items::has_host_regions) { Column::Gpu } else { Column::Host };
-    let title = column.describe().title;
-    let (title, nodes) = match is_per_repetition {
-        true => (format!("{title} per repetition"), benchmarks(&comparison, sides)),
-        false => (title, regions(&comparison, sides, column)),
-    };
+    let nodes = if are_benchmarks { benchmarks(&comparison, sides) } else { regions(&comparison, sides, column) };
+    // The comparison reduces benchmarks to one repetition where the sides repeat them unequally often.
+    let is_reduced = are_benchmarks && comparison.rows.iter().all(|row| own_times(row) == repetition_times(row));
+    let title = column.describe().title + if is_reduced { " per repetition" } else { "" };
     let listed = list(&nodes);
     if listed.len() < nodes.len() {
         let hidden = format::counted((nodes.len() - listed.len()) as u64, "region");
         notes.push(format!("The smallest {hidden} are not shown."));
     }
     Ok(TreeDifference {
-        headline: headline(&comparison, &nodes, is_per_repetition),
+        headline: headline(&comparison, are_benchmarks),
         notes,
         labels: [0, 1].map(|side| comparison.sides[side].label.clone()),
         title,
-        is_per_repetition,
+        are_benchmarks,
         nodes: listed,
     })
 }
@@ -96,7 +96,7 @@ fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> 
                 nodes.len() - 1
             })
         });
-        let times = repetition_times(row);
+        let (times, repetition_ns) = (own_times(row), repetition_times(row));
         if times.iter().all(Option::is_some) {
             for above in std::collections::BTreeSet::from([0, parent]) {
                 nodes[above].inclusive = [0, 1].map(|side| sum([nodes[above].inclusive[side], times[side]]));
@@ -106,7 +106,7 @@ fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> 
             [0, 1].map(|side| {
                 let regions = stated[side].get(&row.cells[side].as_ref()?.key)?;
                 let mean = regions.iter().map(|region| size(region)).sum::<Option<f64>>()? / regions.len() as f64;
-                Some(mean * 1e9 / times[side]?).filter(|rate| rate.is_finite() && row.pair.is_none())
+                Some(mean * 1e9 / repetition_ns[side]?).filter(|rate| rate.is_finite() && row.pair.is_none())
             })
         };
         nodes.push(Node {
@@ -115,6 +115,7 @@ fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> 
             inclusive: times,
             exclusive: times,
             verdict: row.change.verdict,
+            repetition_ns,
             bytes_per_second: rates(|region| region.bytes_per_repetition),
             flops_per_second: rates(|region| region.flops_per_repetition),
         });
@@ -185,6 +186,7 @@ fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
             inclusive: pair(node.inclusive),
             exclusive: pair(node.exclusive),
             verdict: node.verdict,
+            repetition_ns: node.repetition_ns,
             bytes_per_second: node.bytes_per_second,
             flops_per_second: node.flops_per_second,
         }
@@ -192,7 +194,7 @@ fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
     order.into_iter().map(row).collect()
 }
 
-fn headline(comparison: &Comparison, nodes: &[Node], are_benchmarks: bool) -> String {
+fn headline(comparison: &Comparison, are_benchmarks: bool) -> String {
     let shared = comparison.rows.iter().filter(|row| row.cells.iter().all(Option::is_some));
     let count = format::counted(shared.clone().count() as u64, "region");
     let quoted = |name: &str| format!("`{}`", name.replace('`', "'"));
@@ -208,7 +210,8 @@ fn headline(comparison: &Comparison, nodes: &[Node], are_benchmarks: bool) -> St
             "Over {count} on both sides, the speed-up per repetition is {mean} (geometric mean), from {least} to {most}."
         );
     }
-    let changes = nodes.iter().filter_map(|node| Some((pair(node.exclusive).change_ns?, &node.name)));
+    let changes =
+        comparison.rows.iter().filter_map(|row| Some((pair(own_times(row)).change_ns?, &row.name.short_name)));
     match changes.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).filter(|(change, _)| *change != 0.0) {
         Some((change, name)) => format!(
             "The sides share {count}. The largest change in a region's own time is {} in {}.",

@@ -288,7 +288,7 @@ impl Placing<'_> {
             counted(
                 self.by_time,
                 "Kernels and copies with no recorded launch call were placed by the time at which they started, which \
-                 can be after their range has ended (trace the HIP calls to place them exactly)",
+                 can be after their range has ended (trace HIP or CUDA calls to place them exactly)",
             ),
             counted(self.overlapping, "Ranges that overlap without nesting, and so share some time"),
             counted(self.folded, "Ranges and calls that count as their parent's time, since the tree is full"),

@@ -200,7 +200,7 @@ fn benchmarks_compare_per_repetition_and_groups_add_only_the_shared_ones() {
     ];
     assert_eq!(speedups(&difference), expected);
     let add = &difference.nodes[2];
-    assert_eq!([add.inclusive.base_ns, add.inclusive.candidate_ns], [800.0, 100.0].map(Some));
+    assert_eq!((add.repetition_ns, &*difference.title), ([800.0, 100.0].map(Some), "Host time per repetition"));
     assert_eq!([add.bytes_per_second, add.flops_per_second], [[3e7, 2.4e8].map(Some), [2.5e6, 2e7].map(Some)]);
 }
 

@@ -103,16 +103,6 @@ fn headline(run: &Run, summary: &Summary) -> String {
 }
 
 fn region_headline(run: &Run) -> String {
-    let timed =
-        run.regions.iter().filter_map(|region| Some((region.host.exclusive_ns?, region.path.last()?, region.rank)));
-    match timed.max_by_key(|(time, ..)| *time) {
-        Some((time, name, rank)) => {
-            let place = rank.map(|rank| format!(" on rank {rank}")).unwrap_or_default();
-            format!(
-                "The region with the most time of its own is `{name}`, at {}{place}.",
-                format::duration(time as f64)
-            )
-        }
-        None => "This run recorded no kernels.".to_owned(),
-    }
+    let tree = tree::call_tree(run, &api::TreeQuery::default()).ok().filter(|tree| !tree.nodes.is_empty());
+    tree.map_or_else(|| "This run recorded no kernels.".to_owned(), |tree| tree.headline)
 }

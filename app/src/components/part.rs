@@ -1,0 +1,48 @@
+//! Narrowing a run's pages to one rank or device, by the parameters `rank` and `device`.
+
+use leptos::prelude::*;
+use profboard_api::{Narrowing, Overview, link};
+
+use super::{Choice, Warnings};
+use crate::address::Address;
+
+/// A link or a route, for the part of the run that the page shows.
+pub fn narrowed(link: String) -> String {
+    untrack(|| follow_part(link))
+}
+
+/// As [`narrowed`], and follows the address. It is for a page's own route, whose answer redraws all the rest.
+pub fn follow_part(link: String) -> String {
+    let address = Address::current();
+    let number = |name| address.get(name)?.parse().ok();
+    match link::query(&Narrowing { rank: number("rank"), device: number("device") }) {
+        query if query.is_empty() => link,
+        query => format!("{link}{}{query}", if link.contains('?') { '&' } else { '?' }),
+    }
+}
+
+/// Shows nothing for a run of one rank and one device.
+pub fn part_picker(overview: &Overview) -> AnyView {
+    let choice = |param: &'static str, label: &'static str, mut options: Vec<(String, String)>| {
+        (options.len() > 1).then(|| {
+            options.insert(0, (String::new(), format!("All {param}s")));
+            view! { <Choice param label options /> }
+        })
+    };
+    let ranks = overview.ranks.iter().map(|rank| (rank.rank.to_string(), rank.label.clone()));
+    let devices = overview.devices.iter().map(|device| (device.index.to_string(), device.label.clone()));
+    view! {
+        <span class="actions part">
+            {choice("rank", "Rank", ranks.collect())}
+            {choice("device", "Device", devices.collect())}
+        </span>
+    }
+    .into_any()
+}
+
+/// A tab that is always of the whole run. It says so where the page is narrowed.
+pub fn never_narrowed(tab: AnyView) -> AnyView {
+    let text = "This tab shows the whole run, not only the chosen rank or device.";
+    let warnings = Vec::from_iter((!narrowed(String::new()).is_empty()).then(|| text.to_owned()));
+    view! { <Warnings warnings />{tab} }.into_any()
+}

@@ -1,0 +1,75 @@
+//! An ensemble's points as a table, from which some can be compared.
+
+use leptos::prelude::*;
+use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, Scaling, format, link};
+
+use crate::address::Address;
+use crate::components::Icon;
+use crate::components::table::{Cell, Columns, TableCard};
+
+const MAX_COMPARED: usize = 8;
+
+/// To its run, or to the ensemble of its runs.
+pub fn link(point: &EnsemblePoint) -> String {
+    match &point.runs[..] {
+        [only] => link::run(only),
+        several => link::ensemble(several),
+    }
+}
+
+pub fn table(ensemble: &Ensemble) -> AnyView {
+    let address = Address::current();
+    let points = ensemble.lines.iter().flat_map(|line| line.points.iter().map(move |point| (line, point)));
+    let points: Vec<(&EnsembleLine, &EnsemblePoint)> = points.collect();
+    let text = if ensemble.is_time { format::duration } else { format::quantity };
+    let mut table = Columns::new(&points);
+    if let Some(group) = ensemble.group.as_ref().filter(|group| **group != ensemble.x) {
+        table.add(group, &|(line, _)| Cell::clipped(&line.label));
+    }
+    table.add(&ensemble.x, &|(_, point)| {
+        let (label, link) = (point.label.clone(), link(point));
+        match ensemble.is_x_numeric {
+            true => Cell::number(Some(point.x), format::quantity)
+                .shown_as(move || view! { <a href=link.clone()>{label.clone()}</a> }),
+            false => Cell::name(&label, &label, Some(link)),
+        }
+    });
+    table.add("Runs", &|(_, point)| Cell::count(Some(point.runs.len() as u64)));
+    if points.iter().any(|(_, point)| point.runs.len() > 1) {
+        table.add("Median", &|(_, point)| Cell::number(Some(point.value), text));
+        table.add("Min", &|(_, point)| Cell::number(Some(point.min), text));
+        table.add("Max", &|(_, point)| Cell::number(Some(point.max), text));
+    } else {
+        table.add(if ensemble.is_time { "Time" } else { "Value" }, &|(_, point)| Cell::number(Some(point.value), text));
+    }
+    table.add("Ideal", &|(_, point)| Cell::number(point.ideal, text));
+    let speedup = if ensemble.scaling == Some(Scaling::Weak) { "Scaled speed-up" } else { "Speed-up" };
+    table.add(speedup, &|(_, point)| Cell::number(point.speedup, format::ratio));
+    table.add("Efficiency", &|(_, point)| Cell::share(point.efficiency));
+
+    let Columns { headings, mut rows, .. } = table;
+    // A point's runs are the repeats of one side.
+    let sides: Vec<String> = points.iter().map(|(_, point)| point.runs.join(",")).collect();
+    let known = sides.clone();
+    let picked =
+        Memo::new(move |_| Vec::from_iter(address.all("pick").into_iter().filter(|side| known.contains(side))));
+    for ((row, (line, point)), side) in rows.iter_mut().zip(&points).zip(sides) {
+        let (label, side) = (format!("Tick {}, {}", line.label, point.label), StoredValue::new(side));
+        let lead = move || {
+            view! {
+                <input type="checkbox" aria-label=label.clone() prop:checked=move || picked.read().contains(&side.get_value())
+                    on:change=move |_| address.toggle("pick", &side.get_value()) />
+            }
+        };
+        row.lead = Some(lead.into());
+    }
+    let compare = move || match picked.read().as_slice() {
+        [base, rest @ ..] if (1..MAX_COMPARED).contains(&rest.len()) => {
+            let query = CompareQuery { base: base.clone(), candidate: rest.to_vec(), ..CompareQuery::default() };
+            view! { <a class="button small primary" href=link::compare(&query)><Icon name="compare" />"Compare"</a> }
+                .into_any()
+        }
+        _ => view! { <span class="muted">"Tick a baseline, then others, to compare"</span> }.into_any(),
+    };
+    view! { <TableCard id="points" title="Points" headings rows tools=move || compare /> }.into_any()
+}
