@@ -110,8 +110,9 @@ impl<'a> RowTable<'a> {
         if comparison.subject != profboard_api::Subject::Benchmarks {
             rows.sort_by_key(|(_, change_ns, _)| std::cmp::Reverse(change_ns.map(i64::unsigned_abs)));
         }
+        let ratio = if comparison.subject == profboard_api::Subject::Kinds { ">Ratio" } else { ">Per call" };
         Self {
-            headings: [name, ">Baseline", ">Candidate", ">Change", ">Per call", ">95% interval", "Verdict", "Notes"],
+            headings: [name, ">Baseline", ">Candidate", ">Change", ratio, ">95% interval", "Verdict", "Notes"],
             rows: rows.into_iter().map(|(row, _, texts)| (row, texts)).collect(),
         }
     }

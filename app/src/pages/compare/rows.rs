@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use profboard_api::{Change, ComparedRow, MatchedBy, Verdict, format};
+use profboard_api::{Change, ComparedRow, MatchedBy, Subject, Verdict, format};
 use profboard_charts::comparison::Basis;
 
 use super::{Compared, detail};
@@ -21,12 +21,14 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     let title = format::capitalized(noun);
     let mut headings = vec![title.clone()];
     let is_pair = comparison.sides.len() == 2;
-    headings.extend(letters().filter(|_| is_pair).map(|letter| format!("Calls {letter}")));
+    // Kinds have no calls.
+    let has_calls = comparison.subject != Subject::Kinds;
+    headings.extend(letters().filter(|_| is_pair && has_calls).map(|letter| format!("Calls {letter}")));
     headings.extend(letters().map(|letter| {
         format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
     }));
     match is_pair {
-        true => headings.extend(["Time change", "Ratio B/A", "Per call, 95%", "Verdict"].map(str::to_owned)),
+        true => headings.extend(["Time change", "Ratio B/A", if has_calls { "Per call, 95%" } else { "95% interval" }, "Verdict"].map(str::to_owned)),
         false => headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A"))),
     }
     let rows = comparison.rows.iter().enumerate().map(|(index, row)| table_row(compared, index, row, ticked)).collect();
@@ -58,7 +60,7 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
     ];
     let sides = || row.cells.iter().map(Option::as_ref);
     cells.extend(
-        sides().filter(|_| is_pair).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
+        sides().filter(|_| is_pair && compared.comparison.subject != Subject::Kinds).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
     );
     cells.extend(sides().map(|cell| match basis {
         Basis::Total => Cell::duration(cell.and_then(|cell| cell.total_ns)),

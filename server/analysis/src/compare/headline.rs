@@ -90,6 +90,10 @@ impl Claim<'_> {
         let verdict = self.verdict();
         let gpus = self.pairing.other_gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}"));
         let calls_ns: f64 = self.rows.iter().map(|row| row.causes.calls_ns as f64).sum();
+        if self.pairing.is_as_measured() && calls_ns.abs() <= self.change_ns.abs() / 2.0 {
+            let sides = self.losses_and_gains();
+            return (format!("{} in kernel time{}{sides}", slower_or_faster(ratio), gpus.unwrap_or_default()), verdict);
+        }
         let text = match verdict {
             Verdict::Slower | Verdict::Faster if calls_ns / self.change_ns > 0.5 => {
                 let how = if calls_ns > 0.0 { "more" } else { "fewer" };
@@ -163,6 +167,20 @@ impl Claim<'_> {
         format!("{part} of that is in {}{why}", self.pairing.described(top))
     }
 
+    /// Where the candidate loses most and where it gains most, the one that decides first.
+    fn losses_and_gains(&self) -> String {
+        let mut ways = [(1.0, "loses"), (-1.0, "gains")];
+        ways.rotate_left(usize::from(self.change_ns < 0.0));
+        let clause = |(sign, verb): (f64, &str)| {
+            let top = self.furthest(sign, change).filter(|top| change(top).abs() >= NEGLIGIBLE * self.base_ns)?;
+            Some(format!("{verb} {} in {}", format::duration(change(top).abs()), self.pairing.described(top)))
+        };
+        match ways.into_iter().filter_map(clause).collect::<Vec<_>>().join(" and ") {
+            clauses if clauses.is_empty() => clauses,
+            clauses => format!("; above all it {clauses}"),
+        }
+    }
+
     /// The worst confirmed change, which a quiet total would hide.
     fn exception(&self) -> Option<String> {
         let confirmed = self.rows.iter().filter(|row| matches!(row.finding, Some(Verdict::Slower | Verdict::Faster)));
@@ -226,7 +244,7 @@ impl Claim<'_> {
         let is_mostly_renames = one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9
             && self.rows.iter().filter(|row| is_one_sided(row)).count() > 2;
         let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
-        let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames);
+        let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames && !self.pairing.is_as_measured());
         [other_work, offsets, one_sided, untimed].into_iter().flatten().collect()
     }
 }

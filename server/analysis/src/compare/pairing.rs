@@ -81,6 +81,12 @@ impl<'a> Pairing<'a> {
         self.runs.clone().map(|runs| &row.entries[runs])
     }
 
+    /// Different GPUs take the same operators at very different speeds, and that spread is no sign of noise. So changes
+    /// are stated as measured.
+    pub fn is_as_measured(&self) -> bool {
+        self.other_gpus.is_some() && matches!(self.table.subject, Subject::Operators | Subject::Kinds)
+    }
+
     /// Between backticks, for a sentence.
     pub fn quoted(&self, row: &PairedRow) -> String {
         format!("`{}`", self.table.names[row.row.names[0]].short.replace('`', "'"))
@@ -119,6 +125,10 @@ impl<'a> Pairing<'a> {
                 paired.causes = shared.causes(amounts);
                 paired.finding = Some(Verdict::Inconclusive);
                 paired.take_tests(shared, tested, self.table.subject);
+                if self.is_as_measured() && !paired.work_may_differ {
+                    paired.finding = Some(if paired.causes.speed_ns > 0 { Verdict::Slower } else { Verdict::Faster });
+                    paired.change.interval.take_if(|_| self.runs.iter().any(|runs| runs.len() == 1));
+                }
                 paired.note_facts(shared, amounts, self.table.subject);
             }
             ([Some(_), None], _) => paired.finding = Some(Verdict::Removed),

@@ -16,7 +16,7 @@ use crate::input::InputFile;
 
 const NO_KERNELS: &str = "No kernels were recorded. Add ProfilerActivity.CUDA to the profiler's activities.";
 const EARLY_WORK: &str = "Over a tenth of the kernel time has no launch in the trace: it was queued before recording \
-    began, so totals cover more than the recorded steps. Call torch.cuda.synchronize() before each step to avoid that.";
+    began, so totals cover more than the recorded steps. Call `torch.cuda.synchronize()` before each step to avoid that.";
 const WAITING: &str =
     "Over a tenth of the kernel time is in collective communication, which includes waiting for other ranks.";
 const COARSE_TIMES: &str = "This version of the profiler writes whole microseconds, so short kernels last 0.";
@@ -76,7 +76,7 @@ impl Recorder<'_, '_> {
                 }
                 if self.is_amd && device.arch.is_some() {
                     let how = "inferred from the GPU's version, name and compute units";
-                    self.builder.run.metadata.insert("architecture".to_owned(), how.to_owned());
+                    self.builder.run.metadata.insert("architecture_source".to_owned(), how.to_owned());
                 }
                 self.builder.device(device)
             });
