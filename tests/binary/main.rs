@@ -13,6 +13,7 @@ mod findings;
 mod history;
 mod keeping;
 mod limits;
+mod nsight;
 mod operators;
 mod record;
 mod record_ranks;

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from random import Random
 
-from . import caliper, cluster, hipprof, pytorch, rocpd, rocprof_compute, tritonbench
-from .application import ADD, ATTEND, EXPAND, SAMPLE, step
+from . import caliper, cluster, hipprof, nsight, pytorch, rocpd, rocprof_compute, tritonbench
+from .application import ADD, ATTEND, EXPAND, GATE, NORM, SAMPLE, step
 from .gpus import BW1000, H100, MI100, MI250X, MI300X, Gpu
 from .simulate import Execution
 
@@ -202,9 +202,26 @@ def add_tritonbench(catalogue: Catalogue) -> None:
     (folder / "skip_tests.yaml").write_text("gemm:\n  - persistent_matmul\n")
 
 
+def add_nsight(catalogue: Catalogue) -> None:
+    chosen = {launch.kernel: launch for _, launches in reversed(step()) for launch in reversed(launches)}
+    execution = Execution("ncu", H100, [("profiled", [chosen[kernel] for kernel in (NORM, GATE, ADD, SAMPLE)])], 4)
+    del execution.dispatches[:4]  # as --launch-skip leaves out the warm-up
+    folder = catalogue.add("ncu-h100", [execution], {"study": "roofline"}, name="tinyformer H100 roofline", date=day(9))
+    nsight.write_raw(folder, execution)
+
+
 def main() -> None:
     catalogue = Catalogue(ROOT)
-    for add in (add_rocpd, add_hipprof, add_caliper, add_cluster, add_rocprof_compute, add_pytorch, add_tritonbench):
+    for add in (
+        add_rocpd,
+        add_hipprof,
+        add_caliper,
+        add_cluster,
+        add_rocprof_compute,
+        add_pytorch,
+        add_nsight,
+        add_tritonbench,
+    ):
         add(catalogue)
     catalogue.save()
 

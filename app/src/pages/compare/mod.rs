@@ -73,8 +73,9 @@ fn Ready(query: Memo<CompareQuery>) -> impl IntoView {
     let remote = Remote::<Comparison>::when(move || {
         query.with(|query| (!query.candidate.is_empty()).then(|| format!("compare?{}", link::query(query))))
     });
-    let basis =
-        Memo::new(move |_| if address.get("per").as_deref() == Some("call") { Basis::PerCall } else { Basis::Total });
+    let is_per_call =
+        move || address.get("per").as_deref() == Some("call") && address.get("by").as_deref() != Some("kinds");
+    let basis = Memo::new(move |_| if is_per_call() { Basis::PerCall } else { Basis::Total });
     // A copied link names the runs themselves, so that it shows the same when more runs get a side's tags.
     let fixed_sides = Signal::derive(move || {
         remote.value().map(|comparison| sides::by_ids(address, &comparison)).unwrap_or_default()
@@ -133,10 +134,11 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         ("10", "Skip the first 10"),
         ("100", "Skip the first 100"),
     ];
+    let are_kinds = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Kinds);
     let lacks_calls = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Benchmarks);
     view! {
         <div class="actions">
-            <div hidden=lacks_calls><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
+            <div hidden=move || lacks_calls() || are_kinds()><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
             <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
             {redrawn(move || choices().into_any())}

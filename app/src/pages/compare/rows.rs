@@ -28,7 +28,10 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
         format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
     }));
     match is_pair {
-        true => headings.extend(["Time change", "Ratio B/A", if has_calls { "Per call, 95%" } else { "95% interval" }, "Verdict"].map(str::to_owned)),
+        true => headings.extend(
+            ["Time change", "Ratio B/A", if has_calls { "Per call, 95%" } else { "95% interval" }, "Verdict"]
+                .map(str::to_owned),
+        ),
         false => headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A"))),
     }
     let rows = comparison.rows.iter().enumerate().map(|(index, row)| table_row(compared, index, row, ticked)).collect();
@@ -60,7 +63,9 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
     ];
     let sides = || row.cells.iter().map(Option::as_ref);
     cells.extend(
-        sides().filter(|_| is_pair && compared.comparison.subject != Subject::Kinds).map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
+        sides()
+            .filter(|_| is_pair && compared.comparison.subject != Subject::Kinds)
+            .map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
     );
     cells.extend(sides().map(|cell| match basis {
         Basis::Total => Cell::duration(cell.and_then(|cell| cell.total_ns)),

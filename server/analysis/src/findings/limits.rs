@@ -156,14 +156,18 @@ impl Load {
             share.map(|share| Use { unit, share, bound_from: BOUND, evidence: text.replace("{}", &percent(share)) })
         };
         let (vector, matrix) = (of_cycles("2.1.valu-utilization"), of_cycles("2.1.mfma-utilization"));
-        let uses = [
-            memory(gpu, work),
-            plain(Unit::L2, share("17.1.peak-bandwidth"), "L2 gets {} of the requests that it can take."),
-            plain(Unit::L1, share("16.1.bandwidth"), "The vector L1 gets {} of the accesses that it can take."),
-            plain(Unit::Lds, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
-            arithmetic(gpu, work, Unit::Vector, vector),
-            arithmetic(gpu, work, Unit::Matrix, matrix),
-        ];
+        let uses =
+            [
+                plain(Unit::Memory, share("2.1.dram-throughput"), "DRAM throughput is {} of its peak.")
+                    .or(memory(gpu, work)),
+                plain(Unit::L2, share("17.1.peak-bandwidth"), "L2 gets {} of the requests that it can take.")
+                    .or(plain(Unit::L2, share("2.1.l2-cache-throughput"), "L2 throughput is {} of its peak.")),
+                plain(Unit::L1, share("16.1.bandwidth"), "The vector L1 gets {} of the accesses that it can take."),
+                plain(Unit::Lds, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
+                arithmetic(gpu, work, Unit::Vector, vector),
+                plain(Unit::Matrix, share("2.1.tensor-pipe"), "The tensor cores are busy in {} of the cycles.")
+                    .or(arithmetic(gpu, work, Unit::Matrix, matrix)),
+            ];
         let is_complete = uses.iter().all(Option::is_some) && vector.and(matrix).is_some();
         let mut uses: Vec<Use> = uses.into_iter().flatten().collect();
         uses.sort_by(|a, b| b.share.total_cmp(&a.share));

@@ -11,7 +11,10 @@ use crate::metrics::{Catalogue, Formula, Samples};
 
 const FLOPS: &str = "flops";
 /// The catalogue's metrics that findings rest on.
-const METRICS: [&str; 7] = [
+const METRICS: [&str; 10] = [
+    "2.1.dram-throughput",
+    "2.1.l2-cache-throughput",
+    "2.1.tensor-pipe",
     "2.1.valu-utilization",
     "2.1.mfma-utilization",
     "2.1.wavefront-occupancy",

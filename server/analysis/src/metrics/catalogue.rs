@@ -12,13 +12,14 @@ use super::samples::{LAUNCH_PROPERTIES, canonical};
 use super::{Family, SelectionError};
 
 const TERMS: &str = include_str!("catalogue/terms.metrics");
-const PANELS: [&str; 6] = [
+const PANELS: [&str; 7] = [
     include_str!("catalogue/overview.metrics"),
     include_str!("catalogue/dispatch.metrics"),
     include_str!("catalogue/compute.metrics"),
     include_str!("catalogue/first_level.metrics"),
     include_str!("catalogue/l2.metrics"),
     include_str!("catalogue/dcu.metrics"),
+    include_str!("catalogue/nvidia.metrics"),
 ];
 
 const FACTS: [&str; 17] = [
@@ -234,7 +235,8 @@ impl Names for Catalogue {
     }
 
     fn counter(&self, name: &str) -> Result<String, String> {
-        let is_term = name.contains('_') && name.starts_with(|c: char| c.is_ascii_lowercase());
+        // NVIDIA's counters are in lower case too.
+        let is_term = name.contains('_') && !name.contains("__") && name.starts_with(|c: char| c.is_ascii_lowercase());
         if is_term { Err(format!("'{name}' is not defined above")) } else { Ok(self.family.spell(name)) }
     }
 }

@@ -22,6 +22,13 @@ pub(super) fn command(metric: &Metric, family: Family, format: &str) -> Option<S
     let (panel, _) = metric.id.split_once('.')?;
     let counters: IndexSet<&CounterRef> = needed(&metric.formula.expr).into_iter().collect();
     let mentions = |parts: &[&str]| counters.iter().any(|c| parts.iter().any(|part| c.name.contains(part)));
+    if family == Family::Nvidia {
+        let names: Vec<&str> = counters.iter().map(|counter| counter.name.as_str()).collect();
+        return Some(format!(
+            "ncu --metrics gpu__time_duration.sum,{} --csv --page raw ./app > ncu.csv",
+            names.join(",")
+        ));
+    }
     if family == Family::Dcu && !format.starts_with("roc") {
         let set = HIPPROF_SETS.iter().find(|(_, marks)| mentions(marks)).map_or("--pmc", |(set, _)| set);
         let is_from_text = counters.iter().any(|counter| counter.name.starts_with(|c: char| c.is_ascii_lowercase()))

@@ -11,6 +11,7 @@ pub enum Family {
     /// Hygon's DCUs, and gfx906 from which they descend.
     Dcu,
     Rdna,
+    Nvidia,
     /// No architecture was recorded. It gets the CDNA formulas that do not depend on one.
     Unknown,
     /// An architecture without a catalogue.
@@ -28,6 +29,7 @@ impl Family {
         match arch {
             _ if format == "hipprof" => Dcu,
             Some(arch) => Self::of_arch(arch),
+            None if format == "ncu" || has("sm__") || has("smsp__") => Nvidia,
             None if has("TCC_EA1_") => Dcu,
             None if has("GL2C_") => Rdna,
             None => Unknown,
@@ -42,6 +44,7 @@ impl Family {
             "gfx950" => Gfx950,
             "gfx906" | "gfx926" | "gfx928" | "gfx936" | "gfx938" => Dcu,
             id if id.starts_with("gfx1") && !id.starts_with("gfx125") => Rdna,
+            id if id.starts_with("sm_") => Nvidia,
             _ => Other,
         }
     }
@@ -55,6 +58,7 @@ impl Family {
         let cdna = |name: &str| CDNA.iter().find(|(known, _)| *known == name).map(|(_, family)| *family);
         match tag {
             "dcu" => self == Dcu,
+            "nvidia" => self == Nvidia,
             "rdna" => self == Rdna,
             _ => match tag.strip_suffix('+') {
                 Some(first) => cdna(first).is_some_and(|first| self >= first && self.is_cdna()),

@@ -80,14 +80,16 @@ impl Recording {
 #[test]
 fn every_catalogue_is_well_formed() {
     use Family::*;
-    for family in [Gfx908, Gfx90a, Gfx94x, Gfx950, Dcu, Rdna, Unknown] {
+    for family in [Gfx908, Gfx90a, Gfx94x, Gfx950, Dcu, Rdna, Nvidia, Unknown] {
         let catalogue = Catalogue::new(family, Norm::PerWave);
         let mut ids = BTreeSet::new();
         for metric in catalogue.metrics() {
             assert!(ids.insert(&metric.id), "{family:?} repeats {}", metric.id);
             assert!(metric.meaning.ends_with('.') && !metric.unit.is_empty(), "{}", metric.id);
             // A misspelt term would be taken for a counter.
-            let is_term = |name: &str| name.starts_with(|c: char| c.is_ascii_lowercase()) && family != Dcu;
+            let is_term = |name: &str| {
+                name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains("__") && family != Dcu
+            };
             let formulas = || metric.peak.iter().chain([&metric.formula]);
             assert!(!formulas().flat_map(Formula::counters).any(|c| is_term(&c.name)), "{}", metric.id);
             let lacks_term = formulas().flat_map(|f| f.expr.inputs()).any(|e| e.label().unwrap() == "architecture");

@@ -2,6 +2,7 @@
 //! is several times faster than [`super::json::read`].
 
 use std::io::Read;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +14,8 @@ use crate::error::Result;
 use crate::input::InputFile;
 
 const READ_BYTES: usize = 256 << 10;
+/// Not JSON, but what C++ and Python write for a rate over no time. They are read as null.
+const NOT_FINITE: [&str; 6] = ["inf", "-inf", "infinity", "-infinity", "nan", "-nan"];
 
 pub(crate) struct Window<'f> {
     file: &'f InputFile,
@@ -29,6 +32,14 @@ pub(crate) fn first_value<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> serde_json
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter();
     let value = values.next().unwrap_or_else(|| serde_json::from_slice(bytes))?;
     Ok((value, values.byte_offset()))
+}
+
+/// The letters and minus signs around a place.
+fn word_at(bytes: &[u8], place: usize) -> Range<usize> {
+    let (before, after) = bytes.split_at(place.min(bytes.len()));
+    let is_letter = |byte: &&u8| byte.is_ascii_alphabetic() || **byte == b'-';
+    before.len() - before.iter().rev().take_while(is_letter).count()
+        ..before.len() + after.iter().take_while(is_letter).count()
 }
 
 impl<'f> Window<'f> {
@@ -97,7 +108,14 @@ impl<'f> Window<'f> {
             // A number that is cut short reads as malformed, so go by the place and not by the kind of error.
             let line = error.line().saturating_sub(1);
             let line_start = line.checked_sub(1).and_then(|ends| memchr::memchr_iter(b'\n', rest).nth(ends));
-            if !error.is_eof() && line_start.map_or(0, |end| end + 1) + error.column() < rest.len() {
+            let word = word_at(rest, line_start.map_or(0, |end| end + 1) + error.column());
+            if !error.is_eof()
+                && NOT_FINITE.iter().any(|known| rest[word.clone()].eq_ignore_ascii_case(known.as_bytes()))
+            {
+                self.buffer.splice(self.position + word.start..self.position + word.end, *b"null");
+                continue;
+            }
+            if !error.is_eof() && word.end < rest.len() {
                 let text = error.to_string();
                 let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
                 return Err(self.error(line, &format!("the JSON is malformed: {cause}")));

@@ -47,14 +47,14 @@ impl Page {
         let [section, name, unit] = ["Section Name", "Metric Name", "Metric Unit"].map(|name| self.header.column(name));
         let value = self.header.any_column(&["Metric Value", "Average"]);
         let range = ["Minimum", "Maximum"].map(|name| self.header.column(name));
-        if name.is_some() && (value.is_none() || unit.is_none()) || id.or(invocations).is_none() {
-            return Err(
-                file.error("it looks like Nsight Compute's output, but lacks the ID, Metric Unit or Metric Value")
-            );
+        let has = [name, unit, value].map(|column| column.is_some());
+        if has.contains(&true) && has.contains(&false) || id.or(invocations).is_none() {
+            let columns = "ID, Metric Name, Metric Unit or Metric Value";
+            return Err(file.error(format!("it looks like Nsight Compute's output, but lacks the column {columns}")));
         }
         // Rows of metrics stop before the columns of advice.
         let needed = self.identity.into_iter().chain([name, unit, value]).flatten().map(|column| column.0).max();
-        let mut units: Option<Vec<(Column, &str, Unit)>> = None;
+        let mut units: Option<Vec<(Column, String, Unit)>> = None;
         let (mut table, mut record) = (Table::open(file, &self.header)?, Record::default());
         while let Some(row) = table.next_ragged_row()? {
             let is_launch = row.text(pid).starts_with(|c: char| c.is_ascii_digit());
@@ -68,7 +68,15 @@ impl Page {
             if name.is_none() || Some(row.record.len()) <= needed {
                 row.check_width()?;
             }
-            if name.is_none() || !self.identity.iter().map(|&at| row.text(at)).eq(&record.identity) {
+            if row.text(kernel).is_empty() {
+                return Err(row.error("the kernel has no name"));
+            }
+            // An id and a process tell launches apart. The summary has no ids.
+            let telling = self.identity.iter().take(if id.is_some() { 2 } else { IDENTITY.len() });
+            let continues = telling
+                .enumerate()
+                .all(|(at, &column)| record.identity.get(at).is_some_and(|cell| cell == row.text(column)));
+            if name.is_none() || !continues {
                 std::mem::take(&mut record).finish(builder)?;
                 record.identity = self.identity.iter().map(|&at| row.text(at).to_owned()).collect();
                 record.invocations = row.integer(invocations)?;
@@ -93,10 +101,10 @@ impl Page {
         Ok(())
     }
 
-    fn raw_metrics(&self) -> impl Iterator<Item = (Column, &str)> {
+    fn raw_metrics(&self) -> impl Iterator<Item = (Column, String)> {
         let is_metric = |(column, name): &(Column, &str)| {
             !self.identity.contains(&Some(*column)) && name.contains('_') && !name.contains("_Range:")
         };
-        self.header.columns().filter(is_metric)
+        self.header.columns().filter(is_metric).map(|(column, name)| (column, name.to_ascii_lowercase()))
     }
 }

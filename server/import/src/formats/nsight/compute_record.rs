@@ -59,8 +59,8 @@ impl Record {
             self.product = Some(row.text(value).to_owned()).filter(|name| !name.is_empty());
         }
         // Lists, such as the enabled TPCs, are written with commas too.
-        let Some(mean) = number(row, value).or_else(|error| if unit.is_empty() { Ok(None) } else { Err(error) })?
-        else {
+        let is_list = unit.is_empty() && row.text(value).matches(',').count() > 1;
+        let Some(mean) = number(row, value).or_else(|error| if is_list { Ok(None) } else { Err(error) })? else {
             return Ok(());
         };
         let range = number(row, min)?.zip(number(row, max)?).map(|(min, max)| (min * scale, max * scale));
@@ -136,6 +136,9 @@ impl Record {
             .collect();
         let duration = self.metric("gpu__time_duration.sum", "Duration");
         let duration = duration.filter(|duration| duration.unit == NANOSECONDS && duration.mean >= 0.0);
+        if duration.is_none() {
+            builder.warn("Launches have no duration. Add `gpu__time_duration.sum` to the metrics.");
+        }
         if let Some(calls) = self.invocations {
             let (min_ns, max_ns) =
                 duration.and_then(|d| d.range).map(|(min, max)| (whole_ns(min), whole_ns(max))).unzip();

@@ -72,13 +72,16 @@ impl Report {
     fn each_row(&self, file: &InputFile, mut take: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         const NEXT_REPORT: [&str; 6] = ["Processing", "Running", "SKIPPED", "**", "Time (", "Start ("];
         super::check_end(file)?;
-        let mut table = Table::open(file, &self.header)?;
+        let (mut table, name) = (Table::open(file, &self.header)?, self.header.column("Name"));
         while let Some(row) = table.next_ragged_row()? {
             let is_title = row.text(self.time.column).chars().all(|c| !c.is_ascii_digit());
             if is_title && NEXT_REPORT.iter().any(|start| row.text(Column(0)).starts_with(start)) {
                 break;
             }
             row.check_width()?;
+            if row.text(name).is_empty() {
+                return Err(row.error("the name is empty"));
+            }
             take(row)?;
         }
         Ok(())

@@ -28,9 +28,16 @@ fn name(properties: &Value) -> &str {
     properties["name"].as_str().unwrap_or_default().trim()
 }
 
+/// Tools that rewrite traces may quote numbers, or give them a point.
+fn whole(properties: &Value, key: &str) -> Option<u64> {
+    let value = &properties[key];
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(|number| number as u64)
+}
+
 pub(super) fn is_amd(trace: &Trace) -> bool {
-    let is_amds =
-        |device: &Value| device["warpSize"] == 64 || name(device).starts_with("AMD") || name(device).contains("Radeon");
+    let is_amds = |device: &Value| {
+        whole(device, "warpSize") == Some(64) || name(device).starts_with("AMD") || name(device).contains("Radeon")
+    };
     trace.versions.keys().any(|key| key.starts_with("hip") || key.starts_with("roctracer"))
         || trace.devices.iter().any(is_amds)
         || trace.host_calls.first().is_some_and(|call| trace.names.get(call.name).starts_with("hip"))
@@ -42,15 +49,17 @@ pub(super) fn device(listed: &[Value], number: Option<i64>, is_amd: bool) -> Dev
     let mut models = listed.iter().map(described);
     let sole_model = models.next().filter(|first| models.all(|other| other == *first));
     // On AMD, events count the machine's agents, processors included, and the list does not.
-    let by_id = || listed.iter().find(|properties| !is_amd && properties["id"].as_i64() == number).map(described);
+    let by_id = || {
+        listed.iter().find(|properties| !is_amd && whole(properties, "id").map(|id| id as i64) == number).map(described)
+    };
     sole_model.or_else(by_id).unwrap_or(Device { number, ..Device::default() })
 }
 
 fn describe(properties: &Value, is_amd: bool) -> Device {
-    let (name, number) = (name(properties), |key: &str| properties[key].as_f64());
-    let version = properties["computeMajor"].as_u64().zip(properties["computeMinor"].as_u64());
+    let (name, number) = (name(properties), |key: &str| whole(properties, key).map(|number| number as f64));
+    let version = whole(properties, "computeMajor").zip(whole(properties, "computeMinor"));
     let arch = version.and_then(|version| match is_amd {
-        true => amd_arch(version, name, properties["numSms"].as_u64()),
+        true => amd_arch(version, name, whole(properties, "numSms")),
         false => format!("sm_{}{}", version.0, version.1).parse().ok(),
     });
     let product = (!["", "AMD Radeon Graphics"].contains(&name)).then(|| name.to_owned());

@@ -78,6 +78,14 @@ fn times_keep_every_digit_and_the_base_may_follow_the_events() {
 }
 
 #[test]
+fn rates_that_are_not_finite_are_passed_over() {
+    for word in ["inf", "-nan", "NaN", "Infinity"] {
+        let text = model().to_string().replace("\"bytes\"", &format!("\"bandwidth\": {word},\"bytes\""));
+        assert_eq!(import(text).spans(SpanKind::Copy, "host_to_device").2, Some(640), "{word}");
+    }
+}
+
+#[test]
 fn the_words_of_2021_are_understood() {
     let text = model().to_string().replace("\"kernel\"", "\"Kernel\"").replace("cpu_op", "Operator");
     let imported = import(text.replace("cuda_runtime", "Runtime").replace("\"tid\":7", "\"tid\":\"stream 7\""));

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::event::{Category, Event, axes, bare, integer, nanoseconds};
 use crate::error::Result;
@@ -65,8 +66,8 @@ pub(super) fn read(file: &InputFile) -> Result<Trace> {
         match key {
             "traceEvents" => window.array(|window| window.value(|bytes| trace.take_event(bytes)))?,
             "baseTimeNanoseconds" => {
-                let base = window.owned::<Value>()?.to_string().trim_matches('"').parse();
-                trace.base_ns = base.map_err(|_| file.error("baseTimeNanoseconds is not a whole number"))?;
+                let base = integer(Some(&*window.owned::<Box<RawValue>>()?));
+                trace.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
             }
             "deviceProperties" => trace.devices = window.owned::<Option<_>>()?.unwrap_or_default(),
             _ if VERSIONS.contains(&key) => {
