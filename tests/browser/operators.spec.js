@@ -21,7 +21,9 @@ test("two vendors compare by operator, which opens to each side's kernels", asyn
   const [base, candidate] = await Promise.all(["H100", "MI300X"].map((gpu) => demo.id(`tinyformer ${gpu} PyTorch`)));
   await page.goto(`${demo.url}/compare?base=${base}&candidate=${candidate}`);
   await expect(headline(page)).toContainText(/slower in kernel time on AMD Instinct MI300X.* loses .* in attention/);
-  await row(card(page, "Operators, by time gained or lost"), "aten::mm").getByRole("button", { name: "Details" }).click();
+  await row(card(page, "Operators, by time gained or lost"), "aten::mm")
+    .getByRole("button", { name: "Details" })
+    .click();
   await expectRow(card(page, "By input shape"), "4096×5632, 5632×2048", { "Calls A": "8", "Calls B": "8" });
   await expectRow(card(page, "Kernels on each side"), "nvjet", { Side: "A" });
   await expectRow(card(page, "Kernels on each side"), "Cijk", { Side: "B" });
