@@ -21,6 +21,10 @@ fn the_command_and_the_api_list_the_same_cells() {
     assert_eq!(column(&rows, "status"), json!(["ok", "ok", "ok", "failed"]));
     assert_contains(sandbox.text(&["benchmarks", &id]), "failed: CUDA OOM");
     assert_contains(sandbox.text(&["analyze", "--path", "after"]), "250 µs");
+    let both = sandbox.text(&["analyze", "-p", "before", "-p", "after"]);
+    assert!(both.contains("1 failed") && !both.contains("a run in common"), "{both}");
+
+    assert_contains(sandbox.text(&["sql", "SELECT sum(value) FROM benchmarks WHERE status = 'ok'"]), "2.75");
 
     let server = sandbox.serve(&[]);
     assert_eq!(server.get(&format!("runs/{id}/benchmarks"))["items"], rows);

@@ -77,5 +77,5 @@ test("Architectures offers a project's benchmarks, and sets its GPUs side by sid
   await page.getByRole("link", { name: "tinyformer-operators benchmarks" }).click();
   await expect(headline(page)).toContainText("geometric mean over 9 shared inputs");
   await page.getByRole("button", { name: "Coverage" }).click();
-  await expectRow(card(page, "Coverage"), "persistent_matmul", { H100: "5 passed", MI250X: "5 skipped" });
+  await expectRow(card(page, "Coverage"), "persistent_matmul", { MI300X: "5 passed", MI250X: "5 skipped" });
 });

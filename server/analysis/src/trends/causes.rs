@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use profboard_api::{
-    CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendPoint, TrendScale, TrendStep, format, link,
+    BenchmarkMetric, CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendPoint, TrendScale,
+    TrendStep, format, link,
 };
 
 use super::values::Values;
@@ -63,6 +64,10 @@ pub(super) fn explain(
     };
     let what = match ratio.filter(|ratio| values.is_time && *ratio > 0.0) {
         Some(ratio) => format!("became {}", slower_or_faster(ratio)),
+        None if trend.subject == Subject::Benchmarks => {
+            let metric = BenchmarkMetric { unit: values.unit.clone(), ..BenchmarkMetric::default() };
+            format!("went from {} to {}", metric.format(before), metric.format(after))
+        }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
     };
     let whose = if trend.lines.len() > 1 { format!(" with `{}`", trend.lines[line].label) } else { String::new() };

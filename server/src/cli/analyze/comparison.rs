@@ -1,5 +1,7 @@
 //! Two or more folders side by side, their kernels matched by name.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use profboard_analysis::compare::{self, Profile};
 use profboard_analysis::views;
@@ -10,12 +12,12 @@ use super::report::Layout;
 use crate::cli::output::{clean, table};
 
 /// The one run of a `--path`.
-pub fn side(mut workloads: Vec<Workload>) -> Result<Profile> {
+pub fn side(path: &Path, mut workloads: Vec<Workload>) -> Result<Profile> {
     let (Some(Workload { name, format, run, summary, .. }), 0) = (workloads.pop(), workloads.len()) else {
         bail!("it holds {} runs, and a comparison needs one; name its folder, or give --one-run", workloads.len() + 1);
     };
     let listed = api::Run {
-        id: name.clone(),
+        id: path.display().to_string(),
         name,
         format: format.to_owned(),
         arch: views::architectures(&run.devices),

@@ -64,7 +64,7 @@ impl Args {
                 output::print(&(report::workload(workload, layout, counted) + "\n"))?;
             }
             if self.path.len() > 1 && !folder.workloads.is_empty() {
-                sides.push(comparison::side(folder.workloads).with_context(|| path.display().to_string())?);
+                sides.push(comparison::side(path, folder.workloads).with_context(|| path.display().to_string())?);
             }
         }
         if sides.len() == self.path.len() {

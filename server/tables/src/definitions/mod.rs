@@ -1,5 +1,6 @@
 //! The tables. Their names and columns are a public interface: add to them, and rename nothing.
 
+mod benchmarks;
 mod counters;
 mod events;
 mod runs;
@@ -22,6 +23,7 @@ pub static TABLES: &[&Table] = &[
     &events::SPANS,
     &summaries::REGIONS,
     &summaries::REGION_VALUES,
+    &benchmarks::BENCHMARKS,
 ];
 
 fn json(texts: &[String]) -> String {
