@@ -182,9 +182,19 @@ pub(crate) fn base_tables(location: &Path) -> Result<Vec<String>, String> {
     let list = || {
         // A virtual table has no root page.
         let query = "select name from sqlite_master where type = 'table' and rootpage > 0 order by name";
-        open_immutable(location)?.prepare(query)?.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()
+        let connection = open_immutable(location)?;
+        let tables = connection.prepare(query)?.query_map([], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()?;
+        // rusqlite panics wherever it meets a column name that is not UTF-8.
+        let mut columns = connection.prepare("select name from pragma_table_xinfo(?)")?;
+        for table in &tables {
+            let mut names = columns.query_map([table], |row| Ok(row.get_ref(0)?.as_str().is_ok()))?;
+            if names.any(|is_text| is_text != Ok(true)) {
+                return Ok(Err(format!("the database is corrupt: a column of {table} has a name that is not text")));
+            }
+        }
+        Ok(Ok(tables))
     };
-    list().map_err(damaged)
+    list().map_err(damaged)?
 }
 
 /// Holds the file's size against the one in its header.

@@ -59,6 +59,14 @@ fn a_changed_byte_causes_no_panic() {
 }
 
 #[test]
+fn a_column_name_that_is_not_text_is_refused() {
+    let (name, mut bytes) = samples().swap_remove(0);
+    let at = bytes.windows(7).position(|window| window == b"BeginNs").unwrap();
+    bytes[at] = 0xff;
+    assert!(Folder::new().file(name, bytes).refusal().ends_with("has a name that is not text"));
+}
+
+#[test]
 fn a_missing_column_is_named() {
     let table = totals(&[("gemm", 1, 100)]).replace("Calls", "Count");
     assert!(Folder::new().file("a.csv", table).refusal().ends_with("its header has no column Calls"));
