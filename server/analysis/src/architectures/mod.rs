@@ -120,7 +120,7 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.geometric_mean).is_some_and(|(a, b)| a > b * SHORTFALL);
     if let Some(longest) = times.reduce(f64::max).filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short)) {
         let text = format!(
-            "No call takes over {} on {}, so launch costs hide much of what a faster GPU could gain. A larger problem would show more.",
+            "No typical call takes over {} on {}, so launch costs hide much of what a faster GPU could gain. A larger problem would show more.",
             format::duration(longest),
             gpus[0].label
         );

@@ -64,5 +64,5 @@ fn times_give_the_speed_up_beside_them_and_short_calls_are_blamed() {
     let answer = architectures(&[base, newer], &ArchitectureQuery::default()).unwrap();
     let cells = answer.rows[0].cells.iter().flatten().map(|cell| (cell.time_ns, rounded(cell.speedup)));
     assert_eq!(cells.collect::<Vec<_>>(), [(Some(20_000.0), Some(1.0)), (Some(10_000.0), Some(2.0))]);
-    assert!(answer.warnings[0].starts_with("No call takes over 20.0 µs on MI210"), "{:?}", answer.warnings);
+    assert!(answer.warnings[0].starts_with("No typical call takes over 20.0 µs on MI210"), "{:?}", answer.warnings);
 }

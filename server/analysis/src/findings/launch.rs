@@ -4,7 +4,7 @@ use profboard_api::{Diagnosis, DiagnosisKind, format};
 use profboard_model::{Arch, KernelId, Resources, Scope, Shape, Stats, Summary, fact};
 use rustc_hash::FxHashMap;
 
-use super::{MIN_CALL_NS, finding, percent};
+use super::{MIN_CALL_NS, finding};
 use crate::gpus::Gpu;
 
 /// The part of a kernel's time, or of its calls, that a finding must hold for.
@@ -128,7 +128,7 @@ impl Launched {
             format!(
                 "It launches {} on {units} compute units, so at least {} of them get none.",
                 format::counted(workgroups, "workgroup"),
-                percent(1.0 - workgroups as f64 / units)
+                units - workgroups as f64
             ),
             "Split the work finer, with smaller tiles or a split reduction; or batch launches, or overlap them on streams.",
         ))

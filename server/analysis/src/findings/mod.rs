@@ -20,6 +20,8 @@ use crate::views;
 
 /// A call that is shorter is mostly its launch, whatever the kernel does.
 const MIN_CALL_NS: i64 = 10_000;
+/// Of the run's kernel time.
+const MINOR_SHARE: f64 = 0.02;
 
 fn finding(kind: DiagnosisKind, title: impl Into<String>, evidence: String, next_step: &str) -> Diagnosis {
     Diagnosis { kind, title: title.into(), evidence, next_step: next_step.to_owned() }
@@ -87,5 +89,7 @@ fn headline(items: &[KernelFindings]) -> String {
     let Some(top) = items.first() else { return "The evidence supports no finding.".to_owned() };
     let share = top.share.map(|share| format!(", with {} of the kernel time", format::percent(share)));
     let titles: Vec<&str> = top.findings.iter().map(|finding| finding.title.as_str()).collect();
-    format!("`{}`{}. {}.", top.short_name, share.unwrap_or_default(), titles.join(". "))
+    let scope =
+        if top.share.is_some_and(|share| share < MINOR_SHARE) { "Only minor kernels have findings. " } else { "" };
+    format!("{scope}`{}`{}. {}.", top.short_name, share.unwrap_or_default(), titles.join(". "))
 }

@@ -88,7 +88,7 @@ fn bank_conflicts_count_unless_another_unit_sets_the_pace() {
 #[test]
 fn a_plain_trace_tells_of_grid_occupancy_and_scratch() {
     let launch = |workgroups, vgprs, lds, scratch| Call::new("k", LONG).launch(workgroups, vgprs, lds, scratch);
-    let small = "It launches 26 workgroups on 104 compute units, so at least 75% of them get none.";
+    let small = "It launches 26 workgroups on 104 compute units, so at least 78 of them get none.";
     assert_eq!(evidence(launch(26, 32, 0, 0)), small);
     let registers = "With 200 vector registers a thread, a compute unit holds 8 of its 32 wavefronts.";
     assert_eq!(evidence(launch(4096, 200, 0, 0)), registers);
