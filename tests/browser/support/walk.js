@@ -49,7 +49,9 @@ export const flaws = (page) =>
     const start = (element) => element.textContent.trim().slice(0, 100);
 
     for (const failure of all(".empty[role=alert]")) found.push(`error: ${start(failure)}`);
-    const nonsense = document.querySelector("main").innerText.match(/.{0,30}\b(NaN|Infinity|inf [×%a-zµ])\b.{0,30}/);
+    const nonsense = document
+      .querySelector("main")
+      .innerText.match(/.{0,30}\b(NaN|Infinity(?! Cache| Fabric)|inf [×%a-zµ])\b.{0,30}/);
     if (nonsense) found.push(`not a number: ${nonsense[0]}`);
     if (document.documentElement.scrollWidth > window.innerWidth) found.push("the page is wider than the window");
 
