@@ -45,6 +45,12 @@ WHERE run IN (SELECT run FROM operators)
 GROUP BY run, operator, operator_inputs
 ORDER BY total_us DESC;
 
+-- The fastest implementation of each input
+SELECT name, operator, input, implementation, min(value) AS latency_ms
+FROM runs JOIN benchmarks USING (run)
+WHERE metric = 'latency' AND status = 'ok'
+GROUP BY run, operator, mode, input;
+
 -- Copy bandwidth
 SELECT run, name, direction, calls, bytes, 1.0 * bytes / total_ns AS gb_per_s
 FROM runs JOIN copies USING (run)
