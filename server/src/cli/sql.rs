@@ -16,7 +16,7 @@ const MAX_LOCAL_SECONDS: u64 = 86_400;
 #[derive(clap::Args)]
 pub struct Args {
     /// One SELECT statement, or - to read it from stdin
-    #[arg(required_unless_present = "schema", allow_hyphen_values = true)]
+    #[arg(required_unless_present = "schema")]
     query: Option<String>,
     /// List the views and their columns
     #[arg(long, conflicts_with_all = ["query", "csv", "limit", "timeout"])]
