@@ -91,3 +91,28 @@ fn a_row_sets_resources_counters_and_metrics_side_by_side() {
     let is_same = |total: &&serde_json::Value| total["counter"] == "SQ_WAVES" && total["kernel"] == row["kernel"];
     assert_eq!(waves["values"][1], counters.as_array().unwrap().iter().find(is_same).unwrap()["mean"]);
 }
+
+#[test]
+fn a_run_on_different_gpus_is_never_averaged() {
+    let sandbox = Sandbox::new();
+    let import = |name: &str, slow_end: u32| {
+        let agents =
+            "Node_Id,Logical_Node_Id,Agent_Type,Name,Product_Name\n1,1,GPU,gfx90a,MI210\n2,2,GPU,gfx942,MI300X\n";
+        let trace = format!(
+            "Kind,Agent_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n\
+             KERNEL_DISPATCH,Agent 1,1,gemm,1000,{slow_end}\nKERNEL_DISPATCH,Agent 2,2,gemm,1000,31000\n"
+        );
+        sandbox.write(&format!("{name}/1_agent_info.csv"), agents).write(&format!("{name}/1_kernel_trace.csv"), &trace);
+        sandbox.json(&["import", name])["runs"][0]["id"].as_str().unwrap().to_owned()
+    };
+    let (base, candidate) = (import("a", 91_000), import("b", 211_000));
+    let comparison = sandbox.json(&["compare", &base, &candidate]);
+    assert_eq!(
+        (comparison["rows"][0]["ratio"].as_f64(), comparison["rows"][0]["total_ratio"].as_f64()),
+        (None, Some(2.0))
+    );
+    assert_contains(&comparison["warnings"], "only totals are compared");
+
+    let tables = sandbox.text(&["kernels", &base]);
+    assert!(tables.contains("90.0 µs") && tables.contains("30.0 µs") && !tables.contains("60.0 µs"), "{tables}");
+}

@@ -61,8 +61,20 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "kernels", listings::kernels, |kernels| {
+        let table = |kernels: &[api::Kernel]| {
             output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
+        };
+        let mut gpus = Vec::new();
+        if !self.listing.format.json && self.listing.part() == api::Narrowing::default() {
+            let target = self.listing.target.open(data)?;
+            let id = target.run_id(&self.listing.run)?;
+            gpus = target.list(&format!("runs/{id}/gpus"), |store| operations::findings::gpus(store, &id))?;
+        }
+        // Only a run on several kinds of GPU has kernels for each.
+        let section = |gpu: &api::RunGpu| format!("{}\n{}", output::clean(&gpu.label), table(&gpu.kernels));
+        let sections: Vec<String> = gpus.iter().filter(|gpu| !gpu.kernels.is_empty()).map(section).collect();
+        self.listing.print(data, "kernels", listings::kernels, |kernels| {
+            if sections.is_empty() { table(kernels) } else { sections.join("\n\n") }
         })
     }
 }

@@ -65,7 +65,7 @@ pub fn load(store: &Store, records: &[Arc<RunRecord>], warmup: u32) -> Result<Ve
     if records.len() > MAX_REPEATS {
         return Err(Error::Invalid(format!("a side has {} runs, and can have at most {MAX_REPEATS}", records.len())));
     }
-    records.iter().map(|record| profile(&runs::open(store, &record.id)?, warmup)).collect()
+    records.iter().map(|record| profile(&runs::open(store, &record.id)?, warmup).map(Profile::unaveraged)).collect()
 }
 
 pub fn profile(reader: &RunReader, warmup: u32) -> Result<Profile> {

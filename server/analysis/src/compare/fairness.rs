@@ -120,8 +120,11 @@ pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table,
             "The files of {unnamed} do not name the GPU. Verdicts assume that it is the same on all sides."
         ));
     }
-    if let Some(mixed) = those(&|profile| profile.listed.arch.len() > 1) {
-        warnings.insert(format!("Times in {mixed} are from GPUs of several architectures in one run."));
+    if let Some(mixed) = those(&|profile| profile.listed.is_mixed()) {
+        warnings.insert(format!(
+            "Times in {mixed} are from several kinds of GPU, so only totals are compared. \
+             The Architectures page shows each GPU."
+        ));
     }
     for (side, label) in sides.iter().zip(labels) {
         if side.iter().any(|profile| !same_gpus(&[profile], side)) {

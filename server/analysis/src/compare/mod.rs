@@ -50,6 +50,18 @@ pub struct Profile {
     pub summary: Summary,
 }
 
+impl Profile {
+    /// Calls on different kinds of GPU have no common mean, so a run on several keeps only its kernels' totals.
+    pub fn unaveraged(mut self) -> Self {
+        if self.listed.is_mixed() {
+            for row in &mut self.summary.kernels {
+                row.stats = profboard_model::Stats { total_ns: row.stats.total_ns, ..Default::default() };
+            }
+        }
+        self
+    }
+}
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error("a comparison needs a baseline and 1 to {} candidates, each of at least one run", MAX_SIDES - 1)]
