@@ -43,7 +43,7 @@ fn build() -> Outcome<()> {
     fs::write(site.join("start.js"), "import start from './app.js';\nawait start();\n")?;
     if is_release {
         for name in ["app.js", "app_bg.wasm"] {
-            compress(&site.join(name), &site.join(format!("{name}.gz")))?;
+            compress(&site, name)?;
         }
     }
     Ok(())
@@ -70,9 +70,13 @@ fn compile(site: &Path, profile: &str) -> Outcome<PathBuf> {
     Ok(target_dir.join(TARGET).join(profile).join("profboard-app.wasm"))
 }
 
-fn compress(plain: &Path, compressed: &Path) -> Outcome<()> {
-    let mut encoder = flate2::write::GzEncoder::new(fs::File::create(compressed)?, flate2::Compression::best());
-    encoder.write_all(&fs::read(plain)?)?;
+/// Browsers take zstd, which is smaller, only from localhost and over HTTPS.
+fn compress(site: &Path, name: &str) -> Outcome<()> {
+    const ZSTD_LEVEL: i32 = 19;
+    let plain = fs::read(site.join(name))?;
+    let gzip = fs::File::create(site.join(format!("{name}.gzip")))?;
+    let mut encoder = flate2::write::GzEncoder::new(gzip, flate2::Compression::best());
+    encoder.write_all(&plain)?;
     encoder.finish()?;
-    Ok(())
+    Ok(fs::write(site.join(format!("{name}.zstd")), zstd::bulk::compress(&plain, ZSTD_LEVEL)?)?)
 }

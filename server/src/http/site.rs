@@ -65,12 +65,10 @@ fn version() -> String {
 }
 
 fn asset(name: &str, request_headers: &HeaderMap) -> Response {
-    let takes_gzip = request_headers
-        .get(ACCEPT_ENCODING)
-        .and_then(|value| value.to_str().ok())
-        .is_some_and(|value| value.contains("gzip"));
-    let compressed = Compiled::get(&format!("{name}.gz")).filter(|_| takes_gzip).map(|file| file.data);
-    let is_compressed = compressed.is_some();
+    let accepted = request_headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let mut encodings = ["zstd", "gzip"].into_iter().filter(|encoding| accepted.contains(encoding));
+    let (encoding, compressed) =
+        encodings.find_map(|encoding| Some((encoding, Compiled::get(&format!("{name}.{encoding}"))?.data))).unzip();
     let plain = || match name {
         "style.css" => Some(Cow::Owned(stylesheet())),
         _ => Compiled::get(name).or_else(|| Public::get(name)).map(|file| file.data),
@@ -89,8 +87,8 @@ fn asset(name: &str, request_headers: &HeaderMap) -> Response {
         (VARY, "accept-encoding"),
     ];
     let mut response = (headers, body).into_response();
-    if is_compressed {
-        response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    if let Some(encoding) = encoding {
+        response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static(encoding));
     }
     response
 }
