@@ -71,14 +71,9 @@ fn step_mark(trend: &Trend, step: &TrendStep) -> Option<Trace> {
         link: Some(step.link.clone()),
     };
     let corner = |y| Point { x, y, ..Point::default() };
-    let dot = Point { radius: 8.0, tip: Some(tip), ..corner((step.before + step.after) / 2.0) };
-    let ink = match unit(trend) {
-        Unit::Nanoseconds if step.after > step.before => Ink::Worse,
-        Unit::Nanoseconds => Ink::Better,
-        _ => Ink::Text,
-    };
+    let dot = Point { radius: 6.0, tip: Some(tip), ..corner((step.before + step.after) / 2.0) };
     Some(Trace {
-        series: Series::new("", ink),
+        series: Series::new("", Ink::Text),
         line: Line::Dashed,
         points: vec![corner(step.before), dot, corner(step.after)],
     })

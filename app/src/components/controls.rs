@@ -29,8 +29,10 @@ pub fn SearchBox(
             input.set_value(&value);
         }
     });
+    // A table's box is small, and stands beside the table's title.
+    let placeholder = if param.ends_with(".q") { "Search".to_owned() } else { label.clone() };
     view! {
-        <input type="search" node_ref=element placeholder=label.clone() aria-label=label spellcheck="false"
+        <input type="search" node_ref=element placeholder=placeholder aria-label=label spellcheck="false"
             on:input=move |event| address.replace(&[(&param, &event_target_value(&event)), (&resets, "")]) />
     }
 }

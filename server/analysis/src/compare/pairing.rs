@@ -266,20 +266,26 @@ impl<'a> Shared<'a> {
         sizes.is_some_and(|(base, candidate)| (candidate - base).abs() > SAME_WORK_WITHIN * base)
     }
 
+    /// As many work-items in another grid need not do as much: a tile of 256 by 256 takes no more than one of 128 by 128.
     fn work_may_differ(&self) -> bool {
         let are_inputs = self.shapes.keys().any(|size| size.launch().is_none());
-        are_inputs && self.shares_no_shape() || self.sizes_differ(Shape::work_items)
+        let is_regridded =
+            || self.sizes_differ(|shape| Some(shape.grid?[0])) || self.sizes_differ(|shape| Some(shape.grid?[1]));
+        are_inputs && self.shares_no_shape()
+            || self.sizes_differ(Shape::work_items)
+            || self.has_axes() && is_regridded()
     }
 
-    /// Not merely written another way, as by a tool that gives only the products of the dimensions.
-    fn is_reshaped(&self) -> bool {
+    /// Some tools give only the products of the dimensions, which cannot be held against another's axes.
+    fn has_axes(&self) -> bool {
         let is_flat = |shape: &Shape| [shape.grid, shape.workgroup].iter().flatten().all(|sizes| sizes[1..] == [1, 1]);
-        let has_axes = |side| {
+        [0, 1].into_iter().all(|side| {
             self.shapes.iter().any(|(shape, samples)| is_on(samples, side) && !shape.launch().is_none_or(is_flat))
-        };
-        self.work_may_differ()
-            || self.sizes_differ(Shape::workgroup_size)
-            || self.shares_no_shape() && has_axes(0) && has_axes(1)
+        })
+    }
+
+    fn is_reshaped(&self) -> bool {
+        self.work_may_differ() || self.sizes_differ(Shape::workgroup_size) || self.shares_no_shape() && self.has_axes()
     }
 
     fn shape_mix_changed(&self) -> bool {

@@ -213,6 +213,23 @@ fn other_work_gets_no_winner() {
 }
 
 #[test]
+fn as_many_work_items_in_another_grid_get_no_winner() {
+    let run = |id, ns, grid, workgroup| {
+        let mut profile = steady(id, &[("gemm", ns)]);
+        for row in profile.summary.kernels.iter_mut().filter(|row| row.scope != profboard_model::Scope::Whole) {
+            row.scope = profboard_model::Scope::Shape(Shape { grid: Some(grid), workgroup: Some(workgroup) });
+        }
+        profile
+    };
+    let base = run("a", 17_000, [512, 128, 1], [256, 1, 1]);
+    let regridded = two(&base, &run("b", 11_000, [1024, 1, 64], [256, 1, 1]));
+    assert_eq!(row(&regridded, "gemm").verdict, Some(Verdict::Inconclusive));
+    assert!(regridded.outcomes[0].headline.contains("with no winner"));
+    let tuned = two(&base, &run("b", 8000, [512, 128, 1], [64, 1, 1]));
+    assert_eq!(row(&tuned, "gemm").verdict, Some(Verdict::Faster));
+}
+
+#[test]
 fn another_mix_of_shapes_is_not_a_slowdown() {
     let base = shaped("a", &[("k", 64, &[100; 15]), ("k", 4096, &[900; 5])]);
     let comparison = two(&base, &shaped("b", &[("k", 64, &[100; 5]), ("k", 4096, &[900; 15])]));
