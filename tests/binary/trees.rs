@@ -46,7 +46,7 @@ fn traces_compare_by_their_marked_ranges() {
     let sandbox = Sandbox::new();
     let [base, candidate] = ["baseline", "candidate"].map(|side| import(&sandbox, &format!("rocpd-mi300x-{side}-1")));
     let (server, sides) = (sandbox.serve(&[]), format!("base={}&candidate={}", base[0], candidate[0]));
-    assert_eq!(server.get(&format!("compare?{sides}"))["subjects"], json!(["kernels", "regions"]));
+    assert_eq!(server.get(&format!("compare?{sides}"))["subjects"], json!(["kernels", "kinds", "regions"]));
     assert_eq!(server.get(&format!("compare?{sides}&by=regions"))["subject"], "regions");
 
     let difference = server.get(&format!("compare/tree?{sides}&gpu_time=true"));
