@@ -36,6 +36,11 @@ dist: rust-tools
 check-dist: dist
 	packaging/check
 
+# Choose rows and sizes like this: make bench ARGS="rocpd cali --scale 0.1"
+bench: build
+	@tools/setup tests bench
+	python3 -m bench $(ARGS)
+
 # Opens every page of every run in a folder: make sweep ARGS="path/to/results"
 sweep: build test-tools
 	PROFBOARD=$(CURDIR)/target/release/profboard node tests/browser/sweep.js $(ARGS)

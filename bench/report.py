@@ -1,0 +1,130 @@
+"""Results, and their tables."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .process import Timing
+from .server import Latencies
+
+MB = 10**6
+
+
+@dataclass(frozen=True)
+class Race:
+    """profboard and a peer on one input. Their answers have been found to agree."""
+
+    work: str
+    ours: Timing
+    peer_name: str
+    peer: Timing | None
+    times_faster: int
+    times_smaller: int | None = None
+
+    @property
+    def holds(self) -> bool | None:
+        if self.peer is None:
+            return None
+        is_small = self.ours.peak_bytes * (self.times_smaller or 0) <= self.peer.peak_bytes
+        return is_small and self.ours.seconds * self.times_faster <= self.peer.seconds
+
+
+@dataclass(frozen=True)
+class Limit:
+    work: str
+    measured: str
+    target: str
+    holds: bool | None
+    requests: Sequence[Latencies] = ()
+
+
+@dataclass(frozen=True)
+class Failed:
+    row: str
+    cause: str
+
+
+Result = Race | Limit | Failed
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def size(count: float) -> str:
+    return f"{count / MB:,.0f} MB" if count >= 10 * MB else f"{count / MB:.2g} MB"
+
+
+def time_limit(work: str, seconds: float, limit: float) -> Limit:
+    return Limit(work, duration(seconds), f"under {duration(limit)}", seconds < limit)
+
+
+def memory_limit(work: str, timing: Timing, megabytes: int) -> Limit:
+    measured = f"{size(timing.peak_bytes)}, in {duration(timing.seconds)}"
+    return Limit(work, measured, f"under {megabytes} MB", timing.peak_bytes < megabytes * MB)
+
+
+def latency_limit(work: str, requests: Sequence[Latencies], limit: float) -> Limit:
+    """Each kind of request is held to the limit by itself, so that quick ones cannot hide a slow one."""
+    worst = max(requests, key=lambda kind: kind.p95)
+    measured = f"p95 {duration(worst.p95)}" + (f" (slowest: {worst.title})" if len(requests) > 1 else "")
+    return Limit(work, measured, f"p95 under {duration(limit)}", worst.p95 < limit, requests)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(row) + " |" for row in rows]
+    return "\n".join(["| " + " | ".join(headings) + " |", "|---" * len(headings) + "|", *lines]) if lines else ""
+
+
+def machine() -> str:
+    processors = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", processors.read_text()) if processors.exists() else None
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, {memory:.0f} GiB of memory, "
+        f"{platform.system()}, Python {platform.python_version()}."
+    )
+
+
+def markdown(results: Sequence[Result], is_judged: bool) -> str:
+    def verdict(holds: bool | None) -> str:
+        return "not run" if holds is None else "scaled" if not is_judged else "yes" if holds else "**no**"
+
+    def cost(timing: Timing) -> str:
+        return duration(timing.seconds) + (f", {size(timing.peak_bytes)}" if timing.peak_bytes else "")
+
+    def race(one: Race) -> list[str]:
+        ratio = f"{one.peer.seconds / one.ours.seconds:,.1f}\N{MULTIPLICATION SIGN}" if one.peer else ""
+        target = f"{one.times_faster}\N{MULTIPLICATION SIGN}"
+        if one.times_smaller:
+            target += f", in 1/{one.times_smaller} of the memory"
+            ratio += f", in 1/{one.peer.peak_bytes / one.ours.peak_bytes:.0f}" if one.peer else ""
+        cpu = duration(one.ours.cpu_seconds) if one.ours.cpu_seconds else ""
+        peer = cost(one.peer) if one.peer else "not run"
+        return [one.work, cost(one.ours), cpu, one.peer_name, peer, ratio, target, verdict(one.holds)]
+
+    limits = [one for one in results if isinstance(one, Limit)]
+    parts = [
+        machine(),
+        table(
+            ["Work", "profboard", "Its CPU time", "Peer", "The peer's", "Faster by", "Target", "Holds"],
+            (race(one) for one in results if isinstance(one, Race)),
+        ),
+        table(
+            ["Scale", "Measured", "Target", "Holds"],
+            ([one.work, one.measured, one.target, verdict(one.holds)] for one in limits),
+        ),
+        table(
+            ["Request", "Count", "First", "Median", "p95"],
+            (
+                [kind.title, f"{len(kind.seconds):,}", *map(duration, (kind.seconds[0], kind.median, kind.p95))]
+                for one in limits
+                for kind in one.requests
+            ),
+        ),
+        *(f"**{one.row} failed:** {one.cause}" for one in results if isinstance(one, Failed)),
+    ]
+    return "\n\n".join(part for part in parts if part)

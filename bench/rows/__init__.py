@@ -1,0 +1,23 @@
+"""The rows by name, in the order that they run."""
+
+from collections.abc import Callable, Sequence
+
+from ..report import Result
+from ..session import Session
+from . import frontend, large_runs, large_store, races
+
+ROWS: dict[str, Callable[[Session], Sequence[Result]]] = {
+    "rocpd": races.rocpd,
+    "analyze": races.analyze,
+    "analyze-small": races.analyze_small,
+    "cali": races.cali,
+    "nightly": races.nightly,
+    "pytorch": races.pytorch,
+    "pytorch-1gb": large_runs.pytorch,
+    "10m": large_runs.dispatches,
+    "counters": large_runs.counters,
+    "pages": large_runs.pages,
+    "store": large_store.history,
+    "readers": large_store.readers,
+    "frontend": frontend.frontend,
+}
