@@ -37,17 +37,22 @@ pub fn histograms(lists: &[&[i64]]) -> Vec<Vec<Bin>> {
 }
 
 /// Values in order, in buckets that keep their extremes, so that no spike vanishes. Unknown values leave gaps.
-pub fn sequence(values: &[Option<f64>]) -> Vec<Bucket> {
-    let size = values.len().div_ceil(MAX_BUCKETS).max(1);
-    let buckets = values.chunks(size).enumerate().filter_map(|(index, chunk)| {
-        let mut sorted: Vec<f64> = chunk.iter().flatten().copied().collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+pub fn sequence(mut values: impl ExactSizeIterator<Item = Option<f64>>) -> Vec<Bucket> {
+    let (count, mut known) = (values.len(), Vec::new());
+    let size = count.div_ceil(MAX_BUCKETS).max(1);
+    let buckets = (0..count).step_by(size).filter_map(|first| {
+        known.clear();
+        known.extend(values.by_ref().take(size).flatten());
+        // The median reads only the middle two, so only they are put in their places.
+        let last = known.len().checked_sub(1)?;
+        known.select_nth_unstable_by(last.div_ceil(2), f64::total_cmp);
+        known[..=last.div_ceil(2)].select_nth_unstable_by(last / 2, f64::total_cmp);
         Some(Bucket {
-            first: (index * size + 1) as u64,
-            last: (index * size + chunk.len()) as u64,
-            min: *sorted.first()?,
-            median: quantile(&sorted, 0.5)?,
-            max: *sorted.last()?,
+            first: first as u64 + 1,
+            last: count.min(first + size) as u64,
+            min: known.iter().copied().reduce(f64::min)?,
+            median: quantile(&known, 0.5)?,
+            max: known.iter().copied().reduce(f64::max)?,
         })
     });
     buckets.collect()
@@ -63,12 +68,23 @@ mod tests {
     fn a_lone_spike_survives_bucketing() {
         let mut values = vec![Some(1.0); 100_000];
         values[77_777] = Some(500.0);
-        let spikes: Vec<Bucket> = sequence(&values).into_iter().filter(|bucket| bucket.max > 1.0).collect();
+        let spikes: Vec<Bucket> = sequence(values.into_iter()).into_iter().filter(|bucket| bucket.max > 1.0).collect();
         assert_eq!(spikes, [Bucket { first: 77_751, last: 78_000, min: 1.0, median: 1.0, max: 500.0 }]);
     }
 
     proptest! {
         #![proptest_config(crate::statistics::seeded())]
+
+        #[test]
+        fn buckets_match_sorting(values in prop::collection::vec(prop::option::of(0.0..1e6), 1..3000)) {
+            for bucket in sequence(values.iter().copied()) {
+                let own = values[bucket.first as usize - 1..bucket.last as usize].iter().flatten();
+                let mut sorted: Vec<f64> = own.copied().collect();
+                sorted.sort_by(f64::total_cmp);
+                let expected = [0.0, 0.5, 1.0].map(|part| quantile(&sorted, part).unwrap());
+                prop_assert_eq!([bucket.min, bucket.median, bucket.max], expected);
+            }
+        }
 
         #[test]
         fn each_bin_counts_what_lies_in_it(durations in prop::collection::vec(0_i64..100_000, 1..200)) {

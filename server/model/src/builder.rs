@@ -12,7 +12,8 @@ use crate::{
     clean_kernel_name,
 };
 
-const EVENTS_PER_BATCH: usize = 1 << 16;
+/// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
+const EVENTS_PER_BATCH: usize = 1 << 14;
 const COUNTER_VALUES_PER_BATCH: usize = 1 << 21;
 
 type Interned<T> = IndexSet<T, FxBuildHasher>;

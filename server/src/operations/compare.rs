@@ -3,7 +3,7 @@
 use profboard_analysis::compare::{self, MAX_SIDES, Profile, RowSample, WarmupSkipper};
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
 use profboard_api::{self as api, CompareQuery};
-use profboard_model::{KernelId, Run};
+use profboard_model::{Dispatch, KernelId, Run};
 use profboard_store::{RunReader, Store};
 
 use super::{Error, Result, runs, sides, timeline, trees};
@@ -80,13 +80,20 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
 fn durations(reader: &RunReader, profile: &Profile, kernels: &[KernelId], warmup: u32) -> Result<Vec<i64>> {
     let (mut skipper, mut durations) = (WarmupSkipper::new(&profile.run, warmup), Vec::new());
     let range = timeline::filter_of(reader, profile)?;
+    let mut take = |dispatch: &Dispatch| {
+        if warmup == 0 || skipper.keeps(dispatch) {
+            durations.extend(dispatch.duration_ns);
+        }
+    };
     for &kernel in kernels {
-        reader.scan_dispatches(Some(kernel), |batch| {
-            let in_range =
-                batch.iter().filter(|(_, dispatch)| range.as_ref().is_none_or(|range| range.keeps(dispatch)));
-            let kept = in_range.filter(|(_, dispatch)| skipper.keeps(dispatch));
-            durations.extend(kept.filter_map(|(_, dispatch)| dispatch.duration_ns));
-        })?;
+        match &range {
+            Some(range) => reader.scan_dispatches_near(Some(range.extent()), Some(kernel), |batch| {
+                batch.iter().map(|(_, dispatch)| dispatch).filter(|dispatch| range.keeps(dispatch)).for_each(&mut take)
+            })?,
+            None => (reader.calls(kernel)?.iter()).for_each(|((_, lane), duration_ns)| {
+                take(&Dispatch { kernel, lane, duration_ns, ..Dispatch::default() })
+            }),
+        }
     }
     durations.extend(skipper.leftovers().iter().filter_map(|dispatch| dispatch.duration_ns));
     Ok(durations)

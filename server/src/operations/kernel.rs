@@ -1,8 +1,10 @@
 //! One kernel of a run, in depth.
 
+use std::sync::Arc;
+
 use profboard_analysis::views;
 use profboard_api::{self as api, Narrowing};
-use profboard_model::{CounterId, Dispatch, DispatchIndex, KernelId, Run};
+use profboard_model::{Calls, CounterId, Dispatch, DispatchIndex, KernelId, Run};
 use profboard_store::{RunReader, Store};
 
 use super::{Error, Result, narrow, runs};
@@ -18,17 +20,14 @@ fn not_found(reader: &RunReader, key: &str) -> Error {
     Error::NotFound(format!("the run '{}' has no kernel with the key '{key}'", reader.record().name))
 }
 
-/// The kernel's dispatches in a part of the run.
-fn scan<T>(
-    (reader, run, kernel): (&RunReader, &Run, KernelId),
-    part: &Narrowing,
-    take: impl Fn(&(DispatchIndex, Dispatch)) -> T,
-) -> Result<Vec<T>> {
-    let (part, mut taken) = (narrow::part(run, part)?, Vec::new());
-    reader.scan_dispatches(Some(kernel), |batch| {
-        taken.extend(batch.iter().filter(|(_, dispatch)| part.has_dispatch(dispatch)).map(&take))
-    })?;
-    Ok(taken)
+/// The kernel's calls in a part of the run.
+fn calls(reader: &RunReader, run: &Run, kernel: KernelId, narrowing: &Narrowing) -> Result<Arc<Calls>> {
+    let all = reader.calls(kernel)?;
+    if *narrowing == Narrowing::default() {
+        return Ok(all);
+    }
+    let part = narrow::part(run, narrowing)?;
+    Ok(Arc::new(all.iter().filter(|&((_, lane), _)| part.has_dispatch(&Dispatch { lane, ..Dispatch::default() })).collect()))
 }
 
 pub fn detail(store: &Store, run: &str, key: &str, part: &Narrowing) -> Result<api::KernelDetail> {
@@ -39,8 +38,8 @@ pub fn detail(store: &Store, run: &str, key: &str, part: &Narrowing) -> Result<a
     if is_whole {
         summary.counters = reader.counter_summaries(Some(kernel))?;
     }
-    let durations = scan((&reader, &run, kernel), part, |(_, dispatch)| dispatch.duration_ns)?;
-    views::kernel_detail(&run, &summary, kernel, &durations).ok_or_else(|| match is_whole {
+    let calls = calls(&reader, &run, kernel, part)?;
+    views::kernel_detail(&run, &summary, kernel, &calls).ok_or_else(|| match is_whole {
         true => not_found(&reader, key),
         false => Error::NotFound("this kernel did not run on that rank or device".to_owned()),
     })
@@ -54,8 +53,8 @@ pub fn dispatches(
     query: &api::DispatchQuery,
 ) -> Result<api::Page<api::Dispatch>> {
     let (reader, run, kernel) = open(store, run, key)?;
-    let dispatches = scan((&reader, &run, kernel), part, |(_, dispatch)| *dispatch)?;
-    Ok(views::dispatch_page(&run, &dispatches, query))
+    let calls = calls(&reader, &run, kernel, part)?;
+    Ok(views::dispatch_page(&run, &calls, query, |indices| reader.dispatches_at(indices))?)
 }
 
 pub fn counter(store: &Store, run: &str, key: &str, part: &Narrowing, name: &str) -> Result<Vec<api::Bucket>> {
@@ -65,6 +64,6 @@ pub fn counter(store: &Store, run: &str, key: &str, part: &Narrowing, name: &str
     if columns.is_empty() {
         return Err(Error::NotFound(format!("the run '{}' has no counter '{name}'", reader.record().name)));
     }
-    let dispatches = scan((&reader, &run, kernel), part, |(index, _)| *index)?;
+    let dispatches: Vec<DispatchIndex> = calls(&reader, &run, kernel, part)?.iter().map(|((index, _), _)| index).collect();
     Ok(views::counter_sequence(&run, &dispatches, &columns))
 }

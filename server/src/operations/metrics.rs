@@ -47,7 +47,7 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
         let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
         for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
             let values = if samples.has_dispatches() { samples.values(formula) } else { Vec::new() };
-            answer.push(api::MetricSeries { metric, sequence: distribution::sequence(&values) });
+            answer.push(api::MetricSeries { metric, sequence: distribution::sequence(values.into_iter()) });
         }
     }
     Ok(answer)

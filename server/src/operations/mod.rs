@@ -15,6 +15,7 @@ pub mod kernel;
 pub mod listings;
 pub mod metrics;
 pub mod narrow;
+pub mod profiles;
 pub mod runs;
 pub mod search;
 pub mod sides;

@@ -8,7 +8,7 @@ use profboard_api as api;
 use profboard_model::{Batch, Sink};
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result, runs, search};
+use super::{Error, Result, profiles, runs, search};
 
 const MAX_REPEATS: usize = 200;
 
@@ -69,8 +69,7 @@ pub fn load(store: &Store, records: &[Arc<RunRecord>], warmup: u32) -> Result<Ve
 }
 
 pub fn profile(reader: &RunReader, warmup: u32) -> Result<Profile> {
-    let run = reader.run_with_regions()?;
-    let mut summary = reader.summary_without_counters()?;
+    let Profile { listed, run, mut summary } = Arc::unwrap_or_clone(profiles::whole(reader)?);
     if warmup > 0 && summary.listed_dispatches > 0 {
         let (mut skipper, mut summarizer) = (WarmupSkipper::new(&run, warmup), Summarizer::default());
         let mut written = Ok(());
@@ -83,5 +82,5 @@ pub fn profile(reader: &RunReader, warmup: u32) -> Result<Profile> {
         summary =
             written.and_then(|()| skipper.summary(summarizer)).map_err(|error| Error::Invalid(error.to_string()))?;
     }
-    Ok(Profile { listed: runs::describe(reader.record()), run, summary })
+    Ok(Profile { listed, run, summary })
 }

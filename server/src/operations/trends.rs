@@ -10,7 +10,7 @@ use profboard_model::KernelId;
 use profboard_store::Store;
 
 use super::compare::{derived_metrics, metric_name};
-use super::{Error, Result, runs, search, sides};
+use super::{Error, Result, profiles, runs, search, sides};
 
 /// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
 pub const MAX_RUNS: usize = 1000;
@@ -25,14 +25,14 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     )?;
     let (mut profiles, mut rows) = (Vec::new(), 0_u64);
     for record in records.iter().rev().take(MAX_RUNS) {
-        profiles.push(sides::profile(&runs::open(store, &record.id)?, 0)?);
+        profiles.push(profiles::of_record(store, record)?);
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
         if rows >= MAX_ROWS {
             break;
         }
     }
-    let latest_counted = profiles.iter().find(|profile| !profile.run.counters.is_empty());
-    let oldest_first: Vec<&Profile> = profiles.iter().rev().collect();
+    let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
+    let latest_counted = oldest_first.iter().copied().rfind(|profile| !profile.run.counters.is_empty());
     let mut trend = with_metrics(store, latest_counted, |metrics| trends::trend(&oldest_first, query, metrics))??;
 
     let projects: BTreeSet<_> = records.iter().map(|record| record.tags.get(PROJECT_TAG)).collect();

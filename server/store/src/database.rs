@@ -12,6 +12,7 @@ use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 use crate::record::RecordCache;
 use crate::scratch;
 
@@ -67,6 +68,7 @@ struct Shared {
     idle_readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
     records: Mutex<RecordCache>,
+    memory: Memory,
 }
 
 /// A panic leaves nothing half done under these locks: transactions roll back, and the cache checks revisions.
@@ -100,8 +102,8 @@ impl Store {
             let migrations = Migrations::new(MIGRATIONS.map(M::up).into());
             migrations.to_latest(&mut writer).map_err(|error| Error::Migration(Box::new(error)))?;
         }
-        let (idle_readers, records) = Default::default();
-        Ok(Self(Arc::new(Shared { folder, journal, idle_readers, writer: Mutex::new(writer), records })))
+        let (idle_readers, records, memory) = Default::default();
+        Ok(Self(Arc::new(Shared { folder, journal, idle_readers, writer: Mutex::new(writer), records, memory })))
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -154,6 +156,10 @@ impl Store {
     pub(crate) fn record_cache(&self) -> MutexGuard<'_, RecordCache> {
         lock(&self.0.records)
     }
+
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.0.memory
+    }
 }
 
 /// Other users of a shared machine must not read runs that the server asks a token for.
@@ -190,6 +196,12 @@ pub(crate) fn known_version(connection: &Connection, path: &Path) -> Result<usiz
 pub(crate) struct Snapshot {
     store: Store,
     connection: Option<Connection>,
+}
+
+impl Snapshot {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
 }
 
 impl Deref for Snapshot {

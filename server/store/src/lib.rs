@@ -6,6 +6,7 @@
 
 mod backup;
 mod benchmarks;
+mod calls;
 mod chunks;
 mod database;
 mod derived;
@@ -13,9 +14,11 @@ mod devices;
 mod edit;
 mod error;
 mod kernel_search;
+mod memory;
 mod purge;
 mod reader;
 mod record;
+mod scan;
 mod scratch;
 mod tables;
 #[cfg(test)]

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use profboard_model::{
     CounterColumn, CounterId, CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Span, Summary,
 };
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 
 use crate::chunks::codec::Column;
-use crate::chunks::events::{self, DISPATCHES, KERNEL, SPANS};
+use crate::chunks::events::{self, DISPATCH_COLUMNS, DISPATCHES, SPAN_COLUMNS, SPANS};
 use crate::database::Snapshot;
 use crate::error::{Error, Result};
 use crate::{RunRecord, Store, record, tables};
@@ -77,19 +77,13 @@ impl RunReader {
         kernel: Option<KernelId>,
         mut take: impl FnMut(&[(DispatchIndex, Dispatch)]),
     ) -> Result<()> {
-        let mut batch = Vec::new();
-        for (first_row, rows) in self.chunks(DISPATCHES, window_ns)? {
-            let kernels = self.column(DISPATCHES, first_row, KERNEL)?;
-            let is_wanted = |&row: &usize| kernel.is_none_or(|kernel| kernels.get(row) == Some(kernel.0.into()));
-            let wanted: Vec<usize> = (0..rows).filter(is_wanted).collect();
-            if !wanted.is_empty() {
-                let dispatch = events::dispatch_rows(kernels, |name| self.column(DISPATCHES, first_row, name))?;
-                batch.clear();
-                batch.extend(wanted.into_iter().map(|row| (DispatchIndex((first_row + row) as u32), dispatch(row))));
+        let (chunks, of_kernel) = (self.chunks(DISPATCHES, window_ns)?, |chunk| Ok(events::dispatches(&chunk, kernel)));
+        self.scan_chunks(DISPATCHES, chunks, DISPATCH_COLUMNS, of_kernel, |batch| {
+            if !batch.is_empty() {
                 take(&batch);
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// All of [`Self::scan_dispatches`] at once.
@@ -101,29 +95,23 @@ impl RunReader {
 
     /// Hands over the spans in batches. With a window of time, batches that lie wholly outside it are left out.
     pub fn scan_spans(&self, window_ns: Option<RangeInclusive<i64>>, mut take: impl FnMut(&[Span])) -> Result<()> {
-        for (first_row, rows) in self.chunks(SPANS, window_ns)? {
-            take(&self.span_batch(first_row, rows)?);
-        }
-        Ok(())
+        self.scan_chunks(SPANS, self.chunks(SPANS, window_ns)?, SPAN_COLUMNS, events::spans, |batch| {
+            take(&batch);
+            Ok(())
+        })
     }
 
     /// Every dispatch, for a caller that asks for one batch after another.
     pub fn into_dispatch_batches(self) -> Result<impl Iterator<Item = Result<Vec<(DispatchIndex, Dispatch)>>>> {
-        Ok(self.chunks(DISPATCHES, None)?.into_iter().map(move |(first_row, rows)| {
-            let column = |name: &str| self.column(DISPATCHES, first_row, name);
-            let dispatch = events::dispatch_rows(column(KERNEL)?, column)?;
-            Ok((0..rows).map(|row| (DispatchIndex((first_row + row) as u32), dispatch(row))).collect())
+        Ok(self.chunks(DISPATCHES, None)?.into_iter().map(move |rows| {
+            Ok(events::dispatches(&self.fetch_chunk(DISPATCHES, rows, DISPATCH_COLUMNS)?.decode()?, None))
         }))
     }
 
     /// Like [`Self::into_dispatch_batches`].
     pub fn into_span_batches(self) -> Result<impl Iterator<Item = Result<Vec<Span>>>> {
-        Ok(self.chunks(SPANS, None)?.into_iter().map(move |(first_row, rows)| self.span_batch(first_row, rows)))
-    }
-
-    fn span_batch(&self, first_row: usize, rows: usize) -> Result<Vec<Span>> {
-        let span = events::span_rows(|name| self.column(SPANS, first_row, name))?;
-        (0..rows).map(span).collect::<Option<_>>().ok_or_else(|| Error::damaged("a span is of no known kind"))
+        let batch = move |reader: &Self, rows| events::spans(reader.fetch_chunk(SPANS, rows, SPAN_COLUMNS)?.decode()?);
+        Ok(self.chunks(SPANS, None)?.into_iter().map(move |rows| batch(&self, rows)))
     }
 
     /// Every value of one counter, in the importer's order.
@@ -138,21 +126,5 @@ impl RunReader {
             Ok(())
         })?;
         Ok(column)
-    }
-
-    /// The first row and the row count of each.
-    fn chunks(&self, kind: &str, window_ns: Option<RangeInclusive<i64>>) -> Result<Vec<(usize, usize)>> {
-        let query = "SELECT first_row, rows FROM event_chunks
-                     WHERE dataset = ?1 AND kind = ?2 AND (?3 IS NULL OR (max_ns >= ?3 AND min_ns <= ?4))
-                     ORDER BY first_row";
-        let (from, to) = window_ns.map(RangeInclusive::into_inner).unzip();
-        tables::select(&self.snapshot, query, params![self.record.dataset, kind, from, to], |row| Ok(row.try_into()?))
-    }
-
-    fn column(&self, kind: &str, first_row: usize, name: &str) -> Result<Column> {
-        let query = "SELECT data FROM event_columns WHERE dataset = ? AND kind = ? AND first_row = ? AND name = ?";
-        let key = params![self.record.dataset, kind, first_row, name];
-        let data: Option<Vec<u8>> = self.snapshot.prepare_cached(query)?.query_row(key, |row| row.get(0)).optional()?;
-        data.map_or_else(|| Ok(Column::default()), |data| Column::decode(&data))
     }
 }

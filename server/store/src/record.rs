@@ -43,6 +43,13 @@ pub struct RunRecord {
     revision: i64,
 }
 
+impl RunRecord {
+    /// Changes with every import and every edit.
+    pub(crate) fn version(&self) -> (i64, i64) {
+        (self.dataset, self.revision)
+    }
+}
+
 /// What the user says about a run's GPUs. It overrules the files, which stay as they were read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -79,6 +79,11 @@ fn a_run_of_several_chunks_comes_back_whole_with_either_journal() {
         assert!(reader.dispatches(None).unwrap() == numbered);
         numbered.retain(|(_, dispatch)| dispatch.kernel == KernelId(1));
         assert!(reader.dispatches(Some(KernelId(1))).unwrap() == numbered);
+        let calls = numbered.iter().map(|(index, dispatch)| ((*index, dispatch.lane), dispatch.duration_ns));
+        assert!(reader.calls(KernelId(1)).unwrap().iter().eq(calls));
+        let scattered = [69_999, 0, 16_384, 16_383, 0];
+        let found = reader.dispatches_at(&scattered.map(DispatchIndex)).unwrap();
+        assert_eq!(found, scattered.map(|index| expected.dispatches[index as usize]));
         for (window, spans) in [(None, &expected.spans[..]), (Some(60..=70), &expected.spans), (Some(61..=70), &[])] {
             let mut found = Vec::new();
             reader.scan_spans(window, |batch| found.extend_from_slice(batch)).unwrap();

@@ -1,6 +1,7 @@
 //! How much of the time each GPU was running a kernel.
 
 use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use profboard_model::{Activity, DeviceId, Dispatch, LaneId, Run};
@@ -80,12 +81,16 @@ fn union(device: Option<DeviceId>, lists: &[&PackedList]) -> Option<Activity> {
         sources.iter_mut().enumerate().filter_map(|(index, source)| Some(Reverse((source.next()?, index)))).collect();
     let first = next.peek()?.0.0.0;
     let (mut reached, mut busy_ns) = (first, 0_i64);
-    while let Some(Reverse(((start, end), index))) = next.pop() {
+    while let Some(mut earliest) = next.peek_mut() {
+        let Reverse(((start, end), index)) = *earliest;
         if end > reached {
             busy_ns = busy_ns.checked_add(end.checked_sub(start.max(reached))?)?;
             reached = end;
         }
-        next.extend(sources[index].next().map(|interval| Reverse((interval, index))));
+        match sources[index].next() {
+            Some(interval) => *earliest = Reverse((interval, index)),
+            None => drop(PeekMut::pop(earliest)),
+        }
     }
     Some(Activity { device, elapsed_ns: reached.checked_sub(first)?, busy_ns })
 }

@@ -4,24 +4,20 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use profboard_model::{
-    Dispatch, DispatchIndex, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse, Resources, Run,
-    Scope, Shape, Stats, Summary,
+    Dispatch, DispatchIndex, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse,
+    Resources, Run, Scope, Shape, Stats, Summary,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::statistics::{duration_stats, known_sum};
 
-const UNKNOWN: u32 = u32::MAX;
-/// Four seconds or more: the duration is in `long_durations`.
-const LONG: u32 = u32::MAX - 1;
-
-/// Every dispatch, in eight bytes.
+/// Every dispatch, in twelve bytes. Those of one kernel, launch and lane are a group.
 #[derive(Default)]
 pub(super) struct DispatchLog {
     groups: IndexSet<(KernelId, LaunchId, LaneId), FxBuildHasher>,
-    group_of: Vec<u32>,
-    durations: Vec<u32>,
-    long_durations: FxHashMap<u32, i64>,
+    kernels: Vec<KernelId>,
+    /// The group and the duration of each dispatch.
+    by_kernel: Vec<DurationList<u32>>,
 }
 
 /// The dispatches and totals of one kernel that fall in one scope.
@@ -34,49 +30,37 @@ struct Members<'a> {
 
 impl DispatchLog {
     pub fn extend(&mut self, dispatches: &[Dispatch]) {
+        self.kernels.extend(dispatches.iter().map(|dispatch| dispatch.kernel));
         for dispatch in dispatches {
-            let index = self.group_of.len() as u32;
-            self.group_of.push(self.groups.insert_full((dispatch.kernel, dispatch.launch, dispatch.lane)).0 as u32);
-            self.durations.push(dispatch.duration_ns.map_or(UNKNOWN, |duration| {
-                u32::try_from(duration).ok().filter(|short| *short < LONG).unwrap_or_else(|| {
-                    self.long_durations.insert(index, duration);
-                    LONG
-                })
-            }));
+            let group = self.groups.insert_full((dispatch.kernel, dispatch.launch, dispatch.lane)).0;
+            if dispatch.kernel.index() >= self.by_kernel.len() {
+                self.by_kernel.resize(dispatch.kernel.index() + 1, DurationList::default());
+            }
+            self.by_kernel[dispatch.kernel.index()].push(group as u32, dispatch.duration_ns);
         }
     }
 
     pub fn kernel_of(&self, dispatch: DispatchIndex) -> Option<KernelId> {
-        Some(self.groups[*self.group_of.get(dispatch.index())? as usize].0)
+        self.kernels.get(dispatch.index()).copied()
     }
 
     /// The kernel, launch and duration of each dispatch.
     pub fn launches(&self) -> impl Iterator<Item = (KernelId, LaunchId, Option<i64>)> {
-        (0..).zip(&self.group_of).map(|(index, &group)| {
+        self.by_kernel.iter().flat_map(DurationList::iter).map(|(group, duration)| {
             let (kernel, launch, _) = self.groups[group as usize];
-            (kernel, launch, self.duration(index))
+            (kernel, launch, duration)
         })
     }
 
-    fn duration(&self, index: u32) -> Option<i64> {
-        match self.durations[index as usize] {
-            UNKNOWN => None,
-            LONG => self.long_durations.get(&index).copied(),
-            short => Some(short.into()),
-        }
-    }
-
     pub fn summarize(&self, run: &Run) -> Summary {
-        let mut dispatches_of = vec![Vec::new(); run.kernels.len()];
-        for (index, &group) in self.group_of.iter().enumerate() {
-            dispatches_of[self.groups[group as usize].0.index()].push(index as u32);
-        }
         let mut totals_of = vec![Vec::new(); run.kernels.len()];
         run.kernel_totals.iter().for_each(|total| totals_of[total.kernel.index()].push(total));
 
-        let mut summary = Summary { listed_dispatches: self.group_of.len() as u64, ..Summary::default() };
-        for (kernel, (dispatches, totals)) in dispatches_of.into_iter().zip(totals_of).enumerate() {
-            self.summarize_kernel(run, KernelId(kernel as u32), &dispatches, &totals, &mut summary);
+        let mut summary = Summary { listed_dispatches: self.kernels.len() as u64, ..Summary::default() };
+        let none = DurationList::default();
+        for (kernel, totals) in totals_of.into_iter().enumerate() {
+            let dispatches = self.by_kernel.get(kernel).unwrap_or(&none);
+            self.summarize_kernel(run, KernelId(kernel as u32), dispatches, &totals, &mut summary);
         }
         let wholes: Vec<Stats> =
             summary.kernels.iter().filter(|row| row.scope == Scope::Whole).map(|row| row.stats).collect();
@@ -93,12 +77,13 @@ impl DispatchLog {
         &self,
         run: &Run,
         kernel: KernelId,
-        dispatches: &[u32],
+        dispatches: &DurationList<u32>,
         totals: &[&KernelTotal],
         summary: &mut Summary,
     ) {
         let mut calls_of_group: FxHashMap<u32, u64> = FxHashMap::default();
-        dispatches.iter().for_each(|&index| *calls_of_group.entry(self.group_of[index as usize]).or_default() += 1);
+        dispatches.iter().for_each(|(group, _)| *calls_of_group.entry(group).or_default() += 1);
+        let mut whole = None;
 
         // One kind of scope at a time, so that a hot kernel's durations are held once.
         for kind in 0..4 {
@@ -123,10 +108,18 @@ impl DispatchLog {
                     Some((scopes.insert_full(scope(total.launch, total.device, total.process)?).0, *total))
                 })
                 .collect();
+            // Most kernels run on one device, in one process.
+            let has_all = slot_of_group.len() == calls_of_group.len() && total_slots.len() == totals.len();
+            if let Some(stats) = whole.filter(|_| has_all && scopes.len() == 1) {
+                summary.kernels.push(KernelSummary { kernel, scope: scopes[0], stats });
+                continue;
+            } else if scopes.is_empty() {
+                continue;
+            }
             let mut members: Vec<Members> = scopes.iter().map(|_| Members::default()).collect();
             total_slots.into_iter().for_each(|(slot, total)| members[slot].totals.push(total));
-            for &index in dispatches {
-                match (slot_of_group.get(&self.group_of[index as usize]), self.duration(index)) {
+            for (group, duration) in dispatches.iter() {
+                match (slot_of_group.get(&group), duration) {
                     (Some(&slot), Some(duration)) => members[slot].durations.push(duration),
                     (Some(&slot), None) => members[slot].untimed += 1,
                     (None, _) => {}
@@ -138,6 +131,7 @@ impl DispatchLog {
                 scope,
                 stats: members.stats(),
             }));
+            whole = whole.or(summary.kernels.last().map(|row| row.stats));
         }
 
         let single = calls_of_group.iter().map(|(&group, &calls)| (self.groups[group as usize].1, Some(calls)));

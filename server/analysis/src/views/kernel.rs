@@ -1,9 +1,10 @@
 //! One kernel in depth.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use profboard_api::{self as api, format};
-use profboard_model::{CounterColumn, Dispatch, DispatchIndex, KernelId, Run, Scope, Shape, Summary};
+use profboard_model::{Calls, CounterColumn, Dispatch, DispatchIndex, KernelId, Run, Scope, Shape, Summary};
 use rustc_hash::FxHashMap;
 
 use crate::{distribution, names};
@@ -24,13 +25,8 @@ fn api_shape(shape: &Shape) -> api::Shape {
     api::Shape { grid: shape.grid, workgroup: shape.workgroup, workgroups: shape.workgroups() }
 }
 
-/// `durations` are those of the kernel's dispatches, in order. `None` for a kernel that never ran.
-pub fn kernel_detail(
-    run: &Run,
-    summary: &Summary,
-    id: KernelId,
-    durations: &[Option<i64>],
-) -> Option<api::KernelDetail> {
+/// `None` for a kernel that never ran.
+pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) -> Option<api::KernelDetail> {
     let name = &run.kernels.get(id.index())?.name;
     let mut kernel = super::kernels(run, summary).into_iter().find(|kernel| kernel.name == *name)?;
     let (mut shapes, mut devices, mut ranks) = (Vec::new(), Vec::new(), Vec::new());
@@ -56,7 +52,7 @@ pub fn kernel_detail(
         lds_bytes: used.resources.lds_bytes,
         scratch_bytes: used.resources.scratch_bytes,
     });
-    let known: Vec<i64> = durations.iter().flatten().copied().collect();
+    let known: Vec<i64> = calls.iter().filter_map(|(_, duration)| duration).collect();
     Some(api::KernelDetail {
         headline: headline(&kernel, shapes.len()),
         kernel,
@@ -70,11 +66,9 @@ pub fn kernel_detail(
             .filter(|row| row.kernel == id)
             .map(|row| super::counter_total(run, row))
             .collect(),
-        listed_dispatches: durations.len() as u64,
+        listed_dispatches: calls.len() as u64,
         histogram: distribution::histograms(&[&known]).concat(),
-        sequence: distribution::sequence(
-            &durations.iter().map(|duration| duration.map(|ns| ns as f64)).collect::<Vec<_>>(),
-        ),
+        sequence: distribution::sequence(calls.iter().map(|(_, duration)| duration.map(|ns| ns as f64))),
     })
 }
 
@@ -106,17 +100,36 @@ fn headline(kernel: &api::Kernel, shapes: usize) -> String {
     format!("{calls} took {}{share}{each}.", format::duration(total as f64))
 }
 
-/// `dispatches` are one kernel's, in order.
-pub fn dispatch_page(run: &Run, dispatches: &[Dispatch], query: &api::DispatchQuery) -> api::Page<api::Dispatch> {
-    let mut order: Vec<usize> = (0..dispatches.len()).collect();
-    match query.sort {
-        api::DispatchOrder::First => {}
-        api::DispatchOrder::Slowest => order.sort_by_key(|&at| Reverse(dispatches[at].duration_ns)),
-        api::DispatchOrder::Fastest => order.sort_by_key(|&at| dispatches[at].duration_ns.unwrap_or(i64::MAX)),
+/// The positions of the calls on a page. Calls of equal duration keep their order, and unknown ones come last.
+fn positions(calls: &Calls, query: &api::DispatchQuery) -> Vec<usize> {
+    let offset = usize::try_from(query.offset.unwrap_or(0)).unwrap_or(usize::MAX);
+    let limit = usize::try_from(query.limit.unwrap_or(DEFAULT_PAGE)).unwrap_or(usize::MAX);
+    let end = offset.saturating_add(limit).min(calls.len());
+    let sign = match query.sort {
+        api::DispatchOrder::First => return (offset..end).collect(),
+        api::DispatchOrder::Slowest => -1,
+        api::DispatchOrder::Fastest => 1,
+    };
+    let mut ranked = calls.iter().map(|(_, duration)| duration.map_or(i64::MAX, |ns| sign * ns)).zip(0..);
+    let mut leading: BinaryHeap<(i64, usize)> = ranked.by_ref().take(end).collect();
+    for call in ranked {
+        if let Some(mut last) = leading.peek_mut().filter(|last| call < **last) {
+            *last = call;
+        }
     }
-    let page = api::Paging { limit: query.limit.or(Some(DEFAULT_PAGE)), offset: query.offset }.page(order);
-    let items = page.items.into_iter().map(|at| {
-        let dispatch = &dispatches[at];
+    leading.into_sorted_vec().into_iter().skip(offset).map(|(_, position)| position).collect()
+}
+
+/// `read` gives the whole of the few dispatches that are shown.
+pub fn dispatch_page<E>(
+    run: &Run,
+    calls: &Calls,
+    query: &api::DispatchQuery,
+    read: impl FnOnce(&[DispatchIndex]) -> Result<Vec<Dispatch>, E>,
+) -> Result<api::Page<api::Dispatch>, E> {
+    let positions = positions(calls, query);
+    let indices: Vec<DispatchIndex> = positions.iter().filter_map(|&at| Some(calls.item(at)?.0)).collect();
+    let items = positions.into_iter().zip(read(&indices)?).map(|(at, dispatch)| {
         let lane = run.lanes[dispatch.lane.index()];
         api::Dispatch {
             number: at as u64 + 1,
@@ -129,12 +142,12 @@ pub fn dispatch_page(run: &Run, dispatches: &[Dispatch], query: &api::DispatchQu
             rank: lane.process.and_then(|process| run.processes[process.index()].rank),
         }
     });
-    api::Page { items: items.collect(), total: page.total }
+    Ok(api::Page { items: items.collect(), total: calls.len() as u64 })
 }
 
 /// A counter over a kernel's dispatches.
 pub fn counter_sequence(run: &Run, dispatches: &[DispatchIndex], columns: &[CounterColumn]) -> Vec<api::Bucket> {
-    distribution::sequence(&counter_values(run, dispatches, columns))
+    distribution::sequence(counter_values(run, dispatches, columns).into_iter())
 }
 
 /// A counter's value for each of the dispatches. `columns` are those of its instances, combined as in the summary.
@@ -156,4 +169,32 @@ pub fn counter_values(run: &Run, dispatches: &[DispatchIndex], columns: &[Counte
         (sum, instances) => Some(if additive { sum } else { sum / f64::from(instances) }),
     };
     dispatches.iter().map(value).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::statistics::seeded())]
+
+        #[test]
+        fn a_page_is_that_of_a_stable_sort(
+            durations in prop::collection::vec(prop::option::of(0_i64..9), 0..40),
+            offset in 0_usize..45,
+            limit in 0_usize..20,
+        ) {
+            let calls: Calls = durations.iter().map(|&duration| (Default::default(), duration)).collect();
+            let [first, mut slowest, mut fastest] = [(); 3].map(|()| Vec::from_iter(0..durations.len()));
+            slowest.sort_by_key(|&at| Reverse(durations[at]));
+            fastest.sort_by_key(|&at| durations[at].unwrap_or(i64::MAX));
+            let sorts = [api::DispatchOrder::First, api::DispatchOrder::Slowest, api::DispatchOrder::Fastest];
+            for (sort, order) in sorts.into_iter().zip([first, slowest, fastest]) {
+                let query = api::DispatchQuery { sort, limit: Some(limit as u64), offset: Some(offset as u64) };
+                prop_assert_eq!(positions(&calls, &query), Vec::from_iter(order.into_iter().skip(offset).take(limit)));
+            }
+        }
+    }
 }

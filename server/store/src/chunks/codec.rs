@@ -2,7 +2,7 @@
 //!
 //! Each known value becomes a small unsigned code: its offset from the minimum, or its zigzagged difference from the
 //! value before, whichever is shorter. The codes' bytes are transposed, lowest bytes first, so that zstd finds long
-//! runs. A blob is `flags: u8, width: u8, rows: u32, base: i64`, then a zstd frame with a bitmap of the known rows
+//! runs. A blob is `flags: u8, width: u8, rows: u32, base: i64`, then zstd frames that hold a bitmap of the known rows
 //! (if any is unknown) and `width` planes of bytes.
 
 use std::cell::RefCell;
@@ -18,6 +18,10 @@ const FLOAT_BITS: u8 = 4;
 const HEADER_BYTES: usize = 14;
 /// Far above any batch. It keeps a damaged header from claiming all memory.
 const MAX_ROWS: usize = 1 << 26;
+/// From this length on, a plane gets a frame and so a Huffman table of its own.
+const OWN_FRAME_BYTES: usize = 1024;
+/// Which of the two codes is shorter is judged from about this many values.
+const SAMPLED_VALUES: usize = 256;
 
 thread_local! {
     // Setting a context up costs more than coding a short column, and a run can have thousands of those.
@@ -34,20 +38,18 @@ fn unzigzag(code: u64) -> i64 {
 }
 
 /// `None` where no value is known.
-pub(crate) fn encode(values: impl ExactSizeIterator<Item = Option<i64>>) -> Option<Vec<u8>> {
+pub(crate) fn encode(values: impl ExactSizeIterator<Item = Option<i64>> + Clone) -> Option<Vec<u8>> {
     let rows = values.len();
     let mut known = Vec::with_capacity(rows);
-    let mut bitmap = vec![0; rows.div_ceil(8)];
-    for (row, value) in values.enumerate() {
-        if let Some(value) = value {
-            known.push(value);
-            bitmap[row / 8] |= 1 << (row % 8);
-        }
-    }
+    known.extend(values.clone().flatten());
     match known.len() {
         0 => None,
-        count if count == rows => Some(pack(&known, rows, 0, Vec::new())),
-        _ => Some(pack(&known, rows, HAS_UNKNOWNS, bitmap)),
+        count if count == rows => Some(encode_integers(&known)),
+        _ => {
+            let mut bitmap = vec![0; rows.div_ceil(8)];
+            values.enumerate().for_each(|(row, value)| bitmap[row / 8] |= u8::from(value.is_some()) << (row % 8));
+            Some(pack(&known, rows, HAS_UNKNOWNS, bitmap))
+        }
     }
 }
 
@@ -66,20 +68,32 @@ pub(crate) fn encode_floats(values: &[f64]) -> Vec<u8> {
 fn pack(values: &[i64], rows: usize, flags: u8, mut payload: Vec<u8>) -> Vec<u8> {
     let first = values.first().copied().unwrap_or(0);
     let minimum = values.iter().copied().min().unwrap_or(0);
-    let offsets = values.iter().map(|value| value.wrapping_sub(minimum) as u64);
-    let previous = std::iter::once(&first).chain(values);
-    let deltas = values.iter().zip(previous).map(|(value, previous)| zigzag(value.wrapping_sub(*previous)));
+    let offset = |value: &i64| value.wrapping_sub(minimum) as u64;
+    let delta = |pair: &[i64]| zigzag(pair[1].wrapping_sub(pair[0]));
     let bits = |code: u64| u64::from(u64::BITS - code.leading_zeros());
-    let use_deltas = deltas.clone().map(bits).sum::<u64>() < offsets.clone().map(bits).sum();
-    let (flags, base, codes): (u8, i64, Vec<u64>) =
-        if use_deltas { (flags | DELTAS, first, deltas.collect()) } else { (flags, minimum, offsets.collect()) };
+    // An odd step does not fall in with the periods that programs tend to have.
+    let sample = values.windows(2).step_by((values.len() / SAMPLED_VALUES) | 1);
+    let use_deltas = sample.clone().map(delta).map(bits).sum::<u64>() < sample.map(|pair| bits(offset(&pair[1]))).sum();
+    let (flags, base, codes): (u8, i64, Vec<u64>) = match use_deltas {
+        true => (flags | DELTAS, first, [0].into_iter().chain(values.windows(2).map(delta)).collect()),
+        false => (flags, minimum, values.iter().map(offset).collect()),
+    };
 
     let width = bits(codes.iter().fold(0, |all, code| all | code)).div_ceil(8) as u8;
+    let mut blob = [&[flags, width][..], &(rows as u32).to_le_bytes(), &base.to_le_bytes()].concat();
+    let mut add_frame = |payload: &mut Vec<u8>| {
+        let frame = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(payload));
+        blob.extend(frame.expect("compressing in memory cannot fail"));
+        payload.clear();
+    };
     for plane in 0..width {
+        if payload.len() >= OWN_FRAME_BYTES {
+            add_frame(&mut payload);
+        }
         payload.extend(codes.iter().map(|code| (code >> (8 * plane)) as u8));
     }
-    let frame = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&payload)).expect("compressing in memory cannot fail");
-    [&[flags, width][..], &(rows as u32).to_le_bytes(), &base.to_le_bytes(), &frame].concat()
+    add_frame(&mut payload);
+    blob
 }
 
 /// A decoded column.
@@ -202,6 +216,13 @@ mod tests {
             let blob = encode_integers(&values);
             prop_assert!(Column::decode(&blob[..cut.index(blob.len())]).is_err());
         }
+    }
+
+    #[test]
+    fn a_column_of_several_frames_comes_back() {
+        let values = (0..10_000_i64).map(|row| (row % 7 > 0).then_some(row * row * 7919 % 1_000_003));
+        let column = Column::decode(&encode(values.clone()).unwrap()).unwrap();
+        assert!((0..10_000).map(|row| column.get(row)).eq(values));
     }
 
     #[test]

@@ -1,13 +1,16 @@
 //! How dispatches and spans are split into named columns. A column added here reads as unknown in older chunks.
 
-use profboard_model::{Dispatch, KernelId, LabelId, LaneId, LaunchId, Span, SpanKind};
+use profboard_model::{Dispatch, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, Span, SpanKind};
 
 use super::codec::{self, Column};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub(crate) const DISPATCHES: &str = "dispatch";
 pub(crate) const SPANS: &str = "span";
-pub(crate) const KERNEL: &str = "kernel";
+pub(crate) const DISPATCH_COLUMNS: [&str; 7] =
+    ["kernel", "launch", "lane", "start_ns", "duration_ns", "source_id", "correlation"];
+pub(crate) const CALL_COLUMNS: [&str; 3] = ["kernel", "lane", "duration_ns"];
+pub(crate) const SPAN_COLUMNS: [&str; 7] = ["kind", "label", "lane", "start_ns", "duration_ns", "bytes", "correlation"];
 /// Append only: a kind is stored as its position here.
 const SPAN_KINDS: [SpanKind; 3] = [SpanKind::Copy, SpanKind::HostCall, SpanKind::Marker];
 
@@ -26,14 +29,14 @@ impl EventChunk {
         Self { kind, rows: times.len(), min_ns, max_ns: times.filter_map(end).max(), columns: Vec::new() }
     }
 
-    fn with<E>(mut self, name: &'static str, events: &[E], value: impl Fn(&E) -> Option<i64>) -> Self {
+    fn with<E>(mut self, name: &'static str, events: &[E], value: impl Fn(&E) -> Option<i64> + Clone) -> Self {
         self.columns.extend(codec::encode(events.iter().map(value)).map(|blob| (name, blob)));
         self
     }
 
     pub fn of_dispatches(events: &[Dispatch]) -> Self {
         Self::new(DISPATCHES, events.iter().map(|event| (event.start_ns, event.duration_ns)))
-            .with(KERNEL, events, |event| Some(event.kernel.0.into()))
+            .with("kernel", events, |event| Some(event.kernel.0.into()))
             .with("launch", events, |event| Some(event.launch.0.into()))
             .with("lane", events, |event| Some(event.lane.0.into()))
             .with("start_ns", events, |event| event.start_ns)
@@ -58,37 +61,71 @@ fn id(column: &Column, row: usize) -> u32 {
     column.get(row).unwrap_or_default() as u32
 }
 
-/// Given a chunk's kernel column and a way to load the others, returns what makes a dispatch of a row.
-pub(crate) fn dispatch_rows(
-    kernel: Column,
-    load: impl Fn(&str) -> Result<Column>,
-) -> Result<impl Fn(usize) -> Dispatch> {
-    let (launch, lane, start, duration) = (load("launch")?, load("lane")?, load("start_ns")?, load("duration_ns")?);
-    let (source_id, correlation) = (load("source_id")?, load("correlation")?);
-    Ok(move |row| Dispatch {
-        kernel: KernelId(id(&kernel, row)),
-        launch: LaunchId(id(&launch, row)),
-        lane: LaneId(id(&lane, row)),
+/// Some columns of one chunk.
+pub(crate) struct Chunk<const COLUMNS: usize, C = Column> {
+    pub first_row: usize,
+    pub rows: usize,
+    pub columns: [C; COLUMNS],
+}
+
+impl<const COLUMNS: usize> Chunk<COLUMNS, Option<Vec<u8>>> {
+    pub fn decode(self) -> Result<Chunk<COLUMNS>> {
+        let mut columns = std::array::from_fn(|_| Column::default());
+        for (column, blob) in columns.iter_mut().zip(self.columns) {
+            if let Some(blob) = blob {
+                *column = Column::decode(&blob)?;
+            }
+        }
+        Ok(Chunk { first_row: self.first_row, rows: self.rows, columns })
+    }
+}
+
+/// Of a chunk of [`DISPATCH_COLUMNS`].
+#[inline]
+pub(crate) fn dispatch(chunk: &Chunk<7>, row: usize) -> Dispatch {
+    let [kernel, launch, lane, start, duration, source_id, correlation] = &chunk.columns;
+    Dispatch {
+        kernel: KernelId(id(kernel, row)),
+        launch: LaunchId(id(launch, row)),
+        lane: LaneId(id(lane, row)),
         start_ns: start.get(row),
         duration_ns: duration.get(row),
         source_id: source_id.get(row),
         correlation: correlation.get(row),
+    }
+}
+
+/// Of one kernel, or of all.
+pub(crate) fn dispatches(chunk: &Chunk<7>, kernel: Option<KernelId>) -> Vec<(DispatchIndex, Dispatch)> {
+    let numbered = |row| (DispatchIndex((chunk.first_row + row) as u32), dispatch(chunk, row));
+    match kernel {
+        Some(kernel) => (0..chunk.rows).filter(|&row| id(&chunk.columns[0], row) == kernel.0).map(numbered).collect(),
+        None => (0..chunk.rows).map(numbered).collect(),
+    }
+}
+
+/// Of a chunk of [`CALL_COLUMNS`].
+pub(crate) fn calls(chunk: &Chunk<3>) -> impl Iterator<Item = (KernelId, (DispatchIndex, LaneId), Option<i64>)> {
+    let [kernel, lane, duration] = &chunk.columns;
+    (0..chunk.rows).map(|row| {
+        let call = (DispatchIndex((chunk.first_row + row) as u32), LaneId(id(lane, row)));
+        (KernelId(id(kernel, row)), call, duration.get(row))
     })
 }
 
-/// Like [`dispatch_rows`]. A row of no known kind gives `None`.
-pub(crate) fn span_rows(load: impl Fn(&str) -> Result<Column>) -> Result<impl Fn(usize) -> Option<Span>> {
-    let (kind, label, lane, start) = (load("kind")?, load("label")?, load("lane")?, load("start_ns")?);
-    let (duration, bytes, correlation) = (load("duration_ns")?, load("bytes")?, load("correlation")?);
-    Ok(move |row| {
+/// Of a chunk of [`SPAN_COLUMNS`].
+pub(crate) fn spans(chunk: Chunk<7>) -> Result<Vec<Span>> {
+    let [kind, label, lane, start, duration, bytes, correlation] = &chunk.columns;
+    let span = |row| {
         Some(Span {
             kind: *SPAN_KINDS.get(kind.get(row)? as usize)?,
-            label: LabelId(id(&label, row)),
-            lane: LaneId(id(&lane, row)),
+            label: LabelId(id(label, row)),
+            lane: LaneId(id(lane, row)),
             start_ns: start.get(row),
             duration_ns: duration.get(row),
             bytes: bytes.get(row),
             correlation: correlation.get(row),
         })
-    })
+    };
+    (0..chunk.rows).map(span).collect::<Option<_>>().ok_or_else(|| Error::damaged("a span is of no known kind"))
 }
