@@ -166,13 +166,21 @@ impl<'sink> RunBuilder<'sink> {
 
     /// Gives a dispatch its one value of a counter. A value that is not a finite number is unknown, and left out.
     pub fn counter_value(&mut self, dispatch: DispatchIndex, counter: CounterId, value: f64) -> Result<(), SinkError> {
-        if !value.is_finite() {
-            return Ok(());
-        }
+        self.counter_values(counter, [(dispatch, value)])
+    }
+
+    /// Like [`Self::counter_value`], for several dispatches.
+    pub fn counter_values(
+        &mut self,
+        counter: CounterId,
+        values: impl IntoIterator<Item = (DispatchIndex, f64)>,
+    ) -> Result<(), SinkError> {
         let column = &mut self.counter_columns[counter.index()];
-        column.dispatches.push(dispatch);
-        column.values.push(value);
-        self.counter_values += 1;
+        for (dispatch, value) in values.into_iter().filter(|(_, value)| value.is_finite()) {
+            column.dispatches.push(dispatch);
+            column.values.push(value);
+            self.counter_values += 1;
+        }
         if self.counter_values >= COUNTER_VALUES_PER_BATCH { self.flush_counters() } else { Ok(()) }
     }
 

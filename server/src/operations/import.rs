@@ -157,6 +157,13 @@ impl Import {
                 }
             }
         });
+        // One sync for all: it can take longer than a small run's whole import.
+        if !published.is_empty()
+            && let Err(error) = self.store.sync()
+        {
+            plan.failed
+                .push(Note::new("", format!("the runs were imported, but may not survive a power cut: {error}")));
+        }
         report(published, plan)
     }
 

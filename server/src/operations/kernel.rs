@@ -7,7 +7,7 @@ use profboard_api::{self as api, Narrowing};
 use profboard_model::{Calls, CounterId, Dispatch, DispatchIndex, KernelId, Run};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, narrow, runs};
+use super::{Error, Result, narrow, profiles, runs};
 
 fn open(store: &Store, run: &str, key: &str) -> Result<(RunReader, Run, KernelId)> {
     let reader = runs::open(store, run)?;
@@ -27,11 +27,13 @@ fn calls(reader: &RunReader, run: &Run, kernel: KernelId, narrowing: &Narrowing)
         return Ok(all);
     }
     let part = narrow::part(run, narrowing)?;
-    Ok(Arc::new(all.iter().filter(|&((_, lane), _)| part.has_dispatch(&Dispatch { lane, ..Dispatch::default() })).collect()))
+    Ok(Arc::new(
+        all.iter().filter(|&((_, lane), _)| part.has_dispatch(&Dispatch { lane, ..Dispatch::default() })).collect(),
+    ))
 }
 
 pub fn detail(store: &Store, run: &str, key: &str, part: &Narrowing) -> Result<api::KernelDetail> {
-    let (reader, mut summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    let (reader, mut summary) = narrow::open(store, run, part, profiles::summary)?;
     let run = reader.run()?;
     let kernel = views::find_kernel(&run, key).ok_or_else(|| not_found(&reader, key))?;
     let is_whole = *part == Narrowing::default();
@@ -64,6 +66,7 @@ pub fn counter(store: &Store, run: &str, key: &str, part: &Narrowing, name: &str
     if columns.is_empty() {
         return Err(Error::NotFound(format!("the run '{}' has no counter '{name}'", reader.record().name)));
     }
-    let dispatches: Vec<DispatchIndex> = calls(&reader, &run, kernel, part)?.iter().map(|((index, _), _)| index).collect();
+    let dispatches: Vec<DispatchIndex> =
+        calls(&reader, &run, kernel, part)?.iter().map(|((index, _), _)| index).collect();
     Ok(views::counter_sequence(&run, &dispatches, &columns))
 }

@@ -5,20 +5,20 @@ use profboard_api::{self as api, Narrowing};
 use profboard_model::Summary;
 use profboard_store::{RunReader, Store};
 
-use super::{Result, narrow, runs};
+use super::{Result, narrow, profiles, runs};
 
 pub fn kernels(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Kernel>> {
-    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
     Ok(views::kernels(&reader.run()?, &summary))
 }
 
 pub fn operators(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
-    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
     Ok(groups::operators(&reader.run()?, &summary))
 }
 
 pub fn kinds(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
-    let (reader, summary) = narrow::open(store, run, part, RunReader::summary_without_counters)?;
+    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
     Ok(groups::kernel_kinds(&reader.run()?, &summary))
 }
 
@@ -29,7 +29,7 @@ pub fn counters(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::C
 }
 
 pub fn copies(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::CopyTotal>> {
-    Ok(views::copies(&narrow::open(store, run, part, RunReader::summary_without_counters)?.1))
+    Ok(views::copies(&narrow::open(store, run, part, profiles::summary)?.1))
 }
 
 pub fn regions(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Region>> {

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use profboard_analysis::compare::Profile;
-use profboard_model::{Kernel, Region};
-use profboard_store::{RunReader, RunRecord, Store};
+use profboard_model::{Kernel, Region, Summary};
+use profboard_store::{Error, RunReader, RunRecord, Store};
 
 use super::{Result, runs};
 
 /// What a short text, or an entry of a map, takes with all its overhead.
 const ENTRY_BYTES: usize = 96;
 
-pub fn whole(reader: &RunReader) -> Result<Arc<Profile>> {
+pub fn whole(reader: &RunReader) -> Result<Arc<Profile>, Error> {
     reader.remember(|| {
         let (run, summary) = (reader.run_with_regions()?, reader.summary_without_counters()?);
         let profile = Profile { listed: runs::describe(reader.record()), run, summary };
@@ -20,9 +20,14 @@ pub fn whole(reader: &RunReader) -> Result<Arc<Profile>> {
     })
 }
 
+/// Without its counters.
+pub fn summary(reader: &RunReader) -> Result<Summary, Error> {
+    Ok(whole(reader)?.summary.clone())
+}
+
 /// Opens the run only if it is not in memory.
 pub fn of_record(store: &Store, record: &RunRecord) -> Result<Arc<Profile>> {
-    store.recall(record).map_or_else(|| whole(&runs::open(store, &record.id)?), Ok)
+    store.recall(record).map_or_else(|| Ok(whole(&runs::open(store, &record.id)?)?), Ok)
 }
 
 fn rough_bytes(Profile { run, summary, .. }: &Profile) -> usize {

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use profboard_analysis::views;
 use profboard_api as api;
+use profboard_model::Summary;
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result, narrow};
+use super::{Error, Result, narrow, profiles};
 
 /// Opens the run that `text` names: an id, a unique name or a unique id prefix. A deleted one is an error.
 pub fn open(store: &Store, text: &str) -> Result<RunReader> {
@@ -85,7 +86,9 @@ pub fn describe(record: &RunRecord) -> api::Run {
 }
 
 pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::RunDetail> {
-    let (reader, summary) = narrow::open(store, run, part, RunReader::summary)?;
+    let whole =
+        |reader: &RunReader| Ok(Summary { counters: reader.counter_summaries(None)?, ..profiles::summary(reader)? });
+    let (reader, summary) = narrow::open(store, run, part, whole)?;
     let record = reader.record();
     let overview = views::overview(&narrow::run_with_regions(&reader, part)?, &summary);
     let overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };

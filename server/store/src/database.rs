@@ -130,6 +130,12 @@ impl Store {
         Ok(Snapshot { store: self.clone(), connection: Some(connection) })
     }
 
+    /// Puts every earlier transaction on the disk.
+    pub fn sync(&self) -> Result<()> {
+        // SQLite syncs only for a transaction that writes something.
+        self.write(|transaction| Ok(transaction.pragma_update(None, "application_id", APPLICATION_ID)?))
+    }
+
     /// One transaction, which is on the disk when this returns.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         self.transact("FULL", work)

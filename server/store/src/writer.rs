@@ -71,18 +71,19 @@ impl DatasetWriter<'_> {
         worker.join().unwrap_or_else(|_| Err(Error::damaged("the thread that writes chunks stopped")))
     }
 
-    /// Makes the run visible and durable. A run with this id, even a deleted one, gets the new data and keeps the rest.
+    /// Makes the run visible, and [`Store::sync`] then makes it durable. A run with this id, even a deleted one, gets
+    /// the new data and keeps the rest.
     pub fn publish(mut self, publication: &Publication, run: Run, summary: Summary) -> Result<Arc<RunRecord>> {
         self.finish_batches()?;
         tables::write(&self.store, self.dataset, publication.format, run, summary)?;
-        let (record, replaced) = self.store.write(|transaction| {
+        let (record, replaced) = self.store.write_unsynced(|transaction| {
             let replaced = point_run_at(transaction, self.dataset, publication)?;
             edit::apply(transaction, publication.id, publication.edit)?;
             Ok((record::load(transaction, publication.id)?, replaced))
         })?;
         self.is_published = true;
         if let Some(replaced) = replaced {
-            // The run is safe by now, and the next purge finishes what fails here.
+            // No crash can keep this and lose the step before, and the next purge finishes what fails here.
             let _ = self.store.discard_dataset(replaced);
         }
         record.map(Arc::new).ok_or_else(|| Error::damaged("a published run is missing"))

@@ -16,6 +16,8 @@ use crate::input::InputFile;
 const READ_BYTES: usize = 256 << 10;
 /// Not JSON, but what C++ and Python write for a rate over no time. They are read as null.
 const NOT_FINITE: [&str; 6] = ["inf", "-inf", "infinity", "-infinity", "nan", "-nan"];
+/// Enough to be worth sharing among threads.
+const STRETCH_BYTES: usize = 2 << 20;
 
 pub(crate) struct Window<'f> {
     file: &'f InputFile,
@@ -62,9 +64,28 @@ impl<'f> Window<'f> {
         })
     }
 
-    /// Calls `element` at each element of an array. It must take the element.
-    pub fn array(&mut self, element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.sequence(*b"[]", element)
+    /// Walks an array. `several` is offered a stretch that starts at an element, and returns how much of it it took,
+    /// up to a comma. `one` takes the next element where it took none.
+    pub fn array<S>(
+        &mut self,
+        state: &mut S,
+        several: impl Fn(&mut S, &[u8]) -> usize,
+        one: impl Fn(&mut S, &mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let limit = STRETCH_BYTES.min(self.file.context().limits.line_bytes);
+        // After a stretch that was mostly wasted, this many elements are taken singly.
+        let mut singly = 0;
+        self.sequence(*b"[]", |window| {
+            while singly == 0 {
+                window.read(limit.saturating_sub(window.buffer.len() - window.position))?;
+                let rest = &window.buffer[window.position..];
+                let taken = several(state, &rest[..limit.min(rest.len())]);
+                window.position += taken;
+                singly = if 2 * taken > limit { 0 } else { 1000 };
+            }
+            singly -= 1;
+            if window.peek()? == Some(b']') { Ok(()) } else { one(state, window) }
+        })
     }
 
     pub fn owned<T: DeserializeOwned>(&mut self) -> Result<T> {
@@ -166,17 +187,19 @@ impl<'f> Window<'f> {
         if self.has_ended {
             return Ok(false);
         }
-        self.passed_lines += self.lines_before_position();
-        self.buffer.drain(..std::mem::take(&mut self.position));
-        let (held, limit) = (self.buffer.len(), self.file.context().limits.line_bytes);
+        let (held, limit) = (self.buffer.len() - self.position, self.file.context().limits.line_bytes);
         if held > limit {
             return Err(self.error(0, &format!("a value is {}", text::too_long(limit))));
         }
-        let wanted = READ_BYTES.max(held).min((limit - held).saturating_add(1));
-        self.buffer.reserve(wanted);
-        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer);
-        self.has_ended = read.map_err(|error| self.file.error(error))? == 0;
+        self.has_ended = self.read(READ_BYTES.max(held).min((limit - held).saturating_add(1)))? == 0;
         Ok(!self.has_ended)
+    }
+
+    fn read(&mut self, wanted: usize) -> Result<usize> {
+        self.passed_lines += self.lines_before_position();
+        self.buffer.drain(..std::mem::take(&mut self.position));
+        self.buffer.reserve(wanted);
+        self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer).map_err(|error| self.file.error(error))
     }
 
     fn lines_before_position(&self) -> usize {

@@ -69,12 +69,18 @@ pub(crate) struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    const ROWS_PER_RANGE: i64 = 8192;
+    const ROWS_PER_RANGE: i64 = 4096;
     const MAX_THREADS: usize = 4;
 
     /// `parse` runs on the reading threads, and `consume` gets its results on this one, in the table's order.
-    pub fn run<T: Send>(
+    pub fn run<T: Send>(&self, parse: impl Fn(&Row) -> T + Sync, consume: impl FnMut(T) -> Result<()>) -> Result<()> {
+        self.run_with_shortcut(|_| None, parse, consume)
+    }
+
+    /// `shortcut` may give the results for a range of row ids, both included, in place of the query.
+    pub fn run_with_shortcut<T: Send>(
         &self,
+        shortcut: impl Fn([i64; 2]) -> Option<Vec<T>> + Sync,
         parse: impl Fn(&Row) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
@@ -86,7 +92,8 @@ impl Scan<'_> {
             let mut statement = connection.prepare(&query).in_file(self.file)?;
             for &start in starts.iter().skip(first).step_by(threads) {
                 let range = [start, start.saturating_add(Self::ROWS_PER_RANGE - 1)];
-                let rows = statement.query_map(range, |row| Ok(parse(row))).and_then(Iterator::collect);
+                let ask = || statement.query_map(range, |row| Ok(parse(row))).and_then(Iterator::collect);
+                let rows = shortcut(range).map_or_else(ask, Ok);
                 if sender.send(rows.in_file(self.file)).is_err() {
                     break;
                 }

@@ -35,6 +35,18 @@ fn unseparated(name: &str) -> impl Iterator<Item = u8> + '_ {
     folded(name).filter(|byte| *byte != b'_')
 }
 
+/// [`unseparated`] for a long text, without a branch for each byte.
+fn flattened(text: &str) -> Vec<u8> {
+    let (mut bytes, mut length) = (text.as_bytes().to_ascii_lowercase(), 0);
+    for at in 0..bytes.len() {
+        let byte = bytes[at];
+        bytes[length] = byte;
+        length += usize::from((byte != b' ') & (byte != b'-') & (byte != b'_'));
+    }
+    bytes.truncate(length);
+    bytes
+}
+
 /// Gives a counter that was retitled in words, as in `Tcc Hit Sum`, its own name back.
 fn restored(name: &str) -> String {
     const BLOCKS: [&str; 10] = ["SQ", "SQC", "TA", "TD", "TCP", "TCC", "SPI", "CPC", "CPF", "GRBM"];
@@ -73,10 +85,16 @@ impl Header {
     }
 
     fn find_within(file: &InputFile, required: &[&str], lines: usize) -> Option<Self> {
-        let mentions_all = |line: &str| {
-            let line: Vec<u8> = unseparated(&text::tidy(line)).collect();
-            required.iter().all(|name| memchr::memmem::find(&line, &unseparated(name).collect::<Vec<_>>()).is_some())
+        let names: Vec<Vec<u8>> = required.iter().map(|name| flattened(name)).collect();
+        let mentions_all = |text: &str| {
+            let text = flattened(&text::tidy(text));
+            names.iter().all(|name| memchr::memmem::find(&text, name).is_some())
         };
+        // Every format asks this of every file, and nearly always in vain.
+        let end = memchr::memchr_iter(b'\n', file.head().as_bytes()).nth(lines).unwrap_or(file.head().len());
+        if !mentions_all(&file.head()[..end]) {
+            return None;
+        }
         let lines = file.head().lines().take(lines).enumerate();
         lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
             let headers = DELIMITERS.into_iter().filter_map(|delimiter| Self::parse(line, delimiter, preamble));
@@ -240,6 +258,7 @@ impl Read for Metered {
 }
 
 /// One row. Its accessors take a column or an `Option` of one; an absent column reads as missing.
+#[derive(Clone)]
 pub(crate) struct Row {
     file: InputFile,
     header: Arc<Header>,

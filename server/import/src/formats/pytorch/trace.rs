@@ -15,6 +15,7 @@ use super::event::{Category, Event, axes, bare, integer, nanoseconds};
 use crate::error::Result;
 use crate::formats::operators::{OperatorCalls, Texts};
 use crate::input::InputFile;
+use crate::read::json_elements;
 use crate::read::json_window::{Window, first_value};
 
 /// The only metadata that is kept. The rest is whatever the user added, which is often the environment.
@@ -60,11 +61,36 @@ pub(super) struct Trace {
     pub left_out: BTreeMap<&'static str, u64>,
 }
 
+/// An event of a kind that is read, with what can be worked out on the threads that parse.
+struct Wanted<'a> {
+    event: Event<'a>,
+    category: Category,
+    times: Option<(i64, i64)>,
+    track: Track,
+    shape: Shape,
+}
+
+impl<'a> Wanted<'a> {
+    fn new(event: Event<'a>) -> Option<Self> {
+        let (category, arguments) = (event.category()?, event.args.unwrap_or_default());
+        let track = match category {
+            Category::Kernel | Category::Copy | Category::Fill => {
+                let stream = || bare(event.tid).trim_start_matches("stream ").parse().ok();
+                (integer(arguments.device).or_else(|| integer(event.pid)), integer(arguments.stream).or_else(stream))
+            }
+            _ => (integer(event.pid), integer(event.tid)),
+        };
+        let shape = Shape { grid: axes(arguments.grid), workgroup: axes(arguments.block) };
+        Some(Self { category, times: nanoseconds(event.ts).zip(nanoseconds(event.dur)), track, shape, event })
+    }
+}
+
 pub(super) fn read(file: &InputFile) -> Result<Trace> {
     let (mut trace, mut window) = (Trace::default(), Window::open(file)?);
     window.object(|window, key| {
         match key {
-            "traceEvents" => window.array(|window| window.value(|bytes| trace.take_event(bytes)))?,
+            "traceEvents" => window
+                .array(&mut trace, Trace::take_events, |trace, window| window.value(|bytes| trace.take_event(bytes)))?,
             "baseTimeNanoseconds" => {
                 let base = integer(Some(&*window.owned::<Box<RawValue>>()?));
                 trace.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
@@ -89,48 +115,54 @@ impl Trace {
         copies.chain(calls).chain(self.annotations.iter().map(|range| (SpanKind::Marker, range, None)))
     }
 
+    fn take_events(&mut self, bytes: &[u8]) -> usize {
+        let (pieces, length) = json_elements::leading(bytes, |event: Event, own| Some((Wanted::new(event)?, own)));
+        for (wanted, own) in pieces.iter().flatten() {
+            self.take(wanted, own);
+        }
+        length
+    }
+
     fn take_event(&mut self, bytes: &[u8]) -> serde_json::Result<((), usize)> {
+        let (event, length) = first_value(bytes)?;
+        Wanted::new(event).iter().for_each(|wanted| self.take(wanted, &bytes[..length]));
+        Ok(((), length))
+    }
+
+    /// `bytes` are the event's own.
+    fn take(&mut self, wanted: &Wanted, bytes: &[u8]) {
+        let outcome = match wanted.category {
+            Category::Counters => self.add_counters(&wanted.event, bytes),
+            _ => self.add(wanted),
+        };
+        if let Err(cause) = outcome {
+            *self.left_out.entry(cause).or_default() += 1;
+        }
+    }
+
+    fn add_counters(&mut self, event: &Event, bytes: &[u8]) -> Result<(), &'static str> {
         #[derive(Deserialize)]
         struct Counted {
             #[serde(default)]
             args: BTreeMap<String, Value>,
         }
-        let (event, length) = first_value::<Event>(bytes)?;
-        match event.category() {
-            Some(Category::Counters) => {
-                let Counted { args } = first_value(bytes)?.0;
-                // NVIDIA's metrics are all named as `unit__counter`.
-                let counters = args.iter().filter(|(name, _)| name.contains("__"));
-                let values =
-                    counters.filter_map(|(name, value)| Some((self.names.id(name.as_bytes()), value.as_f64()?)));
-                let values = values.collect();
-                self.counted.push((self.names.id(&event.name.0), values));
-            }
-            Some(category) => {
-                if let Err(cause) = self.add(category, &event) {
-                    *self.left_out.entry(cause).or_default() += 1;
-                }
-            }
-            None => {}
-        }
-        Ok(((), length))
+        let Counted { args } = serde_json::from_slice(bytes).map_err(|_| "the event's counters cannot be read")?;
+        // NVIDIA's metrics are all named as `unit__counter`.
+        let counters = args.iter().filter(|(name, _)| name.contains("__"));
+        let values = counters.filter_map(|(name, value)| Some((self.names.id(name.as_bytes()), value.as_f64()?)));
+        let values = values.collect();
+        self.counted.push((self.names.id(&event.name.0), values));
+        Ok(())
     }
 
-    fn add(&mut self, category: Category, event: &Event) -> Result<(), &'static str> {
-        let (start_ns, duration_ns) = match nanoseconds(event.ts).zip(nanoseconds(event.dur)) {
+    fn add(&mut self, &Wanted { ref event, category, times, track, shape }: &Wanted) -> Result<(), &'static str> {
+        let (start_ns, duration_ns) = match times {
             Some((0, 0)) => return Err("the profiler lost the measurement, and wrote zero for its start and duration"),
             Some((_, ..0)) => return Err("the event ends before it starts"),
             Some(times) => times,
             None => return Err("the event has no start or no duration"),
         };
         let arguments = event.args.unwrap_or_default();
-        let track = match category {
-            Category::Kernel | Category::Copy | Category::Fill => {
-                let stream = || bare(event.tid).trim_start_matches("stream ").parse().ok();
-                (integer(arguments.device).or_else(|| integer(event.pid)), integer(arguments.stream).or_else(stream))
-            }
-            _ => (integer(event.pid), integer(event.tid)),
-        };
         let track = self.tracks.insert_full(track).0 as u32;
         let name: &[u8] = match category {
             Category::Operator => {
@@ -146,7 +178,6 @@ impl Trace {
         let timed = Timed { start_ns, duration_ns, correlation, name: self.names.id(name), track };
         match category {
             Category::Kernel => {
-                let shape = Shape { grid: axes(arguments.grid), workgroup: axes(arguments.block) };
                 let (vgprs, lds_bytes) = (integer(arguments.registers), integer(arguments.shared_memory));
                 let launch = Launch { shape, resources: Resources { vgprs, lds_bytes, ..Resources::default() } };
                 self.kernels.push((timed, self.launches.insert_full(launch).0 as u32));

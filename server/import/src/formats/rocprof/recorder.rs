@@ -46,6 +46,7 @@ pub(super) struct Recorder<'a, 'sink> {
     rank: Option<u32>,
     gpus: FxHashMap<i64, Device>,
     lanes: FxHashMap<Place, LaneId>,
+    last_lane: Option<(Place, LaneId)>,
     first_process: Option<ProcessId>,
     /// From 1, where there are several.
     pass: Option<u32>,
@@ -69,6 +70,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             rank: None,
             gpus: FxHashMap::default(),
             lanes: FxHashMap::default(),
+            last_lane: None,
             first_process: None,
             pass: None,
             lineups: FxHashMap::default(),
@@ -103,7 +105,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     pub fn set_machine(&mut self, host: Option<String>, gpus: FxHashMap<i64, Device>) -> Result<()> {
         self.flush()?;
         self.host = host.or(self.host.take());
-        (self.gpus, self.lanes, self.slots) = (gpus, FxHashMap::default(), IdMap::default());
+        (self.gpus, self.lanes, self.last_lane, self.slots) = (gpus, FxHashMap::default(), None, IdMap::default());
         Ok(())
     }
 
@@ -191,7 +193,9 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     }
 
     fn lane(&mut self, place: Place) -> LaneId {
-        if let Some(&lane) = self.lanes.get(&place) {
+        let last = self.last_lane.filter(|(last, _)| *last == place).map(|(_, lane)| lane);
+        if let Some(lane) = last.or_else(|| self.lanes.get(&place).copied()) {
+            self.last_lane = Some((place, lane));
             return lane;
         }
         let device = place.gpu.map(|key| {

@@ -1,8 +1,9 @@
 //! What the columns of a table of dispatches mean, under the names of every version.
 
 use std::collections::HashSet;
+use std::sync::mpsc::sync_channel;
 
-use profboard_model::RunBuilder;
+use profboard_model::{CounterId, DispatchIndex, RunBuilder};
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -94,13 +95,62 @@ impl Csv {
     ) -> Result<()> {
         let mut table = Table::open(&self.file, &self.header)?;
         while let Some(row) = table.next_row()? {
-            if row.is_unterminated {
-                builder
-                    .warn(format!("{} has no final line end, so its last value may be cut short.", self.file.name()));
-            }
+            self.doubt_end(row, builder);
             visit(row, builder)?;
         }
         Ok(())
+    }
+
+    fn doubt_end(&self, row: &Row, builder: &mut RunBuilder) {
+        if row.is_unterminated {
+            builder.warn(format!("{} has no final line end, so its last value may be cut short.", self.file.name()));
+        }
+    }
+
+    /// Gives each row's counters to the dispatch that `visit` names for it, if any. Another thread reads ahead.
+    pub fn record_counters(
+        &self,
+        counters: &[(Column, CounterId)],
+        builder: &mut RunBuilder,
+        mut visit: impl FnMut(&Row, &mut RunBuilder) -> Result<Option<DispatchIndex>>,
+    ) -> Result<()> {
+        // Values are handed on a column at a time. Row by row, each would go to another part of memory.
+        const ROWS_PER_BLOCK: usize = 64;
+        let mut table = Table::open(&self.file, &self.header)?;
+        let mut read_row = move || -> Result<Option<(Row, Result<Vec<f64>>)>> {
+            let Some(row) = table.next_row()? else { return Ok(None) };
+            let mut values = vec![0.0; counters.len()];
+            let parsed = values.iter_mut().zip(counters).try_for_each(|(value, &(column, _))| {
+                counter_value(row, column).map(|read| *value = read.unwrap_or(f64::NAN))
+            });
+            Ok(Some((row.clone(), parsed.map(|()| values))))
+        };
+        std::thread::scope(|scope| {
+            let (sender, blocks) = sync_channel(2);
+            scope.spawn(move || {
+                let mut rows = std::iter::from_fn(|| read_row().transpose()).fuse();
+                loop {
+                    let block: Vec<Result<_>> = rows.by_ref().take(ROWS_PER_BLOCK).collect();
+                    if block.is_empty() || sender.send(block).is_err() {
+                        break;
+                    }
+                }
+            });
+            for block in blocks {
+                let mut kept = Vec::new();
+                for read in block {
+                    let (row, values) = read?;
+                    self.doubt_end(&row, builder);
+                    if let Some(dispatch) = visit(&row, builder)? {
+                        kept.push((dispatch, values?));
+                    }
+                }
+                for (at, &(_, counter)) in counters.iter().enumerate() {
+                    builder.counter_values(counter, kept.iter().map(|(dispatch, values)| (*dispatch, values[at])))?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 

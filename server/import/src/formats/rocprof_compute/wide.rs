@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use profboard_model::{Counter, CounterId, DispatchIndex, RunBuilder};
 
-use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
+use super::columns::{ACCUMULATOR, Columns, Csv};
 use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
 use super::pairing::{Key, Keys, pair};
 use crate::error::Result;
-use crate::read::table::{Column, Row};
+use crate::read::table::Column;
 
 pub(super) struct WideFiles {
     /// Lists the dispatches: pmc_perf.csv, or the first pass where the passes were never joined.
@@ -29,7 +29,7 @@ pub(super) fn read(files: &WideFiles, describer: &mut Describer, builder: &mut R
     counters.extend(if is_joined { Vec::new() } else { accumulated(&files.leading) });
     let counters = join.new_counters(counters, builder);
     let columns = Columns::of(&files.leading.header);
-    files.leading.for_each_row(builder, |row, builder| {
+    files.leading.record_counters(&counters, builder, |row, builder| {
         let timing = match timings.get(join.rows.len()) {
             Some(&timing) => timing,
             None => Timing::of(row, &columns, builder)?,
@@ -38,12 +38,12 @@ pub(super) fn read(files: &WideFiles, describer: &mut Describer, builder: &mut R
         if timing.is_reversed() {
             builder.bad_row(files.leading.file.name(), ENDS_BEFORE_START);
             join.dispatches.push(None);
-            return Ok(());
+            return Ok(None);
         }
         let dispatch = describer.dispatch(row, &columns, timing, builder)?;
         let dispatch = builder.dispatch(dispatch)?;
         join.dispatches.push(Some(dispatch));
-        write_counters(row, dispatch, &counters, builder)
+        Ok(Some(dispatch))
     })?;
     for pass in &files.passes {
         join.add(pass, [pass.counters(), accumulated(pass)].concat(), &files.leading, builder)?;
@@ -62,20 +62,6 @@ fn accumulated(pass: &Csv) -> Vec<(Column, String)> {
     let Some(sum) = pass.header.any_column(&[ACCUMULATOR, &name]) else { return Vec::new() };
     let count = count.and_then(|count| Some((pass.header.column(count)?, format!("{count}_ACCUM_PASS"))));
     [(sum, name)].into_iter().chain(count).collect()
-}
-
-fn write_counters(
-    row: &Row,
-    dispatch: DispatchIndex,
-    counters: &[(Column, CounterId)],
-    builder: &mut RunBuilder,
-) -> Result<()> {
-    for &(column, counter) in counters {
-        if let Some(value) = counter_value(row, column)? {
-            builder.counter_value(dispatch, counter, value)?;
-        }
-    }
-    Ok(())
 }
 
 #[derive(Default)]
@@ -156,9 +142,6 @@ impl Join {
             ));
         }
         let mut dispatches = pairs.into_iter().map(|row| self.dispatches[row? as usize]);
-        pass.for_each_row(builder, |row, builder| match dispatches.next().flatten() {
-            Some(dispatch) => write_counters(row, dispatch, &counters, builder),
-            None => Ok(()),
-        })
+        pass.record_counters(&counters, builder, |_, _| Ok(dispatches.next().flatten()))
     }
 }

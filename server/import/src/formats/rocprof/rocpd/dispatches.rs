@@ -1,56 +1,89 @@
 //! Kernel launches.
 
+use std::path::Path;
+
 use profboard_model::{KernelId, Launch, Resources, Shape};
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
 use super::{DISPATCHES, RealIds};
 use crate::error::Result;
-use crate::formats::rocprof::database::{Cache, Database, axes};
+use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::event::{Interval, Launched, Place};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
+use crate::read::pages::{Cursor, Layout};
 use crate::read::sqlite::{integer, text};
 
 /// For each event of a replayed kernel's later passes, the event of its first.
 pub(super) type Replays = FxHashMap<i64, i64>;
 
+const NEEDED: &str = "kernel_id event_id start end agent_id";
+const OPTIONAL: &str = "pid queue_id stream_id dispatch_id group_segment_size private_segment_size \
+                        grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z";
+/// The needed columns, the optional ones, and the `stack_id` of the event.
+type Values = [Option<i64>; 18];
+const EVENT_ID: usize = 1;
+const STACK_ID: usize = 17;
+
+/// The symbol's id, and the launch without its kernel.
+fn launched(values: Values, pids: &RealIds, has_values: bool) -> (Option<i64>, Launched) {
+    let [symbol, event, start, end, gpu, pid, queue, stream, source_id, lds, scratch, sizes @ .., stack] = values;
+    let axes = |first: usize| {
+        let size = |axis: usize| u64::try_from(sizes[first + axis]?).ok().filter(|size| *size > 0);
+        Some([size(0)?, size(1)?, size(2)?])
+    };
+    let [lds_bytes, scratch_bytes] = [lds, scratch].map(|bytes| bytes?.try_into().ok());
+    let resources = Resources { lds_bytes, scratch_bytes, ..Resources::default() };
+    let launched = Launched {
+        kernel: KernelId::default(),
+        launch: Launch { shape: Shape { grid: axes(0), workgroup: axes(3) }, resources },
+        place: Place { gpu, pid: pids.get(pid), queue, stream, thread: None },
+        time: Interval::new(start, end),
+        source_id,
+        correlation: stack.filter(|id| *id != 0),
+        key: event.filter(|_| has_values).map(Key::new),
+    };
+    (symbol, launched)
+}
+
+/// What the query gives for a range of rows, read from the file's pages.
+fn from_pages(location: &Path, layouts: &[Layout; 2], [from, to]: [i64; 2]) -> Option<Vec<Values>> {
+    let [dispatches, events] = layouts.clone().map(|layout| Cursor::open(location, layout));
+    let (mut dispatches, mut events) = (dispatches?, events?);
+    let (mut rows, mut next) = (Vec::with_capacity(usize::try_from(to - from + 1).ok()?), from);
+    while let Some(id) = dispatches.seek(next)?.filter(|id| *id <= to) {
+        let mut values = Values::default();
+        dispatches.read(&mut values)?;
+        if let Some(event) = values[EVENT_ID]
+            && events.seek(event)? == Some(event)
+        {
+            events.read(&mut values)?;
+        }
+        rows.push(values);
+        next = id.checked_add(1)?;
+    }
+    Some(rows)
+}
+
 pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &mut Recorder) -> Result<Replays> {
-    let optional = database.optional(
-        DISPATCHES,
-        "pid queue_id stream_id dispatch_id group_segment_size private_segment_size \
-         grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z",
-    )?;
+    let (needed, optional) = (NEEDED.replace(' ', ", t."), database.optional(DISPATCHES, OPTIONAL)?);
     // Events are written in the order of their dispatches, so this join walks the table and never searches it.
     let select = format!(
-        "select t.kernel_id, t.event_id, e.stack_id, t.start, t.end, t.agent_id, {optional} \
-         from {{{DISPATCHES}}} t left join {{rocpd_event}} e on e.id = t.event_id"
+        "select t.{needed}, {optional}, e.stack_id from {{{DISPATCHES}}} t left join {{rocpd_event}} e on e.id = t.event_id"
     );
-    let parse = |row: &Row| {
-        let place = Place {
-            gpu: integer(row, 5),
-            pid: pids.get(integer(row, 6)),
-            queue: integer(row, 7),
-            stream: integer(row, 8),
-            thread: None,
-        };
-        let resources =
-            Resources { lds_bytes: integer(row, 10), scratch_bytes: integer(row, 11), ..Resources::default() };
-        let launched = Launched {
-            kernel: KernelId::default(),
-            launch: Launch { shape: Shape { grid: axes(row, 12), workgroup: axes(row, 15) }, resources },
-            place,
-            time: Interval::new(integer(row, 3), integer(row, 4)),
-            source_id: integer(row, 9),
-            correlation: integer(row, 2).filter(|id| *id != 0),
-            key: has_values.then(|| integer(row, 1)).flatten().map(Key::new),
-        };
-        (integer::<i64>(row, 0), launched)
-    };
+    let parse = |row: &Row| -> Values { std::array::from_fn(|column| integer(row, column)) };
+    let columns: Vec<_> = NEEDED.split(' ').chain(OPTIONAL.split(' ')).zip(0..).collect();
+    let events = database.layout("rocpd_event", &[("stack_id", STACK_ID)]);
+    let events = events.filter(|layout| layout.id_column.as_deref() == Some("id"));
+    let (layouts, location) =
+        (database.layout(DISPATCHES, &columns).zip(events).map(<[_; 2]>::from), database.file.location());
+    let shortcut = |range| from_pages(location, layouts.as_ref()?, range);
     let mut symbols = Cache::new();
     let mut first_events: IdMap<Option<(KernelId, u32)>> = IdMap::default();
     let mut replays = Replays::default();
-    database.scan(DISPATCHES, &select, parse, |(symbol, mut launched)| {
+    database.scan_with_shortcut(DISPATCHES, &select, shortcut, parse, |values| {
+        let (symbol, mut launched) = launched(values, pids, has_values);
         let (kernel, fixed) = symbols.get(symbol, || kernel(database, symbol, out))?;
         if let (Some(event), Some(id @ 1..)) = (launched.key, launched.source_id) {
             match first_events.slot(Key { scope: launched.place.pid.unwrap_or_default(), id }) {
