@@ -41,6 +41,8 @@ def variants(dispatch: Dispatch, counters: list[str], random: Random) -> dict[st
     def vary(values: Row) -> Row:
         return {name: round(float(str(value)) * random.uniform(0.98, 1.02)) for name, value in values.items()}
 
+    # Only the files of single passes have this column, and are known by it.
+    files |= {name: {"queue-id": 0, **values} for name, values in files.items() if name != "pmc_perf"}
     return {name: [vary(values) for _ in range(VARIANTS)] for name, values in files.items()}
 
 

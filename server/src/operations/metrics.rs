@@ -1,6 +1,7 @@
 //! Metrics derived from a run's counters.
 
 use std::fmt::Display;
+use std::thread;
 
 use profboard_analysis::distribution;
 use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
@@ -10,6 +11,9 @@ use profboard_model::Run;
 use profboard_store::{RunReader, Store};
 
 use super::{Error, Result, devices, narrow, runs};
+
+const MAX_THREADS: usize = 4;
+const SHARED_FROM_ROWS: usize = 2000;
 
 fn invalid(cause: impl Display) -> Error {
     Error::Invalid(cause.to_string())
@@ -23,13 +27,48 @@ pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api
     for mut samples in select(&reader, &run, query)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
-        let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+        let (gpu, items) = report(store, &reader, &mut samples, &catalogue, &wanted)?;
         catalogue.add_panels(&mut answer.panels);
         answer.gpus.push(gpu);
         answer.items.extend(items);
     }
     answer.total = answer.items.len() as u64;
     Ok(answer)
+}
+
+/// Shares the metrics of a large selection among threads.
+fn report(
+    store: &Store,
+    reader: &RunReader,
+    samples: &mut Samples,
+    catalogue: &Catalogue,
+    wanted: &[Metric],
+) -> Result<(api::MetricGpu, Vec<api::Metric>)> {
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let threads = if samples.kernels().len() >= SHARED_FROM_ROWS { cores } else { 1 };
+    let mut shares = wanted.chunks(wanted.len().div_ceil(threads).max(1));
+    let (record, first) = (reader.record(), shares.next().unwrap_or_default());
+    let describe = |reader: &RunReader, samples: &mut Samples, share: &[Metric]| {
+        metrics::report(samples, catalogue, share, &mut |id| reader.counter(id))
+    };
+    thread::scope(|scope| {
+        let start = |share| {
+            let mut samples = samples.clone();
+            let helper = scope.spawn(move || {
+                let own = store.open_run(&record.id).ok()?.filter(|own| own.record() == record)?;
+                describe(&own, &mut samples, share).ok()
+            });
+            (share, helper)
+        };
+        let helpers: Vec<_> = shares.map(start).collect();
+        let (gpu, mut items) = describe(reader, samples, first)?;
+        for (share, helper) in helpers {
+            // A helper gives up if the run has changed since this reader was opened.
+            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            items.extend(helped.map_or_else(|| describe(reader, samples, share), Ok)?.1);
+        }
+        Ok((gpu, items))
+    })
 }
 
 /// One metric or formula over the selected dispatches, for each kind of GPU that has it.

@@ -118,7 +118,10 @@ impl RunReader {
     pub fn counter(&self, counter: CounterId) -> Result<CounterColumn> {
         let query =
             "SELECT dispatches, data FROM counter_chunks WHERE dataset = ? AND counter = ? ORDER BY batch, rowid";
-        let mut column = CounterColumn { counter, ..CounterColumn::default() };
+        // Room that is never filled takes no memory, but a run of totals can claim any number of dispatches.
+        let room = self.record.dispatches.unwrap_or(0).min(1 << 20) as usize;
+        let (dispatches, values) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let mut column = CounterColumn { counter, dispatches, values };
         tables::select::<(), ()>(&self.snapshot, query, params![self.record.dataset, counter.0], |row| {
             let decode = |at| Column::decode(row.get_ref(at)?.as_blob().map_err(Error::damaged)?);
             column.dispatches.extend(decode(0)?.integers().iter().map(|&index| DispatchIndex(index as u32)));

@@ -41,13 +41,14 @@ pub fn columns_in_memory(all: &[CounterColumn]) -> impl FnMut(CounterId) -> Resu
 }
 
 /// The forms in which a run has one counter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Recorded {
     total: Option<CounterId>,
     instances: BTreeMap<u32, CounterId>,
 }
 
 /// The selected dispatches of one kind of GPU. Where a run has only totals, a row is a kernel's mean dispatch.
+#[derive(Clone)]
 pub struct Samples<'run> {
     pub(super) run: &'run Run,
     pub(super) format: &'run str,
