@@ -61,6 +61,7 @@ def page_requests(client: Client, run: dict[str, Any], other: str, end_ns: int) 
     keys = [kernel["key"] for kernel in kernels]
     lengths = [end_ns >> shift for shift in range(TRIES) if end_ns >> shift > 10_000]
     windows = [((end_ns - length) * turn // 3, length) for length in lengths for turn in (1, 2)]
+    found = client.api(f"{own}/timeline/search?q=layer&at={end_ns // 2}")["found"]
     kinds = {
         "overview": [own],
         **{part: [f"{own}/{part}"] for part in ("kernels", "kinds", "findings", "ranks", "timeline", "timeline/split")},
@@ -75,7 +76,7 @@ def page_requests(client: Client, run: dict[str, Any], other: str, end_ns: int) 
             for start, length in windows
         ],
         "timeline search": [f"{own}/timeline/search?q=layer%3C499%3E&at={start}" for start, _ in windows],
-        "timeline event": [f"{own}/timeline/event?row=0&at=0"],
+        "timeline event": [f"{own}/timeline/event?row={found['row']}&at={found['start_ns']}"],
         "comparison": [f"compare?{compared}"],
         "a row of the comparison": [f"compare/rows/{key}?{compared}" for key in keys],
         "architectures": [f"architectures?run={other}&run={run['id']}"],
