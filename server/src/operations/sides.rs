@@ -71,7 +71,7 @@ pub fn load(store: &Store, records: &[Arc<RunRecord>], warmup: u32) -> Result<Ve
 pub fn profile(reader: &RunReader, warmup: u32) -> Result<Profile> {
     let Profile { listed, run, mut summary } = Arc::unwrap_or_clone(profiles::whole(reader)?);
     if warmup > 0 && summary.listed_dispatches > 0 {
-        let (mut skipper, mut summarizer) = (WarmupSkipper::new(&run, warmup), Summarizer::default());
+        let (mut skipper, mut summarizer) = (WarmupSkipper::new(&run, warmup), Summarizer::without_activity());
         let mut written = Ok(());
         reader.scan_dispatches(None, |batch| {
             let kept = batch.iter().map(|(_, dispatch)| *dispatch).filter(|dispatch| skipper.keeps(dispatch));

@@ -1,23 +1,36 @@
 //! Duration statistics for each kernel: whole, and by launch shape, device and process.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
     Dispatch, DispatchIndex, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse,
     Resources, Run, Scope, Shape, Stats, Summary,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::statistics::{duration_stats, known_sum};
 
-/// Every dispatch, in twelve bytes. Those of one kernel, launch and lane are a group.
+const MAX_THREADS: usize = 4;
+const SHARED_FROM_DISPATCHES: usize = 200_000;
+
+/// Every dispatch, in twelve bytes.
 #[derive(Default)]
 pub(super) struct DispatchLog {
-    groups: IndexSet<(KernelId, LaunchId, LaneId), FxBuildHasher>,
     kernels: Vec<KernelId>,
+    by_kernel: Vec<KernelLog>,
+}
+
+/// A kernel's dispatches of one launch and lane are a group.
+#[derive(Default)]
+struct KernelLog {
+    /// With the number of dispatches in each.
+    groups: IndexMap<(LaunchId, LaneId), u64, FxBuildHasher>,
     /// The group and the duration of each dispatch.
-    by_kernel: Vec<DurationList<u32>>,
+    dispatches: DurationList<u32>,
 }
 
 /// The dispatches and totals of one kernel that fall in one scope.
@@ -32,11 +45,13 @@ impl DispatchLog {
     pub fn extend(&mut self, dispatches: &[Dispatch]) {
         self.kernels.extend(dispatches.iter().map(|dispatch| dispatch.kernel));
         for dispatch in dispatches {
-            let group = self.groups.insert_full((dispatch.kernel, dispatch.launch, dispatch.lane)).0;
             if dispatch.kernel.index() >= self.by_kernel.len() {
-                self.by_kernel.resize(dispatch.kernel.index() + 1, DurationList::default());
+                self.by_kernel.resize_with(dispatch.kernel.index() + 1, KernelLog::default);
             }
-            self.by_kernel[dispatch.kernel.index()].push(group as u32, dispatch.duration_ns);
+            let log = &mut self.by_kernel[dispatch.kernel.index()];
+            let group = log.groups.entry((dispatch.launch, dispatch.lane));
+            log.dispatches.push(group.index() as u32, dispatch.duration_ns);
+            *group.or_default() += 1;
         }
     }
 
@@ -46,9 +61,9 @@ impl DispatchLog {
 
     /// The kernel, launch and duration of each dispatch.
     pub fn launches(&self) -> impl Iterator<Item = (KernelId, LaunchId, Option<i64>)> {
-        self.by_kernel.iter().flat_map(DurationList::iter).map(|(group, duration)| {
-            let (kernel, launch, _) = self.groups[group as usize];
-            (kernel, launch, duration)
+        (0..).map(KernelId).zip(&self.by_kernel).flat_map(|(kernel, log)| {
+            let launches: Vec<LaunchId> = log.groups.keys().map(|(launch, _)| *launch).collect();
+            log.dispatches.iter().map(move |(group, duration)| (kernel, launches[group as usize], duration))
         })
     }
 
@@ -57,11 +72,28 @@ impl DispatchLog {
         run.kernel_totals.iter().for_each(|total| totals_of[total.kernel.index()].push(total));
 
         let mut summary = Summary { listed_dispatches: self.kernels.len() as u64, ..Summary::default() };
-        let none = DurationList::default();
-        for (kernel, totals) in totals_of.into_iter().enumerate() {
-            let dispatches = self.by_kernel.get(kernel).unwrap_or(&none);
-            self.summarize_kernel(run, KernelId(kernel as u32), dispatches, &totals, &mut summary);
-        }
+        let (next, none) = (AtomicUsize::new(0), KernelLog::default());
+        let work = || {
+            let kernels = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < totals_of.len());
+            let mut part = Summary::default();
+            for kernel in kernels {
+                let log = self.by_kernel.get(kernel).unwrap_or(&none);
+                log.summarize(run, KernelId(kernel as u32), &totals_of[kernel], &mut part);
+            }
+            part
+        };
+        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let threads = if self.kernels.len() < SHARED_FROM_DISPATCHES { 1 } else { cores() };
+        thread::scope(|scope| {
+            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+            let joined = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            for part in [work()].into_iter().chain(joined) {
+                summary.kernels.extend(part.kernels);
+                summary.resources.extend(part.resources);
+            }
+        });
+        summary.kernels.sort_by_key(|row| row.kernel);
+        summary.resources.sort_by_key(|row| row.kernel);
         let wholes: Vec<Stats> =
             summary.kernels.iter().filter(|row| row.scope == Scope::Whole).map(|row| row.stats).collect();
         // A run that recorded no kernels may well have launched some.
@@ -72,17 +104,10 @@ impl DispatchLog {
         }
         summary
     }
+}
 
-    fn summarize_kernel(
-        &self,
-        run: &Run,
-        kernel: KernelId,
-        dispatches: &DurationList<u32>,
-        totals: &[&KernelTotal],
-        summary: &mut Summary,
-    ) {
-        let mut calls_of_group: FxHashMap<u32, u64> = FxHashMap::default();
-        dispatches.iter().for_each(|(group, _)| *calls_of_group.entry(group).or_default() += 1);
+impl KernelLog {
+    fn summarize(&self, run: &Run, kernel: KernelId, totals: &[&KernelTotal], summary: &mut Summary) {
         let mut whole = None;
 
         // One kind of scope at a time, so that a hot kernel's durations are held once.
@@ -96,11 +121,10 @@ impl DispatchLog {
                 _ => process.map(Scope::Process),
             };
             let mut scopes: IndexSet<Scope, FxBuildHasher> = IndexSet::default();
-            let slot_of_group: FxHashMap<u32, usize> = (calls_of_group.keys())
-                .filter_map(|&group| {
-                    let (_, launch, lane) = self.groups[group as usize];
+            let slot_of_group: Vec<Option<usize>> = (self.groups.keys())
+                .map(|&(launch, lane)| {
                     let lane = run.lanes[lane.index()];
-                    Some((group, scopes.insert_full(scope(launch, lane.device, lane.process)?).0))
+                    Some(scopes.insert_full(scope(launch, lane.device, lane.process)?).0)
                 })
                 .collect();
             let total_slots: Vec<_> = (totals.iter())
@@ -109,7 +133,7 @@ impl DispatchLog {
                 })
                 .collect();
             // Most kernels run on one device, in one process.
-            let has_all = slot_of_group.len() == calls_of_group.len() && total_slots.len() == totals.len();
+            let has_all = slot_of_group.iter().all(Option::is_some) && total_slots.len() == totals.len();
             if let Some(stats) = whole.filter(|_| has_all && scopes.len() == 1) {
                 summary.kernels.push(KernelSummary { kernel, scope: scopes[0], stats });
                 continue;
@@ -118,10 +142,10 @@ impl DispatchLog {
             }
             let mut members: Vec<Members> = scopes.iter().map(|_| Members::default()).collect();
             total_slots.into_iter().for_each(|(slot, total)| members[slot].totals.push(total));
-            for (group, duration) in dispatches.iter() {
-                match (slot_of_group.get(&group), duration) {
-                    (Some(&slot), Some(duration)) => members[slot].durations.push(duration),
-                    (Some(&slot), None) => members[slot].untimed += 1,
+            for (group, duration) in self.dispatches.iter() {
+                match (slot_of_group[group as usize], duration) {
+                    (Some(slot), Some(duration)) => members[slot].durations.push(duration),
+                    (Some(slot), None) => members[slot].untimed += 1,
                     (None, _) => {}
                 }
             }
@@ -134,7 +158,7 @@ impl DispatchLog {
             whole = whole.or(summary.kernels.last().map(|row| row.stats));
         }
 
-        let single = calls_of_group.iter().map(|(&group, &calls)| (self.groups[group as usize].1, Some(calls)));
+        let single = self.groups.iter().map(|(&(launch, _), &calls)| (launch, Some(calls)));
         let mut uses: BTreeMap<Resources, Option<u64>> = BTreeMap::new();
         for (launch, calls) in single.chain(totals.iter().map(|total| (total.launch, total.calls))) {
             let sum = uses.entry(run.launches[launch.index()].resources).or_insert(Some(0));

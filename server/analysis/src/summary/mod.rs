@@ -15,11 +15,12 @@ use self::counters::CounterSums;
 use self::kernels::DispatchLog;
 use crate::statistics::known_sum;
 
-/// Holds about 13 bytes for each dispatch, since exact quantiles need every duration.
+/// Holds about 17 bytes for each dispatch, since exact quantiles need every duration.
 #[derive(Default)]
 pub struct Summarizer {
     dispatches: DispatchLog,
     intervals: Intervals,
+    skips_activity: bool,
     counters: CounterSums,
     spans: FxHashMap<(SpanKind, LabelId), SpanSums>,
 }
@@ -46,7 +47,9 @@ impl Sink for Summarizer {
         match batch {
             Batch::Dispatches(dispatches) => {
                 self.dispatches.extend(dispatches);
-                self.intervals.extend(dispatches);
+                if !self.skips_activity {
+                    self.intervals.extend(dispatches);
+                }
             }
             Batch::Counters(columns) => columns.iter().for_each(|column| self.counters.add(column, &self.dispatches)),
             Batch::Spans(spans) => {
@@ -61,6 +64,11 @@ impl Sink for Summarizer {
 }
 
 impl Summarizer {
+    /// Quicker, for a comparison: the summary does not say how busy the GPUs were.
+    pub fn without_activity() -> Self {
+        Self { skips_activity: true, ..Self::default() }
+    }
+
     pub fn finish(self, run: &Run) -> Summary {
         let mut summary = self.dispatches.summarize(run);
         summary.operators = operators::summarize(run, self.dispatches.launches());

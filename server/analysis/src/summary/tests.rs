@@ -32,6 +32,18 @@ fn each_shape_has_its_own_quantiles() {
 }
 
 #[test]
+fn a_run_that_is_shared_among_threads_keeps_its_kernels_in_order() {
+    let summary = summarize(|builder| {
+        let kernels: Vec<KernelId> = (0..50).map(|number| builder.kernel(&format!("k{number}"))).collect();
+        for &kernel in kernels.iter().cycle().take(250_000) {
+            builder.dispatch(Dispatch { kernel, duration_ns: Some(kernel.0.into()), ..Dispatch::default() }).unwrap();
+        }
+    });
+    let rows = summary.kernels.iter().map(|row| (row.kernel.0, row.stats.total_ns));
+    assert!(rows.eq((0..50).map(|kernel| (kernel, Some(5000 * i64::from(kernel))))));
+}
+
+#[test]
 fn one_unknown_duration_makes_the_times_unknown() {
     let summary = summarize(|builder| {
         launch(builder, 64, Some(10));

@@ -123,11 +123,19 @@ impl Lines {
         self.bytes.clear();
         self.number += 1;
         let (number, limit) = (self.number, self.file.context().limits.line_bytes);
-        let read = self.reader.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut self.bytes);
-        match read.map_err(|error| self.file.error(format!("line {number}: {error}")))? {
-            0 => return Ok(None),
-            count if count > limit => return Err(self.file.error(format!("line {number}: {}", too_long(limit)))),
-            _ => {}
+        while self.bytes.last() != Some(&b'\n') {
+            let ahead = self.reader.fill_buf().map_err(|error| self.file.error(format!("line {number}: {error}")))?;
+            let length = memchr::memchr(b'\n', ahead).map_or(ahead.len(), |end| end + 1);
+            if length == 0 {
+                break;
+            } else if self.bytes.len() + length > limit {
+                return Err(self.file.error(format!("line {number}: {}", too_long(limit))));
+            }
+            self.bytes.extend_from_slice(&ahead[..length]);
+            self.reader.consume(length);
+        }
+        if self.bytes.is_empty() {
+            return Ok(None);
         }
         let text = match str::from_utf8(&self.bytes) {
             Ok(text) => text,

@@ -67,7 +67,8 @@ pub fn profile(reader: &RunReader, range: TimeRange, warmup: u32) -> Result<Prof
     let filter = RangeFilter::new(&run, &timeline, checked(&run, &timeline, range)?);
     // Totals have no start times, and so lie in no range.
     let run = Run { kernel_totals: Vec::new(), counter_totals: Vec::new(), span_totals: Vec::new(), ..run };
-    let (mut skipper, mut summarizer, mut written) = (WarmupSkipper::new(&run, warmup), Summarizer::default(), Ok(()));
+    let (mut skipper, mut summarizer, mut written) =
+        (WarmupSkipper::new(&run, warmup), Summarizer::without_activity(), Ok(()));
     reader.scan_dispatches_near(Some(filter.extent()), None, |batch| {
         let in_range = batch.iter().map(|(_, dispatch)| *dispatch).filter(|dispatch| filter.keeps(dispatch));
         let kept = in_range.filter(|dispatch| warmup == 0 || skipper.keeps(dispatch));

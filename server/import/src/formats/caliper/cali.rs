@@ -1,12 +1,12 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
 use super::globals::VERSION;
-use super::line::{Fields, RECORD_START};
+use super::line::RECORD_START;
 use super::nodes::Nodes;
+use super::read_ahead::each_line;
 use super::record::{Consumer, Contents, Record};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::text::Lines;
 
 /// With `output=stdout` the program's own output comes first.
 pub(super) fn recognise(file: &InputFile) -> bool {
@@ -14,30 +14,31 @@ pub(super) fn recognise(file: &InputFile) -> bool {
 }
 
 fn kind(line: &str) -> Option<&str> {
-    line.strip_prefix(RECORD_START)?.split(',').next()
+    let rest = line.strip_prefix(RECORD_START)?;
+    Some(&rest[..rest.bytes().position(|byte| byte == b',').unwrap_or(rest.len())])
 }
 
 pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
-    let mut lines = Lines::open(file)?;
     let mut nodes = Nodes::new(file.context().limits.nesting);
-    let (mut fields, mut record) = (Fields::default(), Record::default());
+    let mut record = Record::default();
     let mut globals: Option<Vec<(String, String)>> = None;
     let (mut records, mut has_started, mut is_cut, mut is_padded) = (0, false, false, false);
     let mut stray_lines: Option<(u64, u64)> = None;
-    while let Some(line) = lines.next_line()? {
+    let wants_records = consumer.wants(&nodes.names.attributes);
+    each_line(file, wants_records, |line, fields, parsed| {
         // A value can end in a space, but the first record never does unless every line was padded.
         if !has_started {
             is_padded = line.text.ends_with([' ', '\t']);
         }
         let text = if is_padded { line.text.trim() } else { line.text.trim_start() };
         let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
-        let mut parse = || fields.parse(text).map_err(str::to_owned);
+        let mut parse = || parsed.filter(|_| !is_padded).unwrap_or_else(|| fields.parse(text)).map_err(str::to_owned);
         match kind(text) {
             // With no globals after it, an unfinished record may have lost the end of its last number.
             Some("node" | "ctx") if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) => {
                 is_cut = true
             }
-            Some("node") => match parse().and_then(|()| nodes.define(&fields, text)) {
+            Some("node") => match parse().and_then(|()| nodes.define(fields, text)) {
                 Ok(()) => {}
                 Err(_) if !line.is_terminated => is_cut = true,
                 Err(cause) => return Err(refuse(&cause)),
@@ -45,7 +46,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             Some("ctx") => {
                 records += 1;
                 if consumer.wants(&nodes.names.attributes) {
-                    match parse().and_then(|()| nodes.expand(&fields, text, &mut record)) {
+                    match parse().and_then(|()| nodes.expand(fields, text, &mut record)) {
                         Ok(()) => consumer.record(&nodes.names, &mut record)?,
                         Err(cause) => consumer.bad_record(&cause),
                     }
@@ -54,19 +55,20 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             Some("globals") if globals.is_some() => {
                 return Err(refuse("a second globals record: two jobs wrote to this file, or two files were joined"));
             }
-            Some("globals") => match parse().and_then(|()| nodes.globals(&fields, text)) {
+            Some("globals") => match parse().and_then(|()| nodes.globals(fields, text)) {
                 Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
                     globals = Some(found)
                 }
                 Err(cause) if line.is_terminated => return Err(refuse(&cause)),
                 _ => is_cut = true,
             },
-            _ if text.is_empty() || !has_started => continue,
+            _ if text.is_empty() || !has_started => return Ok(()),
             _ if !line.is_terminated && globals.is_none() => is_cut = true,
             _ => stray_lines.get_or_insert((line.number, 0)).1 += 1,
         }
         has_started = true;
-    }
+        Ok(())
+    })?;
 
     let lacks_globals = globals.is_none() && !predates_globals(&nodes);
     if records == 0 && (is_cut || lacks_globals) {

@@ -15,6 +15,7 @@ mod metric;
 mod nodes;
 mod placed;
 mod profile;
+mod read_ahead;
 mod record;
 mod series;
 mod split;
