@@ -94,7 +94,8 @@ def markdown(results: Sequence[Result], is_judged: bool) -> str:
         return "not run" if holds is None else "scaled" if not is_judged else "yes" if holds else "**no**"
 
     def cost(timing: Timing) -> str:
-        return duration(timing.seconds) + (f", {size(timing.peak_bytes)}" if timing.peak_bytes else "")
+        resources = f" (CPU {duration(timing.cpu_seconds)}, {size(timing.peak_bytes)})"
+        return duration(timing.seconds) + (resources if timing.peak_bytes else "")
 
     def race(one: Race) -> list[str]:
         ratio = f"{one.peer.seconds / one.ours.seconds:,.1f}\N{MULTIPLICATION SIGN}" if one.peer else ""
@@ -102,15 +103,14 @@ def markdown(results: Sequence[Result], is_judged: bool) -> str:
         if one.times_smaller:
             target += f", in 1/{one.times_smaller} of the memory"
             ratio += f", in 1/{one.peer.peak_bytes / one.ours.peak_bytes:.0f}" if one.peer else ""
-        cpu = duration(one.ours.cpu_seconds) if one.ours.cpu_seconds else ""
         peer = cost(one.peer) if one.peer else "not run"
-        return [one.work, cost(one.ours), cpu, one.peer_name, peer, ratio, target, verdict(one.holds)]
+        return [one.work, cost(one.ours), one.peer_name, peer, ratio, target, verdict(one.holds)]
 
     limits = [one for one in results if isinstance(one, Limit)]
     parts = [
         machine(),
         table(
-            ["Work", "profboard", "Its CPU time", "Peer", "The peer's", "Faster by", "Target", "Holds"],
+            ["Work", "profboard", "Peer", "The peer's", "Faster by", "Target", "Holds"],
             (race(one) for one in results if isinstance(one, Race)),
         ),
         table(

@@ -48,10 +48,10 @@ class Client:
         self.host = host
         self._connection = HTTPConnection(host, timeout=120)
 
-    def fetch(self, path: str) -> Reply:
+    def fetch(self, path: str, encodings: str = "gzip") -> Reply:
         start = time.perf_counter()
         try:
-            self._connection.request("GET", path, headers={"accept-encoding": "gzip"})
+            self._connection.request("GET", path, headers={"accept-encoding": encodings})
             response = self._connection.getresponse()
             sent = response.read()
         except (OSError, HTTPException) as error:
