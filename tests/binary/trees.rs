@@ -123,3 +123,21 @@ fn a_study_gives_its_efficiency_facets_and_time_series() {
     assert_eq!(series["items"][0]["points"][0], json!([0.0, 4.75e8]));
     assert_eq!(server.get(&format!("ensembles?runs={},{}", ids[0], ids[1]))["runs"], 2);
 }
+
+#[test]
+fn comparisons_and_findings_narrow_to_a_rank() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.json(&["import", &sample("rocpd-mi300x-two-ranks")])["runs"][0]["id"].as_str().unwrap().to_owned();
+    let top = sandbox.json(&["kernels", &id, "--rank", "1"])[0].clone();
+    let comparison = sandbox.json(&["compare", &id, &id, "--rank", "1"]);
+    let row = comparison["rows"].as_array().unwrap().iter().find(|row| row["kernel"] == top["name"]).unwrap();
+    assert_eq!((&row["cells"][0]["total_ns"], &comparison["ranks"]), (&top["total_ns"], &json!([0, 1])));
+    assert_ne!(top["total_ns"], sandbox.json(&["kernels", &id])[0]["total_ns"]);
+    sandbox.run(&["compare", &id, &id, "--rank", "1", "--warmup", "1"]).assert_failed(1, "warm-up");
+
+    let server = sandbox.serve(&[]);
+    let times =
+        |part: &str| column(&server.get(&format!("runs/{id}/findings?{part}"))["items"], "total_ns")[0].as_i64();
+    assert_eq!(times("rank=0").zip(times("rank=1")).map(|(a, b)| a + b), Some(times("").unwrap()));
+    sandbox.run(&["compare", &id, &id, "--rank", "7"]).assert_failed(1, "no rank 7");
+}

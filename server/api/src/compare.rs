@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Run};
+use crate::{Bin, Narrowing, Run};
 
 /// The query of `GET /compare`, and of the page `/compare`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,15 @@ pub struct CompareQuery {
     pub by: Option<Subject>,
     /// Compares regions by their GPU time, not their time on the host.
     pub gpu_time: bool,
+    /// Only what this rank, or this device, did in each run.
+    pub rank: Option<u32>,
+    pub device: Option<u32>,
+}
+
+impl CompareQuery {
+    pub fn part(&self) -> Narrowing {
+        Narrowing { rank: self.rank, device: self.device }
+    }
 }
 
 /// `GET /compare`. With the same query, `GET /compare/export/{format}` downloads it as `html`, `md` or `csv`.
@@ -43,6 +52,9 @@ pub struct Comparison {
     pub subjects: Vec<Subject>,
     /// Whether the query's `gpu_time` has anything to show.
     pub has_gpu_region_times: bool,
+    /// The values of the query's `rank` and `device` that every run has.
+    pub ranks: Vec<u32>,
+    pub devices: Vec<u32>,
     /// Ranked by time gained or lost.
     pub rows: Vec<ComparedRow>,
     /// Rows that the query left out by key or as set-up.

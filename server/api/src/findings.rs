@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct FindingQuery {
     /// A kernel's key, its name, or a part of the name that no other has. All kernels, when absent.
     pub kernel: Option<String>,
+    /// Only what this rank, or this device, did.
+    pub rank: Option<u32>,
+    pub device: Option<u32>,
 }
 
 /// `GET /runs/{id}/findings`.

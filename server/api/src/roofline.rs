@@ -15,6 +15,9 @@ pub struct RooflineQuery {
     pub level: Option<String>,
     /// Whose operations count, such as `FP32` or `MFMA_F16`. All together, when absent.
     pub precision: Option<String>,
+    /// Only what this rank, or this device, did in the first run.
+    pub rank: Option<u32>,
+    pub device: Option<u32>,
 }
 
 /// `GET /roofline`.

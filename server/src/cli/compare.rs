@@ -35,6 +35,12 @@ pub struct Args {
     /// Compare regions by their GPU time
     #[arg(long)]
     gpu_time: bool,
+    /// Compare only what this rank did in each run
+    #[arg(long)]
+    rank: Option<u32>,
+    /// Compare only what this device did in each run, counting a run's devices from 0
+    #[arg(long, value_name = "INDEX")]
+    device_index: Option<u32>,
     /// How many rows the table shows
     #[arg(long, default_value_t = 30, value_name = "COUNT")]
     top: usize,
@@ -72,6 +78,8 @@ impl Args {
                 .collect::<Result<_, _>>()?,
             by: subjects.into_iter().find_map(|(is_chosen, subject)| is_chosen.then_some(subject)),
             gpu_time: self.gpu_time,
+            rank: self.rank,
+            device: self.device_index,
             filter,
             hide,
             hide_setup,

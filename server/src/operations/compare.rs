@@ -6,7 +6,7 @@ use profboard_api::{self as api, CompareQuery};
 use profboard_model::{Dispatch, KernelId, Run};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, runs, sides, timeline, trees};
+use super::{Error, Result, narrow, runs, sides, timeline, trees};
 
 /// Counters and metrics are read for this many runs of a side.
 pub const MEASURED_RUNS: usize = 5;
@@ -28,6 +28,17 @@ pub fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
     };
     let mut sides: Vec<Vec<Profile>> = texts.map(load).collect::<Result<_>>()?;
     trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
+    let part = query.part();
+    if part != api::Narrowing::default() {
+        for profile in sides.iter_mut().flatten() {
+            if query.warmup > 0 || profile.listed.range.is_some() {
+                let cause = "one rank or device cannot be compared with a warm-up skipped, or over a range of time";
+                return Err(Error::Invalid(cause.to_owned()));
+            }
+            narrow::profile(store, profile, &part)?;
+            *profile = std::mem::take(profile).unaveraged();
+        }
+    }
     Ok(sides)
 }
 
@@ -66,9 +77,10 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
         let mut measured = 0;
         for (profile, sample) in with_kernels {
             let reader = runs::open(store, &profile.listed.id)?;
-            sample.durations = durations(&reader, profile, &sample.kernels, query.warmup)?;
-            // Counters are summed over the whole run, so a range has none to show.
-            if profile.listed.range.is_none() && !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
+            sample.durations = durations(&reader, profile, &sample.kernels, query)?;
+            // Counters are summed over the whole run, so a range or a part has none to show.
+            let is_whole = profile.listed.range.is_none() && query.part() == api::Narrowing::default();
+            if is_whole && !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
                 measure(&reader, &profile.run, sample)?;
                 measured += 1;
             }
@@ -77,11 +89,12 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
     Ok(compare::row_detail(&sides, &samples))
 }
 
-fn durations(reader: &RunReader, profile: &Profile, kernels: &[KernelId], warmup: u32) -> Result<Vec<i64>> {
+fn durations(reader: &RunReader, profile: &Profile, kernels: &[KernelId], query: &CompareQuery) -> Result<Vec<i64>> {
+    let (part, warmup) = (narrow::part(&profile.run, &query.part())?, query.warmup);
     let (mut skipper, mut durations) = (WarmupSkipper::new(&profile.run, warmup), Vec::new());
     let range = timeline::filter_of(reader, profile)?;
     let mut take = |dispatch: &Dispatch| {
-        if warmup == 0 || skipper.keeps(dispatch) {
+        if part.has_dispatch(dispatch) && (warmup == 0 || skipper.keeps(dispatch)) {
             durations.extend(dispatch.duration_ns);
         }
     };

@@ -8,7 +8,7 @@ use profboard_store::{RunReader, Store};
 
 use super::compare::{MEASURED_RUNS, borrowed, load};
 use super::metrics::chosen;
-use super::{Error, Result, devices, runs};
+use super::{Error, Result, devices, narrow, runs};
 
 pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery) -> Result<api::ComparedMetrics> {
     let mut loaded = load(store, &CompareQuery { warmup: 0, ..sides.clone() })?;
@@ -37,7 +37,7 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
         let mut gpus: Vec<(api::MetricGpu, Vec<api::Metric>)> = Vec::new();
         for (run, profile) in profiles.iter().enumerate().filter(is_counted).take(MEASURED_RUNS) {
             let (reader, kernels) = (runs::open(store, &profile.listed.id)?, kernels(run).unwrap_or_default());
-            let dispatches = dispatches(&reader, &profile.run, kernels, sides.warmup)?;
+            let dispatches = dispatches(&reader, &profile.run, kernels, sides)?;
             let selection = Selection { kernels: kernels.to_vec(), ..Selection::default() };
             // Totals that cannot be split by GPU leave the column empty.
             for mut samples in
@@ -74,11 +74,12 @@ fn dispatches(
     reader: &RunReader,
     run: &Run,
     kernels: &[KernelId],
-    warmup: u32,
+    query: &CompareQuery,
 ) -> Result<Vec<(DispatchIndex, Dispatch)>> {
-    let mut all = reader.dispatches(kernels.first().copied().filter(|_| kernels.len() == 1))?;
+    let mut all =
+        narrow::dispatches(reader, run, &query.part(), kernels.first().copied().filter(|_| kernels.len() == 1))?;
     all.retain(|(_, dispatch)| kernels.is_empty() || kernels.contains(&dispatch.kernel));
-    let mut skipper = WarmupSkipper::new(run, warmup);
+    let mut skipper = WarmupSkipper::new(run, query.warmup);
     let kept: Vec<_> = all.iter().copied().filter(|(_, dispatch)| skipper.keeps(dispatch)).collect();
     Ok(if kept.is_empty() { all } else { kept })
 }

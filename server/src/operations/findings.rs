@@ -5,18 +5,24 @@ use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Gpu, Source, Studied};
 use profboard_analysis::metrics::Selection;
 use profboard_analysis::{architectures, findings, roofline, views};
-use profboard_api as api;
+use profboard_api::{self as api, Narrowing};
 use profboard_model::{KernelId, Run, Summary};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, devices, runs};
+use super::{Error, Result, devices, narrow, runs};
 
 fn invalid(cause: impl ToString) -> Error {
     Error::Invalid(cause.to_string())
 }
 
-fn study(reader: &RunReader, run: &Run, devices: &Devices, only: Option<KernelId>) -> Result<Vec<Gpu>> {
-    let dispatches = if run.counters.is_empty() { Vec::new() } else { reader.dispatches(only)? };
+fn study(
+    reader: &RunReader,
+    run: &Run,
+    devices: &Devices,
+    part: &Narrowing,
+    only: Option<KernelId>,
+) -> Result<Vec<Gpu>> {
+    let dispatches = if run.counters.is_empty() { Vec::new() } else { narrow::dispatches(reader, run, part, only)? };
     let record = reader.record();
     let source =
         Source { run, format: &record.format, dispatches: &dispatches, devices, corrected: &record.correction.facts };
@@ -24,13 +30,18 @@ fn study(reader: &RunReader, run: &Run, devices: &Devices, only: Option<KernelId
 }
 
 pub fn findings(store: &Store, run: &str, query: api::FindingQuery) -> Result<api::Findings> {
-    let (reader, devices) = (runs::open(store, run)?, devices::catalogue(store)?);
+    let (part, devices) = (Narrowing { rank: query.rank, device: query.device }, devices::catalogue(store)?);
+    let (reader, mut summary) = narrow::open(store, run, &part, RunReader::summary_without_counters)?;
     let mut run = reader.run()?;
+    narrow::part(&run, &part)?.apply(&mut run);
     devices.complete(&mut run);
     let query = api::MetricQuery { kernel: query.kernel, ..api::MetricQuery::default() };
     let only = Selection::of(&query, &run).map_err(invalid)?.kernels.pop();
-    let summary = Summary { counters: reader.counter_summaries(only)?, ..reader.summary_without_counters()? };
-    Ok(findings::findings(&run, &summary, &study(&reader, &run, &devices, only)?, only))
+    if part == Narrowing::default() {
+        summary.counters = reader.counter_summaries(only)?;
+    }
+    summary.counters.retain(|row| only.is_none_or(|only| row.kernel == only));
+    Ok(findings::findings(&run, &summary, &study(&reader, &run, &devices, &part, only)?, only))
 }
 
 pub fn gpus(store: &Store, run: &str) -> Result<Vec<api::RunGpu>> {
@@ -49,27 +60,30 @@ pub fn gpus(store: &Store, run: &str) -> Result<Vec<api::RunGpu>> {
     Ok(gpus.iter().map(described).collect())
 }
 
-fn load(store: &Store, ids: &[String]) -> Result<Vec<Studied>> {
+/// `first` is the part of the first run that counts.
+fn load(store: &Store, ids: &[String], first: &Narrowing) -> Result<Vec<Studied>> {
     if ids.len() > MAX_SIDES {
         return Err(invalid(format!("at most {MAX_SIDES} runs can stand side by side")));
     }
     let devices = devices::catalogue(store)?;
-    let studied = |id: &String| {
-        let reader = runs::open(store, id)?;
-        let (mut run, summary) = (reader.run_with_regions()?, reader.summary_without_counters()?);
-        devices.complete(&mut run);
-        let gpus = study(&reader, &run, &devices, None)?;
-        Ok(Studied { profile: Profile { listed: runs::describe(reader.record()), run, summary }, gpus })
+    let studied = |(place, id): (usize, &String)| {
+        let (reader, part) = (runs::open(store, id)?, if place == 0 { first.clone() } else { Narrowing::default() });
+        let (run, summary) = (reader.run_with_regions()?, reader.summary_without_counters()?);
+        let mut profile = Profile { listed: runs::describe(reader.record()), run, summary };
+        narrow::profile(store, &mut profile, &part)?;
+        devices.complete(&mut profile.run);
+        Ok(Studied { gpus: study(&reader, &profile.run, &devices, &part, None)?, profile })
     };
-    ids.iter().map(studied).collect()
+    ids.iter().enumerate().map(studied).collect()
 }
 
 pub fn roofline(store: &Store, query: &api::RooflineQuery) -> Result<api::Roofline> {
-    roofline::roofline(&load(store, &query.run)?, query).map_err(invalid)
+    roofline::roofline(&load(store, &query.run, &Narrowing { rank: query.rank, device: query.device })?, query)
+        .map_err(invalid)
 }
 
 pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<api::Architectures> {
-    let runs = load(store, &query.run)?;
+    let runs = load(store, &query.run, &Narrowing::default())?;
     if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
         let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
         let api::Benchmarks { headline, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;

@@ -1,8 +1,10 @@
 //! One rank's or one device's part of a run.
 
+use profboard_analysis::compare::Profile;
 use profboard_analysis::narrow::{Part, PartSummarizer};
+use profboard_analysis::views;
 use profboard_api::Narrowing;
-use profboard_model::{CounterColumn, CounterId, Run, Summary};
+use profboard_model::{CounterColumn, CounterId, Dispatch, DispatchIndex, KernelId, Run, Summary};
 use profboard_store::{RunReader, Store};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -66,4 +68,30 @@ pub fn run_with_regions(reader: &RunReader, narrowing: &Narrowing) -> Result<Run
     let mut run = reader.run_with_regions()?;
     part(&run, narrowing)?.apply(&mut run);
     Ok(run)
+}
+
+/// Leaves in a whole run's profile only what the part did.
+pub fn profile(store: &Store, profile: &mut Profile, narrowing: &Narrowing) -> Result<()> {
+    if *narrowing == Narrowing::default() {
+        return Ok(());
+    }
+    part(&profile.run, narrowing)?.apply(&mut profile.run);
+    profile.summary = open(store, &profile.listed.id, narrowing, RunReader::summary_without_counters)?.1;
+    if let Some(device) = narrowing.device.and_then(|device| profile.run.devices.get(device as usize)) {
+        let only = std::slice::from_ref(device);
+        (profile.listed.arch, profile.listed.products) = (views::architectures(only), views::products(only));
+    }
+    Ok(())
+}
+
+/// The part's dispatches of one kernel, or of all.
+pub fn dispatches(
+    reader: &RunReader,
+    run: &Run,
+    narrowing: &Narrowing,
+    kernel: Option<KernelId>,
+) -> Result<Vec<(DispatchIndex, Dispatch)>> {
+    let (part, mut dispatches) = (part(run, narrowing)?, reader.dispatches(kernel)?);
+    dispatches.retain(|(_, dispatch)| part.has_dispatch(dispatch));
+    Ok(dispatches)
 }

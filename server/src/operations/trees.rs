@@ -76,6 +76,7 @@ pub fn difference(store: &Store, query: &api::CompareQuery) -> Result<api::TreeD
         let mut profiles = sides::load(store, &sides::resolve(store, side)?, 0)?;
         for profile in &mut profiles {
             let own = add_ranges(store, profile)?;
+            narrow::part(&profile.run, &query.part())?.apply(&mut profile.run);
             notes.extend(own.into_iter().map(|note| format!("`{}`: {note}", profile.listed.name)));
         }
         Ok::<_, Error>(profiles)

@@ -7,14 +7,14 @@ use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, RunDetai
 
 use super::Target;
 use crate::client::Remote;
-use crate::components::{Command, Empty, Headline, Pager, Warnings, loaded, redrawn};
+use crate::components::{Command, Empty, Headline, Pager, Warnings, loaded, narrowed, redrawn};
 
 const PAGE_KERNELS: usize = 20;
 
 /// For the tab of a run.
 pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     let (id, page) = (StoredValue::new(run.run.id.clone()), crate::address::Address::current().watch("findings.page"));
-    loaded(Remote::<Findings>::new(move || format!("runs/{}/findings", id.get_value())), move |found| {
+    loaded(Remote::<Findings>::new(move || narrowed(format!("runs/{}/findings", id.get_value()))), move |found| {
         let warnings = view! { <Warnings warnings=found.warnings.clone() /> };
         if found.items.is_empty() {
             return view! { {warnings}{nothing()} }.into_any();
@@ -38,7 +38,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
 /// For a kernel's page. Where it `is_expected` that there are findings, it says so if there are none.
 pub fn of_kernel(target: &Target, is_expected: bool) -> AnyView {
     let route = format!("runs/{}/findings?kernel={}", target.run.run.id, target.kernel.as_deref().unwrap_or_default());
-    let remote = Remote::<Findings>::new(move || route.clone());
+    let remote = Remote::<Findings>::new(move || narrowed(route.clone()));
     let show = move |found: Arc<Findings>| {
         let cards = found.items.iter().map(|item| {
             let title = item.gpu.as_ref().map_or("Findings".to_owned(), |gpu| format!("Findings on {gpu}"));

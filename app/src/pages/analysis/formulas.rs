@@ -19,9 +19,8 @@ pub fn view(target: Target, choices: Choices) -> AnyView {
     let add = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let text = typed.get_untracked().trim().to_owned();
-        let route = target
-            .read_value()
-            .narrowed_route("metrics", MetricQuery { formula: Some(text.clone()), ..MetricQuery::default() });
+        let route =
+            target.read_value().route("metrics", MetricQuery { formula: Some(text.clone()), ..MetricQuery::default() });
         spawn_local(async move {
             let failure = client::get::<Metrics>(&route).await.err();
             // The page may have been left meanwhile.
@@ -67,7 +66,7 @@ fn card(target: Target, choices: Choices, text: String) -> AnyView {
     let (address, target, text) = (Address::current(), StoredValue::new(target), StoredValue::new(text));
     let route = move |route: &str| {
         let query = MetricQuery { formula: Some(text.get_value()), norm: choices.norm(), ..MetricQuery::default() };
-        target.read_value().narrowed_route(route, query)
+        target.read_value().route(route, query)
     };
     let remote = Remote::<Metrics>::new(move || route("metrics"));
     let figures = loaded(remote, move |metrics| {

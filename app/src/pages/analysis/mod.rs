@@ -28,12 +28,7 @@ impl Target {
     /// `route` is `metrics` or `metrics/series`.
     fn route(&self, route: &str, query: MetricQuery) -> String {
         let query = MetricQuery { kernel: self.kernel.clone(), ..query };
-        format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query))
-    }
-
-    /// The same, for the rank or device that the page is narrowed to.
-    fn narrowed_route(&self, route: &str, query: MetricQuery) -> String {
-        crate::components::narrowed(self.route(route, query))
+        crate::components::narrowed(format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query)))
     }
 }
 

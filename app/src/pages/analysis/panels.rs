@@ -75,7 +75,7 @@ pub fn view(target: Target) -> AnyView {
     let target = StoredValue::new(target);
     let remote = Remote::<Metrics>::new(move || {
         let query = MetricQuery { panel: choices.panel(), search: choices.search(), ..MetricQuery::default() };
-        target.read_value().narrowed_route("metrics", MetricQuery { norm: choices.norm(), ..query })
+        target.read_value().route("metrics", MetricQuery { norm: choices.norm(), ..query })
     });
     let panels = Memo::new(move |_| remote.value().map(|metrics| metrics.panels.clone()).unwrap_or_default());
     let tables = loaded(remote, move |metrics| {
@@ -115,7 +115,7 @@ fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> A
                 [metric.mean, metric.min, metric.max].iter().filter(|_| has_spread).map(|value| figure(*value, None)),
             );
             cells.extend([figure(metric.peak, None), Cell::share(metric.of_peak)].into_iter().filter(|_| has_peaks));
-            let series = target.narrowed_route(
+            let series = target.route(
                 "metrics/series",
                 MetricQuery { panel: Some(metric.id.clone()), norm, ..MetricQuery::default() },
             );

@@ -11,7 +11,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{
-    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Warnings, loaded, redrawn,
+    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Warnings, loaded, narrowed, redrawn,
 };
 
 const MAX_OVERLAYS: usize = 7;
@@ -20,10 +20,8 @@ fn remote(runs: Signal<Vec<String>>, kernel: Option<String>) -> Remote<Roofline>
     let address = Address::current();
     Remote::new(move || {
         let (level, precision) = (address.get("level"), address.get("precision"));
-        format!(
-            "roofline?{}",
-            link::query(&RooflineQuery { run: runs.get(), kernel: kernel.clone(), level, precision })
-        )
+        let query = RooflineQuery { run: runs.get(), kernel: kernel.clone(), level, precision, ..Default::default() };
+        narrowed(format!("roofline?{}", link::query(&query)))
     })
 }
 

@@ -127,6 +127,18 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
             {has_gpu_times.then(|| view! { <Switch param="gpu_time" label="GPU time of regions" /> })}
         })
     };
+    let parts = Memo::new(move |_| {
+        remote.value().map(|found| [found.ranks.clone(), found.devices.clone()]).unwrap_or_default()
+    });
+    let part_choices = move || {
+        let choices = [("rank", "Rank"), ("device", "Device")].into_iter().zip(parts.get());
+        let choices = choices.filter(|(_, numbers)| numbers.len() > 1).map(|((param, label), numbers)| {
+            let each = numbers.iter().map(|number| (number.to_string(), format!("{label} {number}")));
+            let options = [(String::new(), format!("All {param}s"))].into_iter().chain(each).collect();
+            view! { <Choice param label options resets="warmup" /> }
+        });
+        choices.collect_view().into_any()
+    };
     let warmups = [
         ("", "Keep all dispatches"),
         ("1", "Skip each first dispatch"),
@@ -142,6 +154,7 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
             <SearchBox param="filter" label="Filter by text or /pattern/" />
             <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
             {redrawn(move || choices().into_any())}
+            {redrawn(part_choices)}
             <div hidden=lacks_calls><Switch param="hide_setup" label="Hide set-up kernels" /></div>
         </div>
     }

@@ -13,7 +13,7 @@ use super::analysis::{self, MANY_COUNTERS, Target};
 use crate::client::Remote;
 use crate::components::{
     CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, follow_part, loaded, narrowed,
-    never_narrowed, part_picker, tabbed,
+    part_picker, tabbed,
 };
 
 /// What the page's tabs draw from.
@@ -43,7 +43,7 @@ const TABS: &[Tab<Subject>] = &[
         id: "analysis",
         title: "Analysis",
         applies: Subject::has_analysis,
-        view: |subject| never_narrowed(analysis::overview::view(subject.target())),
+        view: |subject| analysis::overview::view(subject.target()),
     },
     Tab { id: "durations", title: "Durations", applies: |_| true, view: durations::view },
     Tab {

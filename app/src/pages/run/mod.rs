@@ -56,13 +56,13 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
         id: "findings",
         title: "Findings",
         applies: |run| run.run.kernels > Some(0),
-        view: |run| never_narrowed(analysis::findings::of_run(run)),
+        view: analysis::findings::of_run,
     },
     Tab {
         id: "roofline",
         title: "Roofline",
         applies: |run| run.overview.counters > 0,
-        view: |run| never_narrowed(analysis::roofline::of_run(run)),
+        view: analysis::roofline::of_run,
     },
     Tab {
         id: "metrics",

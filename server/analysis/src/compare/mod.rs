@@ -134,6 +134,8 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
         subject: table.subject,
         subjects: subjects.into_iter().filter_map(|(subject, is_possible)| is_possible.then_some(subject)).collect(),
         has_gpu_region_times: all_have(items::has_gpu_regions),
+        ranks: shared_parts(sides, |run| crate::narrow::ranks(run).iter().map(|rank| rank.rank).collect()),
+        devices: shared_parts(sides, |run| (0..run.devices.len() as u32).collect()),
         hidden: hidden.map(|(row, _)| table.row_name(row)).collect(),
         suggestions: suggestions::among(&rows),
         rows,
@@ -168,4 +170,9 @@ fn outcome(pairing: &Pairing) -> Outcome {
         geometric_mean: verdict::mean(&logs).map(f64::exp),
         waterfall: base.and(candidate).map(|_| waterfall::steps(pairing)).unwrap_or_default(),
     }
+}
+
+fn shared_parts(sides: &[Vec<&Profile>], parts: fn(&Run) -> std::collections::BTreeSet<u32>) -> Vec<u32> {
+    let of_runs = sides.iter().flatten().map(|profile| parts(&profile.run));
+    of_runs.reduce(|shared, own| &shared & &own).unwrap_or_default().into_iter().collect()
 }

@@ -92,6 +92,11 @@ impl Metric {
         matches!(self.quantity, Quantity::HostTime | Quantity::GpuTime)
     }
 
+    /// A level, such as the memory in use. A region's is not the sum of those below it.
+    pub fn is_gauge(&self) -> bool {
+        self.base.starts_with("memstat.") || self.base.contains("highwatermark")
+    }
+
     /// The hardware counter that this would be, going by its name.
     pub fn counter(&self) -> Counter {
         let name = ["rocm.", "cupti.event."].iter().find_map(|prefix| self.base.strip_prefix(prefix));

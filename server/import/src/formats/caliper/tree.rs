@@ -144,7 +144,7 @@ pub(super) fn described(attribute: &Attribute, units: &Units) -> RegionAttribute
         unit: attribute.unit.clone(),
         ns_per_unit: units.ns_per_unit(attribute),
         inclusive: metric.inclusive,
-        additive: metric.statistic == Statistic::Total && !is_ratio,
+        additive: metric.statistic == Statistic::Total && !is_ratio && !metric.is_gauge(),
     }
 }
 
