@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn a_column_of_several_frames_comes_back() {
-        let values = (0..10_000_i64).map(|row| (row % 7 > 0).then_some(row * row * 7919 % 1_000_003));
+        let values = (0..10_000_i32).map(i64::from).map(|row| (row % 7 > 0).then_some(row * row * 7919 % 1_000_003));
         let column = Column::decode(&encode(values.clone()).unwrap()).unwrap();
         assert!((0..10_000).map(|row| column.get(row)).eq(values));
     }
