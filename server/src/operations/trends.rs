@@ -35,7 +35,9 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     let latest_counted = oldest_first.iter().copied().rfind(|profile| !profile.run.counters.is_empty());
     let mut trend = with_metrics(store, latest_counted, |metrics| trends::trend(&oldest_first, query, metrics))??;
 
-    let projects: BTreeSet<_> = records.iter().map(|record| record.tags.get(PROJECT_TAG)).collect();
+    let plotted: BTreeSet<&String> = trend.lines.iter().flat_map(|line| &line.points).map(|point| &point.run).collect();
+    let shown = records.iter().filter(|record| plotted.contains(&record.id));
+    let projects: BTreeSet<_> = shown.map(|record| record.tags.get(PROJECT_TAG)).collect();
     if projects.len() > 1 && query.split.as_deref() != Some(PROJECT_TAG) {
         trend.warnings.push("These runs belong to several projects.".to_owned());
     }

@@ -16,6 +16,7 @@ use crate::compare::{Error, Profile, items};
 use crate::statistics::quantile;
 use crate::trends::Metrics;
 use crate::trends::values::{self, Values};
+use crate::trends::workloads;
 use crate::{narrow, tree};
 
 const NO_GROUP: &str = "none";
@@ -89,6 +90,17 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
     let best_group = || mixed(&samples, None).into_iter().filter(can_group).min_by_key(left_mixed);
     let group = query.group.as_deref().or_else(best_group);
     let group = group.filter(|group| *group != NO_GROUP);
+    let are_unrelated =
+        |samples: &[Sample]| workloads::are_several(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)));
+    if let Some(group) = group.filter(|_| are_unrelated(&samples)) {
+        // Lacking a field is all that such runs have in common.
+        let before = samples.len();
+        samples.retain(|sample| sample.run.field(group).is_some());
+        warnings.extend(left_out(before - samples.len(), &format!("a value of `{group}`")));
+    }
+    if are_unrelated(&samples) {
+        warnings.push("These runs look like different programs. Filter them.".to_owned());
+    }
     let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| format!("`{field}`")).collect();
     if !mixed.is_empty() {
         warnings.push(format!("A point pools runs that differ in {}. Filter or group them.", mixed.join(", ")));

@@ -7,7 +7,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
-mod workloads;
+pub(crate) mod workloads;
 
 use std::collections::BTreeMap;
 

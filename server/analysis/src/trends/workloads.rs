@@ -90,6 +90,11 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
     Chosen { runs: chosen.map_or_else(|| runs.to_vec(), |chosen| groups.swap_remove(chosen)), choices, warning }
 }
 
+/// Whether the runs are of several programs, whatever their sizes.
+pub(crate) fn are_several(runs: &[&Profile]) -> bool {
+    !choose(runs, &TrendQuery { x: Some(String::new()), ..TrendQuery::default() }).choices.is_empty()
+}
+
 fn days(runs: &[&Profile]) -> usize {
     runs.iter().filter_map(|run| run.listed.date.as_deref()?.get(..10)).collect::<BTreeSet<_>>().len()
 }
