@@ -143,7 +143,7 @@ fn unfair_sides_are_warned_of() {
     candidate.run.counters.push(profboard_model::Counter::named("SQ_WAVES"));
     candidate.listed.arch.push("gfx90a".into());
     let warnings = two(&base, &candidate).warnings.join("\n");
-    for part in ["collected in 'b' and not in 'a'", "several architectures", "'a' is synthetic", "'a': The clock ran"] {
+    for part in ["collected in 'b' and not in 'a'", "several kinds of GPU", "'a' is synthetic", "'a': The clock ran"] {
         assert!(warnings.contains(part), "{part} is not in {warnings}");
     }
 }
