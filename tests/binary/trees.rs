@@ -59,6 +59,20 @@ fn traces_compare_by_their_marked_ranges() {
 }
 
 #[test]
+fn traces_without_kernels_are_checked_and_followed_by_their_ranges() {
+    let sandbox = Sandbox::new();
+    let [base, candidate] = [("a", 1_000_000), ("b", 3_000_000)].map(|(folder, ns)| {
+        let head = "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp";
+        let trace = format!("{head}\nMARKER_CORE_API,solve,7,7,1,1000,{}\n", 1000 + ns);
+        sandbox.write(&format!("{folder}/7_marker_api_trace.csv"), trace);
+        sandbox.json(&["import", folder])["runs"][0]["id"].as_str().unwrap().to_owned()
+    });
+    let row = sandbox.run(&["check", &base, &candidate, "--json"]).json()["comparison"]["rows"][0].clone();
+    assert_eq!((&row["kernel"], &row["total_ratio"]), (&json!("solve"), &json!(3.0)));
+    assert_eq!(column(&sandbox.json(&["trends"])["lines"][0]["points"], "value"), json!([1e6, 3e6]));
+}
+
+#[test]
 fn a_device_s_tables_hold_only_its_own_work() {
     let sandbox = Sandbox::new();
     let id = sandbox.import("two", &trace([("gemm", 1, 100), ("gemm", 2, 300), ("copy", 2, 50), ("gemm", 2, 500)]));

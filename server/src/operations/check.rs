@@ -32,7 +32,8 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
 
     let CheckQuery { hide, pair, filter, hide_setup, warmup, .. } = query.clone();
     let view = api::CompareQuery { hide, pair, filter, hide_setup, warmup, ..Default::default() };
-    let (base, candidate) = (sides::load(store, &base, warmup)?, sides::load(store, &candidate, warmup)?);
+    let (mut base, mut candidate) = (sides::load(store, &base, warmup)?, sides::load(store, &candidate, warmup)?);
+    super::trees::add_ranges_if_wanted(store, base.iter_mut().chain(&mut candidate), None)?;
     let sides: [Vec<&Profile>; 2] =
         [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
     let comparison = compare::compare(&sides, &view)?;

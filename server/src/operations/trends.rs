@@ -25,7 +25,12 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     )?;
     let (mut profiles, mut rows) = (Vec::new(), 0_u64);
     for record in records.iter().rev().take(MAX_RUNS) {
-        profiles.push(profiles::of_record(store, record)?);
+        let mut profile = profiles::of_record(store, record)?;
+        let wants_regions = profile.summary.kernels.is_empty() || query.by == Some(api::Subject::Regions);
+        if wants_regions && profboard_analysis::tree::has_ranges(&profile.run, &profile.summary) {
+            super::trees::add_ranges_if_wanted(store, [std::sync::Arc::make_mut(&mut profile)], query.by)?;
+        }
+        profiles.push(profile);
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
         if rows >= MAX_ROWS {
             break;
