@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Bin, Narrowing, Run};
 
+/// The baseline and seven candidates.
+pub const MAX_SIDES: usize = 8;
+
 /// The query of `GET /compare`, and of the page `/compare`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]

@@ -106,12 +106,17 @@ pub fn mean_count(value: f64) -> String {
     if value.fract() == 0.0 && value >= 0.0 { count(value as u64) } else { three_digits(value) }
 }
 
-/// `1 kernel`, `2 kernels`, `3 dispatches`.
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// A name within a sentence, where pages and reports set it as code.
+pub fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "'"))
+}
+
+/// `1 kernel`, `2 kernels`, `3 dispatches`.
 pub fn counted(value: u64, noun: &str) -> String {
     let ending = match value {
         1 => "",

@@ -18,6 +18,8 @@ pub struct RooflineQuery {
     /// Only what this rank, or this device, did in the first run.
     pub rank: Option<u32>,
     pub device: Option<u32>,
+    /// The rank and the device apply to every run.
+    pub narrow_all: bool,
 }
 
 /// `GET /roofline`.

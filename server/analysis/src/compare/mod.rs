@@ -26,6 +26,7 @@ pub use fairness::{gpu_label, same_gpus};
 pub use groups::{across_vendors, group_detail};
 use indexmap::IndexSet;
 pub(crate) use pairing::MEDIAN_FROM;
+pub use profboard_api::MAX_SIDES;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
 use profboard_model::{Run, Summary};
 pub use selection::NameFilter;
@@ -36,9 +37,6 @@ use self::selection::{Fate, Selection};
 use self::table::{Row, Table};
 use crate::statistics::{known_sum, share};
 use crate::tree;
-
-/// The baseline and seven candidates.
-pub const MAX_SIDES: usize = 8;
 
 /// One run, as a comparison needs it.
 #[derive(Clone, Debug, Default)]

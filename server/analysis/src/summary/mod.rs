@@ -44,6 +44,18 @@ impl SpanSums {
 
 impl Sink for Summarizer {
     fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        self.add(batch);
+        Ok(())
+    }
+}
+
+impl Summarizer {
+    /// Quicker, for a comparison: the summary does not say how busy the GPUs were.
+    pub fn without_activity() -> Self {
+        Self { skips_activity: true, ..Self::default() }
+    }
+
+    pub fn add(&mut self, batch: &Batch) {
         match batch {
             Batch::Dispatches(dispatches) => {
                 self.dispatches.extend(dispatches);
@@ -59,14 +71,6 @@ impl Sink for Summarizer {
                 }
             }
         }
-        Ok(())
-    }
-}
-
-impl Summarizer {
-    /// Quicker, for a comparison: the summary does not say how busy the GPUs were.
-    pub fn without_activity() -> Self {
-        Self { skips_activity: true, ..Self::default() }
     }
 
     pub fn finish(self, run: &Run) -> Summary {
