@@ -33,6 +33,14 @@ impl Shape {
         Self { grid: work_items.map(|x| [x, 1, 1]), workgroup: workgroup_size.map(|x| [x, 1, 1]) }
     }
 
+    /// From a grid that is counted in blocks, as CUDA and HIP launches count it.
+    pub fn of_blocks(blocks: Option<[u64; 3]>, block: Option<[u64; 3]>) -> Self {
+        let threads = |([x, y, z], block): ([u64; 3], [u64; 3])| {
+            Some([x.checked_mul(block[0])?, y.checked_mul(block[1])?, z.checked_mul(block[2])?])
+        };
+        Self { grid: blocks.zip(block).and_then(threads), workgroup: block }
+    }
+
     pub fn work_items(&self) -> Option<u64> {
         self.grid.and_then(product)
     }

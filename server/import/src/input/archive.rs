@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Inputs, checked_path};
 use crate::Note;
 
-/// A .tar.gz of folders with .csv.gz files in a .zip is five layers.
+/// A .tar.gz of folders with .csv.gz files in a .zip is four layers.
 const MAX_LAYERS: usize = 6;
 /// Zip files that never hold profiler results.
 const OTHER_ZIPS: [&str; 9] = [".xlsx", ".docx", ".pptx", ".ods", ".whl", ".jar", ".npz", ".pt", ".pth"];

@@ -91,6 +91,11 @@ impl InputFile {
         self.path().rsplit('/').next().unwrap_or_default()
     }
 
+    /// Its name without the last ending.
+    pub fn stem(&self) -> &str {
+        self.name().rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(self.name())
+    }
+
     /// The path of its folder; empty for a file uploaded alone.
     pub fn folder(&self) -> &str {
         self.path().rsplit_once('/').map_or("", |(folder, _)| folder)

@@ -32,6 +32,20 @@ pub(crate) fn columns(connection: &Connection, table: &str) -> rusqlite::Result<
     Ok(statement.column_names().into_iter().map(str::to_owned).collect())
 }
 
+/// For each wanted column, the first of its names that the table has, or else null.
+pub(crate) fn select_list<'a>(
+    connection: &Connection,
+    table: &str,
+    wanted: impl IntoIterator<Item = &'a [&'a str]>,
+) -> rusqlite::Result<String> {
+    let present = columns(connection, table)?;
+    let column = |names: &[&str]| {
+        let found = names.iter().find(|name| present.iter().any(|column| column.eq_ignore_ascii_case(name)));
+        found.map_or_else(|| "null".to_owned(), |name| quoted(name))
+    };
+    Ok(wanted.into_iter().map(column).collect::<Vec<_>>().join(", "))
+}
+
 /// The whole number in a cell, however it is stored. Anything else, such as empty text, is unknown.
 pub(crate) fn integer<T: TryFrom<i64>>(row: &Row, column: usize) -> Option<T> {
     let value = match row.get_ref(column).ok()? {

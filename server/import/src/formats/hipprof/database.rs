@@ -15,7 +15,7 @@ use super::totals::Sum;
 use super::{launch, names};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::sqlite::{self, InFile, quoted};
+use crate::read::sqlite::{self, InFile, integer, quoted};
 
 const KERNEL_TABLES: [&str; 3] = ["HIPOPS", "OPS", "RCCLOPS"];
 const COPY_TABLES: [&str; 2] = ["HIPCOPY", "COPY"];
@@ -61,15 +61,7 @@ impl Traced {
     }
 }
 
-/// Columns are loosely typed: numbers come as text, and text as numbers.
-fn integer(row: &Row, column: usize) -> Option<i64> {
-    match row.get_ref(column).ok()? {
-        ValueRef::Integer(value) => Some(value),
-        ValueRef::Text(text) => str::from_utf8(text).ok()?.trim().parse().ok(),
-        _ => None,
-    }
-}
-
+/// Columns are loosely typed: text can come as a number.
 fn text<'a>(row: &'a Row, column: usize) -> Cow<'a, str> {
     match row.get_ref(column) {
         Ok(ValueRef::Text(text)) => String::from_utf8_lossy(text),
@@ -103,14 +95,9 @@ impl<'a> Source<'a> {
         self.connection.query_row(&sql, [], |row| row.get(0)).in_file(self.file)
     }
 
-    /// Selects the first of each column's names that the table has, and null for a column that it lacks.
     fn select(&self, table: &str, wanted: &[&[&str]]) -> Result<String> {
-        let present = sqlite::columns(&self.connection, table).in_file(self.file)?;
-        let column = |names: &&[&'_ str]| {
-            let found = names.iter().find(|name| present.iter().any(|column| column.eq_ignore_ascii_case(name)));
-            found.map_or_else(|| "null".to_owned(), |name| quoted(name))
-        };
-        Ok(format!("select {} from {}", wanted.iter().map(column).collect::<Vec<_>>().join(", "), quoted(table)))
+        let list = sqlite::select_list(&self.connection, table, wanted.iter().copied()).in_file(self.file)?;
+        Ok(format!("select {list} from {}", quoted(table)))
     }
 
     /// The `details` are the row's columns from [`DETAIL`] on.
@@ -149,7 +136,7 @@ impl<'a> Source<'a> {
         self.query(&self.select("CONFIG", &columns)?, |row| {
             if let Some(traced) = processes.get_mut(&*text(row, 0)) {
                 let host = Some(text(row, 3).into_owned()).filter(|host| !host.is_empty());
-                let rank = integer(row, 2).and_then(|rank| rank.try_into().ok());
+                let rank = integer(row, 2);
                 traced.process = Process { host, pid: integer(row, 1), rank };
                 // Nanoseconds in the new layout, and seconds with a fraction in the old.
                 let time: Option<i64> = text(row, 4).split('.').next().and_then(|whole| whole.parse().ok());
@@ -288,7 +275,7 @@ impl Reader<'_, '_> {
             self.source.select("STR_TABLE", &[&["CONFIG_KEY", "PID"], &["TYPE"], &["STR_ID"], &["STR_NAME"]])?;
         self.source.query(&select, |row| {
             let name = text(row, 3);
-            let is_kernel = match integer(row, 1) {
+            let is_kernel = match integer::<i64>(row, 1) {
                 // The type of RCCL's kernels is not known, so they are told by name.
                 _ if is_rccl => {
                     ["nccl", "rccl", "msccl"].iter().any(|word| name.contains(word)) && name.contains("Kernel")

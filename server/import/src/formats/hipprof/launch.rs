@@ -25,8 +25,7 @@ fn sizes(call: &str, name: &str) -> Option<[u64; 3]> {
 }
 
 fn of_blocks(blocks: [u64; 3], threads: [u64; 3]) -> Option<Shape> {
-    let axis = |axis: usize| blocks[axis].checked_mul(threads[axis]);
-    Some(Shape { grid: Some([axis(0)?, axis(1)?, axis(2)?]), workgroup: Some(threads) })
+    Some(Shape::of_blocks(Some(blocks), Some(threads))).filter(|shape| shape.grid.is_some())
 }
 
 /// `(1,64,2),(1,16,16)` is blocks and then threads per block, each in z, y, x order.

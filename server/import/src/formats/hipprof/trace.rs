@@ -1,9 +1,7 @@
 //! JSON traces, whole or in numbered parts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{Read, Seek, SeekFrom};
 
 use profboard_model::{Process, RunBuilder, SpanKind, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -103,13 +101,8 @@ impl Trace {
     /// Checks a file that is not imported. It is read through only if it does not end as hipprof ends them.
     pub fn check_end(&self) -> Result<()> {
         const TAIL_BYTES: u64 = 256;
-        let mut tail = Vec::new();
-        let read = File::open(self.file.location()).and_then(|mut file| {
-            file.seek(SeekFrom::Start(self.file.size().saturating_sub(TAIL_BYTES)))?;
-            file.read_to_end(&mut tail)
-        });
-        tail.retain(|byte| !byte.is_ascii_whitespace());
-        if read.is_ok() && tail.ends_with(b"]}") { Ok(()) } else { trace_event::read(&self.file, |_| Ok(())) }
+        let tail: String = self.file.tail(TAIL_BYTES).split_whitespace().collect();
+        if tail.ends_with("]}") { Ok(()) } else { trace_event::read(&self.file, |_| Ok(())) }
     }
 
     pub fn has_event(&self, wanted: (Option<i64>, i64)) -> Result<bool> {

@@ -111,7 +111,7 @@ impl Record {
     fn launch(&self, block: &str, grid: &str) -> Launch {
         let whole = |raw, label| self.value(raw, label).map(|value| value.round() as u64);
         let shape = match axes(block) {
-            Some(block) => super::shape(axes(grid), Some(block)),
+            Some(block) => Shape::of_blocks(axes(grid), Some(block)),
             None => Shape::flat(whole("launch__thread_count", "Threads"), whole("launch__block_size", "Block Size")),
         };
         let fixed = whole("launch__shared_mem_per_block_static", "Static Shared Memory Per Block");
@@ -134,6 +134,10 @@ impl Record {
         let counters: Vec<(CounterId, f64)> = counters
             .map(|(name, metric)| (builder.counter(metric::counter(name, Some(&metric.unit))), metric.mean))
             .collect();
+        for Metric { unit, .. } in self.metrics.values().filter(|metric| !metric::is_understood(&metric.unit)) {
+            let unit = crate::error::excerpt(unit);
+            builder.warn(format!("The unit {unit} is not understood, so values in it may be on the wrong scale."));
+        }
         let duration = self.metric("gpu__time_duration.sum", "Duration");
         let duration = duration.filter(|duration| duration.unit == NANOSECONDS && duration.mean >= 0.0);
         if duration.is_none() {

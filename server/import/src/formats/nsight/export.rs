@@ -2,7 +2,7 @@
 //! are read.
 
 use profboard_model::{
-    DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Span, SpanKind, direction,
+    DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Shape, Span, SpanKind, direction,
 };
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
@@ -185,7 +185,7 @@ impl Recorder<'_, '_> {
                 Resources { vgprs: number(8), lds_bytes, scratch_bytes: number(11), ..Resources::default() };
             (
                 [0, 1].map(|at| integer::<i64>(row, Event::COLUMNS + at)),
-                Launch { shape: super::shape(axes(2), axes(5)), resources },
+                Launch { shape: Shape::of_blocks(axes(2), axes(5)), resources },
             )
         };
         let (export, gpus, mut kernels) = (self.export, Gpus::read(self.export)?, FxHashMap::default());

@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::sqlite::{self, InFile, Scan, integer, quoted, text};
+use crate::read::sqlite::{self, InFile, Scan, integer, text};
 
 pub(super) const ON_GPU: [&str; 6] = ["start", "end", "correlationId", "globalPid", "deviceId", "streamId"];
 pub(super) const ON_HOST: [&str; 6] = ["start", "end", "correlationId", "globalTid", "deviceId", "streamId"];
@@ -48,10 +48,8 @@ impl<'a> Export<'a> {
         if !self.file.tables().iter().any(|known| known == table) {
             return Ok(None);
         }
-        let known = sqlite::columns(&self.connection, table).in_file(self.file)?;
-        let column =
-            |name: &&str| if known.iter().any(|known| known == name) { quoted(name) } else { "null".to_owned() };
-        Ok(Some(format!("select {} from {table} t", columns.iter().map(column).collect::<Vec<_>>().join(", "))))
+        let list = sqlite::select_list(&self.connection, table, columns.chunks(1)).in_file(self.file)?;
+        Ok(Some(format!("select {list} from {table} t")))
     }
 
     pub fn all<T>(&self, table: &str, columns: &[&str], parse: impl Fn(&Row) -> T) -> Result<Vec<T>> {

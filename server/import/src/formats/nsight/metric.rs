@@ -35,6 +35,15 @@ pub(super) fn base_unit(unit: &str) -> Unit {
     }
 }
 
+/// False for a base unit with a stray mark, or with a scale left in it, as `cycle/nsecond.` and `Kibyte` have.
+pub(super) fn is_understood(unit: &str) -> bool {
+    unit.split('/').all(|word| {
+        let is_scaled = |base: &&str| word.len() > base.len() && word.to_ascii_lowercase().ends_with(*base);
+        word.chars().all(|c| c.is_ascii_alphanumeric() || "%_ ".contains(c))
+            && !["byte", "bytes", "second", "seconds", "hz"].iter().any(is_scaled)
+    })
+}
+
 /// `name` is a raw name such as `dram__bytes.sum`, or a section and a label. `unit` is a base unit.
 pub(in crate::formats) fn counter(name: &str, unit: Option<&str>) -> Counter {
     let unit = unit.filter(|unit| !unit.is_empty());

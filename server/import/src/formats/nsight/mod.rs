@@ -15,7 +15,7 @@ use std::fs::File;
 use std::io::Read;
 
 pub(super) use metric::counter;
-use profboard_model::{Arch, Shape};
+use profboard_model::Arch;
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -26,14 +26,6 @@ const COMPUTE: &str = "ncu";
 
 pub(super) const COUNTED_TIMES: &str = "Kernels ran one at a time and were replayed to collect counters, by default \
     with caches flushed and clocks locked. These durations are not interchangeable with those of a trace.";
-
-/// NVIDIA counts grids in blocks.
-pub(super) fn shape(blocks: Option<[u64; 3]>, block: Option<[u64; 3]>) -> Shape {
-    let threads = |([x, y, z], block): ([u64; 3], [u64; 3])| {
-        Some([x.checked_mul(block[0])?, y.checked_mul(block[1])?, z.checked_mul(block[2])?])
-    };
-    Shape { grid: blocks.zip(block).and_then(threads), workgroup: block }
-}
 
 fn arch(major: u32, minor: u32) -> Option<Arch> {
     format!("sm_{major}{minor}").parse().ok()
@@ -155,20 +147,16 @@ fn report_tool(file: &InputFile) -> Option<&'static str> {
     marks.into_iter().find(|(mark, _)| head.starts_with(mark)).map(|(_, tool)| tool)
 }
 
-fn stem(file: &InputFile) -> &str {
-    file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem)
-}
-
 fn explain_unreadable(planner: &mut Planner, readable: &[(&InputFile, &str)]) {
     for (report, tool) in planner.take(report_tool) {
         // The name goes into a command that people paste into a shell.
         let is_plain = report.name().chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         let (name, stem) = match is_plain && !report.name().starts_with('-') {
-            true => (report.name().to_owned(), stem(&report)),
+            true => (report.name().to_owned(), report.stem()),
             false => (format!("report.{tool}-rep"), "report"),
         };
         let is_export = |(file, its_tool): &&(&InputFile, &str)| {
-            let ending = file.name().strip_prefix(self::stem(&report));
+            let ending = file.name().strip_prefix(report.stem());
             *its_tool == tool
                 && file.folder() == report.folder()
                 && ending.is_some_and(|end| end.starts_with(['.', '_']))

@@ -1,6 +1,8 @@
 //! The tables of `nsys stats`: the GPU trace, and the summary of kernels.
 
-use profboard_model::{Device, Dispatch, KernelTotal, Lane, Launch, Resources, RunBuilder, Span, SpanKind, direction};
+use profboard_model::{
+    Device, Dispatch, KernelTotal, Lane, Launch, Resources, RunBuilder, Shape, Span, SpanKind, direction,
+};
 
 use super::Sum;
 use super::metric::time_unit;
@@ -10,6 +12,10 @@ use crate::read::table::{Column, Header, Row, Table};
 
 const GRID: [&str; 3] = ["GrdX", "GrdY", "GrdZ"];
 const BLOCK: [&str; 3] = ["BlkX", "BlkY", "BlkZ"];
+/// Columns of other summaries that count instances, such as those of MPI events and of ranges.
+const NOT_OF_KERNELS: [&str; 4] = ["Source", "Category", "Style", "Range"];
+const ROUNDED_SIZES: &str = "The table rounds sizes of copies and of shared memory, by default to the kilobyte. \
+    The SQLite export has them exactly.";
 
 pub(super) struct Report {
     header: Header,
@@ -53,7 +59,7 @@ fn axes(row: &Row, [x, y, z]: [Option<Column>; 3]) -> Result<Option<[u64; 3]>> {
     Ok(row.integer(x)?.zip(row.integer(y)?).zip(row.integer(z)?).map(|((x, y), z)| [x, y, z]))
 }
 
-/// Summaries of API calls, ranges and copies.
+/// Summaries of API calls, MPI events, ranges and copies.
 pub(super) fn is_other_report(file: &InputFile) -> bool {
     file.head().lines().any(|line| line.starts_with("Time (%),Total Time"))
 }
@@ -65,7 +71,9 @@ impl Report {
             let header = Header::find_below_output(file, required)?;
             Some(Self { time: quantity(&header, &[time], time_unit)?, header, is_trace })
         };
-        report(&["GrdX", "Name"], "duration", true).or_else(|| report(&["Instances", "Name"], "totaltime", false))
+        let is_of_kernels = |report: &Self| report.header.any_column(&NOT_OF_KERNELS).is_none();
+        report(&["GrdX", "Name"], "duration", true)
+            .or_else(|| report(&["Instances", "Name"], "totaltime", false).filter(is_of_kernels))
     }
 
     /// Redirected output goes on with a line about the next report, and then its table.
@@ -143,6 +151,10 @@ impl Report {
         let start = quantity(header, &["start"], time_unit);
         let [fixed, dynamic, bytes] =
             ["stcsmem", "dymsmem", "bytes"].map(|title| quantity(header, &[title], byte_unit));
+        let is_rounded = |size: Option<Quantity>| size.is_some_and(|size| size.scale > 1.0);
+        if [fixed, dynamic, bytes].into_iter().any(is_rounded) {
+            builder.warn(ROUNDED_SIZES);
+        }
         // A GPU that only copied is not one of the run's, so kernels come first.
         for wants_kernels in [true, false] {
             self.each_row(file, |row| {
@@ -162,13 +174,13 @@ impl Report {
                 let correlation = row.integer(correlation)?;
                 if !wants_kernels {
                     let (kind, label) = (SpanKind::Copy, builder.label(direction::from_text(row.text(name))));
-                    let bytes = amount(row, bytes)?;
+                    let bytes = amount(row, bytes)?.filter(|size| *size != 0 || !is_rounded(bytes));
                     return Ok(builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?);
                 }
                 let shared = amount(row, fixed)?.zip(amount(row, dynamic)?);
                 let lds_bytes = shared.and_then(|(fixed, dynamic)| fixed.checked_add(dynamic)?.try_into().ok());
                 let resources = Resources { lds_bytes, vgprs: row.integer(registers)?, ..Resources::default() };
-                let launch = builder.launch(Launch { shape: super::shape(blocks, axes(row, block)?), resources });
+                let launch = builder.launch(Launch { shape: Shape::of_blocks(blocks, axes(row, block)?), resources });
                 let kernel = builder.kernel(row.text(name));
                 builder.dispatch(Dispatch {
                     kernel,

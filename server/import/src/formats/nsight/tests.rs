@@ -154,3 +154,18 @@ fn a_table_that_is_cut_within_a_row_is_refused() {
     let shortened = Folder::new().file("a.csv", SUMMARY.split_inclusive('\n').take(2).collect::<String>()).only_run();
     assert!(shortened.run.warnings[0].contains("kernels are missing"));
 }
+
+#[test]
+fn mpi_events_are_no_kernels() {
+    let events = "Time (%),Total Time (ns),Instances,Source,Name\n100.0,9,1,collectives,MPI_Allreduce\n";
+    assert!(Folder::new().file("mpi.csv", events).refusal().contains("without kernels"));
+}
+
+#[test]
+fn rounded_sizes_and_strange_units_get_a_warning() {
+    let trace = Folder::new().file("t.csv", TRACE.replace("1.500", "0.000")).only_run();
+    assert_eq!(trace.spans(SpanKind::Copy, "device_to_host").2, None);
+    assert!(trace.run.warnings[0].contains("rounds sizes"));
+    let details = Folder::new().file("ncu.log", DETAILS.replace("Gbyte/s", "cycle/nsecond.")).only_run();
+    assert!(details.run.warnings[0].contains("cycle/nsecond."), "{:?}", details.run.warnings);
+}

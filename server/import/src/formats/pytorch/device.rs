@@ -62,10 +62,9 @@ fn describe(properties: &Value, is_amd: bool) -> Device {
         true => amd_arch(version, name, whole(properties, "numSms")),
         false => format!("sm_{}{}", version.0, version.1).parse().ok(),
     });
-    let product = (!["", "AMD Radeon Graphics"].contains(&name)).then(|| name.to_owned());
     // RDNA reports pairs of compute units.
     let counts_units = !is_amd || version.is_some_and(|(major, _)| major < 10);
-    let mut device = Device { arch, product, ..Device::default() };
+    let mut device = Device { arch, product: Device::product_named(name), ..Device::default() };
     device.set_fact(fact::COMPUTE_UNITS, number("numSms").filter(|_| counts_units));
     device.set_fact(fact::WAVE_SIZE, number("warpSize"));
     let waves = number("maxThreadsPerMultiprocessor").zip(number("warpSize")).map(|(threads, size)| threads / size);

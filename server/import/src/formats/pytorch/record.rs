@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::sync::{Mutex, PoisonError};
 
 use profboard_model::{
     CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
@@ -24,6 +25,9 @@ const NOTABLE_SHARE: f64 = 0.1;
 /// Times that are not from 1970 are far below this.
 const YEAR_2010: i64 = 1_262_304_000;
 
+/// For each number of a GPU in a run, the first rank that used it.
+pub(super) type Owners = Mutex<BTreeMap<Option<i64>, Option<u32>>>;
+
 struct Recorder<'a, 'sink> {
     trace: Trace,
     builder: &'a mut RunBuilder<'sink>,
@@ -35,7 +39,13 @@ struct Recorder<'a, 'sink> {
     lanes: FxHashMap<(u32, bool), LaneId>,
 }
 
-pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
+pub(super) fn record(
+    file: &InputFile,
+    trace: Trace,
+    rank: Option<u32>,
+    owners: &Owners,
+    builder: &mut RunBuilder,
+) -> Result<()> {
     for (cause, &count) in &trace.left_out {
         (0..count).for_each(|_| builder.bad_row(file.path(), cause));
     }
@@ -49,7 +59,7 @@ pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder:
     let is_amd = device::is_amd(&trace);
     let mut recorder =
         Recorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
-    recorder.add_devices(rank);
+    recorder.add_devices(rank, owners);
     recorder.add_spans()?;
     recorder.add_kernels()?;
     recorder.add_counters()?;
@@ -63,15 +73,17 @@ pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder:
 }
 
 impl Recorder<'_, '_> {
-    fn add_devices(&mut self, rank: Option<u32>) {
-        let trace = &self.trace;
+    fn add_devices(&mut self, rank: Option<u32>, owners: &Owners) {
+        let (trace, mut owners) = (&self.trace, owners.lock().unwrap_or_else(PoisonError::into_inner));
         let numbers = trace.kernels.iter().map(|(kernel, _)| trace.tracks[kernel.track as usize].0);
         let counted = (trace.kernels.is_empty() && !trace.counted.is_empty()).then_some(None);
         for number in numbers.chain(counted) {
             self.devices.entry(number).or_insert_with(|| {
                 let mut device = device::device(&trace.devices, number, self.is_amd);
                 // Traces name no host, so a second rank's GPU 0 is taken to be on another.
-                if self.builder.run.devices.iter().any(|known| known.number == number) {
+                if self.builder.run.devices.iter().all(|known| known.number != number) {
+                    owners.insert(number, rank);
+                } else if owners.get(&number) != Some(&rank) {
                     device.host = rank.map(|rank| format!("the host of rank {rank}"));
                 }
                 if self.is_amd && device.arch.is_some() {
@@ -124,7 +136,7 @@ impl Recorder<'_, '_> {
             let mut launch = trace.launches[*launch as usize];
             launch.shape = match self.is_amd {
                 true => amd_shape(launch.shape, call.map(|call| trace.names.get(call.name)).as_deref()),
-                false => nsight::shape(launch.shape.grid, launch.shape.workgroup),
+                false => Shape::of_blocks(launch.shape.grid, launch.shape.workgroup),
             };
             let (kernel, is_collective) = *kernels.entry(event.name).or_insert_with(|| {
                 let name = trace.names.get(event.name);
@@ -199,7 +211,7 @@ fn amd_shape(written: Shape, call: Option<&str>) -> Shape {
     match call {
         Some("hipExtModuleLaunchKernel" | "hipHccModuleLaunchKernel") => written,
         Some(call) if call.contains("Launch") && !call.contains("Graph") => {
-            nsight::shape(written.grid, written.workgroup)
+            Shape::of_blocks(written.grid, written.workgroup)
         }
         _ => Shape { grid: None, ..written },
     }

@@ -140,6 +140,7 @@ fn ranks_make_one_run_and_a_ranks_windows_make_several() {
     assert_eq!(totals, [("a0", Some(3000)), ("b0", Some(12_000))].into());
     assert!(runs[0].run.warnings[0].contains("2 of the job's 8 ranks"));
     assert_eq!(runs[0].run.devices.len(), 2, "both ranks have a GPU 2");
+    assert_eq!(folder.import_as(crate::Grouping::OneRun).runs[0].run.devices.len(), 2, "and keep it in every window");
 }
 
 #[test]

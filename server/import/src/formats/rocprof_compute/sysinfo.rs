@@ -163,9 +163,7 @@ impl System {
             self.default_fact(fact::MEMORY_GB_PER_S, peak);
         }
         if self.fact(fact::CLOCK_MHZ).is_none() {
-            let name = self.file.name();
-            self.warnings
-                .push(format!("{name} gives no GPU clock, or one of 0, so peaks that depend on it are unknown."));
+            self.warnings.push(format!("{} {}", self.file.name(), Device::NO_CLOCK));
         }
     }
 

@@ -2,8 +2,6 @@
 
 use profboard_model::{Arch, Device};
 
-const PLACEHOLDER: &str = "AMD Radeon Graphics";
-
 /// Only Helion adds the architecture to the name, and only for AMD.
 const ARCHITECTURES: [(&str, &[&str]); 11] = [
     ("sm_70", &["V100"]),
@@ -25,9 +23,5 @@ pub(super) fn named(name: &str) -> Device {
     let (product, given) = last.parse::<Arch>().map_or((name.trim(), None), |arch| (rest.trim(), Some(arch)));
     let is_named = |model: &&str| product.split(|c: char| !c.is_alphanumeric()).any(|word| word == *model);
     let known = || ARCHITECTURES.iter().find(|(_, models)| models.iter().any(is_named))?.0.parse().ok();
-    Device {
-        arch: given.or_else(known),
-        product: Some(product.to_owned()).filter(|product| !product.is_empty() && product != PLACEHOLDER),
-        ..Device::default()
-    }
+    Device { arch: given.or_else(known), product: Device::product_named(product), ..Device::default() }
 }

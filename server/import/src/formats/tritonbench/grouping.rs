@@ -51,7 +51,7 @@ pub(super) fn plan(
     }
     for sources in runs {
         let Some(first) = sources.first() else { continue };
-        let stem = names::stem(&first.files[0]);
+        let stem = first.files[0].stem();
         let name = match (sources.len(), folder_name, &first.results.device) {
             (1, folder, _) => folder.filter(|_| ["result", "output"].contains(&stem)).unwrap_or(stem),
             (_, Some(folder), _) => folder,
@@ -151,7 +151,7 @@ impl Source {
 
     fn into_part(self) -> Part {
         let Self { files, results } = self;
-        let (name, path) = (names::stem(&files[0]).to_owned(), files[0].name().to_owned());
+        let (name, path) = (files[0].stem().to_owned(), files[0].name().to_owned());
         Part::new(name, files, move |builder| {
             write(&results, &path, builder);
             Ok(())

@@ -139,7 +139,7 @@ impl Scanner {
 const MISFIT: &str = "its values do not line up with the header's columns";
 
 impl Open {
-    /// A spreadsheet that prints pages repeats the header. A new table starts again at the first input.
+    /// A spreadsheet that prints pages repeats the header, with no stray line before it.
     fn continues_under(&self, header: &Grid) -> bool {
         self.strays == 0 && matches!(header.cut, Cut::Delimiter(_)) && header.titles == self.grid.titles
     }

@@ -45,14 +45,10 @@ pub(super) fn benchmark(name: &str) -> Benchmark {
     Benchmark { operator: operator.to_owned(), mode, ..Benchmark::default() }
 }
 
-pub(super) fn stem(file: &InputFile) -> &str {
-    file.name().rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(file.name())
-}
-
 /// Names a table that nothing in its file names: after the file, as `--output-dir` would have named that, or else
 /// after the words that its implementations end in.
 pub(super) fn guess_operator(table: &mut Benchmark, file: &InputFile, is_alone: bool) {
-    let named = benchmark(stem(file));
+    let named = benchmark(file.stem());
     let word = named.operator.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
     let is_telling = is_alone && !word.is_empty() && !PLAIN_STEMS.split(' ').any(|plain| plain == word);
     table.operator = shared_ending(table).filter(|_| !is_telling).unwrap_or(named.operator);
