@@ -7,17 +7,11 @@ use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, TrendQuery};
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
 
-/// A query string, without what is empty, false or zero: that is what an absent parameter means.
-pub fn query(parameters: &impl Serialize) -> String {
-    let all = serde_html_form::to_string(parameters).unwrap_or_default();
-    let is_text = |pair: &str| {
-        ["q=", "filter=", "name=", "tag=", "rank=", "device=", "limit=", "project="]
-            .iter()
-            .any(|key| pair.starts_with(key))
-    };
-    let is_default =
-        |pair: &&str| pair.ends_with('=') || !is_text(pair) && (pair.ends_with("=false") || pair.ends_with("=0"));
-    all.split('&').filter(|pair| !is_default(pair)).collect::<Vec<_>>().join("&").replace("%2C", ",")
+/// A query string, without what is empty or has its default: that is what an absent parameter means.
+pub fn query<T: Serialize + Default>(parameters: &T) -> String {
+    let [all, defaults] = [parameters, &T::default()].map(|one| serde_html_form::to_string(one).unwrap_or_default());
+    let is_needed = |pair: &&str| !pair.ends_with('=') && defaults.split('&').all(|default| default != *pair);
+    all.split('&').filter(is_needed).collect::<Vec<_>>().join("&").replace("%2C", ",")
 }
 
 /// A query string with exactly these names and values.
@@ -85,5 +79,12 @@ mod tests {
         let link = compare(&comparison);
         assert_eq!(link, "compare?base=a1,a2&candidate=b&candidate=c&pair=k1.k2&filter=0");
         assert_eq!(parse(link.strip_prefix("compare").unwrap()), Ok(comparison));
+    }
+
+    #[test]
+    fn a_zero_that_is_not_the_default_is_kept() {
+        let metrics = crate::MetricQuery { dispatch: Some("0".into()), ..Default::default() };
+        assert_eq!(query(&metrics), "dispatch=0");
+        assert_eq!(query(&CompareQuery { base: "0".into(), ..CompareQuery::default() }), "base=0");
     }
 }
