@@ -64,7 +64,8 @@ pub fn comparison(comparison: &Comparison) -> String {
         headlines(comparison).iter().map(|headline| format!("<p class=\"headline\">{}</p>\n", sentence(headline))),
     );
     if !comparison.warnings.is_empty() {
-        let items: String = comparison.warnings.iter().map(|warning| format!("<li>{}</li>", escape(warning))).collect();
+        let items: String =
+            comparison.warnings.iter().map(|warning| format!("<li>{}</li>", sentence(warning))).collect();
         body += &format!("<ul class=\"warnings\">{items}</ul>\n");
     }
     let candidates = || comparison.sides.iter().skip(1).zip(&comparison.outcomes).enumerate();
