@@ -64,7 +64,8 @@ impl Address {
         }
     }
 
-    /// Any other name could be an attacker's that was pointed at this server (DNS rebinding).
+    /// Keeps out most names that an attacker could point at this server (DNS rebinding). A machine seldom knows its
+    /// domain, so beyond loopback its own name passes under any domain, an attacker's included.
     pub fn goes_by(&self, host: &str) -> bool {
         let host = host.to_ascii_lowercase();
         let is_machine = |machine: &String| machine.split('.').next() == host.split('.').next();
