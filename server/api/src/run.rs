@@ -129,6 +129,19 @@ pub struct RunEdit {
     pub facts: BTreeMap<String, Option<f64>>,
 }
 
+/// The body of `PATCH /runs`, which answers with a page of the edited runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct BulkEdit {
+    /// Their ids.
+    pub runs: Vec<String>,
+    /// Tags to set; null removes one.
+    pub tags: BTreeMap<String, Option<String>>,
+    /// RFC 3339, or a day. Empty text goes back to what the files say.
+    pub date: Option<String>,
+}
+
 /// `GET /runs/{id}`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -1,7 +1,5 @@
 //! Runs over time.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Facet, RowName, Subject, Verdict};
@@ -158,17 +156,4 @@ pub struct TrendWorkload {
     pub key: String,
     pub label: String,
     pub runs: u64,
-}
-
-/// The body of `PATCH /runs`, which answers with a page of the edited runs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(default, deny_unknown_fields)]
-pub struct BulkEdit {
-    /// Their ids.
-    pub runs: Vec<String>,
-    /// Tags to set; null removes one.
-    pub tags: BTreeMap<String, Option<String>>,
-    /// RFC 3339, or a day. Empty text goes back to what the files say.
-    pub date: Option<String>,
 }

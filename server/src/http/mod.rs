@@ -115,7 +115,7 @@ async fn page(State(app): State<App>, request: Request) -> Response {
     }
     let link = request.uri.path_and_query().map(ToString::to_string).filter(|_| !app.config.needs_sign_in);
     let preview = match link {
-        Some(link) => app.run(move |store| Ok(operations::views::preview(store, &link))).await.unwrap_or_default(),
+        Some(link) => app.run(move |store| Ok(operations::previews::preview(store, &link))).await.unwrap_or_default(),
         None => None,
     };
     let page = tokio::task::spawn_blocking(move || {

@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use rust_embed::Embed;
 
-use crate::operations::views::Preview;
+use crate::operations::previews::Preview;
 use crate::report::escape;
 
 #[derive(Embed)]

@@ -43,7 +43,8 @@ pub fn undelete(store: &Store, run: &str) -> Result<api::Run> {
 
 /// Splits `key=value`.
 pub fn tag(text: &str) -> Result<(String, String)> {
-    let (key, value) = text.split_once('=').ok_or_else(|| invalid(format!("the tag '{text}' is not KEY=VALUE")))?;
+    let (key, value) =
+        text.split_once('=').ok_or_else(|| Error::invalid(format!("the tag '{text}' is not KEY=VALUE")))?;
     Ok((tag_key(key)?, bounded("a tag's value", value.trim(), MAX_LABEL_BYTES)?))
 }
 
@@ -53,7 +54,7 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         Ok((tag_key(key)?, value.transpose()?))
     };
     let fact = |(name, &value): (&String, &Option<f64>)| match value {
-        Some(value) if !(value.is_finite() && value > 0.0) => Err(invalid(format!("{name} must be above zero"))),
+        Some(value) if !(value.is_finite() && value > 0.0) => Err(Error::invalid(format!("{name} must be above zero"))),
         _ => Ok((label("a fact's name", name)?, value)),
     };
     Ok(RunEdit {
@@ -61,7 +62,7 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         notes: edit.notes.as_ref().map(|notes| bounded("the notes", notes, MAX_NOTES_BYTES)).transpose()?,
         date: correction(&edit.date, date)?,
         tags: edit.tags.iter().map(tag).collect::<Result<_>>()?,
-        arch: correction(&edit.arch, |text| text.parse::<Arch>().map_err(invalid))?,
+        arch: correction(&edit.arch, |text| text.parse::<Arch>().map_err(Error::invalid))?,
         product: correction(&edit.device, |text| label("a device's name", text))?,
         facts: edit.facts.iter().map(fact).collect::<Result<_>>()?,
     })
@@ -76,29 +77,26 @@ fn correction<T>(text: &Option<String>, parse: impl Fn(&str) -> Result<T>) -> Re
 fn date(text: &str) -> Result<i64> {
     let in_utc = || Some(text.parse::<civil::DateTime>().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
     let time = text.parse::<Timestamp>().ok().or_else(in_utc);
-    let refusal = || invalid(format!("'{text}' is not a date; write it like 2026-03-01 or 2026-03-01T14:30:00Z"));
+    let refusal =
+        || Error::invalid(format!("'{text}' is not a date; write it like 2026-03-01 or 2026-03-01T14:30:00Z"));
     time.map(Timestamp::as_second).ok_or_else(refusal)
 }
 
 fn tag_key(key: &str) -> Result<String> {
-    if key.contains('=') { Err(invalid("a tag's key cannot contain '='")) } else { label("a tag's key", key) }
+    if key.contains('=') { Err(Error::invalid("a tag's key cannot contain '='")) } else { label("a tag's key", key) }
 }
 
 pub fn label(what: &str, text: &str) -> Result<String> {
     match text.trim() {
-        "" => Err(invalid(format!("{what} cannot be empty"))),
+        "" => Err(Error::invalid(format!("{what} cannot be empty"))),
         text => bounded(what, text, MAX_LABEL_BYTES),
     }
 }
 
 fn bounded(what: &str, text: &str, limit: usize) -> Result<String> {
     if text.len() > limit {
-        Err(invalid(format!("{what} cannot be longer than {limit} bytes")))
+        Err(Error::invalid(format!("{what} cannot be longer than {limit} bytes")))
     } else {
         Ok(text.into())
     }
-}
-
-fn invalid(cause: impl ToString) -> Error {
-    Error::Invalid(cause.to_string())
 }

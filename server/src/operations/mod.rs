@@ -15,6 +15,7 @@ pub mod kernel;
 pub mod listings;
 pub mod metrics;
 pub mod narrow;
+pub mod previews;
 pub mod profiles;
 pub mod runs;
 pub mod search;
@@ -40,4 +41,10 @@ pub enum Error {
     Deleted { id: String, name: String },
     #[error(transparent)]
     Store(#[from] profboard_store::Error),
+}
+
+impl Error {
+    pub fn invalid(cause: impl ToString) -> Self {
+        Self::Invalid(cause.to_string())
+    }
 }

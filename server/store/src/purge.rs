@@ -33,11 +33,10 @@ impl Store {
         self.column_of(garbage, [])?.into_iter().try_for_each(|dataset| self.discard_dataset(dataset))
     }
 
-    /// Removes a run for good, now. False where there is no such run.
-    pub fn purge_run(&self, id: &str) -> Result<bool> {
-        let removed = self.write(|transaction| Ok(transaction.execute("DELETE FROM runs WHERE id = ?", [id])?))?;
-        self.purge()?;
-        Ok(removed > 0)
+    /// Removes a run for good, now.
+    pub fn purge_run(&self, id: &str) -> Result<()> {
+        self.write(|transaction| Ok(transaction.execute("DELETE FROM runs WHERE id = ?", [id])?))?;
+        self.purge()
     }
 
     fn column_of<T: rusqlite::types::FromSql>(&self, query: &str, parameters: impl rusqlite::Params) -> Result<Vec<T>> {

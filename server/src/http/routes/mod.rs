@@ -3,6 +3,7 @@
 mod benchmarks;
 mod compare;
 mod devices;
+mod ensembles;
 mod find;
 mod findings;
 mod imports;
@@ -36,6 +37,7 @@ pub fn router() -> Router<App> {
         .merge(compare::routes())
         .merge(find::routes())
         .merge(devices::routes())
+        .merge(ensembles::routes())
         .merge(findings::routes())
         .merge(imports::routes())
         .merge(kernel::routes())

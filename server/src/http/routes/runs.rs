@@ -1,6 +1,6 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{Facets, Narrowing, Page, Run, RunDetail, RunEdit, RunQuery};
+use profboard_api::{BulkEdit, Facets, Narrowing, Page, Paging, Run, RunDetail, RunEdit, RunQuery};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
@@ -9,7 +9,7 @@ use crate::operations::{edit, runs, search};
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(list_runs))
+        .routes(routes!(list_runs, edit_runs))
         .routes(routes!(facets))
         .routes(routes!(run, edit_run, delete_run))
         .routes(routes!(restore_run))
@@ -40,6 +40,12 @@ async fn run(State(app): State<App>, Path(id): Path<String>, Query(part): Query<
 )]
 async fn edit_run(State(app): State<App>, Path(id): Path<String>, Json(change): Json<RunEdit>) -> Answer {
     app.answer(move |store| edit::edit(store, &id, &change)).await
+}
+
+/// Changes the tags or the date of several runs.
+#[utoipa::path(patch, path = "/runs", request_body = BulkEdit, responses((status = 200, body = Page<Run>)))]
+async fn edit_runs(State(app): State<App>, Json(change): Json<BulkEdit>) -> Answer {
+    app.answer(move |store| Ok(Paging::default().page(edit::edit_many(store, &change)?))).await
 }
 
 #[derive(serde::Deserialize, utoipa::IntoParams)]

@@ -1,13 +1,12 @@
 use axum::extract::{Path, State};
 use profboard_api::{
-    Balance, CallTree, CompareQuery, Ensemble, EnsembleQuery, LoopSeries, Narrowing, Page, Paging, RankQuery,
-    TreeDifference, TreeQuery,
+    Balance, CallTree, CompareQuery, LoopSeries, Narrowing, Page, Paging, RankQuery, TreeDifference, TreeQuery,
 };
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
-use crate::operations::{ensembles, trees};
+use crate::operations::trees;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -15,7 +14,6 @@ pub fn routes() -> Routes {
         .routes(routes!(loop_series))
         .routes(routes!(balance))
         .routes(routes!(tree_difference))
-        .routes(routes!(ensemble))
 }
 
 /// A run's regions or marked ranges as a tree, with the kernels, copies and counters under each.
@@ -54,10 +52,4 @@ async fn balance(State(app): State<App>, Path(id): Path<String>, Query(query): Q
 #[utoipa::path(get, path = "/compare/tree", params(CompareQuery), responses((status = 200, body = TreeDifference)))]
 async fn tree_difference(State(app): State<App>, Query(query): Query<CompareQuery>) -> Answer {
     app.answer(move |store| trees::difference(store, &query)).await
-}
-
-/// A figure of many runs against one of their fields, with facets and scaling.
-#[utoipa::path(get, path = "/ensembles", params(EnsembleQuery), responses((status = 200, body = Ensemble)))]
-async fn ensemble(State(app): State<App>, Query(query): Query<EnsembleQuery>) -> Answer {
-    app.answer(move |store| ensembles::ensemble(store, &query)).await
 }
