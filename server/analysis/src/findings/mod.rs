@@ -15,6 +15,7 @@ pub(crate) use trust::{mixed_gpus, of_gpu as warnings_of_gpu};
 use self::launch::Launches;
 use self::limits::Load;
 use crate::gpus::{Gpu, kernel_ids};
+use crate::metrics::Family;
 use crate::statistics::share;
 use crate::views;
 
@@ -49,7 +50,10 @@ pub fn findings(run: &Run, summary: &Summary, gpus: &[Gpu], only: Option<KernelI
             let work = gpu.work.get(&id).filter(|_| !dead.contains(&id));
             let load = work.map(|work| Load::new(gpu, work)).unwrap_or_default();
             let is_long = kernel.durations.mean_ns.is_some_and(|ns| ns >= MIN_CALL_NS);
-            let findings = of_kernel(&load, is_long, launches.findings(gpu, id, &kernel.name, load.resident_waves));
+            let mut findings = of_kernel(&load, is_long, launches.findings(gpu, id, &kernel.name, load.resident_waves));
+            if gpu.family == Family::Nvidia {
+                findings.iter_mut().for_each(name_shared_memory);
+            }
             if !findings.is_empty() {
                 let total_ns = kernel.durations.total_ns;
                 items.push(KernelFindings {
@@ -85,11 +89,18 @@ fn of_kernel(load: &Load, is_long: bool, of_launch: Vec<Diagnosis>) -> Vec<Diagn
     findings
 }
 
+/// NVIDIA's name for the LDS.
+fn name_shared_memory(finding: &mut Diagnosis) {
+    for text in [&mut finding.title, &mut finding.evidence, &mut finding.next_step] {
+        *text = format::capitalized(&text.replace("the LDS", "LDS").replace("LDS", "shared memory"));
+    }
+}
+
 fn headline(items: &[KernelFindings]) -> String {
     let Some(top) = items.first() else { return "The evidence supports no finding.".to_owned() };
     let share = top.share.map(|share| format!(", with {} of the kernel time", format::percent(share)));
     let titles: Vec<&str> = top.findings.iter().map(|finding| finding.title.as_str()).collect();
     let scope =
         if top.share.is_some_and(|share| share < MINOR_SHARE) { "Only minor kernels have findings. " } else { "" };
-    format!("{scope}`{}`{}. {}.", top.short_name, share.unwrap_or_default(), titles.join(". "))
+    format!("{scope}{}{}. {}.", format::quoted(&top.short_name), share.unwrap_or_default(), titles.join(". "))
 }

@@ -107,3 +107,21 @@ fn a_multiprocessor_has_limits_of_its_own() {
     let expected = "With 168 vector registers a thread, a multiprocessor holds 8 of its 64 warps.";
     assert_eq!(answer.items[0].findings[0].evidence, expected);
 }
+
+#[test]
+fn an_unknown_clock_is_told_once() {
+    let mut run = studied(&[named("Prototype", "gfx90a")], &[reading(0.8)]);
+    for (warning, is_told) in [("Kernels ran with clocks locked.", true), (Device::NO_CLOCK, false)] {
+        run.profile.run.warnings = vec![warning.to_owned()];
+        let warnings = findings(&run.profile.run, &run.profile.summary, &run.gpus, None).warnings;
+        assert_eq!(warnings.iter().any(|text| text.contains("clock is unknown")), is_told, "{warnings:?}");
+    }
+}
+
+#[test]
+fn nvidia_gpus_have_shared_memory() {
+    let mut run = studied(&[mi210()], &[reading(0.8)]);
+    run.gpus[0].family = crate::metrics::Family::Nvidia;
+    let answer = findings(&run.profile.run, &run.profile.summary, &run.gpus, None);
+    assert!(answer.items[0].findings[0].next_step.contains("registers or shared memory"), "{answer:?}");
+}
