@@ -115,4 +115,28 @@ fn a_run_on_different_gpus_is_never_averaged() {
 
     let tables = sandbox.text(&["kernels", &base]);
     assert!(tables.contains("90.0 µs") && tables.contains("30.0 µs") && !tables.contains("60.0 µs"), "{tables}");
+
+    let ranges = [&base, &candidate].map(|id| format!("{id}@0-999999"));
+    assert!(sandbox.json(&["compare", &ranges[0], &ranges[1]])["rows"][0]["ratio"].is_null());
+    let report = sandbox.text(&["analyze", "-p", "a", "-p", "b"]);
+    assert_contains(report.split_whitespace().collect::<Vec<_>>().join(" "), "+120 µs – slower");
+
+    let server = sandbox.serve(&[]);
+    assert_eq!(server.get(&format!("runs/{base}?device=1"))["arch"], json!(["gfx942"]));
+    let gpus = &server.get(&format!("runs/{base}/gpus?device=1"))["items"];
+    assert_eq!([0, 1].map(|gpu| column(&gpus[gpu]["kernels"], "total_ns")), [json!([]), json!([30_000])]);
+    let single = sandbox.import("single", &steady_trace(&[("gemm", 10)]));
+    let roofline =
+        |all: bool| server.call("GET", &format!("roofline?run={base}&run={single}&device=1&narrow_all={all}"));
+    assert_eq!(roofline(false).status, 200);
+    roofline(true).assert_refused(404, "no device 1");
+}
+
+#[test]
+fn a_device_a_range_and_a_warm_up_combine() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.import("a", &trace([("k", 1, 900), ("k", 2, 800), ("k", 2, 400), ("k", 2, 20), ("k", 1, 1)]));
+    let comparison =
+        sandbox.json(&["compare", &id, &format!("{id}@1500-9000"), "--device-index", "1", "--warmup", "1"]);
+    assert_eq!(column(&comparison["sides"], "total_ns"), json!([420, 20]));
 }

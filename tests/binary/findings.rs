@@ -114,3 +114,24 @@ fn a_bad_formula_is_refused_with_its_place() {
     assert_eq!(place, 7);
     assert_contains(cause, "did you mean 'duration'?");
 }
+
+#[test]
+fn a_row_has_the_metrics_of_the_panels_and_skips_the_warm_up_as_they_do() {
+    let sandbox = Sandbox::new();
+    let counters = "Dispatch_ID,Kernel_Name,GPU_ID,Start_Timestamp,End_Timestamp,\
+                    SQ_WAVES,SQ_BUSY_CU_CYCLES,GRBM_GUI_ACTIVE\n\
+                    0,k,2,0,1000000,900,104000,1700000\n1,k,2,2000000,3000000,100,88400000,1700000\n";
+    // Only the catalogue knows how many compute units it has.
+    sandbox.write("a/sysinfo.csv", "gpu_model,gpu_arch,cu_per_gpu\nMI210,gfx90a,0\n").write("a/pmc_perf.csv", counters);
+    let id = sandbox.json(&["import", "a"])["runs"][0]["id"].as_str().unwrap().to_owned();
+    let (server, sides) = (sandbox.serve(&[]), format!("base={id}&candidate={id}&warmup=1"));
+    let key = server.get(&format!("compare?{sides}"))["rows"][0]["key"].as_str().unwrap().to_owned();
+    let detail = server.get(&format!("compare/rows/{key}?{sides}"));
+    let value = |name: &str| {
+        let is_it = |measure: &&Value| measure["name"].as_str().unwrap().ends_with(name);
+        detail["measures"].as_array().unwrap().iter().find(is_it).unwrap_or_else(|| panic!("{detail}"))["values"][0]
+            .clone()
+    };
+    assert_near(&value("SQ_WAVES"), 100.0);
+    assert_near(&value("SIMD Utilization"), 50.0);
+}

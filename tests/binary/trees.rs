@@ -47,7 +47,7 @@ fn traces_compare_by_their_marked_ranges() {
     let [base, candidate] = ["baseline", "candidate"].map(|side| import(&sandbox, &format!("rocpd-mi300x-{side}-1")));
     let (server, sides) = (sandbox.serve(&[]), format!("base={}&candidate={}", base[0], candidate[0]));
     assert_eq!(server.get(&format!("compare?{sides}"))["subjects"], json!(["kernels", "kinds", "regions"]));
-    assert_eq!(server.get(&format!("compare?{sides}&by=regions"))["subject"], "regions");
+    assert_eq!(server.get(&format!("compare?{sides}&by=regions&warmup=1"))["subject"], "regions");
 
     let difference = server.get(&format!("compare/tree?{sides}&gpu_time=true"));
     let attention = |nodes: &Value| items(nodes).find(|node| node["name"] == "attention").unwrap().clone();
@@ -147,7 +147,6 @@ fn comparisons_and_findings_narrow_to_a_rank() {
     let row = comparison["rows"].as_array().unwrap().iter().find(|row| row["kernel"] == top["name"]).unwrap();
     assert_eq!((&row["cells"][0]["total_ns"], &comparison["ranks"]), (&top["total_ns"], &json!([0, 1])));
     assert_ne!(top["total_ns"], sandbox.json(&["kernels", &id])[0]["total_ns"]);
-    sandbox.run(&["compare", &id, &id, "--rank", "1", "--warmup", "1"]).assert_failed(1, "warm-up");
 
     let server = sandbox.serve(&[]);
     let times =

@@ -108,7 +108,7 @@ pub fn operators(run: &Run, summary: &Summary) -> KernelGroups {
     let top = items.iter().find(|row| row.name != UNATTRIBUTED).and_then(|row| Some((&row.name, row.share?)));
     let top = top.map_or_else(
         || "No kernel's time is tied to an operator.".to_owned(),
-        |(name, share)| format!("`{name}` has the most kernel time, {}.", format::percent(share)),
+        |(name, share)| format!("{} has the most kernel time, {}.", format::quoted(name), format::percent(share)),
     );
     let headline = match unattributed_share {
         Some(0.0) => format!("{top} Every kernel has its operator."),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{Narrowing, Rank};
 use profboard_model::{
-    Batch, CounterColumn, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelTotal, LaneId, ProcessId, Run, Sink,
-    SinkError, Span, SpanKind, SpanTotal, Summary,
+    Batch, CounterColumn, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelTotal, LaneId, ProcessId, Run, Span,
+    SpanKind, SpanTotal, Summary,
 };
 
 use crate::views::process_label;
@@ -130,39 +130,34 @@ pub struct PartSummarizer<'a> {
     summarizer: Summarizer,
     /// The run's numbers of the dispatches kept, which ascend.
     kept: Vec<DispatchIndex>,
-    failure: Option<SinkError>,
 }
 
 impl<'a> PartSummarizer<'a> {
     pub fn new(part: &'a Part) -> Self {
-        Self { part, summarizer: Summarizer::default(), kept: Vec::new(), failure: None }
-    }
-
-    fn write(&mut self, batch: &Batch) {
-        self.failure = self.failure.take().or(self.summarizer.write(batch).err());
+        Self { part, summarizer: Summarizer::default(), kept: Vec::new() }
     }
 
     pub fn dispatches(&mut self, dispatches: &[(DispatchIndex, Dispatch)]) {
         let own = dispatches.iter().filter(|(_, dispatch)| self.part.has_dispatch(dispatch));
         let (numbers, own): (Vec<_>, Vec<_>) = own.copied().unzip();
         self.kept.extend(numbers);
-        self.write(&Batch::Dispatches(own));
+        self.summarizer.add(&Batch::Dispatches(own));
     }
 
     pub fn spans(&mut self, spans: &[Span]) {
         let own = spans.iter().filter(|span| self.part.has_span(span.kind, self.part.lane(span.lane)));
-        self.write(&Batch::Spans(own.copied().collect()));
+        self.summarizer.add(&Batch::Spans(own.copied().collect()));
     }
 
     pub fn counter(&mut self, column: &CounterColumn) {
         let renumbered = |dispatch| Some(DispatchIndex(self.kept.binary_search(dispatch).ok()? as u32));
         let values = column.dispatches.iter().zip(&column.values);
         let (dispatches, values) = values.filter_map(|(dispatch, value)| Some((renumbered(dispatch)?, *value))).unzip();
-        self.write(&Batch::Counters(vec![CounterColumn { counter: column.counter, dispatches, values }]));
+        self.summarizer.add(&Batch::Counters(vec![CounterColumn { counter: column.counter, dispatches, values }]));
     }
 
     /// `run` has been through [`Part::apply`].
-    pub fn finish(self, run: &Run) -> Result<Summary, SinkError> {
-        self.failure.map_or_else(|| Ok(self.summarizer.finish(run)), Err)
+    pub fn finish(self, run: &Run) -> Summary {
+        self.summarizer.finish(run)
     }
 }

@@ -64,8 +64,8 @@ pub fn roofline(runs: &[Studied], query: &RooflineQuery) -> Result<api::Roofline
             kernels.iter().filter(|k| work(k).and_then(|w| w.rate(level).and(view.gflops(w))).is_none()).collect();
         if !unknown.is_empty() && (columns.len() > 1 || !points.is_empty()) {
             answer.warnings.push(format!(
-                "{label}: `{}`{} no dot, since the counters miss some operations or bytes.",
-                unknown[0].short_name,
+                "{label}: {}{} no dot, since the counters miss some operations or bytes.",
+                format::quoted(&unknown[0].short_name),
                 if unknown.len() > 1 { format!(" and {} more have", unknown.len() - 1) } else { " has".to_owned() }
             ));
         }
@@ -160,8 +160,8 @@ fn headline(gpus: &[RooflineGpu], has_idle_kernels: bool) -> String {
             format!(", {} of the {} roof", format::percent(share), roof.replace("Memory", "memory"))
         });
         Some(format!(
-            "{place}`{}` reaches {}{}.",
-            top.short_name,
+            "{place}{} reaches {}{}.",
+            format::quoted(&top.short_name),
             format::flops(top.gflops * 1e9),
             roof.unwrap_or_default()
         ))

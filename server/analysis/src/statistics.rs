@@ -9,6 +9,22 @@ pub fn quantile(sorted: &[f64], q: f64) -> Option<f64> {
     Some(below + (above - below) * position.fract())
 }
 
+pub fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+pub fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    quantile(&values, 0.5)
+}
+
+/// Unknown if any value is unknown or not above zero.
+pub fn geometric_mean(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    let logs: Option<Vec<f64>> =
+        values.into_iter().map(|value| Some(value?.ln()).filter(|log| log.is_finite())).collect();
+    mean(&logs?).map(f64::exp)
+}
+
 /// The `percent` quantile of durations, in integers so that nothing is lost; a half rounds up. Reorders `values`.
 pub fn percentile(values: &mut [i64], percent: usize) -> Option<i64> {
     let position = values.len().checked_sub(1)? * percent;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_analysis::names;
+use profboard_analysis::{names, tree};
 use profboard_api::{self as api, format};
 use profboard_store::Store;
 use serde::Serialize;
@@ -65,10 +65,13 @@ impl Kernels {
             output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
         };
         let mut gpus = Vec::new();
-        if !self.listing.format.json && self.listing.part() == api::Narrowing::default() {
+        let part = self.listing.part();
+        if !self.listing.format.json && part.device.is_none() {
             let target = self.listing.target.open(data)?;
             let id = target.run_id(&self.listing.run)?;
-            gpus = target.list(&format!("runs/{id}/gpus"), |store| operations::findings::gpus(store, &id))?;
+            gpus = target.list(&format!("runs/{id}/gpus?{}", api::link::query(&part)), |store| {
+                operations::findings::gpus(store, &id, &part)
+            })?;
         }
         // Only a run on several kinds of GPU has kernels for each.
         let section = |gpu: &api::RunGpu| format!("{}\n{}", output::clean(&gpu.label), table(&gpu.kernels));
@@ -179,8 +182,7 @@ fn region_table(regions: &[api::Region]) -> String {
     let row = |region: &api::Region| {
         // Ancestors that have no row of their own are spelt out.
         let depth = (1..region.path.len()).rfind(|&depth| paths.contains(&region.path[..depth])).unwrap_or(0);
-        let name =
-            if region.path.is_empty() { "(outside any region)".into() } else { region.path[depth..].join(" > ") };
+        let name = if region.path.is_empty() { tree::OUTSIDE.into() } else { region.path[depth..].join(" > ") };
         let cells = columns.iter().map(|(_, cell)| cell(region).unwrap_or_else(|| format::UNKNOWN.to_owned()));
         [format!("{}{name}", "  ".repeat(depth.min(20)))].into_iter().chain(cells).collect()
     };

@@ -8,7 +8,7 @@ use profboard_api as api;
 use profboard_model::SkipList;
 use profboard_store::Store;
 
-use super::{Error, Result, runs, sides};
+use super::{Error, Result, profiles, runs, sides};
 
 /// How many GPUs a query that names no runs shows.
 const DEFAULT_RUNS: usize = 4;
@@ -28,8 +28,8 @@ pub fn side_by_side(store: &Store, query: &api::BenchmarkQuery) -> Result<api::B
     if ids.len() > MAX_SIDES {
         return Err(Error::Invalid(format!("at most {MAX_SIDES} runs can be set side by side")));
     }
-    let profiles: Vec<_> = ids.iter().map(|id| sides::profile(&runs::open(store, id)?, 0)).collect::<Result<_>>()?;
-    benchmarks::side_by_side(&profiles.iter().collect::<Vec<_>>(), query, &skipped)
+    let profiles: Vec<_> = ids.iter().map(|id| Ok(profiles::whole(&runs::open(store, id)?)?)).collect::<Result<_>>()?;
+    benchmarks::side_by_side(&Vec::from_iter(profiles.iter().map(|profile| &**profile)), query, &skipped)
         .map_err(|error| Error::Invalid(error.to_string()))
 }
 

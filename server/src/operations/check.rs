@@ -32,8 +32,9 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
 
     let CheckQuery { hide, pair, filter, hide_setup, warmup, .. } = query.clone();
     let view = api::CompareQuery { hide, pair, filter, hide_setup, warmup, ..Default::default() };
-    let (mut base, mut candidate) = (sides::load(store, &base, warmup)?, sides::load(store, &candidate, warmup)?);
-    super::trees::add_ranges_if_wanted(store, base.iter_mut().chain(&mut candidate), None)?;
+    let mut loaded = [sides::whole(store, &base)?, sides::whole(store, &candidate)?];
+    sides::prepare(store, &mut loaded, &view)?;
+    let [base, candidate] = loaded;
     let sides: [Vec<&Profile>; 2] =
         [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
     let comparison = compare::compare(&sides, &view)?;
@@ -42,7 +43,8 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
         return Err(Error::Invalid(format!("no {} is left to check", comparison.subject.noun())));
     }
     let link = (!base.is_empty()).then(|| super::compare::link(&view, &comparison));
-    Ok(api::Check { notes: choice.notes, link, ..gate::check(comparison, !base.is_empty(), &budget, coverage) })
+    let check = gate::check(comparison, (&sides, &view), !base.is_empty(), &budget, coverage)?;
+    Ok(api::Check { notes: choice.notes, link, ..check })
 }
 
 fn required_architectures(query: &CheckQuery) -> Result<Vec<Arch>> {

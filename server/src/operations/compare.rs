@@ -1,12 +1,14 @@
 //! Comparisons of stored runs.
 
 use profboard_analysis::compare::{self, MAX_SIDES, Profile, RowSample, WarmupSkipper};
+use profboard_analysis::devices::Devices;
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
+use profboard_analysis::narrow::PartSummarizer;
 use profboard_api::{self as api, CompareQuery};
-use profboard_model::{Dispatch, KernelId, Run};
+use profboard_model::{Dispatch, DispatchIndex, KernelId, Run};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, narrow, runs, sides, timeline, trees};
+use super::{Error, Result, devices, narrow, runs, sides, timeline};
 
 /// Counters and metrics are read for this many runs of a side.
 pub const MEASURED_RUNS: usize = 5;
@@ -23,22 +25,11 @@ pub fn load(store: &Store, query: &CompareQuery) -> Result<Vec<Vec<Profile>>> {
     }
     let texts = [&query.base].into_iter().chain(&query.candidate);
     let load = |side: &String| match timeline::range_side(store, side)? {
-        Some((reader, range)) => Ok(vec![timeline::profile(&reader, range, query.warmup)?]),
-        None => sides::load(store, &sides::resolve(store, side)?, query.warmup),
+        Some((reader, range)) => Ok(vec![timeline::profile(&reader, range)?]),
+        None => sides::whole(store, &sides::resolve(store, side)?),
     };
     let mut sides: Vec<Vec<Profile>> = texts.map(load).collect::<Result<_>>()?;
-    trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
-    let part = query.part();
-    if part != api::Narrowing::default() {
-        for profile in sides.iter_mut().flatten() {
-            if query.warmup > 0 || profile.listed.range.is_some() {
-                let cause = "one rank or device cannot be compared with a warm-up skipped, or over a range of time";
-                return Err(Error::Invalid(cause.to_owned()));
-            }
-            narrow::profile(store, profile, &part)?;
-            *profile = std::mem::take(profile).unaveraged();
-        }
-    }
+    sides::prepare(store, &mut sides, query)?;
     Ok(sides)
 }
 
@@ -72,16 +63,15 @@ pub fn row(store: &Store, query: &CompareQuery, key: &str) -> Result<api::RowDet
         return compare::group_detail(&sides, query, key)?.ok_or_else(missing);
     }
     let mut samples = compare::row_kernels(&sides, query, key)?.ok_or_else(missing)?;
+    let devices = devices::catalogue(store)?;
     for (side, samples) in sides.iter().zip(&mut samples) {
         let with_kernels = side.iter().zip(samples).filter(|(_, sample)| !sample.kernels.is_empty());
         let mut measured = 0;
         for (profile, sample) in with_kernels {
             let reader = runs::open(store, &profile.listed.id)?;
             sample.durations = durations(&reader, profile, &sample.kernels, query)?;
-            // Counters are summed over the whole run, so a range or a part has none to show.
-            let is_whole = profile.listed.range.is_none() && query.part() == api::Narrowing::default();
-            if is_whole && !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
-                measure(&reader, &profile.run, sample)?;
+            if profile.listed.range.is_none() && !profile.run.counters.is_empty() && measured < MEASURED_RUNS {
+                measure(&reader, &profile.run, &devices, query, sample)?;
                 measured += 1;
             }
         }
@@ -112,11 +102,45 @@ fn durations(reader: &RunReader, profile: &Profile, kernels: &[KernelId], query:
     Ok(durations)
 }
 
-fn measure(reader: &RunReader, run: &Run, sample: &mut RowSample) -> Result<()> {
-    for &kernel in &sample.kernels {
-        sample.counters.extend(reader.counter_summaries(Some(kernel))?);
+/// Those of these kernels, or else of all, that counters and metrics are taken from: the part's, without the warm-up
+/// unless that is all there is.
+pub fn counted_dispatches(
+    reader: &RunReader,
+    run: &Run,
+    kernels: &[KernelId],
+    query: &CompareQuery,
+) -> Result<Vec<(DispatchIndex, Dispatch)>> {
+    let mut all =
+        narrow::dispatches(reader, run, &query.part(), kernels.first().copied().filter(|_| kernels.len() == 1))?;
+    all.retain(|(_, dispatch)| kernels.is_empty() || kernels.contains(&dispatch.kernel));
+    if query.warmup == 0 {
+        return Ok(all);
     }
-    let derived = derived_metrics(reader, run, &sample.kernels, |_| true)?.into_iter();
+    let mut skipper = WarmupSkipper::new(run, query.warmup);
+    let kept: Vec<_> = all.iter().copied().filter(|(_, dispatch)| skipper.keeps(dispatch)).collect();
+    Ok(if kept.is_empty() { all } else { kept })
+}
+
+fn measure(
+    reader: &RunReader,
+    run: &Run,
+    devices: &Devices,
+    query: &CompareQuery,
+    sample: &mut RowSample,
+) -> Result<()> {
+    if query.warmup == 0 && query.part() == api::Narrowing::default() {
+        for &kernel in &sample.kernels {
+            sample.counters.extend(reader.counter_summaries(Some(kernel))?);
+        }
+    } else {
+        let part = narrow::part(run, &query.part())?;
+        let mut summarizer = PartSummarizer::new(&part);
+        summarizer.dispatches(&counted_dispatches(reader, run, &sample.kernels, query)?);
+        narrow::scan_counters(reader, run, |column| summarizer.counter(column))?;
+        sample.counters = summarizer.finish(run).counters;
+        sample.counters.retain(|row| sample.kernels.contains(&row.kernel));
+    }
+    let derived = derived_metrics(reader, run, devices, &sample.kernels, query, |_| true)?.into_iter();
     sample.metrics = derived
         .filter_map(|metric| Some((metric_name(&metric.table, &metric.name), Some(metric.unit), metric.mean?)))
         .collect();
@@ -132,12 +156,15 @@ pub fn metric_name(table: &str, name: &str) -> String {
 pub fn derived_metrics(
     reader: &RunReader,
     run: &Run,
+    devices: &Devices,
     kernels: &[KernelId],
+    query: &CompareQuery,
     is_wanted: impl Fn(&metrics::Metric) -> bool,
 ) -> Result<Vec<api::Metric>> {
-    let dispatches = reader.dispatches(kernels.first().copied().filter(|_| kernels.len() == 1))?;
+    let (dispatches, mut run) = (counted_dispatches(reader, run, kernels, query)?, run.clone());
+    devices.complete(&mut run);
     let selection = Selection { kernels: kernels.to_vec(), ..Selection::default() };
-    let gpus = Samples::by_gpu(run, &reader.record().format, &dispatches, &selection);
+    let gpus = Samples::by_gpu(&run, &reader.record().format, &dispatches, &selection);
     let Ok(Ok([mut samples])) = gpus.map(<[Samples; 1]>::try_from) else { return Ok(Vec::new()) };
     let catalogue = Catalogue::new(samples.family(), api::Norm::PerKernel);
     let wanted: Vec<_> = catalogue.metrics().iter().filter(|metric| is_wanted(metric)).cloned().collect();

@@ -1,14 +1,13 @@
 //! The metric panels of a comparison.
 
-use profboard_analysis::compare::{self, Profile, WarmupSkipper};
+use profboard_analysis::compare::{self, Profile};
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
 use profboard_api::{self as api, CompareQuery, ComparedMetricQuery, Subject};
-use profboard_model::{Dispatch, DispatchIndex, KernelId, Run};
-use profboard_store::{RunReader, Store};
+use profboard_store::Store;
 
-use super::compare::{MEASURED_RUNS, borrowed, load};
+use super::compare::{MEASURED_RUNS, borrowed, counted_dispatches, load};
 use super::metrics::chosen;
-use super::{Error, Result, devices, narrow, runs};
+use super::{Error, Result, devices, runs};
 
 pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery) -> Result<api::ComparedMetrics> {
     let mut loaded = load(store, &CompareQuery { warmup: 0, ..sides.clone() })?;
@@ -37,7 +36,7 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
         let mut gpus: Vec<(api::MetricGpu, Vec<api::Metric>)> = Vec::new();
         for (run, profile) in profiles.iter().enumerate().filter(is_counted).take(MEASURED_RUNS) {
             let (reader, kernels) = (runs::open(store, &profile.listed.id)?, kernels(run).unwrap_or_default());
-            let dispatches = dispatches(&reader, &profile.run, kernels, sides)?;
+            let dispatches = counted_dispatches(&reader, &profile.run, kernels, sides)?;
             let selection = Selection { kernels: kernels.to_vec(), ..Selection::default() };
             // Totals that cannot be split by GPU leave the column empty.
             for mut samples in
@@ -67,19 +66,4 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
     }
     answer.items = metrics::side_by_side(&columns);
     Ok(answer)
-}
-
-/// Without the warm-up, unless that is all there is.
-fn dispatches(
-    reader: &RunReader,
-    run: &Run,
-    kernels: &[KernelId],
-    query: &CompareQuery,
-) -> Result<Vec<(DispatchIndex, Dispatch)>> {
-    let mut all =
-        narrow::dispatches(reader, run, &query.part(), kernels.first().copied().filter(|_| kernels.len() == 1))?;
-    all.retain(|(_, dispatch)| kernels.is_empty() || kernels.contains(&dispatch.kernel));
-    let mut skipper = WarmupSkipper::new(run, query.warmup);
-    let kept: Vec<_> = all.iter().copied().filter(|(_, dispatch)| skipper.keeps(dispatch)).collect();
-    Ok(if kept.is_empty() { all } else { kept })
 }

@@ -5,7 +5,7 @@ use profboard_api::{self as api, format};
 use profboard_store::{RunRecord, Store};
 
 use super::trends::{MAX_ROWS, MAX_RUNS, with_metrics};
-use super::{Error, Result, runs, search, sides, trees};
+use super::{Error, Result, profiles, runs, search, trees};
 
 pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemble> {
     let filter = Filter::new(&query.filter).map_err(Error::Invalid)?;
@@ -20,7 +20,7 @@ pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemb
 
     let (mut loaded, mut rows) = (Vec::new(), 0_u64);
     for &(record, fields) in kept.iter().take(MAX_RUNS) {
-        let mut profile = sides::profile(&runs::open(store, &record.id)?, 0)?;
+        let mut profile = profiles::owned(&runs::open(store, &record.id)?)?;
         trees::add_ranges_if_wanted(store, [&mut profile], query.by)?;
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(profile.run.regions.len() as u64);
         loaded.push(ensemble::Run { profile, fields: fields.clone() });

@@ -1,6 +1,6 @@
 //! What stored runs say about their kernels and GPUs: findings, rooflines, and architectures side by side.
 
-use profboard_analysis::compare::{MAX_SIDES, Profile};
+use profboard_analysis::compare::MAX_SIDES;
 use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Gpu, Source, Studied};
 use profboard_analysis::metrics::Selection;
@@ -9,11 +9,7 @@ use profboard_api::{self as api, Narrowing};
 use profboard_model::{KernelId, Run, Summary};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, devices, narrow, runs};
-
-fn invalid(cause: impl ToString) -> Error {
-    Error::Invalid(cause.to_string())
-}
+use super::{Error, Result, devices, narrow, profiles, runs};
 
 fn study(
     reader: &RunReader,
@@ -36,7 +32,7 @@ pub fn findings(store: &Store, run: &str, query: api::FindingQuery) -> Result<ap
     narrow::part(&run, &part)?.apply(&mut run);
     devices.complete(&mut run);
     let query = api::MetricQuery { kernel: query.kernel, ..api::MetricQuery::default() };
-    let only = Selection::of(&query, &run).map_err(invalid)?.kernels.pop();
+    let only = Selection::of(&query, &run).map_err(Error::invalid)?.kernels.pop();
     if part == Narrowing::default() {
         summary.counters = reader.counter_summaries(only)?;
     }
@@ -44,15 +40,15 @@ pub fn findings(store: &Store, run: &str, query: api::FindingQuery) -> Result<ap
     Ok(findings::findings(&run, &summary, &study(&reader, &run, &devices, &part, only)?, only))
 }
 
-pub fn gpus(store: &Store, run: &str) -> Result<Vec<api::RunGpu>> {
-    let (reader, devices) = (runs::open(store, run)?, devices::catalogue(store)?);
-    let (mut run, record) = (reader.run()?, reader.record());
+pub fn gpus(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::RunGpu>> {
+    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
+    let (mut run, record, devices) = (reader.run()?, reader.record(), devices::catalogue(store)?);
     devices.complete(&mut run);
     let corrected = &record.correction.facts;
     let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices, corrected };
     let is_corrected = record.correction != Default::default();
     let gpus = gpus::study(&source, &mut |id| reader.counter(id))?;
-    let summary = if gpus.len() > 1 { reader.summary_without_counters()? } else { Summary::default() };
+    let summary = if gpus.len() > 1 { summary } else { Summary::default() };
     let described = |gpu: &Gpu| {
         let kernels = views::kernels(&run, &gpu.summary(&summary));
         api::RunGpu { is_corrected, kernels, ..gpu.describe(&source, &record.devices) }
@@ -60,16 +56,15 @@ pub fn gpus(store: &Store, run: &str) -> Result<Vec<api::RunGpu>> {
     Ok(gpus.iter().map(described).collect())
 }
 
-/// `first` is the part of the first run that counts.
-fn load(store: &Store, ids: &[String], first: &Narrowing) -> Result<Vec<Studied>> {
+/// `part_of` gives the part that counts of the run in each place.
+fn load(store: &Store, ids: &[String], part_of: impl Fn(usize) -> Narrowing) -> Result<Vec<Studied>> {
     if ids.len() > MAX_SIDES {
-        return Err(invalid(format!("at most {MAX_SIDES} runs can stand side by side")));
+        return Err(Error::invalid(format!("at most {MAX_SIDES} runs can stand side by side")));
     }
     let devices = devices::catalogue(store)?;
     let studied = |(place, id): (usize, &String)| {
-        let (reader, part) = (runs::open(store, id)?, if place == 0 { first.clone() } else { Narrowing::default() });
-        let (run, summary) = (reader.run_with_regions()?, reader.summary_without_counters()?);
-        let mut profile = Profile { listed: runs::describe(reader.record()), run, summary };
+        let (reader, part) = (runs::open(store, id)?, part_of(place));
+        let mut profile = profiles::owned(&reader)?;
         narrow::profile(store, &mut profile, &part)?;
         devices.complete(&mut profile.run);
         Ok(Studied { gpus: study(&reader, &profile.run, &devices, &part, None)?, profile })
@@ -78,18 +73,21 @@ fn load(store: &Store, ids: &[String], first: &Narrowing) -> Result<Vec<Studied>
 }
 
 pub fn roofline(store: &Store, query: &api::RooflineQuery) -> Result<api::Roofline> {
-    roofline::roofline(&load(store, &query.run, &Narrowing { rank: query.rank, device: query.device })?, query)
-        .map_err(invalid)
+    let part_of = |place| match place == 0 || query.narrow_all {
+        true => Narrowing { rank: query.rank, device: query.device },
+        false => Narrowing::default(),
+    };
+    roofline::roofline(&load(store, &query.run, part_of)?, query).map_err(Error::invalid)
 }
 
 pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<api::Architectures> {
-    let runs = load(store, &query.run, &Narrowing::default())?;
+    let runs = load(store, &query.run, |_| Narrowing::default())?;
     if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
         let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
         let api::Benchmarks { headline, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;
         return Ok(api::Architectures { headline, warnings, subject: api::Subject::Benchmarks, ..Default::default() });
     }
-    architectures::architectures(&runs, query).map_err(invalid)
+    architectures::architectures(&runs, query).map_err(Error::invalid)
 }
 
 pub fn run_sets(store: &Store) -> Result<Vec<api::RunSet>> {

@@ -3,8 +3,8 @@
 use profboard_analysis::compare::Profile;
 use profboard_analysis::narrow::{Part, PartSummarizer};
 use profboard_analysis::views;
-use profboard_api::Narrowing;
-use profboard_model::{CounterColumn, CounterId, Dispatch, DispatchIndex, KernelId, Run, Summary};
+use profboard_api::{self as api, Narrowing};
+use profboard_model::{CounterColumn, CounterId, Device, Dispatch, DispatchIndex, KernelId, Run, Summary};
 use profboard_store::{RunReader, Store};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -54,7 +54,7 @@ pub fn open(
         reader.scan_dispatches(None, |batch| summarizer.dispatches(batch))?;
         reader.scan_spans(None, |batch| summarizer.spans(batch))?;
         scan_counters(reader, &run, |column| summarizer.counter(column))?;
-        summarizer.finish(&run).map_err(|error| Error::Invalid(error.to_string()))
+        Ok(summarizer.finish(&run))
     };
     let name = format!("summary of {narrowing:?}");
     let of_part = (*narrowing != Narrowing::default()).then(|| derived(store, run, &name, summarize)).transpose()?;
@@ -77,11 +77,16 @@ pub fn profile(store: &Store, profile: &mut Profile, narrowing: &Narrowing) -> R
     }
     part(&profile.run, narrowing)?.apply(&mut profile.run);
     profile.summary = open(store, &profile.listed.id, narrowing, RunReader::summary_without_counters)?.1;
-    if let Some(device) = narrowing.device.and_then(|device| profile.run.devices.get(device as usize)) {
-        let only = std::slice::from_ref(device);
-        (profile.listed.arch, profile.listed.products) = (views::architectures(only), views::products(only));
-    }
+    list_device(&mut profile.listed, &profile.run.devices, narrowing);
     Ok(())
+}
+
+/// A run that is narrowed to a device lists no other.
+pub fn list_device(listed: &mut api::Run, devices: &[Device], narrowing: &Narrowing) {
+    if let Some(device) = narrowing.device.and_then(|device| devices.get(device as usize)) {
+        let only = std::slice::from_ref(device);
+        (listed.arch, listed.products) = (views::architectures(only), views::products(only));
+    }
 }
 
 /// The part's dispatches of one kernel, or of all.

@@ -20,6 +20,11 @@ pub fn whole(reader: &RunReader) -> Result<Arc<Profile>, Error> {
     })
 }
 
+/// A copy, to change or to keep.
+pub fn owned(reader: &RunReader) -> Result<Profile> {
+    Ok(Arc::unwrap_or_clone(whole(reader)?))
+}
+
 /// Without its counters.
 pub fn summary(reader: &RunReader) -> Result<Summary, Error> {
     Ok(whole(reader)?.summary.clone())

@@ -93,6 +93,7 @@ pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::Ru
     let overview = views::overview(&narrow::run_with_regions(&reader, part)?, &summary);
     let overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
     let (dispatches, kernels, kernel_time_ns) = (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
-    let run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
+    let mut run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
+    narrow::list_device(&mut run, &record.devices, part);
     Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
 }

@@ -1,14 +1,16 @@
-//! From the text that names a side of a comparison to its runs.
+//! From the text that names a side of a comparison to its runs, and to the part of them that is compared.
 
+use std::mem::{replace, take};
 use std::sync::Arc;
 
 use profboard_analysis::Summarizer;
 use profboard_analysis::compare::{Profile, WarmupSkipper};
+use profboard_analysis::timeline::RangeFilter;
 use profboard_api as api;
-use profboard_model::{Batch, Sink};
+use profboard_model::Batch;
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result, profiles, runs, search};
+use super::{Error, Result, narrow, profiles, runs, search, timeline, trees};
 
 const MAX_REPEATS: usize = 200;
 
@@ -61,26 +63,48 @@ pub fn ids(records: &[Arc<RunRecord>]) -> String {
     records.iter().map(|record| record.id.as_str()).collect::<Vec<_>>().join(",")
 }
 
-pub fn load(store: &Store, records: &[Arc<RunRecord>], warmup: u32) -> Result<Vec<Profile>> {
+pub fn whole(store: &Store, records: &[Arc<RunRecord>]) -> Result<Vec<Profile>> {
     if records.len() > MAX_REPEATS {
         return Err(Error::Invalid(format!("a side has {} runs, and can have at most {MAX_REPEATS}", records.len())));
     }
-    records.iter().map(|record| profile(&runs::open(store, &record.id)?, warmup).map(Profile::unaveraged)).collect()
+    records.iter().map(|record| profiles::owned(&runs::open(store, &record.id)?)).collect()
 }
 
-pub fn profile(reader: &RunReader, warmup: u32) -> Result<Profile> {
-    let Profile { listed, run, mut summary } = Arc::unwrap_or_clone(profiles::whole(reader)?);
-    if warmup > 0 && summary.listed_dispatches > 0 {
-        let (mut skipper, mut summarizer) = (WarmupSkipper::new(&run, warmup), Summarizer::without_activity());
-        let mut written = Ok(());
-        reader.scan_dispatches(None, |batch| {
-            let kept = batch.iter().map(|(_, dispatch)| *dispatch).filter(|dispatch| skipper.keeps(dispatch));
-            if let Err(error) = summarizer.write(&Batch::Dispatches(kept.collect())) {
-                written = Err(error);
-            }
-        })?;
-        summary =
-            written.and_then(|()| skipper.summary(summarizer)).map_err(|error| Error::Invalid(error.to_string()))?;
+/// Makes whole runs ready to compare. Ranges are nested first, so that they are narrowed too.
+pub fn prepare(store: &Store, sides: &mut [Vec<Profile>], query: &api::CompareQuery) -> Result<()> {
+    trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
+    for profile in sides.iter_mut().flatten() {
+        narrow::profile(store, profile, &query.part())?;
+        if profile.listed.range.is_some() || query.warmup > 0 && profile.summary.listed_dispatches > 0 {
+            cut(&runs::open(store, &profile.listed.id)?, profile, query)?;
+        }
+        *profile = take(profile).unaveraged();
     }
-    Ok(Profile { listed, run, summary })
+    Ok(())
+}
+
+/// Summarises the part's dispatches in the profile's range of time. The warm-up is counted from the start of that.
+fn cut(reader: &RunReader, profile: &mut Profile, query: &api::CompareQuery) -> Result<()> {
+    let (range, narrowing) = (timeline::filter_of(reader, profile)?, query.part());
+    let part = (narrowing != api::Narrowing::default()).then(|| narrow::part(&profile.run, &narrowing)).transpose()?;
+    let (mut skipper, mut summarizer) =
+        (WarmupSkipper::new(&profile.run, query.warmup), Summarizer::without_activity());
+    reader.scan_dispatches_near(range.as_ref().map(RangeFilter::extent), None, |batch| {
+        let kept = batch.iter().map(|(_, dispatch)| dispatch).filter(|dispatch| {
+            range.as_ref().is_none_or(|range| range.keeps(dispatch))
+                && part.as_ref().is_none_or(|part| part.has_dispatch(dispatch))
+                && skipper.keeps(dispatch)
+        });
+        summarizer.add(&Batch::Dispatches(kept.copied().collect()));
+    })?;
+    summarizer.add(&Batch::Dispatches(skipper.leftovers()));
+    let Profile { listed, run, summary } = profile;
+    let spans = replace(summary, summarizer.finish(run)).spans;
+    if range.is_some() {
+        (listed.dispatches, listed.kernels, listed.kernel_time_ns) =
+            (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
+    } else {
+        summary.spans = spans;
+    }
+    Ok(())
 }

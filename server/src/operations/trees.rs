@@ -6,7 +6,7 @@ use profboard_analysis::tree::{self, Nesting};
 use profboard_api::{self as api, Narrowing, Subject};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, narrow, runs, sides};
+use super::{Error, Result, narrow, profiles, runs, sides};
 
 /// Gives a run without regions the tree of its marked ranges, if it has any. Returns the notes on that tree.
 fn add_ranges(store: &Store, profile: &mut Profile) -> Result<Vec<String>> {
@@ -40,7 +40,7 @@ pub fn add_ranges_if_wanted<'a>(
 }
 
 fn profile(store: &Store, run: &str) -> Result<Profile> {
-    sides::profile(&runs::open(store, run)?, 0)
+    profiles::owned(&runs::open(store, run)?)
 }
 
 pub fn call_tree(store: &Store, run: &str, query: &api::TreeQuery, narrowing: &Narrowing) -> Result<api::CallTree> {
@@ -73,11 +73,11 @@ pub fn balance(store: &Store, run: &str, query: &api::RankQuery) -> Result<api::
 pub fn difference(store: &Store, query: &api::CompareQuery) -> Result<api::TreeDifference> {
     let mut notes = Vec::new();
     let mut load = |side: &str| {
-        let mut profiles = sides::load(store, &sides::resolve(store, side)?, 0)?;
+        let mut profiles = sides::whole(store, &sides::resolve(store, side)?)?;
         for profile in &mut profiles {
             let own = add_ranges(store, profile)?;
             narrow::part(&profile.run, &query.part())?.apply(&mut profile.run);
-            notes.extend(own.into_iter().map(|note| format!("`{}`: {note}", profile.listed.name)));
+            notes.extend(own.into_iter().map(|note| format!("{}: {note}", api::format::quoted(&profile.listed.name))));
         }
         Ok::<_, Error>(profiles)
     };

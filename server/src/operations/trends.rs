@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use profboard_analysis::compare::Profile;
+use profboard_analysis::devices::Devices;
 use profboard_analysis::trends::{self, Metrics, Reading};
 use profboard_api::{self as api, PROJECT_TAG, format};
 use profboard_model::KernelId;
 use profboard_store::Store;
 
 use super::compare::{derived_metrics, metric_name};
-use super::{Error, Result, profiles, runs, search, sides};
+use super::{Error, Result, devices, profiles, runs, search, sides};
 
 /// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
 pub const MAX_RUNS: usize = 1000;
@@ -63,13 +64,15 @@ pub fn with_metrics<T>(
     latest_counted: Option<&Profile>,
     work: impl FnOnce(&dyn Metrics) -> T,
 ) -> Result<T> {
-    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
+    let metrics =
+        StoredMetrics { store, devices: devices::catalogue(store)?, latest_counted, failure: RefCell::default() };
     let outcome = work(&metrics);
     metrics.failure.into_inner().map_or(Ok(outcome), Err)
 }
 
 struct StoredMetrics<'a> {
     store: &'a Store,
+    devices: Devices,
     /// Finding out which metrics a run has takes all its counters, so one run stands for the rest.
     latest_counted: Option<&'a Profile>,
     failure: RefCell<Option<Error>>,
@@ -89,7 +92,8 @@ impl Metrics for StoredMetrics<'_> {
         let mut names: Vec<String> = profile.run.counters.iter().map(|counter| counter.name.clone()).collect();
         if self.latest_counted.is_some_and(|latest| latest.listed.id == profile.listed.id) {
             let derived = self.noting_failure(|| {
-                derived_metrics(&runs::open(self.store, &profile.listed.id)?, &profile.run, &[], |_| true)
+                let reader = runs::open(self.store, &profile.listed.id)?;
+                derived_metrics(&reader, &profile.run, &self.devices, &[], &Default::default(), |_| true)
             });
             let known = derived.iter().filter(|metric| metric.mean.is_some());
             names.extend(known.map(|metric| metric_name(&metric.table, &metric.name)));
@@ -103,19 +107,19 @@ impl Metrics for StoredMetrics<'_> {
         }
         self.noting_failure(|| {
             let reader = runs::open(self.store, &profile.listed.id)?;
-            let Some(counter) = profile.run.counters.iter().find(|counter| counter.name == name) else {
+            if profile.run.counters.iter().all(|counter| counter.name != name) {
                 let is_wanted =
                     |metric: &profboard_analysis::metrics::Metric| metric_name(metric.table, metric.name) == name;
-                let metric = derived_metrics(&reader, &profile.run, kernels.unwrap_or_default(), is_wanted)?.pop();
+                let kernels = kernels.unwrap_or_default();
+                let metric =
+                    derived_metrics(&reader, &profile.run, &self.devices, kernels, &Default::default(), is_wanted)?
+                        .pop();
                 return Ok(metric.and_then(|metric| Some(Reading { value: metric.mean?, unit: Some(metric.unit) })));
-            };
+            }
             let mut rows =
                 reader.counter_summaries(kernels.filter(|kernels| kernels.len() == 1).map(|kernels| kernels[0]))?;
             rows.retain(|row| row.counter == name && kernels.is_none_or(|kernels| kernels.contains(&row.kernel)));
-            let weighted = rows.iter().filter_map(|row| Some((row.mean?, row.dispatches? as f64)));
-            let (sum, dispatches) =
-                weighted.fold((0.0, 0.0), |sums, (mean, count)| (sums.0 + mean * count, sums.1 + count));
-            Ok((dispatches > 0.0).then(|| Reading { value: sum / dispatches, unit: counter.unit.clone() }))
+            Ok(Reading::of_counter(&rows))
         })
     }
 }

@@ -17,6 +17,7 @@ pub use sets::run_sets;
 use crate::compare::{self, MAX_SIDES, MEDIAN_FROM, Profile};
 use crate::findings;
 use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
+use crate::statistics::geometric_mean;
 
 /// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
 const MIN_PREDICTING_SHARE: f64 = 0.25;
@@ -91,8 +92,7 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     let mut gpus = Vec::new();
     for (side, ((run, gpu, label), profile)) in labelled.iter().zip(&profiles).enumerate() {
         let mean = |value: fn(&ArchitectureCell) -> Option<f64>| {
-            let logs: Option<f64> = shared.iter().map(|&at| Some(value(rows[at].cells[side].as_ref()?)?.ln())).sum();
-            logs.filter(|_| !shared.is_empty()).map(|sum| (sum / shared.len() as f64).exp())
+            geometric_mean(shared.iter().map(|&at| value(rows[at].cells[side].as_ref()?)))
         };
         let time = shared.iter().filter_map(|&at| compared[at].cells[side].as_ref()?.total_ns).map(|ns| ns as f64);
         let shared_share =
@@ -127,7 +127,8 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         warnings.insert(0, text);
     }
     // That the GPUs differ is the point here, and no verdict is given.
-    warnings.extend(comparison.warnings.iter().filter(|warning| !warning.contains("no verdicts")).cloned());
+    let needless = compare::fairness::other_gpus(&sides);
+    warnings.extend(comparison.warnings.iter().filter(|warning| !needless.contains(warning)).cloned());
     let headline = headline(&gpus, shared.len() as u64, comparison.subject);
     Ok(api::Architectures { headline, subject: comparison.subject, gpus, rows, shared: shared.len() as u64, warnings })
 }

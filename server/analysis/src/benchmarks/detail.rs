@@ -7,8 +7,9 @@ use profboard_model::SkipList;
 use profboard_model::benchmark_metric::{ACCURACY, LATENCY, OF_SPEED};
 
 use super::lineup::{Best, Lined, size};
-use super::metric::{as_time, describe, geometric_mean};
+use super::metric::{as_time, describe};
 use super::{coverage, sentences, status};
+use crate::statistics::geometric_mean;
 
 pub(super) fn detail(
     lined: &Lined,

@@ -3,8 +3,6 @@
 use profboard_api::BenchmarkMetric;
 use profboard_model::benchmark_metric::{ACCURACY, GBPS, LATENCY, SPEEDUP, TFLOPS, WALLTIME};
 
-use crate::compare::verdict::mean;
-
 pub fn describe(name: &str) -> BenchmarkMetric {
     let (title, unit, is_higher_better) = match name {
         LATENCY => ("Latency", Some("ms"), Some(false)),
@@ -22,11 +20,4 @@ pub fn describe(name: &str) -> BenchmarkMetric {
 /// A figure that is in proportion to time, from a value of a metric of speed.
 pub(crate) fn as_time(metric: &str, value: f64) -> f64 {
     if [LATENCY, WALLTIME].contains(&metric) { value } else { 1.0 / value }
-}
-
-/// Unknown if any value is unknown or not above zero.
-pub(crate) fn geometric_mean(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
-    let logs: Option<Vec<f64>> =
-        values.into_iter().map(|value| Some(value?.ln()).filter(|log| log.is_finite())).collect();
-    mean(&logs?).map(f64::exp)
 }

@@ -12,9 +12,10 @@ pub(crate) mod tests;
 use std::collections::BTreeSet;
 
 pub use metric::describe as describe_metric;
+use profboard_api::format::quoted;
 use profboard_api::{self as api, BenchmarkQuery, BenchmarkRow, BenchmarkStatus};
 use profboard_model::{Benchmark, BenchmarkCell, Run, SkipList, benchmark_metric};
-pub(crate) use sentences::{places, quoted, run_headline};
+pub(crate) use sentences::{places, run_headline};
 
 use self::lineup::{Lined, line_up};
 use crate::compare::{self, Profile, gpu_label, same_gpus};

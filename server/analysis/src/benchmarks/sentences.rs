@@ -1,19 +1,16 @@
 //! Benchmarks in a sentence or two.
 
 use indexmap::IndexMap;
+use profboard_api::format::quoted;
 use profboard_api::{BenchmarkBest, BenchmarkDetail, BenchmarkStatus, BenchmarkSummary, format};
 use profboard_model::Run;
 use profboard_model::benchmark_metric::SPEEDUP;
 
 use super::lineup::{Lined, line_up};
-use super::metric::geometric_mean;
 use super::summary::{fastest, leader, summary};
 use crate::compare::headline::slower_or_faster;
 use crate::compare::verdict::SMALLEST_CHANGE;
-
-pub(crate) fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "'"))
-}
+use crate::statistics::geometric_mean;
 
 /// `a`, `a and b`, `a, b and c`.
 fn listed(mut parts: Vec<String>) -> String {

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use profboard_api::{BenchmarkBest, BenchmarkSummary};
 
 use super::lineup::{Best, Lined, Own, size};
-use super::metric::{as_time, describe, geometric_mean};
+use super::metric::{as_time, describe};
+use crate::statistics::geometric_mean;
 
 /// For each input, by the most direct metric that this run has.
 pub(super) fn fastest<'a>(lined: &Lined, own: &Own<'a>, metric: Option<&str>) -> Vec<Option<Best<'a>>> {

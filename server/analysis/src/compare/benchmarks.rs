@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use profboard_api::format::quoted;
 use profboard_api::{
     BenchmarkResult, BenchmarkStatus, Cell, ComparedBenchmark, ComparedRow, Comparison, Outcome, Verdict, format,
 };
@@ -19,9 +20,10 @@ use super::items::{Item, PATH_SEPARATOR};
 use super::verdict::{self, Series};
 use super::{Profile, gpu_label, run_ranges};
 use crate::benchmarks::lineup::{Lined, Own, line_up};
-use crate::benchmarks::metric::{as_time, describe, geometric_mean};
-use crate::benchmarks::{are_on_one_gpu, caveats, quoted, status};
+use crate::benchmarks::metric::{as_time, describe};
+use crate::benchmarks::{are_on_one_gpu, caveats, status};
 use crate::names;
+use crate::statistics::{geometric_mean, mean};
 
 /// Makes the stand-in large enough to lose nothing as whole nanoseconds.
 const STAND_IN_SCALE: f64 = 1e9;
@@ -232,7 +234,7 @@ fn verdict_on_mean(rows: &[(&ComparedRow, &Measured)], runs: &[Range<usize>; 2])
     if shared.is_empty() {
         return Verdict::Inconclusive;
     }
-    let log = |run| verdict::mean(&shared.iter().filter_map(|it| it.time_ns(run)).map(f64::ln).collect::<Vec<_>>());
+    let log = |run| mean(&shared.iter().filter_map(|it| it.time_ns(run)).map(f64::ln).collect::<Vec<_>>());
     let series = Series { values: runs.clone().map(|runs| runs.map(log).collect()), time_ns: 1.0, ..Series::default() };
     verdict::judge(&[series]).first().map_or(Verdict::Inconclusive, |test| test.verdict)
 }

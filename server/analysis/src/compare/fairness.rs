@@ -10,8 +10,9 @@ use super::Profile;
 use super::pairing::{PairedRow, Pairing};
 use super::selection::is_setup;
 use super::table::Table;
-use super::verdict::median;
+use crate::devices::is_same_model;
 use crate::groups;
+use crate::statistics::median;
 
 /// Metadata by which Caliper tells of other machines or other work.
 pub(crate) const CONDITIONS: [(&str, &str); 5] = [
@@ -39,22 +40,13 @@ fn compute_units(side: &[&Profile]) -> BTreeSet<u64> {
     devices.filter_map(|device| Some(*device.facts.get(fact::COMPUTE_UNITS)? as u64)).collect()
 }
 
-/// Tools write one model as `MI300X` or `AMD Instinct MI300X`. An `A10` is no `A100`.
-fn same_product(a: &str, b: &str) -> bool {
-    let words = |name: &str| -> BTreeSet<String> {
-        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-    };
-    let (a, b) = (words(a), words(b));
-    a.is_subset(&b) || b.is_subset(&a)
-}
-
 /// False only where what is known of both sides shows different models.
 pub fn same_gpus(a: &[&Profile], b: &[&Profile]) -> bool {
     fn agree<T: PartialEq>(a: BTreeSet<T>, b: BTreeSet<T>) -> bool {
         a.is_empty() || b.is_empty() || a == b
     }
     let covers = |all: &BTreeSet<&str>, wanted: &BTreeSet<&str>| {
-        all.is_empty() || wanted.iter().all(|wanted| all.iter().any(|product| same_product(product, wanted)))
+        all.is_empty() || wanted.iter().all(|wanted| all.iter().any(|product| is_same_model(product, wanted)))
     };
     agree(architectures(a), architectures(b))
         && agree(compute_units(a), compute_units(b))
@@ -77,18 +69,25 @@ fn has_counters(profile: &Profile) -> bool {
     !profile.run.counters.is_empty() || profile.run.replayed
 }
 
+/// A warning for each candidate whose GPUs are not the baseline's.
+pub(crate) fn other_gpus(sides: &[Vec<&Profile>]) -> Vec<String> {
+    let (labels, first) = (super::sides::labels(sides), gpu_label(&sides[0]));
+    let others = sides.iter().zip(&labels).skip(1).filter(|(side, _)| !same_gpus(&sides[0], side));
+    let warning = |(side, label): (&Vec<&Profile>, &String)| {
+        let (base, second) = (&labels[0], gpu_label(side));
+        format!(
+            "'{base}' and '{label}' ran on different GPUs ({first}, {second}), so there are ratios but no verdicts."
+        )
+    };
+    others.map(warning).collect()
+}
+
 pub(super) fn of_runs(sides: &[Vec<&Profile>], labels: &[String], table: &Table, query: &CompareQuery) -> Vec<String> {
     let mut warnings = IndexSet::new();
     let is_kernels = table.subject.is_kernel_time();
     let base = &sides[0];
     for (side, label) in sides.iter().zip(labels).skip(1) {
         let both = format!("'{}' and '{label}'", labels[0]);
-        if !same_gpus(base, side) {
-            let (first, second) = (gpu_label(base), gpu_label(side));
-            warnings.insert(format!(
-                "{both} ran on different GPUs ({first}, {second}), so there are ratios but no verdicts."
-            ));
-        }
         if side.iter().any(|profile| base.iter().any(|other| other.listed.overlaps(&profile.listed))) {
             warnings.insert(format!("{both} have a run in common, which makes them look more alike than they are."));
         }

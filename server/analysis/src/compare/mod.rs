@@ -35,7 +35,7 @@ pub use warmup::WarmupSkipper;
 use self::pairing::Pairing;
 use self::selection::{Fate, Selection};
 use self::table::{Row, Table};
-use crate::statistics::{known_sum, share};
+use crate::statistics::{geometric_mean, known_sum, share};
 use crate::tree;
 
 /// One run, as a comparison needs it.
@@ -72,10 +72,19 @@ pub enum Error {
 
 /// Compares each later side with the first. A side is one run, or repeats of it.
 pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparison, Error> {
+    comparison(sides, query, true)
+}
+
+/// The same rows, never reduced to one repetition.
+pub(crate) fn as_run(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparison, Error> {
+    comparison(sides, query, false)
+}
+
+fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) -> Result<Comparison, Error> {
     if !(2..=MAX_SIDES).contains(&sides.len()) || sides.iter().any(Vec::is_empty) {
         return Err(Error::Sides);
     }
-    let table = Table::new(&sides.concat(), query)?;
+    let table = Table::build(&sides.concat(), query, evens_out)?;
     let selection = Selection::new(query)?;
     let fates: Vec<Fate> = table.rows.iter().map(|row| selection.fate(&table, row)).collect();
     let shown: Vec<usize> = (0..fates.len()).filter(|&row| fates[row] == Fate::Shown).collect();
@@ -83,7 +92,8 @@ pub fn compare(sides: &[Vec<&Profile>], query: &CompareQuery) -> Result<Comparis
     let labels = sides::labels(sides);
 
     let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
-    let mut warnings = IndexSet::<String>::from_iter(fairness::of_runs(sides, &labels, &table, query));
+    let mut warnings = IndexSet::<String>::from_iter(fairness::other_gpus(sides));
+    warnings.extend(fairness::of_runs(sides, &labels, &table, query));
     let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for side in 1..sides.len() {
         let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
@@ -157,15 +167,15 @@ fn run_ranges(sides: &[Vec<&Profile>]) -> Vec<Range<usize>> {
 
 fn outcome(pairing: &Pairing) -> Outcome {
     let [base, candidate] = [0, 1].map(|side| known_sum(pairing.rows.iter().map(|row| row.totals[side])));
-    let logs: Vec<f64> = pairing.rows.iter().filter_map(|row| row.change.ratio).map(f64::ln).collect();
-    let shift = verdict::common_shift(&logs).map(f64::exp);
+    let ratios = || pairing.rows.iter().filter_map(|row| row.change.ratio);
+    let shift = verdict::common_shift(&Vec::from_iter(ratios().map(f64::ln))).map(f64::exp);
     let (headline, verdict) = headline::summarize(pairing, shift);
     Outcome {
         headline,
         verdict,
         total_ratio: share(candidate, base),
         shift,
-        geometric_mean: verdict::mean(&logs).map(f64::exp),
+        geometric_mean: geometric_mean(ratios().map(Some)),
         waterfall: base.and(candidate).map(|_| waterfall::steps(pairing)).unwrap_or_default(),
     }
 }

@@ -89,7 +89,7 @@ impl<'a> Pairing<'a> {
 
     /// Between backticks, for a sentence.
     pub fn quoted(&self, row: &PairedRow) -> String {
-        format!("`{}`", self.table.names[row.row.names[0]].short.replace('`', "'"))
+        format::quoted(&self.table.names[row.row.names[0]].short)
     }
 
     /// Such as "attention (`aten::sdpa`)", for an operator whose kernels tell what it does.
@@ -124,7 +124,7 @@ impl<'a> Pairing<'a> {
                     .filter(|ratio| ratio.is_finite());
                 paired.causes = shared.causes(amounts);
                 paired.finding = Some(Verdict::Inconclusive);
-                paired.take_tests(shared, tested, self.table.subject);
+                paired.take_tests(shared, tested, self.table.subject, self.other_gpus.is_none());
                 if self.is_as_measured() && !paired.work_may_differ {
                     paired.finding = Some(if paired.causes.speed_ns > 0 { Verdict::Slower } else { Verdict::Faster });
                     paired.change.interval.take_if(|_| self.runs.iter().any(|runs| runs.len() == 1));
@@ -136,9 +136,6 @@ impl<'a> Pairing<'a> {
             _ => paired.change.change_ns = None,
         }
         paired.change.verdict = paired.finding.filter(|_| self.other_gpus.is_none());
-        if self.other_gpus.is_some() {
-            paired.change.notes.retain(|note| !note.ends_with("settle it"));
-        }
         paired
     }
 }
@@ -150,7 +147,7 @@ struct Tested<'a> {
 }
 
 impl PairedRow<'_> {
-    fn take_tests(&mut self, shared: &Shared, tested: &[Tested], subject: Subject) {
+    fn take_tests(&mut self, shared: &Shared, tested: &[Tested], subject: Subject, gets_verdict: bool) {
         self.work_may_differ = shared.work_may_differ();
         let at_stake = |series: &Tested| series.base_ns * series.test.effect.exp_m1().abs();
         let Some(decisive) = tested.iter().max_by(|a, b| at_stake(a).total_cmp(&at_stake(b))) else { return };
@@ -168,7 +165,7 @@ impl PairedRow<'_> {
             return;
         }
         self.finding = Some(decisive.test.verdict);
-        if let Some(more) = decisive.test.more_runs {
+        if let Some(more) = decisive.test.more_runs.filter(|_| gets_verdict) {
             let runs = if more == 1 { "run" } else { "runs" };
             self.change.notes.push(format!("{more} more {runs} a side would settle it"));
         }
@@ -202,10 +199,7 @@ impl PairedRow<'_> {
             && base != candidate
             && !shared.is_group
         {
-            let text = |calls: f64| {
-                if calls.fract() == 0.0 { format::count(calls as u64) } else { format::three_digits(calls) }
-            };
-            notes.push(format!("calls {} → {}", text(base), text(candidate)));
+            notes.push(format!("calls {} → {}", format::mean_count(base), format::mean_count(candidate)));
         }
         if let Some((typical, mean)) = ratio.zip(*mean_ratio)
             && (mean / typical).ln().abs() > STRAY_MEAN.ln()

@@ -53,6 +53,12 @@ pub(crate) fn plain_value(value: &str) -> &str {
     value.strip_suffix(".000000").filter(|whole| is_digits(whole)).unwrap_or(value)
 }
 
+/// A commit such as `12e4567` can look like a number, unlike Caliper's `1.04858e+06`.
+pub(crate) fn number(text: &str) -> Option<f64> {
+    let is_plain = !text.contains(['e', 'E']) || text.contains(['+', '-', '.']);
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && is_plain)
+}
+
 /// The distinct values that the runs of a side have.
 pub(super) fn joined(values: impl Iterator<Item = String>) -> Option<String> {
     let values = Vec::from_iter(values.map(|value| plain_value(&value).to_owned()).collect::<BTreeSet<_>>());

@@ -48,8 +48,13 @@ pub(crate) struct Entry {
 
 impl Table {
     pub fn new(runs: &[&Profile], query: &CompareQuery) -> Result<Self, Error> {
+        Self::build(runs, query, true)
+    }
+
+    /// Without `evens_out`, times and calls stay as they were run, however often benchmarks were repeated.
+    pub fn build(runs: &[&Profile], query: &CompareQuery, evens_out: bool) -> Result<Self, Error> {
         let (subject, mut items) = items_of(runs, query)?;
-        let per_repetition = subject == Subject::Regions && even_out_repetitions(runs, &mut items);
+        let per_repetition = evens_out && subject == Subject::Regions && even_out_repetitions(runs, &mut items);
         let kinds = if subject == Subject::Operators { groups::operator_kinds(runs) } else { FxHashMap::default() };
         let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new(), kinds };
 

@@ -6,7 +6,7 @@ use profboard_api::Verdict;
 use rustc_hash::FxHashMap;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
 
-use crate::statistics::quantile;
+use crate::statistics::median;
 
 /// How much whole runs are assumed to drift, until repeats say otherwise.
 pub(crate) const DRIFT: f64 = 0.01;
@@ -47,15 +47,6 @@ pub(crate) struct Test {
     pub verdict: Verdict,
     /// For a suspect, how many more runs a side would settle it.
     pub more_runs: Option<u32>,
-}
-
-pub(crate) fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    quantile(&values, 0.5)
 }
 
 /// The median, and the standard deviation as the median absolute deviation tells it.

@@ -1,10 +1,8 @@
-//! A run's summary without the first dispatches of each kernel.
+//! Tells the first dispatches of each kernel from the rest.
 
 use indexmap::IndexMap;
-use profboard_model::{Batch, DeviceId, Dispatch, KernelId, LaneId, ProcessId, Run, Sink, SinkError, Summary};
+use profboard_model::{DeviceId, Dispatch, KernelId, LaneId, ProcessId, Run};
 use rustc_hash::FxBuildHasher;
-
-use crate::Summarizer;
 
 /// Every process warms up on each of its GPUs.
 type Place = (KernelId, Option<ProcessId>, Option<DeviceId>);
@@ -44,12 +42,5 @@ impl<'a> WarmupSkipper<'a> {
     /// The last dispatch of each kernel that never got past the warm-up. Without it the kernel would seem to be gone.
     pub fn leftovers(self) -> Vec<Dispatch> {
         self.skipped.into_values().filter_map(|(_, last)| last).collect()
-    }
-
-    /// `summarizer` has been given the dispatches that were kept.
-    pub fn summary(self, mut summarizer: Summarizer) -> Result<Summary, SinkError> {
-        let run = self.run;
-        summarizer.write(&Batch::Dispatches(self.leftovers()))?;
-        Ok(summarizer.finish(run))
     }
 }

@@ -11,6 +11,9 @@ use serde::Deserialize;
 const FILLERS: [&str; 10] =
     ["amd", "instinct", "radeon", "nvidia", "geforce", "tesla", "hygon", "dcu", "oam", "accelerator"];
 
+/// Words that make another model of a name, as in `RTX 3090 Ti`.
+const VARIANTS: [&str; 12] = ["ti", "super", "d", "ada", "laptop", "mobile", "xt", "xtx", "gre", "ai", "nvl", "mig"];
+
 static BUILT_IN: LazyLock<Vec<DeviceModel>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct File {
@@ -23,6 +26,19 @@ static BUILT_IN: LazyLock<Vec<DeviceModel>> = LazyLock::new(|| {
 pub fn key(product: &str) -> String {
     let words = product.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
     Vec::from_iter(words.filter(|word| !FILLERS.contains(&word.as_str())).collect::<BTreeSet<_>>()).join(" ")
+}
+
+/// Beyond the built-in models, one name may say more than the other, as `A100-SXM4-40GB` does than `A100`.
+pub(crate) fn is_same_model(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(key);
+    let listed = |wanted: &str| {
+        BUILT_IN.iter().position(|model| model.aliases.iter().chain([&model.product]).any(|name| key(name) == wanted))
+    };
+    let is_within = || {
+        let [a, b] = [&a, &b].map(|key| BTreeSet::from_iter(key.split_whitespace()));
+        (a.is_subset(&b) || b.is_subset(&a)) && a.symmetric_difference(&b).all(|word| !VARIANTS.contains(word))
+    };
+    a == b || listed(&a).zip(listed(&b)).map_or_else(is_within, |(a, b)| a == b)
 }
 
 /// The model's name without its maker and series.
@@ -136,6 +152,20 @@ mod tests {
             ("", "gfx942", Some(304.0), Err("Unknown")),
         ] {
             assert_eq!(bandwidth(&devices, product, arch, units), expected.map_err(str::to_owned), "{product}");
+        }
+    }
+
+    #[test]
+    fn spellings_are_one_model_and_variants_are_not() {
+        for (a, b, is_same) in [
+            ("AMD Instinct MI300X", "Instinct MI300X OAM", true),
+            ("NVIDIA H100 80GB HBM3", "H100 SXM5", true),
+            ("A100", "NVIDIA A100-SXM4-40GB", true),
+            ("RTX 3090", "NVIDIA GeForce RTX 3090 Ti", false),
+            ("K100", "K100_AI", false),
+            ("A10", "A100", false),
+        ] {
+            assert_eq!([is_same_model(a, b), is_same_model(b, a)], [is_same; 2], "{a}");
         }
     }
 

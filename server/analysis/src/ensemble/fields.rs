@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{self as api, FacetValue, FieldFacet};
 
-use crate::compare::sides::plain_value;
+use crate::compare::sides::{number, plain_value};
 
 pub type Fields = BTreeMap<String, String>;
 
@@ -52,12 +52,6 @@ pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) 
     let given = metadata.iter().chain(&run.tags).map(|(field, value)| (field.as_str(), plain_value(value).to_owned()));
     let all = own.into_iter().chain(given).filter(|(field, value)| !value.is_empty() && !field.contains('='));
     all.map(|(field, value)| (field.to_owned(), value)).collect()
-}
-
-/// A commit such as `12e4567` can look like a number, unlike Caliper's `1.04858e+06`.
-pub(super) fn number(text: &str) -> Option<f64> {
-    let is_plain = !text.contains(['e', 'E']) || text.contains(['+', '-', '.']);
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && is_plain)
 }
 
 /// Numbers by their size, then the rest.

@@ -8,15 +8,16 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use fields::{Fields, Filter, fields};
-use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, EnsembleQuery, Subject, TrendQuery, format};
+use profboard_api::format::{self, quoted};
+use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, EnsembleQuery, Subject, TrendQuery};
 
-use self::fields::{MAX_GROUPS, Varying, natural_order, number};
+use self::fields::{MAX_GROUPS, Varying, natural_order};
+use crate::compare::sides::number;
 use crate::compare::table::Table;
 use crate::compare::{Error, Profile, items};
 use crate::statistics::quantile;
-use crate::trends::Metrics;
 use crate::trends::values::{self, Values};
-use crate::trends::workloads;
+use crate::trends::{Metrics, left_out, run_warnings, workloads};
 use crate::{narrow, tree};
 
 const NO_GROUP: &str = "none";
@@ -34,10 +35,6 @@ struct Sample<'a> {
     run: &'a Run,
     x: &'a str,
     value: f64,
-}
-
-fn left_out(count: usize, lacking: &str) -> Option<String> {
-    (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run")))
 }
 
 /// The facets and the counts of runs are left for the caller to fill in.
@@ -71,7 +68,7 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
     let sample = |&(run, value)| Some(Sample { run, x: Run::field(run, x)?, value });
     let mut samples: Vec<Sample> = valued.iter().filter_map(sample).collect();
     warnings.extend(left_out(usable.len() - valued.len(), "this figure"));
-    warnings.extend(left_out(valued.len() - samples.len(), &format!("a value of `{x}`")));
+    warnings.extend(left_out(valued.len() - samples.len(), &format!("a value of {}", quoted(x))));
 
     let can_scale = values.is_time && samples.iter().all(|sample| number(sample.x).is_some_and(|x| x > 0.0));
     let scaling = query.scaling.filter(|_| can_scale);
@@ -80,7 +77,7 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
     }
     let mut title = values.title;
     // Kernel time adds up all GPUs, so under perfect strong scaling it would stay level.
-    if scaling.is_some() && subject == Subject::Kernels && !query.per_call {
+    if scaling.is_some() && subject == Subject::Kernels && !(query.per_call && query.row.is_some()) {
         samples.iter_mut().for_each(|sample| sample.value /= sample.run.gpus() as f64);
         title += " per GPU";
     }
@@ -96,21 +93,16 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
         // Lacking a field is all that such runs have in common.
         let before = samples.len();
         samples.retain(|sample| sample.run.field(group).is_some());
-        warnings.extend(left_out(before - samples.len(), &format!("a value of `{group}`")));
+        warnings.extend(left_out(before - samples.len(), &format!("a value of {}", quoted(group))));
     }
     if are_unrelated(&samples) {
         warnings.push("These runs look like different programs. Filter them.".to_owned());
     }
-    let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| format!("`{field}`")).collect();
+    let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| quoted(field)).collect();
     if !mixed.is_empty() {
         warnings.push(format!("A point pools runs that differ in {}. Filter or group them.", mixed.join(", ")));
     }
-    let count = |holds: fn(&Profile) -> bool, text: &str| {
-        let count = samples.iter().filter(|sample| holds(&sample.run.profile)).count() as u64;
-        (count > 0).then(|| format!("{text}: {}.", format::counted(count, "run")))
-    };
-    warnings.extend(count(|profile| profile.listed.is_synthetic(), "Synthetic, so generated and not measured"));
-    warnings.extend(count(|profile| !profile.listed.warnings.is_empty(), "With warnings of their own"));
+    warnings.extend(run_warnings(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), false));
 
     let is_x_numeric = samples.iter().all(|sample| number(sample.x).is_some());
     let mut lines = lines(&samples, group, is_x_numeric);
@@ -218,7 +210,7 @@ fn headline(ensemble: &Ensemble) -> String {
     let text = |(line, point): (&EnsembleLine, &EnsemblePoint)| {
         let value = if ensemble.is_time { format::duration(point.value) } else { format::quantity(point.value) };
         let group = if lines.len() > 1 { format!(", {}", line.label) } else { String::new() };
-        format!("{value} (`{x}` {}{group})", point.label)
+        format!("{value} ({} {}{group})", quoted(x), point.label)
     };
     let runs = format::counted(points().map(|(_, point)| point.runs.len() as u64).sum(), "run");
     match points().count() {

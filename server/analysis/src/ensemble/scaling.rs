@@ -21,11 +21,12 @@ pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Opt
     });
     let (line, first, last, efficiency) = ends.min_by(|a, b| a.3.total_cmp(&b.3))?;
     Some(format!(
-        "{}-scaling efficiency is {} at `{x}` {}{}: {}, against {} at {}.",
+        "{}-scaling efficiency is {} at {} {}{}: {}, against {} at {}.",
         if scaling == Scaling::Strong { "Strong" } else { "Weak" },
         format::percent(efficiency),
+        format::quoted(x),
         last.label,
-        if lines.len() > 1 { format!(" for `{}`, the lowest", line.label) } else { String::new() },
+        if lines.len() > 1 { format!(" for {}, the lowest", format::quoted(&line.label)) } else { String::new() },
         format::duration(last.value),
         format::duration(first.value),
         first.label,

@@ -58,8 +58,12 @@ fn kernel_time_scales_per_gpu() {
         profile.run.devices = (0..gpus).map(|number| Device { number: Some(number), ..Device::default() }).collect();
         Run { fields: fields(&profile.listed, gpus as usize, &BTreeMap::new()), profile }
     };
-    let chart = ensemble(&[run(1), run(4)], &scaled(Scaling::Strong), &NoMetrics).unwrap();
-    assert_eq!((&*chart.x, figures(&chart.lines[0])[1]), ("gpus", [250.0, 4.0, 1.0].map(Some)));
+    // Without a row there is no time per call.
+    for per_call in [false, true] {
+        let chart =
+            ensemble(&[run(1), run(4)], &EnsembleQuery { per_call, ..scaled(Scaling::Strong) }, &NoMetrics).unwrap();
+        assert_eq!((&*chart.x, figures(&chart.lines[0])[1]), ("gpus", [250.0, 4.0, 1.0].map(Some)));
+    }
 }
 
 #[test]

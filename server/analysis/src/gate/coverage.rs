@@ -1,11 +1,12 @@
 //! Whether a candidate still runs, and still gets right, the benchmarks that its baseline does.
 
 use indexmap::IndexMap;
+use profboard_api::format::quoted;
 use profboard_api::{BenchmarkStatus, Finding, FindingKind};
 use profboard_model::SkipList;
 
 use crate::benchmarks::lineup::{Lined, Own, line_up};
-use crate::benchmarks::{places, quoted, status};
+use crate::benchmarks::{places, status};
 use crate::compare::Profile;
 
 /// A finding for each implementation of the baseline, or one for a mode that is gone whole. None for other runs.

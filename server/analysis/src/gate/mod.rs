@@ -7,23 +7,42 @@ mod tests;
 
 pub use budget::{Budget, BudgetError};
 pub use coverage::coverage;
-use profboard_api::{Check, CheckStatus, ComparedRow, Comparison, Finding, FindingKind, Verdict, format};
+use profboard_api::format::{self, quoted};
+use profboard_api::{
+    Check, CheckStatus, CompareQuery, ComparedRow, Comparison, Finding, FindingKind, Subject, Verdict,
+};
+use rustc_hash::FxHashMap;
 
 use self::budget::RowLimits;
-use crate::benchmarks::quoted;
 use crate::compare::headline::slower_or_faster;
+use crate::compare::table::is_benchmark;
+use crate::compare::{self, Profile};
 
 const TOTAL: &str = "total";
 /// Keeps a limit of 10% from failing on 1.1 - 1.
 const ROUNDING: f64 = 1e-9;
 
-/// `comparison` has one candidate. Without a baseline it is of the candidate with itself, and only budgets apply.
-/// `findings` are those of [`coverage`].
-pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget, mut findings: Vec<Finding>) -> Check {
+/// `comparison` is of `sides` by `query`, and has one candidate. Without a baseline it is of the candidate with itself,
+/// and only budgets apply. `findings` are those of [`coverage`].
+pub fn check(
+    comparison: Comparison,
+    (sides, query): (&[Vec<&Profile>], &CompareQuery),
+    has_baseline: bool,
+    budget: &Budget,
+    mut findings: Vec<Finding>,
+) -> Result<Check, compare::Error> {
     findings.extend(if has_baseline { regressions(&comparison, budget) } else { Vec::new() });
-    let mut limits = Limits { findings: &mut findings, has_baseline };
-    limits.of_total(&comparison, budget);
-    budget.kernel.iter().for_each(|row_limits| limits.of_rows(&comparison, row_limits));
+    let is_regions = comparison.subject == Subject::Regions;
+    let are_benchmarks = is_regions && sides.iter().flatten().all(|profile| is_benchmark(profile));
+    let as_run = are_benchmarks.then(|| compare::as_run(sides, query)).transpose()?;
+    let mut limits = Limits {
+        findings: &mut findings,
+        as_run: as_run.as_ref().unwrap_or(&comparison),
+        compared: has_baseline.then_some(&comparison),
+        time: if is_regions && !are_benchmarks { "own time" } else { "time" },
+    };
+    limits.of_total(budget);
+    budget.kernel.iter().for_each(|row_limits| limits.of_rows(row_limits));
     findings.sort_by_key(|finding| finding.passed);
 
     let failures: Vec<&Finding> = findings.iter().filter(|finding| !finding.passed).collect();
@@ -49,7 +68,7 @@ pub fn check(comparison: Comparison, has_baseline: bool, budget: &Budget, mut fi
         (CheckStatus::Failed, format!("Failed: {}", counts.collect::<Vec<_>>().join(" and ")))
     };
     let headline = format!("{result}. {summary}").trim_end().to_owned();
-    Check { status, headline, findings, comparison: has_baseline.then_some(comparison), ..Check::default() }
+    Ok(Check { status, headline, findings, comparison: has_baseline.then_some(comparison), ..Check::default() })
 }
 
 fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
@@ -90,7 +109,12 @@ fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
 
 struct Limits<'a> {
     findings: &'a mut Vec<Finding>,
-    has_baseline: bool,
+    /// Limits on time and calls are on all that the candidate ran, whatever the baseline repeated.
+    as_run: &'a Comparison,
+    /// For limits on an increase, where there is a baseline.
+    compared: Option<&'a Comparison>,
+    /// What a row's time is called.
+    time: &'static str,
 }
 
 impl Limits<'_> {
@@ -112,38 +136,46 @@ impl Limits<'_> {
     }
 
     fn hold_increase(&mut self, name: &str, ratio: Option<f64>, limit: Option<budget::Share>) {
-        let limit = limit.filter(|_| self.has_baseline).map(|limit| limit.0);
+        let limit = limit.filter(|_| self.compared.is_some()).map(|limit| limit.0);
         self.hold([name, "max_increase", "increase of time"], ratio.map(|ratio| ratio - 1.0), limit, format::percent);
     }
 
-    fn of_total(&mut self, comparison: &Comparison, budget: &Budget) {
-        let time = comparison.sides.last().and_then(|side| side.total_ns).map(|ns| ns as f64);
+    fn of_total(&mut self, budget: &Budget) {
+        let time = self.as_run.sides.last().and_then(|side| side.total_ns).map(|ns| ns as f64);
         self.hold([TOTAL, "max_time", "time"], time, budget.total.max_time.map(|time| time.0), format::duration);
         self.hold_increase(
             TOTAL,
-            comparison.outcomes.first().and_then(|outcome| outcome.total_ratio),
+            self.compared.and_then(|compared| compared.outcomes.first()?.total_ratio),
             budget.total.max_increase,
         );
     }
 
-    fn of_rows(&mut self, comparison: &Comparison, limits: &RowLimits) {
-        let candidates = comparison.rows.iter().filter_map(|row| Some((row, row.cells.last()?.as_ref()?)));
+    fn of_rows(&mut self, limits: &RowLimits) {
+        let compared = self.compared.iter().flat_map(|compared| &compared.rows);
+        let ratios: FxHashMap<_, _> = compared.map(|row| (&row.name.key, row.change.total_ratio)).collect();
+        let candidates = self.as_run.rows.iter().filter_map(|row| Some((row, row.cells.last()?.as_ref()?)));
         let mut is_matched = false;
         for (row, cell) in candidates {
-            let ComparedRow { name, change, cells, .. } = row;
+            let ComparedRow { name, cells, .. } = row;
+            let ratio = ratios.get(&name.key).copied().flatten();
             if ![&name.kernel, &cell.short_name].iter().any(|name| limits.name.filter.matches(name)) {
                 continue;
             }
             is_matched = true;
             let (name, time) = (cell.short_name.as_str(), cell.total_ns.map(|ns| ns as f64));
-            self.hold([name, "max_time", "time"], time, limits.max_time.map(|time| time.0), format::duration);
+            self.hold([name, "max_time", self.time], time, limits.max_time.map(|time| time.0), format::duration);
             let per_call = limits.max_per_call.map(|time| time.0);
-            self.hold([name, "max_per_call", "time per call"], cell.per_call_ns, per_call, format::duration);
+            self.hold(
+                [name, "max_per_call", &format!("{} per call", self.time)],
+                cell.per_call_ns,
+                per_call,
+                format::duration,
+            );
             let calls = limits.max_calls.map(|calls| calls as f64);
             self.hold([name, "max_calls", "number of calls"], cell.calls, calls, |calls| {
                 format::count(calls.ceil() as u64)
             });
-            self.hold_increase(name, change.total_ratio, limits.max_increase.filter(|_| cells[0].is_some()));
+            self.hold_increase(name, ratio, limits.max_increase.filter(|_| cells[0].is_some()));
         }
         // Otherwise a rename, or a slip of the pen, would switch the limit off for good.
         if !is_matched {
@@ -151,7 +183,7 @@ impl Limits<'_> {
             let message = format!(
                 "The budget names {}, which matches no {} of the run.",
                 quoted(name),
-                comparison.subject.noun()
+                self.as_run.subject.noun()
             );
             self.findings.push(Finding { kind: FindingKind::Budget, name: name.clone(), passed: false, message });
         }

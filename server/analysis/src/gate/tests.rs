@@ -1,13 +1,14 @@
-use profboard_api::CompareQuery;
-
 use super::*;
-use crate::compare::compare;
-use crate::compare::tests::steady;
+use crate::compare::tests::{steady, tree};
+
+fn against(base: &Profile, candidate: &Profile, budget: &str) -> Check {
+    let (sides, query) = ([vec![base], vec![candidate]], CompareQuery::default());
+    let comparison = compare::compare(&sides, &query).unwrap();
+    check(comparison, (&sides, &query), true, &Budget::parse(budget).unwrap(), Vec::new()).unwrap()
+}
 
 fn checked(candidate: &[(&str, i64)], budget: &str) -> Check {
-    let (base, candidate) = (steady("a", &[("gemm", 100_000), ("copy", 1000)]), steady("b", candidate));
-    let comparison = compare(&[vec![&base], vec![&candidate]], &CompareQuery::default()).unwrap();
-    check(comparison, true, &Budget::parse(budget).unwrap(), Vec::new())
+    against(&steady("a", &[("gemm", 100_000), ("copy", 1000)]), &steady("b", candidate), budget)
 }
 
 fn failures(check: &Check) -> Vec<&str> {
@@ -47,4 +48,23 @@ fn a_wrong_budget_is_refused_with_its_line() {
         "line 2: '5' is not a time; write it like \"1.5 ms\", in ns, us, ms or s"
     );
     assert!(error("\n\ntolerence = '5%'").starts_with("line 3: unknown field `tolerence`"));
+}
+
+#[test]
+fn limits_are_on_all_repetitions_and_increases_on_one() {
+    let [base, candidate] = [10, 1000].map(|repetitions| {
+        let mut profile = tree(&repetitions.to_string(), &[("triad", repetitions * 1000)]);
+        profile.run.regions[0].repetitions = Some(repetitions as f64);
+        profile
+    });
+    let budget = "[total]\nmax_time = '0.5 ms'\nmax_increase = '1%'\n\
+                  [[region]]\nname = 'triad'\nmax_time = '0.5 ms'\nmax_calls = 500\nmax_increase = '1%'";
+    assert_eq!(failures(&against(&base, &candidate, budget)), ["total max_time", "triad max_time", "triad max_calls"]);
+}
+
+#[test]
+fn a_region_is_limited_in_its_own_time() {
+    let run = tree("a", &[("main", 900), ("main/solve", 600)]);
+    let check = against(&run, &run, "[[region]]\nname = '/^main$/'\nmax_time = '200 ns'");
+    assert_eq!(check.findings[0].message, "The own time in `main` is 300 ns, over the limit of 200 ns.");
 }

@@ -132,8 +132,8 @@ fn headline(balance: &Balance) -> String {
     let row = balance.rows.first().filter(|row| !row.is_communication).and_then(|row| {
         let ratio = format::ratio(row.imbalance.filter(|imbalance| *imbalance >= BALANCED)?);
         let place = member(row.slowest).map(|member| format!(" ({})", member.label)).unwrap_or_default();
-        let (name, excess) = (row.name.short_name.replace('`', "'"), format::duration(row.excess_ns));
-        Some(format!("The costliest imbalance is {ratio} in `{name}`{place}, {excess} above the mean."))
+        let (name, excess) = (format::quoted(&row.name.short_name), format::duration(row.excess_ns));
+        Some(format!("The costliest imbalance is {ratio} in {name}{place}, {excess} above the mean."))
     });
     let share =
         balance.communication_share.map(|share| format!("{} of {time} is in {libraries}.", format::percent(share)));

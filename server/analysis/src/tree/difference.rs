@@ -1,6 +1,7 @@
 //! Two call trees laid over each other. The comparison by regions says which belong together.
 
 use indexmap::IndexMap;
+use profboard_api::format::quoted;
 use profboard_api::{
     CompareQuery, ComparedRow, Comparison, DifferenceNode, Subject, TimePair, TreeDifference, Verdict, format,
 };
@@ -13,6 +14,7 @@ use crate::compare::items::{self, PATH_SEPARATOR};
 use crate::compare::table::is_benchmark;
 use crate::compare::{Error, Profile, compare};
 use crate::names;
+use crate::statistics::geometric_mean;
 
 const ALL_BENCHMARKS: &str = "All benchmarks";
 
@@ -197,12 +199,12 @@ fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
 fn headline(comparison: &Comparison, are_benchmarks: bool) -> String {
     let shared = comparison.rows.iter().filter(|row| row.cells.iter().all(Option::is_some));
     let count = format::counted(shared.clone().count() as u64, "region");
-    let quoted = |name: &str| format!("`{}`", name.replace('`', "'"));
     let speedups = shared.filter_map(|row| Some((pair(repetition_times(row)).speedup?, &row.name.short_name)));
     let mut speedups: Vec<(f64, &String)> = speedups.collect();
     speedups.sort_by(|a, b| a.0.total_cmp(&b.0));
-    if let (true, [least, .., most]) = (are_benchmarks, &speedups[..]) {
-        let mean = (speedups.iter().map(|(speedup, _)| speedup.ln()).sum::<f64>() / speedups.len() as f64).exp();
+    if let (true, [least, .., most]) = (are_benchmarks, &speedups[..])
+        && let Some(mean) = geometric_mean(speedups.iter().map(|(speedup, _)| Some(*speedup)))
+    {
         let [least, most] =
             [least, most].map(|(speedup, name)| format!("{} in {}", format::ratio(*speedup), quoted(name)));
         let mean = format::ratio(mean);

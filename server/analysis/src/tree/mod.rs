@@ -17,7 +17,7 @@ use profboard_api::{Amount, CallTree, NodeKind, TreeMetric, TreeNode, TreeQuery,
 use profboard_model::{Region, RegionTime, Run};
 use rustc_hash::FxHashMap;
 pub use series::series;
-pub(crate) use shape::OUTSIDE;
+pub use shape::OUTSIDE;
 
 use self::columns::{Column, sum};
 use self::shape::Shape;
@@ -218,14 +218,14 @@ fn headline(metric: &TreeMetric, flat: &[TreeNode]) -> String {
     let Some((top, value)) = known().find(|(row, _)| row.kind != NodeKind::Region).or(known().next()) else {
         return format!("No region has a value of {}.", metric.title);
     };
-    let (name, value) = (top.name.replace('`', "'"), text(value));
+    let (name, value) = (format::quoted(&top.name), text(value));
     let title = if metric.id == "host" { "host time" } else { &metric.title };
     match top.share.exclusive.filter(|_| metric.adds_up).map(format::percent) {
         Some(share) if top.kind == NodeKind::Region => {
-            format!("`{name}` has the most {title} of its own: {value}, or {share} of the whole.")
+            format!("{name} has the most {title} of its own: {value}, or {share} of the whole.")
         }
-        Some(share) => format!("`{name}` has the most {title}: {value}, or {share} of the whole."),
-        None => format!("`{name}` has the highest {title}: {value}."),
+        Some(share) => format!("{name} has the most {title}: {value}, or {share} of the whole."),
+        None => format!("{name} has the highest {title}: {value}."),
     }
 }
 

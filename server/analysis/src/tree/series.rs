@@ -30,9 +30,9 @@ fn describe(series: &LoopSeries) -> Option<api::LoopSeries> {
     let name = format!("{}{rank}", series.path.last().map_or("loop", String::as_str));
     let title = attribute_title(&series.attribute);
     let headline = format!(
-        "Over {} of `{}`, the median {title} is {}; the highest is {}, from iteration {first}.",
+        "Over {} of {}, the median {title} is {}; the highest is {}, from iteration {first}.",
         format::counted(points.len() as u64, "block"),
-        name.replace('`', "'"),
+        format::quoted(&name),
         text(quantile(&values, 0.5)?),
         text(most),
     );

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::narrow::Ranks;
 
-pub(crate) const OUTSIDE: &str = "(outside every region)";
+pub const OUTSIDE: &str = "(outside every region)";
 
 #[derive(Default)]
 pub(super) struct Node<'a> {

@@ -9,11 +9,12 @@ use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
 use super::values::Values;
 use crate::benchmarks::are_on_one_gpu;
 use crate::benchmarks::lineup::line_up;
-use crate::benchmarks::metric::{describe, geometric_mean};
+use crate::benchmarks::metric::describe;
 use crate::compare::Profile;
 use crate::compare::benchmarks::{Measured, measured};
 use crate::compare::items::PATH_SEPARATOR;
 use crate::names;
+use crate::statistics::geometric_mean;
 
 pub(super) fn metric_names(runs: &[&Profile]) -> Vec<String> {
     let cells = runs.iter().flat_map(|profile| &profile.run.benchmarks).flat_map(|benchmark| &benchmark.cells);

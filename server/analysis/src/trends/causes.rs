@@ -10,8 +10,9 @@ use profboard_api::{
 use super::values::Values;
 use crate::compare::headline::slower_or_faster;
 use crate::compare::table::{Row, Table};
-use crate::compare::verdict::{centre_and_sigma, median};
+use crate::compare::verdict::centre_and_sigma;
 use crate::compare::{self, Error, Profile};
+use crate::statistics::median;
 
 /// How many runs on each side of a step its comparison takes.
 const COMPARED_RUNS: usize = 20;
@@ -60,7 +61,7 @@ pub(super) fn explain(
     let first = &points[levels[1][0]];
     let when = match trend.x.scale {
         TrendScale::Date => format!("on {}", first.label.split(' ').next().unwrap_or_default()),
-        _ => format!("at {} `{}`", trend.x.name, first.label),
+        _ => format!("at {} {}", trend.x.name, format::quoted(&first.label)),
     };
     let what = match ratio.filter(|ratio| values.is_time && *ratio > 0.0) {
         Some(ratio) => format!("became {}", slower_or_faster(ratio)),
@@ -70,8 +71,12 @@ pub(super) fn explain(
         }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
     };
-    let whose = if trend.lines.len() > 1 { format!(" with `{}`", trend.lines[line].label) } else { String::new() };
-    let names: Vec<String> = causes.iter().take(2).map(|cause| format!("`{}`", cause.name.short_name)).collect();
+    let whose = if trend.lines.len() > 1 {
+        format!(" with {}", format::quoted(&trend.lines[line].label))
+    } else {
+        String::new()
+    };
+    let names: Vec<String> = causes.iter().take(2).map(|cause| format::quoted(&cause.name.short_name)).collect();
     let why = if !compare::same_gpus(&sides[0], &sides[1]) {
         ", when the GPU changed".to_owned()
     } else if names.is_empty() || values.keys.as_ref().is_some_and(|keys| keys.len() == 1) {

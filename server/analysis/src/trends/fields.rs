@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
 
 use crate::compare::Profile;
-use crate::compare::sides::plain_value;
+use crate::compare::sides::{number, plain_value};
 
 pub(super) const DATE: &str = "date";
 pub(super) const ARCH: &str = "arch";
@@ -33,10 +33,6 @@ pub(super) fn value(profile: &Profile, field: &str) -> Option<String> {
             .or_else(|| profile.run.metadata.get(field))
             .map(|value| plain_value(value).to_owned()),
     }
-}
-
-pub(super) fn number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 pub(super) fn choices(runs: &[&Profile]) -> TrendChoices {
@@ -65,8 +61,7 @@ impl Axis {
     pub fn new(runs: &[&Profile], field: &str) -> Self {
         let texts: Vec<String> = runs.iter().map(|profile| value(profile, field).unwrap_or_default()).collect();
         let date = |text: &String| Some((text.parse::<Timestamp>().ok()?.as_second() as f64, format::date(text)));
-        // A commit such as `12e4567` can look like a number.
-        let plain_number = |text: &String| Some((number(text).filter(|_| !text.contains(['e', 'E']))?, text.clone()));
+        let plain_number = |text: &String| Some((number(text)?, text.clone()));
         let mut labels = IndexSet::new();
         let (scale, places) = if let Some(places) = texts.iter().map(date).collect() {
             (TrendScale::Date, places)

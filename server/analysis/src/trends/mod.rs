@@ -50,18 +50,12 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
         _ => with_regions,
     };
 
-    let mut warnings = Vec::new();
-    let mut left_out = |count: usize, lacking: &str| {
-        warnings.extend(
-            (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run"))),
-        );
-    };
-    left_out(runs.len() - usable.len(), &format!("{}s", subject.noun()));
+    let mut warnings = Vec::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
     let choices = TrendChoices { subjects, ..fields::choices(&usable) };
     let x = query.x.as_deref().unwrap_or(fields::DATE);
     let with_subject = usable.len();
     usable.retain(|profile| fields::value(profile, x).is_some());
-    left_out(with_subject - usable.len(), &format!("a value of '{x}'"));
+    warnings.extend(left_out(with_subject - usable.len(), &format!("a value of '{x}'")));
 
     let table = Table::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
     let values = Values::new(&usable, &table, query, metrics);
@@ -125,7 +119,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
         }
     }
     warnings.dedup();
-    trend.warnings = [warnings, values.warnings, run_warnings(&usable, x)].concat();
+    trend.warnings = [warnings, values.warnings, run_warnings(&usable, x == fields::DATE)].concat();
     Ok(trend)
 }
 
@@ -144,7 +138,7 @@ fn headline(trend: &Trend, is_sweep: bool) -> String {
     let runs = format::counted(plotted as u64, "run");
     match &trend.steps[..] {
         [] if plotted == 0 => "No run has this to plot.".to_owned(),
-        [] if is_sweep => format!("{runs} over `{}`.", trend.x.name),
+        [] if is_sweep => format!("{runs} over {}.", format::quoted(&trend.x.name)),
         [] if trend.lines.iter().all(|line| line.points.len() < 2 * steps::MIN_RUNS) => {
             format!("{runs}; it takes {} on one line to find a step.", 2 * steps::MIN_RUNS)
         }
@@ -154,14 +148,14 @@ fn headline(trend: &Trend, is_sweep: bool) -> String {
     }
 }
 
-fn run_warnings(runs: &[&Profile], x: &str) -> Vec<String> {
+pub(crate) fn left_out(count: usize, lacking: &str) -> Option<String> {
+    (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run")))
+}
+
+pub(crate) fn run_warnings(runs: &[&Profile], is_by_date: bool) -> Vec<String> {
     type Test = fn(&Profile) -> bool;
     let kinds: [(Test, bool, &str); 3] = [
-        (
-            |profile| profile.listed.date.is_none(),
-            x == fields::DATE,
-            "Placed by the time of import, for want of a date",
-        ),
+        (|profile| profile.listed.date.is_none(), is_by_date, "Placed by the time of import, for want of a date"),
         (|profile| profile.listed.is_synthetic(), true, "Synthetic, so generated and not measured"),
         (|profile| !profile.listed.warnings.is_empty(), true, "With warnings of their own"),
     ];

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use profboard_api::TrendPoint;
 
-use crate::compare::verdict::{DRIFT, SMALLEST_CHANGE, centre_and_sigma, mean, median, p_value};
+use crate::compare::verdict::{DRIFT, SMALLEST_CHANGE, centre_and_sigma, p_value};
+use crate::statistics::{mean, median};
 
 /// One run that stands out is a spike, and may not last.
 pub(super) const MIN_RUNS: usize = 2;

@@ -133,3 +133,18 @@ fn a_benchmarks_trend_is_of_what_every_run_has_and_a_lost_night_has_no_point() {
     let trend = trend(&Vec::from_iter(&runs), &query, &NoCounters).unwrap();
     assert_eq!(Vec::from_iter(trend.lines[0].points.iter().map(|point| point.value)), [Some(2e6), Some(3e6), None]);
 }
+
+#[test]
+fn a_size_is_a_number_however_it_is_written() {
+    let sized = |sizes: [&str; 2]| {
+        let mut runs = nights("c", &[400, 900]);
+        for (run, size) in runs.iter_mut().zip(sizes) {
+            run.run.metadata.insert("problem_size".into(), size.into());
+        }
+        runs
+    };
+    let by_size = TrendQuery { x: Some("problem_size".into()), ..TrendQuery::default() };
+    assert_eq!(of(&sized(["524288", "1.04858e+06"]), by_size.clone()).x.scale, TrendScale::Number);
+    assert_eq!(of(&sized(["524288", "1234e56"]), by_size).x.scale, TrendScale::Category);
+    assert!(of(&sized(["1048576", "1048576.000000"]), TrendQuery::default()).choices.workloads.is_empty());
+}

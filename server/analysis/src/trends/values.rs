@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{RowName, Subject, TrendQuery};
-use profboard_model::KernelId;
+use profboard_model::{CounterSummary, KernelId};
 
 use super::fields;
 use crate::compare::Profile;
 use crate::compare::benchmarks::has_benchmarks;
 use crate::compare::items::PATH_SEPARATOR;
+use crate::compare::sides::number;
 use crate::compare::table::{Row, Table, is_benchmark};
 use crate::statistics::known_sum;
 
@@ -26,6 +27,16 @@ pub trait Metrics {
 pub struct Reading {
     pub value: f64,
     pub unit: Option<String>,
+}
+
+impl Reading {
+    /// The mean over all dispatches, from one counter's rows for several kernels.
+    pub fn of_counter(rows: &[CounterSummary]) -> Option<Self> {
+        let weighted = rows.iter().filter_map(|row| Some((row.mean?, row.dispatches? as f64)));
+        let (sum, dispatches) =
+            weighted.fold((0.0, 0.0), |sums, (mean, count)| (sums.0 + mean * count, sums.1 + count));
+        (dispatches > 0.0).then(|| Self { value: sum / dispatches, unit: rows[0].unit.clone() })
+    }
 }
 
 pub(crate) struct Values {
@@ -65,7 +76,7 @@ impl Values {
 
         if let Some(metric) = &query.metric {
             let read = |(run, profile): (usize, &&Profile)| match fields::value(profile, metric) {
-                Some(text) => Some(Reading { value: fields::number(&text)?, unit: None }),
+                Some(text) => Some(Reading { value: text.trim().parse().ok()?, unit: None }),
                 None if query.row.is_some() => {
                     metrics.read(profile, metric, Some(&row?.entries[run].as_ref()?.kernels))
                 }
@@ -138,7 +149,7 @@ pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<Stri
     }
     let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();
     for (field, value) in runs.iter().flat_map(|profile| &profile.run.metadata) {
-        fields.entry(field).or_default().insert(fields::number(value).map(f64::to_bits));
+        fields.entry(field).or_default().insert(number(value).map(f64::to_bits));
     }
     fields.retain(|field, values| values.len() > 1 && !values.contains(&None) && !field.starts_with("launchda"));
     let measured: BTreeSet<String> = runs.iter().flat_map(|profile| metrics.names(profile)).collect();

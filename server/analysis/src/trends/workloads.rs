@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::fields;
 use crate::compare::Profile;
 use crate::compare::fairness::CONDITIONS;
+use crate::compare::sides::plain_value;
 
 /// Runs are of one program when this part of their kernel or region names is shared.
 const SHARED_FROM: f64 = 1.0 / 3.0;
@@ -22,21 +23,18 @@ pub(super) struct Chosen<'a> {
 
 struct Work<'a> {
     names: FxHashSet<&'a str>,
-    conditions: Vec<Option<&'a String>>,
+    conditions: Vec<Option<&'a str>>,
 }
 
 impl<'a> Work<'a> {
-    fn of(profile: &'a Profile, query: &TrendQuery) -> Self {
+    fn of(profile: &'a Profile, conditions: &[&str]) -> Self {
         let mut names: FxHashSet<&str> = profile.run.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         if names.is_empty() {
             names.extend(profile.run.regions.iter().filter_map(|region| region.path.last()).map(String::as_str));
             names.extend(profile.run.benchmarks.iter().map(|benchmark| benchmark.operator.as_str()));
         }
-        // Over anything but the date, sizes are what the user is looking at.
-        let is_history = query.x.as_deref().is_none_or(|x| x == fields::DATE);
-        let keys =
-            CONDITIONS.iter().map(|(key, _)| *key).filter(|key| is_history && query.split.as_deref() != Some(key));
-        Self { names, conditions: keys.map(|key| profile.run.metadata.get(key)).collect() }
+        let value = |key: &&str| Some(plain_value(profile.run.metadata.get(*key)?));
+        Self { names, conditions: conditions.iter().map(value).collect() }
     }
 
     fn resembles(&self, other: &Self) -> bool {
@@ -47,12 +45,12 @@ impl<'a> Work<'a> {
     }
 }
 
-/// `runs` come oldest first, and so do those that are chosen.
-pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
+/// The runs of each program, apart where they differ in the metadata `conditions`.
+fn groups<'a>(runs: &[&'a Profile], conditions: &[&str]) -> Vec<Vec<&'a Profile>> {
     // A run is held to the latest of each group, so that a program may change a little at a time.
     let mut groups: Vec<(Work, Vec<&Profile>)> = Vec::new();
     for &profile in runs {
-        let work = Work::of(profile, query);
+        let work = Work::of(profile, conditions);
         match groups.iter_mut().rev().find(|(latest, _)| latest.resembles(&work)) {
             Some((latest, members)) => {
                 *latest = work;
@@ -61,10 +59,18 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
             None => groups.push((work, vec![profile])),
         }
     }
+    groups.into_iter().map(|(_, members)| members).collect()
+}
+
+/// `runs` come oldest first, and so do those that are chosen.
+pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
+    // Over anything but the date, sizes are what the user is looking at.
+    let is_history = query.x.as_deref().is_none_or(|x| x == fields::DATE);
+    let keys = CONDITIONS.iter().map(|(key, _)| *key).filter(|key| is_history && query.split.as_deref() != Some(key));
+    let mut groups = groups(runs, &Vec::from_iter(keys));
     if groups.len() < 2 {
         return Chosen { runs: runs.to_vec(), choices: Vec::new(), warning: None };
     }
-    let mut groups: Vec<Vec<&Profile>> = groups.into_iter().map(|(_, members)| members).collect();
     groups.sort_by_cached_key(|members| std::cmp::Reverse((days(members), members.len())));
 
     let is_asked_for =
@@ -92,7 +98,7 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
 
 /// Whether the runs are of several programs, whatever their sizes.
 pub(crate) fn are_several(runs: &[&Profile]) -> bool {
-    !choose(runs, &TrendQuery { x: Some(String::new()), ..TrendQuery::default() }).choices.is_empty()
+    groups(runs, &[]).len() > 1
 }
 
 fn days(runs: &[&Profile]) -> usize {

@@ -88,14 +88,14 @@ fn headline(run: &Run, summary: &Summary) -> String {
     let count = format::counted(kernels.len() as u64, "kernel");
     match (summary.kernel_time_ns, top.share) {
         (Some(time), _) if kernels.len() == 1 => {
-            format!("{} of kernel time, all in `{}`.", format::duration(time as f64), top.short_name)
+            format!("{} of kernel time, all in {}.", format::duration(time as f64), format::quoted(&top.short_name))
         }
         (Some(time), Some(share)) => {
             format!(
-                "{} in {count}; {} of that is in `{}`.",
+                "{} in {count}; {} of that is in {}.",
                 format::duration(time as f64),
                 format::percent(share),
-                top.short_name
+                format::quoted(&top.short_name)
             )
         }
         _ => format!("{count} ran, for a time that the files do not give."),

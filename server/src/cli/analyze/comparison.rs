@@ -28,7 +28,7 @@ pub fn side(path: &Path, mut workloads: Vec<Workload>) -> Result<Profile> {
         warnings: run.warnings.clone(),
         ..api::Run::default()
     };
-    Ok(Profile { listed, run, summary })
+    Ok(Profile { listed, run, summary }.unaveraged())
 }
 
 /// The first profile is the baseline.
@@ -54,7 +54,7 @@ fn candidate(comparison: &api::Comparison, side: usize, layout: Layout) -> Strin
             total(side),
             format!("{sign}{}", layout.time(change.change_ns)),
             format::or_unknown(change.ratio, format::ratio),
-            format::or_unknown(change.verdict, |verdict| format!("{verdict:?}").to_lowercase()),
+            format::or_unknown(change.verdict, |verdict| verdict.word().to_owned()),
         ]
     };
     let [subject, ..] = crate::report::RowTable::new(comparison, side - 1).headings;

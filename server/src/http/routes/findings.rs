@@ -1,6 +1,7 @@
 use axum::extract::{Path, State};
 use profboard_api::{
-    ArchitectureQuery, Architectures, FindingQuery, Findings, Page, Paging, Roofline, RooflineQuery, RunGpu, RunSet,
+    ArchitectureQuery, Architectures, FindingQuery, Findings, Narrowing, Page, Paging, Roofline, RooflineQuery, RunGpu,
+    RunSet,
 };
 use utoipa_axum::routes;
 
@@ -28,10 +29,11 @@ async fn findings(State(app): State<App>, Path(id): Path<String>, Query(query): 
 
 /// Each kind of GPU in a run, with the facts that its metrics and peaks rest on.
 #[utoipa::path(
-    get, path = "/runs/{id}/gpus", params(("id" = String, Path)), responses((status = 200, body = Page<RunGpu>))
+    get, path = "/runs/{id}/gpus", params(("id" = String, Path), Narrowing),
+    responses((status = 200, body = Page<RunGpu>))
 )]
-async fn run_gpus(State(app): State<App>, Path(id): Path<String>) -> Answer {
-    app.answer(move |store| Ok(Paging::default().page(operation::gpus(store, &id)?))).await
+async fn run_gpus(State(app): State<App>, Path(id): Path<String>, Query(part): Query<Narrowing>) -> Answer {
+    app.answer(move |store| Ok(Paging::default().page(operation::gpus(store, &id, &part)?))).await
 }
 
 /// The kernels of one or more runs under the ceilings of their GPUs.

@@ -1,16 +1,15 @@
 //! What happened in a range of a timeline.
 
-use profboard_analysis::Summarizer;
-use profboard_analysis::compare::{Profile, WarmupSkipper};
+use profboard_analysis::compare::Profile;
 use profboard_analysis::timeline::{self as analysis, RangeDurations, RangeFilter};
 use profboard_analysis::views;
 use profboard_api::timeline::{self as api, TimeRange};
+use profboard_model::Run;
 use profboard_model::timeline::Timeline;
-use profboard_model::{Batch, Run, Sink};
 use profboard_store::{RunReader, Store};
 
 use super::{open, timeline_of};
-use crate::operations::{Error, Result, runs};
+use crate::operations::{Error, Result, profiles, runs};
 
 fn checked(run: &Run, timeline: &Timeline, range: TimeRange) -> Result<TimeRange> {
     match range.process {
@@ -61,30 +60,16 @@ pub fn range_side(store: &Store, side: &str) -> Result<Option<(RunReader, TimeRa
     }
 }
 
-/// A range as a comparison needs it. The warm-up is counted from the start of the range.
-pub fn profile(reader: &RunReader, range: TimeRange, warmup: u32) -> Result<Profile> {
-    let (run, timeline) = (reader.run()?, timeline_of(reader)?);
-    let filter = RangeFilter::new(&run, &timeline, checked(&run, &timeline, range)?);
-    // Totals have no start times, and so lie in no range.
-    let run = Run { kernel_totals: Vec::new(), counter_totals: Vec::new(), span_totals: Vec::new(), ..run };
-    let (mut skipper, mut summarizer, mut written) =
-        (WarmupSkipper::new(&run, warmup), Summarizer::without_activity(), Ok(()));
-    reader.scan_dispatches_near(Some(filter.extent()), None, |batch| {
-        let in_range = batch.iter().map(|(_, dispatch)| *dispatch).filter(|dispatch| filter.keeps(dispatch));
-        let kept = in_range.filter(|dispatch| warmup == 0 || skipper.keeps(dispatch));
-        if let Err(error) = summarizer.write(&Batch::Dispatches(kept.collect())) {
-            written = Err(error);
-        }
-    })?;
-    let summary =
-        written.and_then(|()| skipper.summary(summarizer)).map_err(|error| Error::Invalid(error.to_string()))?;
-    let mut listed = runs::describe(reader.record());
+/// A run that is marked as a range of it. `sides::prepare` then cuts its dispatches to that.
+pub fn profile(reader: &RunReader, range: TimeRange) -> Result<Profile> {
+    let Profile { mut listed, mut run, mut summary } = profiles::owned(reader)?;
+    checked(&run, &timeline_of(reader)?, range)?;
+    // Regions and totals have no start times, and so lie in no range.
+    (run.regions, run.kernel_totals, run.counter_totals, run.span_totals, summary.spans) = Default::default();
     let process = range.process.and_then(|process| run.processes.get(process as usize));
     let whose = process.filter(|_| run.processes.len() > 1).map(|one| format!(", {}", views::process_label(one)));
     listed.name = format!("{} ({}{})", listed.name, range.describe(), whose.unwrap_or_default());
     listed.range = Some(range.to_string());
-    (listed.dispatches, listed.kernels, listed.kernel_time_ns) =
-        (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
     Ok(Profile { listed, run, summary })
 }
 
