@@ -123,3 +123,19 @@ test("a comparison gives the differences of metrics, and none where a side lacks
   await expectRow(table, "MFMA FLOPs (F8)", { A: "–", "B − A": "–" });
   expect(await violations(page)).toEqual([]);
 });
+
+test("links to kernels keep the chosen device, in the runs that it narrows", async ({ page, demo }) => {
+  const [first, second] = [await demo.id(MI200), await demo.id(MI300X)];
+  const links = (run) => card(page, "Kernels on the roofline").locator(`a[href^="runs/${run}"]`);
+  await page.goto(`${demo.url}/runs/${first}?tab=findings&device=0`);
+  await expect(card(page, "tf::residual_add").getByRole("link")).toHaveAttribute("href", /\?device=0$/);
+  await page.goto(`${demo.url}/runs/${first}?tab=roofline&device=0&overlay=${second}`);
+  await expect(links(first).first()).toHaveAttribute("href", /\?device=0$/);
+  await expect(links(second).first()).toHaveAttribute("href", /^[^?]+$/);
+
+  const asked = page.waitForRequest(/api\/v1\/roofline\?.*narrow_all=true.*device=0/);
+  await page.goto(`${demo.url}/compare?base=${first}&candidate=${second}&device=0`);
+  await asked;
+  for (const key of ["ArrowDown", "Enter"]) await card(page, "Roofline").locator(".drawing").press(key);
+  await expect(page).toHaveURL(/kernels\/.*\?device=0$/);
+});

@@ -33,6 +33,12 @@ test("a run on different GPUs is flagged, and never averaged", async ({ page, se
   await page.goto(`${server.url}/runs/${server.cli("import", folder).runs[0].id}`);
   await expectRow(card(page, "Kernels").first(), "gemm", { Mean: "90.0 µs" });
   await expectRow(card(page, "Kernels").last(), "gemm", { Mean: "30.0 µs" });
+  const device = page.getByRole("combobox", { name: "Device" });
+  await device.selectOption("1");
+  await expect(card(page, "Kernels")).toHaveCount(1);
+  await expectRow(card(page, "Kernels"), "gemm", { Mean: "30.0 µs" });
+  await device.selectOption("");
+  await expect(card(page, "Kernels")).toHaveCount(2);
   await page.getByRole("link", { name: "gemm" }).first().click();
   await expect(tile(page, "Total")).toHaveText("120 µs");
   await expect(tile(page, "Mean")).toHaveCount(0);

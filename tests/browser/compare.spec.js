@@ -1,7 +1,7 @@
 // In the samples' candidate, flash_attention is 25% slower with more registers, swiglu is faster, and softmax_rows is
 // renamed softmax_online.
 import { readFileSync } from "node:fs";
-import { card, copyLink, expect, expectRow, headline, row, test, violations } from "./support/index.js";
+import { card, copyLink, expect, expectRow, headline, row, settled, test, violations } from "./support/index.js";
 
 const rows = (page) => card(page, "Kernels, by time gained or lost");
 
@@ -90,4 +90,13 @@ test("the exported report opens with no server", async ({ page, demo }, details)
   await expect(page.locator("body")).toContainText(sentence);
   await expect(page.locator("svg", { hasText: "flash_attention" }).first()).toBeVisible();
   expect(requests).toEqual([`file://${report}`]);
+});
+
+test("a rank is compared without its warm-up", async ({ page, demo }) => {
+  const id = await demo.id("tinyformer MI300X two ranks");
+  await page.goto(`${demo.url}/compare?base=${id}&candidate=${id}&warmup=1`);
+  await page.getByRole("combobox", { name: "Rank" }).selectOption("1");
+  await expect(page).toHaveURL(/warmup=1&rank=1/);
+  await settled(page);
+  await expect(rows(page)).toBeVisible();
 });

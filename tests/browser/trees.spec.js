@@ -59,6 +59,14 @@ test("a rank's kernel page keeps to that rank", async ({ page, demo }) => {
   await expect(page.getByText("shows the whole run")).toBeVisible();
 });
 
+test("a run's figures say when they are sums over its processes", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/runs/${await demo.id("tinyformer MI300X two ranks")}`);
+  await expect(page.locator(".tile", { hasText: "Top host call" })).toContainText("summed over 2 processes");
+  await expect(tile(page, "Processes")).toHaveText("2");
+  await page.getByRole("combobox", { name: "Rank" }).selectOption("1");
+  await expect(page.locator(".tiles")).not.toContainText(/summed|Processes/);
+});
+
 test("an upload leads to its scaling, to a differential tree and to a time series", async ({ page, server }) => {
   await page.goto(server.url);
   await upload(page, sample("caliper-scaling"));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use profboard_api::sheet::{Sheet, SheetCell};
-use profboard_api::{Ceiling, CeilingOrigin, Roofline, RooflineGpu, RooflinePoint, format, link};
+use profboard_api::{Ceiling, CeilingOrigin, Roofline, RooflineGpu, RooflinePoint, format};
 
 use crate::axis::{FOOT, Frame};
 use crate::canvas::{self, Align, Canvas, Font, Legend, Position};
@@ -15,7 +15,13 @@ const NAME_WIDTH: f64 = 190.0;
 const LINE: f64 = 14.0;
 const GIGA: f64 = 1e9;
 
-pub struct RooflineChart(pub Arc<Roofline>);
+/// Gives the address that a kernel's dot leads to.
+type Linker = Box<dyn Fn(&RooflineGpu, &RooflinePoint) -> String + Send + Sync>;
+
+pub struct RooflineChart {
+    pub roofline: Arc<Roofline>,
+    pub link: Linker,
+}
 
 /// Places texts where no other text or dot is.
 struct Labels {
@@ -84,7 +90,7 @@ fn span(values: impl Iterator<Item = f64>, below: f64, above: f64) -> [f64; 2] {
 
 impl RooflineChart {
     fn series(&self) -> Vec<Series> {
-        let gpus = &self.0.gpus;
+        let gpus = &self.roofline.gpus;
         let inks = Ink::distinct(gpus.iter().map(|gpu| gpu.run.as_str()));
         let series = |((gpu, ink), letter): ((&RooflineGpu, Ink), char)| Series {
             name: gpu.label.clone(),
@@ -95,13 +101,13 @@ impl RooflineChart {
     }
 
     fn points(&self) -> impl Iterator<Item = &RooflinePoint> {
-        self.0.gpus.iter().flat_map(|gpu| &gpu.points)
+        self.roofline.gpus.iter().flat_map(|gpu| &gpu.points)
     }
 
     /// The GPUs whose ceilings are drawn: those with kernels, and equal ceilings once.
     fn roofs(&self) -> Vec<(usize, &RooflineGpu)> {
         let mut roofs: Vec<(usize, &RooflineGpu)> = Vec::new();
-        for (side, gpu) in self.0.gpus.iter().enumerate().filter(|(_, gpu)| !gpu.points.is_empty()) {
+        for (side, gpu) in self.roofline.gpus.iter().enumerate().filter(|(_, gpu)| !gpu.points.is_empty()) {
             if roofs.iter().all(|(_, other)| (&other.bandwidth, &other.compute) != (&gpu.bandwidth, &gpu.compute)) {
                 roofs.push((side, gpu));
             }
@@ -131,7 +137,7 @@ impl RooflineChart {
     fn tip(&self, gpu: &RooflineGpu, point: &RooflinePoint) -> Tip {
         let roof = point.of_roof.zip(point.roof.as_ref());
         let lines = [
-            ("GPU", (self.0.gpus.len() > 1).then(|| gpu.label.clone())),
+            ("GPU", (self.roofline.gpus.len() > 1).then(|| gpu.label.clone())),
             ("Rate", Some(format::flops(point.gflops * GIGA))),
             ("FLOP per byte", Some(format::three_digits(point.intensity))),
             ("Traffic", Some(format::bandwidth(point.gb_per_s * GIGA))),
@@ -141,7 +147,7 @@ impl RooflineChart {
         Tip {
             title: point.short_name.clone(),
             lines: lines.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))).collect(),
-            link: Some(link::kernel(&gpu.run, &point.key)),
+            link: Some((self.link)(gpu, point)),
         }
     }
 }
@@ -158,7 +164,7 @@ impl Chart for RooflineChart {
         let rates = self.points().map(|point| point.gflops).chain(ceilings().map(|(_, value)| value));
         let ys = span(rates.map(|rate| rate * GIGA), 5.0, 2.5);
         let across = Axis::logarithmic(
-            format!("FLOP per byte of {} traffic", self.0.level.replace("Memory", "memory")),
+            format!("FLOP per byte of {} traffic", self.roofline.level.replace("Memory", "memory")),
             Unit::Quantity,
         );
         let up = Axis::logarithmic("FLOP/s", Unit::Quantity);
@@ -179,10 +185,10 @@ impl Chart for RooflineChart {
             };
             let mut labels = Labels { taken: self.points().map(dot).collect(), within: frame.x.pixels };
             draw_roofs(&roofs, canvas, &frame, [xs, ys]);
-            for (gpu, series) in self.0.gpus.iter().zip(&series) {
+            for (gpu, series) in self.roofline.gpus.iter().zip(&series) {
                 for (rank, point) in gpu.points.iter().enumerate() {
                     let ((x, y), size) = (place(point), radius(point));
-                    let baseline = point.baseline.and_then(|at| self.0.gpus[0].points.get(at as usize));
+                    let baseline = point.baseline.and_then(|at| self.roofline.gpus[0].points.get(at as usize));
                     if let Some(from) = baseline.map(place) {
                         let length = (x - from.0).hypot(y - from.1);
                         let part = 1.0 - (size + 1.0) / length;
@@ -213,7 +219,7 @@ impl Chart for RooflineChart {
 
     fn csv(&self) -> String {
         let mut sheet = Sheet::with_header(["GPU", "Kernel", "FLOP per byte", "GFLOP/s", "Of roof", "Time (ns)"]);
-        for gpu in &self.0.gpus {
+        for gpu in &self.roofline.gpus {
             for point in &gpu.points {
                 let time = point.total_ns.map(|ns| ns as f64);
                 let numbers = [Some(point.intensity), Some(point.gflops), point.of_roof, time].map(SheetCell::Number);
@@ -246,7 +252,8 @@ mod tests {
             }],
         };
         let roofline = Roofline { gpus: vec![gpu("a", 500.0, None), gpu("b", 5000.0, Some(0))], ..Roofline::default() };
-        let figure = RooflineChart(Arc::new(roofline)).draw(900.0);
+        let link: Linker = Box::new(|gpu, point| profboard_api::link::kernel(&gpu.run, &point.key));
+        let figure = RooflineChart { roofline: Arc::new(roofline), link }.draw(900.0);
         let [base, candidate] = &figure.hotspots[..] else { panic!("{:?}", figure.hotspots) };
         assert!(candidate.top < base.top && candidate.left == base.left);
         assert_eq!(candidate.tip.link.as_deref(), Some("runs/b/kernels/k"));

@@ -23,7 +23,7 @@ pub use chart::{ChartCard, height_of, width_of};
 pub use controls::{Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, subject_options};
 pub use dialog::Dialog;
 pub use icon::Icon;
-pub use part::{follow_part, narrowed, never_narrowed, part_picker};
+pub use part::{chosen_part, follow_part, narrowed, never_narrowed, part_picker};
 pub use run_edit::{EditRun, delete_runs, parse_tags};
 pub use run_labels::{DeviceChips, RunLink, TagChips};
 pub use run_picker::RunPicker;

@@ -6,6 +6,12 @@ use profboard_api::{Narrowing, Overview, link};
 use super::{Choice, Warnings};
 use crate::address::Address;
 
+pub fn chosen_part() -> Narrowing {
+    let address = Address::current();
+    let number = |name| address.get(name)?.parse().ok();
+    Narrowing { rank: number("rank"), device: number("device") }
+}
+
 /// A link or a route, for the part of the run that the page shows.
 pub fn narrowed(link: String) -> String {
     untrack(|| follow_part(link))
@@ -13,9 +19,7 @@ pub fn narrowed(link: String) -> String {
 
 /// As [`narrowed`], and follows the address. It is for a page's own route, whose answer redraws all the rest.
 pub fn follow_part(link: String) -> String {
-    let address = Address::current();
-    let number = |name| address.get(name)?.parse().ok();
-    match link::query(&Narrowing { rank: number("rank"), device: number("device") }) {
+    match link::query(&chosen_part()) {
         query if query.is_empty() => link,
         query => format!("{link}{}{query}", if link.contains('?') { '&' } else { '?' }),
     }

@@ -73,7 +73,7 @@ fn kernel_card(run: &str, item: &KernelFindings) -> AnyView {
     view! {
         <section class="card" aria-label=item.short_name.clone()>
             <header>
-                <h2 class="kernel"><a class="name" href=link::kernel(run, &item.key)>{item.short_name.clone()}</a></h2>
+                <h2 class="kernel"><a class="name" href=narrowed(link::kernel(run, &item.key))>{item.short_name.clone()}</a></h2>
                 <span class="muted number">{facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</span>
             </header>
             {list(&item.findings)}

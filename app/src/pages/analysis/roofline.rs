@@ -16,17 +16,31 @@ use crate::components::{
 
 const MAX_OVERLAYS: usize = 7;
 
-fn remote(runs: Signal<Vec<String>>, kernel: Option<String>) -> Remote<Roofline> {
-    let address = Address::current();
-    Remote::new(move || {
-        let (level, precision) = (address.get("level"), address.get("precision"));
-        let query = RooflineQuery { run: runs.get(), kernel: kernel.clone(), level, precision, ..Default::default() };
-        narrowed(format!("roofline?{}", link::query(&query)))
-    })
+/// The runs of a roofline. The address's rank and device narrow the first of them, or all.
+#[derive(Clone, Copy)]
+struct Runs {
+    ids: Signal<Vec<String>>,
+    narrow_all: bool,
+}
+
+impl Runs {
+    fn remote(self, kernel: Option<String>) -> Remote<Roofline> {
+        let (address, Self { ids, narrow_all }) = (Address::current(), self);
+        Remote::new(move || {
+            let (level, precision, kernel) = (address.get("level"), address.get("precision"), kernel.clone());
+            let query = RooflineQuery { run: ids.get(), kernel, level, precision, narrow_all, ..Default::default() };
+            narrowed(format!("roofline?{}", link::query(&query)))
+        })
+    }
+
+    fn link(self, gpu: &RooflineGpu, point: &RooflinePoint) -> String {
+        let page = link::kernel(&gpu.run, &point.key);
+        if self.narrow_all || self.ids.read_untracked().first() == Some(&gpu.run) { narrowed(page) } else { page }
+    }
 }
 
 /// `None` where there is nothing to place, and no choice of the user's to blame.
-fn card(roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
+fn card(runs: Runs, roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
     let address = Address::current();
     let is_first =
         |(index, (value, title)): (usize, (String, String))| (if index == 0 { String::new() } else { value }, title);
@@ -43,7 +57,10 @@ fn card(roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
         let nothing = "No kernel has both operations of this precision and traffic at this level.";
         return Some(view! { <Card title="Roofline" tools><p class="nothing">{nothing}</p></Card> }.into_any());
     }
-    let chart = Arc::new(RooflineChart(Arc::clone(roofline)));
+    let chart = Arc::new(RooflineChart {
+        roofline: Arc::clone(roofline),
+        link: Box::new(move |gpu, point| runs.link(gpu, point)),
+    });
     let arrows = if roofline.gpus.len() > 1 { " Arrows lead from A to the same kernel in the others." } else { "" };
     let card = view! {
         <ChartCard title="Roofline" chart tools>
@@ -56,9 +73,10 @@ fn card(roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
 
 /// The chart alone, for a page that is about something else. Without kernels to place it takes no room.
 pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
-    let remote = remote(Signal::stored(runs), kernel);
+    let runs = Runs { ids: Signal::stored(runs), narrow_all: true };
+    let remote = runs.remote(kernel);
     redrawn(move || {
-        remote.value().and_then(|roofline| untrack(|| card(&roofline, roofline.warnings.clone()))).into_any()
+        remote.value().and_then(|roofline| untrack(|| card(runs, &roofline, roofline.warnings.clone()))).into_any()
     })
 }
 
@@ -66,10 +84,10 @@ pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
 pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     let (address, id, is_picking) = (Address::current(), run.run.id.clone(), RwSignal::new(false));
     let overlays = Memo::new(move |_| address.all("overlay"));
-    let runs = Signal::derive(move || [vec![id.clone()], overlays.get()].concat());
+    let runs = Runs { ids: Signal::derive(move || [vec![id.clone()], overlays.get()].concat()), narrow_all: false };
     let pick = Callback::new(move |ids: Vec<String>| address.set_all("overlay", &ids[..ids.len().min(MAX_OVERLAYS)]));
-    let content = loaded(remote(runs, None), |roofline| {
-        let Some(card) = card(&roofline, Vec::new()) else {
+    let content = loaded(runs.remote(None), move |roofline| {
+        let Some(card) = card(runs, &roofline, Vec::new()) else {
             let cause = roofline.headline.clone();
             return view! {
                 <Empty title="There is no roofline">
@@ -79,7 +97,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
             }
             .into_any();
         };
-        view! { <Headline text=roofline.headline.clone() /><Warnings warnings=roofline.warnings.clone() />{card}{table(&roofline)} }.into_any()
+        view! { <Headline text=roofline.headline.clone() /><Warnings warnings=roofline.warnings.clone() />{card}{table(runs, &roofline)} }.into_any()
     });
     view! {
         <div class="actions">
@@ -92,12 +110,12 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     .into_any()
 }
 
-fn table(roofline: &Roofline) -> Option<AnyView> {
+fn table(runs: Runs, roofline: &Roofline) -> Option<AnyView> {
     let are_several = roofline.gpus.len() > 1;
     let row = |gpu: &RooflineGpu, point: &RooflinePoint| {
         let text = |text: &Option<String>| Cell::text(text.as_deref().unwrap_or(format::UNKNOWN));
         let mut cells = vec![
-            Cell::name(&point.short_name, &point.kernel, Some(link::kernel(&gpu.run, &point.key))),
+            Cell::name(&point.short_name, &point.kernel, Some(runs.link(gpu, point))),
             Cell::duration(point.total_ns),
             Cell::number(Some(point.gflops * 1e9), format::flops),
             Cell::number(Some(point.intensity), format::three_digits),

@@ -135,7 +135,7 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         let choices = choices.filter(|(_, numbers)| numbers.len() > 1).map(|((param, label), numbers)| {
             let each = numbers.iter().map(|number| (number.to_string(), format!("{label} {number}")));
             let options = [(String::new(), format!("All {param}s"))].into_iter().chain(each).collect();
-            view! { <Choice param label options resets="warmup" /> }
+            view! { <Choice param label options /> }
         });
         choices.collect_view().into_any()
     };

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use profboard_api::{Comparison, PartSide, RowPart, format, link};
 use profboard_charts::comparison;
 
+use crate::components::narrowed;
 use crate::components::table::{Cell, Row, TableCard};
 
 pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
@@ -21,8 +22,11 @@ pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
         for ((side, series), of_part) in compared.sides.iter().zip(&series).zip(&part.sides) {
             let (letter, ink) = (series.letter.map(String::from).unwrap_or_default(), series.ink.name());
             for kernel in of_part.iter().flat_map(|side| &side.kernels) {
-                let (shown, ink, link) =
-                    (letter.clone(), ink.clone(), side.runs.first().map(|run| link::kernel(&run.id, &kernel.key)));
+                let (shown, ink, link) = (
+                    letter.clone(),
+                    ink.clone(),
+                    side.runs.first().map(|run| narrowed(link::kernel(&run.id, &kernel.key))),
+                );
                 let mut cells = vec![
                     Cell::text(&letter).shown_as(
                         move || view! { <span class=ink.clone()><b class="letter">{shown.clone()}</b></span> },

@@ -39,7 +39,7 @@ fn kernels(id: StoredValue<String>) -> AnyView {
 /// For a run on different GPUs, whose calls have no common mean.
 fn kernels_by_gpu(id: StoredValue<String>) -> AnyView {
     const TABLE_IDS: [&str; 4] = ["kernels", "kernels2", "kernels3", "kernels4"];
-    loaded(Remote::<Page<RunGpu>>::new(move || format!("runs/{}/gpus", id.get_value())), move |gpus| {
+    loaded(Remote::<Page<RunGpu>>::new(move || narrowed(format!("runs/{}/gpus", id.get_value()))), move |gpus| {
         let section = |(gpu, table_id): (&RunGpu, &'static str)| {
             let (run, title) = (id.get_value(), format!("Top kernels on {}", gpu.label));
             view! {
