@@ -100,3 +100,9 @@ test("a rank is compared without its warm-up", async ({ page, demo }) => {
   await settled(page);
   await expect(rows(page)).toBeVisible();
 });
+
+test("a warm-up that only a link sets is shown as it is", async ({ page, demo }) => {
+  await openComparison(page, demo);
+  await page.goto(`${page.url()}&warmup=5`);
+  await expect(page.getByLabel("Warm-up").locator("option:checked")).toHaveText("Skip the first 5");
+});

@@ -51,3 +51,13 @@ test("a cut result says so, and a refused query says why", async ({ page, demo, 
   await run(page, "DELETE FROM runs");
   await expect(page.getByRole("alert")).toContainText("read-only");
 });
+
+test("limits that only a link sets are shown as they are", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/sql?limit=50&timeout=5`);
+  const shown = (label) => page.getByLabel(label).locator("option:checked");
+  await expect(shown("Row limit")).toHaveText("Up to 50 rows");
+  await expect(shown("Time limit")).toHaveText("Up to 5 s");
+  await page.getByLabel("Row limit").selectOption("10000");
+  await expect(page.getByLabel("Row limit").locator("option")).toHaveCount(3);
+  await expect(shown("Row limit")).toHaveText("Up to 10,000 rows");
+});

@@ -44,15 +44,25 @@ pub fn Choice(
     label: &'static str,
     options: Options,
     #[prop(optional, into)] resets: String,
+    /// Titles a value of the address that is not among the options. Without it, the first option shows.
+    #[prop(optional)]
+    unlisted: Option<fn(&str) -> String>,
 ) -> impl IntoView {
     let address = Address::current();
     let chosen = address.watch(param.clone());
+    let listed: Vec<String> = options.iter().map(|option| option.0.clone()).collect();
+    let extra = move || {
+        let value = Some(chosen.get()).filter(|value| !value.is_empty() && !listed.contains(value))?;
+        let title = unlisted?(&value);
+        Some(view! { <option value=value prop:selected=true>{title}</option> })
+    };
     let options = options.into_iter().map(|(value, title)| {
         view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{title}</option> }
     });
     view! {
         <select aria-label=label title=label on:change=move |event| address.set(&[(&param, &event_target_value(&event)), (&resets, "")])>
             {options.collect_view()}
+            {extra}
         </select>
     }
 }

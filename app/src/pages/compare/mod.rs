@@ -146,13 +146,14 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         ("10", "Skip the first 10"),
         ("100", "Skip the first 100"),
     ];
+    let unlisted = |count: &str| format!("Skip the first {count}");
     let are_kinds = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Kinds);
     let lacks_calls = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Benchmarks);
     view! {
         <div class="actions">
             <div hidden=move || lacks_calls() || are_kinds()><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
-            <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
+            <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" unlisted options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
             {redrawn(move || choices().into_any())}
             {redrawn(part_choices)}
             <div hidden=lacks_calls><Switch param="hide_setup" label="Hide set-up kernels" /></div>

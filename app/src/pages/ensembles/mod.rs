@@ -79,9 +79,8 @@ fn body(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {
 fn choice(param: &'static str, label: &'static str, first: (&str, &str), rest: Vec<(String, String)>) -> AnyView {
     let mut options = vec![(first.0.to_owned(), first.1.to_owned())];
     options.extend(rest.into_iter().filter(|option| option.0 != first.0));
-    let lacking = Address::current().get(param).filter(|asked| options.iter().all(|option| option.0 != *asked));
-    options.extend(lacking.map(|asked| (asked, "(not in these runs)".to_owned())));
-    view! { <Choice param label options /> }.into_any()
+    let unlisted = |_: &str| "(not in these runs)".to_owned();
+    view! { <Choice param label options unlisted /> }.into_any()
 }
 
 fn controls(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {

@@ -5,7 +5,7 @@ mod result;
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use profboard_api::{SqlQuery, SqlResult, link};
+use profboard_api::{SqlQuery, SqlResult, format, link};
 
 use crate::address::Address;
 use crate::client::{Changes, Failure, Remote};
@@ -62,6 +62,8 @@ fn Editor() -> impl IntoView {
         }
     };
     let options = |all: [(&str, &str); 3]| all.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec();
+    let rows = |limit: &str| format!("Up to {}", format::or_unknown(limit.parse().ok(), |n| format::counted(n, "row")));
+    let seconds = |timeout: &str| format!("Up to {timeout} s");
     let lines = move || (draft.read().split('\n').count() + 1).clamp(MIN_LINES, MAX_LINES);
     view! {
         <div class="card sql-editor">
@@ -70,8 +72,8 @@ fn Editor() -> impl IntoView {
             <div class="actions">
                 <button class="primary" aria-keyshortcuts="Control+Enter" on:click=move |_| run()>"Run"</button>
                 <span class="muted grow">"Ctrl-Enter"</span>
-                <Choice param="limit" label="Row limit" options=options([("", "Up to 1,000 rows"), ("10000", "Up to 10,000 rows"), ("100000", "Up to 100,000 rows")]) />
-                <Choice param="timeout" label="Time limit" options=options([("", "Up to 10 s"), ("30", "Up to 30 s"), ("60", "Up to 60 s")]) />
+                <Choice param="limit" label="Row limit" unlisted=rows options=options([("", "Up to 1,000 rows"), ("10000", "Up to 10,000 rows"), ("100000", "Up to 100,000 rows")]) />
+                <Choice param="timeout" label="Time limit" unlisted=seconds options=options([("", "Up to 10 s"), ("30", "Up to 30 s"), ("60", "Up to 60 s")]) />
             </div>
         </div>
     }
