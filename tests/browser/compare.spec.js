@@ -106,3 +106,25 @@ test("a warm-up that only a link sets is shown as it is", async ({ page, demo })
   await page.goto(`${page.url()}&warmup=5`);
   await expect(page.getByLabel("Warm-up").locator("option:checked")).toHaveText("Skip the first 5");
 });
+
+test("the pager and the rows agree while a row is open", async ({ page, server }) => {
+  const [base, candidate] = [1, 2].map((factor) => {
+    const line = (_, at) =>
+      `KERNEL_DISPATCH,Agent 1,${at + 1},kernel_${at},${at * 9000},${at * 9000 + factor * (at + 9)}`;
+    const header = "Kind,Agent_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp";
+    const files = { "1_kernel_trace.csv": [header, ...Array.from({ length: 60 }, line), ""].join("\n") };
+    return server.cli("import", server.write(`run${factor}`, files)).runs[0].id;
+  });
+  const openers = rows(page).getByRole("button", { name: "Details" });
+  const expectPage = async (range, count) => {
+    await expect(rows(page).locator(".pager").last()).toContainText(`${range} of 60`);
+    await expect(openers).toHaveCount(count);
+  };
+  await page.goto(`${server.url}/compare?base=${base}&candidate=${candidate}&rows.page=2`);
+  await openers.first().click();
+  await expect(page).toHaveURL(/open=/);
+  await page.goto(page.url().replace("&rows.page=2", ""));
+  await expectPage("51 to 60", 10);
+  await rows(page).getByRole("button", { name: "Previous" }).last().click();
+  await expectPage("1 to 50", 50);
+});

@@ -93,12 +93,22 @@ pub fn Switch(param: &'static str, label: &'static str) -> impl IntoView {
 
 /// Steps through `total` rows. The parameter counts pages from 1.
 #[component]
-pub fn Pager(#[prop(into)] param: String, total: u64, size: u64) -> impl IntoView {
+pub fn Pager(
+    #[prop(into)] param: String,
+    total: u64,
+    size: u64,
+    /// The page that shows where the address names none, if not the first.
+    #[prop(optional, into)]
+    home: MaybeProp<u64>,
+) -> impl IntoView {
     let address = Address::current();
     let (value, param, last) = (address.watch(param.clone()), StoredValue::new(param), total.div_ceil(size));
-    let page = move || value.get().parse().unwrap_or(1).clamp(1, last.max(1));
-    let turn =
-        move |page: u64| address.set(&[(&param.get_value(), &if page > 1 { page.to_string() } else { String::new() })]);
+    let home = move || home.get().unwrap_or(1);
+    let page = move || value.get().parse().unwrap_or_else(|_| home()).clamp(1, last.max(1));
+    let turn = move |page: u64| {
+        let is_implied = page == 1 && home() == 1;
+        address.set(&[(&param.get_value(), &if is_implied { String::new() } else { page.to_string() })]);
+    };
     let range = move || {
         format!(
             "{} to {} of {}",

@@ -97,18 +97,17 @@ pub fn TableCard(
         contents.read_value().arrange(&if is_searchable { search.get() } else { String::new() }, &sort.get())
     });
     let open = address.watch("open");
+    // A link that opens a row leads to that row's page.
+    let home = Memo::new(move |_| {
+        let (open, contents) = (open.get(), contents.read_value());
+        let is_open = |&index: &usize| contents.rows[index].detail.as_ref().is_some_and(|detail| detail.0 == open);
+        order.read().iter().position(is_open).map_or(1, |at| (at / page_rows + 1) as u64)
+    });
     let shown = Memo::new(move |_| {
-        let (order, contents) = (order.read(), contents.read_value());
+        let page = page.get().parse().unwrap_or_else(|_| home.get() as usize).saturating_sub(1);
+        let order = order.read();
         let size = if fixed { order.len().max(1) } else { page_rows };
-        let is_open =
-            |index: &usize| contents.rows[*index].detail.as_ref().is_some_and(|detail| detail.0 == open.get());
-        let page = page
-            .get()
-            .parse::<usize>()
-            .ok()
-            .map(|page| page.saturating_sub(1))
-            .or_else(|| Some(order.iter().position(is_open)? / size));
-        order.chunks(size).nth(page.unwrap_or(0)).or(order.chunks(size).last()).unwrap_or_default().to_vec()
+        order.chunks(size).nth(page).or(order.chunks(size).last()).unwrap_or_default().to_vec()
     });
     let (name, label) = (browser::slug(&title), format!("Search {}", title.to_lowercase()));
     let tools = move || {
@@ -135,7 +134,7 @@ pub fn TableCard(
                 </table>
             </div>
             <Show when=move || order.read().is_empty()><p class="nothing">"Nothing matches."</p></Show>
-            {move || (!fixed).then(|| view! { <Pager param=format!("{id}.page") total=order.read().len() as u64 size=page_rows as u64 /> })}
+            {move || (!fixed).then(|| view! { <Pager param=format!("{id}.page") total=order.read().len() as u64 size=page_rows as u64 home /> })}
             {children.map(|children| children())}
         </Card>
     }
