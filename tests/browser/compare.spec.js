@@ -128,3 +128,11 @@ test("the pager and the rows agree while a row is open", async ({ page, server }
   await rows(page).getByRole("button", { name: "Previous" }).last().click();
   await expectPage("1 to 50", 50);
 });
+
+test("the table shows and downloads the interval", async ({ page, demo }) => {
+  await openComparison(page, demo);
+  await expectRow(rows(page), "flash_attention", { "Per call, 95%": expect.stringMatching(/^[\d.]+× to [\d.]+×$/) });
+  const save = rows(page).getByRole("button", { name: "CSV" });
+  const [file] = await Promise.all([page.waitForEvent("download"), save.click()]);
+  expect(readFileSync(await file.path(), "utf8")).toMatch(/flash_attention.*"[\d.]+ to [\d.]+","slower"/);
+});

@@ -19,9 +19,13 @@ enum Value {
 enum Look {
     Plain,
     Clipped,
-    Name { link: Option<String> },
+    Name {
+        link: Option<String>,
+    },
     Share,
     Exact(i64),
+    /// With its ends in full.
+    Interval(String),
     Custom(ViewFn),
 }
 
@@ -66,6 +70,13 @@ impl Cell {
         Self { shown, value: Value::Number(Some(integer as f64)), look: Look::Exact(integer) }
     }
 
+    /// Of a ratio. It sorts by its lower end.
+    pub fn interval(ends: Option<[f64; 2]>) -> Self {
+        let Some([low, high]) = ends else { return Self::number(None, format::ratio) };
+        let shown = format!("{} to {}", format::ratio(low), format::ratio(high));
+        Self { shown, value: Value::Number(Some(low)), look: Look::Interval(format!("{low} to {high}")) }
+    }
+
     /// From 0 to 1, with a small bar.
     pub fn share(share: Option<f64>) -> Self {
         Self { look: Look::Share, ..Self::number(share, format::percent) }
@@ -108,7 +119,7 @@ impl Cell {
     pub(super) fn exported(&self) -> SheetCell<'_> {
         match (&self.look, &self.value) {
             (Look::Exact(integer), _) => SheetCell::Integer(*integer),
-            (_, Value::Text(text)) => SheetCell::Text(text),
+            (Look::Interval(text), _) | (_, Value::Text(text)) => SheetCell::Text(text),
             (_, Value::Number(number)) => SheetCell::Number(*number),
         }
     }
@@ -125,6 +136,7 @@ impl Cell {
                 }
             }
             (Look::Clipped, _) => view! { <span class="clipped" title=shown.clone()>{shown.clone()}</span> }.into_any(),
+            (Look::Interval(_), _) => view! { <span class="muted">{shown}</span> }.into_any(),
             (Look::Share, Value::Number(Some(share))) => {
                 view! { {shown}<span class="meter"><i style:width=format!("{}%", share.clamp(0.0, 1.0) * 100.0)></i></span> }.into_any()
             }

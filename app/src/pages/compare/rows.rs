@@ -74,14 +74,10 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
     let ratio = |change: &Change| if basis == Basis::Total { change.total_ratio } else { change.ratio };
     if is_pair {
         let change = row.change.clone();
-        let interval = format::or_unknown(change.interval, |[low, high]| {
-            format!("{} to {}", format::three_digits(low), format::three_digits(high))
-        });
         cells.extend([
             Cell::number(change.change_ns.map(|ns| ns as f64), format::change),
             Cell::number(ratio(&change), format::ratio),
-            Cell::number(change.ratio, format::ratio)
-                .shown_as(move || view! { <span class="muted">{interval.clone()}</span> }),
+            Cell::interval(change.interval),
             Cell::text(change.verdict.map_or("", Verdict::word)).shown_as(move || verdict(&change)),
         ]);
     } else {
