@@ -15,6 +15,8 @@ pub enum Ink {
 }
 
 const SERIES: [u32; 8] = [0x2478c8, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0x6b55b5, 0x8a8530];
+/// Colours of the same hue are easily taken for one another: the blues and the purple, and the two oranges.
+const HUES: [u8; SERIES.len()] = [0, 1, 2, 3, 0, 1, 0, 4];
 
 impl Ink {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
@@ -27,15 +29,17 @@ impl Ink {
         Self::distinct([id])[0]
     }
 
-    /// Each id's own colour, or the next free one where an earlier id has taken it.
+    /// Each id's own colour, or the next where an earlier id has taken its hue. With no hue left, the next free colour.
     pub fn distinct<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<Self> {
-        let mut inks: Vec<Self> = Vec::new();
+        let mut taken: Vec<usize> = Vec::new();
         for id in ids {
             let own = id.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521);
-            let choices = (0..SERIES.len()).map(|step| Self::Series((own + step) % SERIES.len()));
-            inks.push(choices.into_iter().find(|ink| !inks.contains(ink)).unwrap_or(Self::Series(own % SERIES.len())));
+            let choices = (0..SERIES.len()).map(|step| (own + step) % SERIES.len());
+            let clash = |&at: &usize| (taken.contains(&at), taken.iter().any(|&other| HUES[other] == HUES[at]));
+            let best = choices.min_by_key(clash);
+            taken.extend(best);
         }
-        inks
+        taken.into_iter().map(Self::Series).collect()
     }
 
     /// The name of its CSS variable, without the dashes.

@@ -89,3 +89,16 @@ fn runs_shown_together_get_different_colours() {
     assert_eq!(inks[0], Ink::of("same"));
     assert!((1..8).all(|index| !inks[..index].contains(&inks[index])));
 }
+
+#[test]
+fn up_to_five_runs_get_no_similar_colours() {
+    let ids = ["a", "b", "c", "d", "e", "f", "g", "h"];
+    for first in 0..ids.len() {
+        for step in 0..ids.len() {
+            let inks = Ink::distinct((0..5).map(|at| ids[(first + at * step) % ids.len()]));
+            for similar in [&[0, 4, 6][..], &[1, 5]] {
+                assert_eq!(similar.iter().filter(|&&at| inks.contains(&Ink::Series(at))).count(), 1, "{inks:?}");
+            }
+        }
+    }
+}
