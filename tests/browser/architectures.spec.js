@@ -51,7 +51,7 @@ test("the catalogue takes new models, and gives changed ones back", async ({ pag
   await page.goto(`${server.url}/architectures/devices`);
   const [models, save] = [card(page, "Models"), page.getByRole("button", { name: "Save", exact: true })];
   await page.getByRole("button", { name: "Add a model" }).click();
-  await page.getByLabel("Product").fill("Prototype 9");
+  await page.getByLabel("Model", { exact: true }).fill("Prototype 9");
   await page.getByLabel("Architecture", { exact: true }).fill("sm100");
   await save.click();
   await expect(page.getByRole("alert")).toContainText("write it like gfx942");

@@ -51,7 +51,7 @@ test("pairs, filters and the warm-up are kept in the link", async ({ page, demo 
   await page.goto("about:blank");
   await page.goto(link);
   await expect(rows(page).locator("tbody tr")).toHaveCount(2);
-  await expectRow(rows(page), "softmax_online", { "Calls A": "11", "Calls B": "11" });
+  await expectRow(rows(page), "softmax_online", { "Dispatches A": "11", "Dispatches B": "11" });
 });
 
 test("a side named by tag is copied as its runs", async ({ page, demo }) => {

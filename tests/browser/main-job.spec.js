@@ -14,7 +14,7 @@ test("three formats are uploaded and compared, and the link outlives the server"
     await upload(page, sample(folder));
     await expect(headline(page)).toContainText("Imported 1 run");
     await page.getByRole("link", { name: "Open the run" }).click();
-    await expectRow(card(page, "Kernels"), "flash_attention", { Calls: "24", Total: attention });
+    await expectRow(card(page, "Kernels"), "flash_attention", { Dispatches: "24", Total: attention });
     await expect(card(page, "Top kernels").locator("svg").last()).toContainText("flash_attention");
   }
 
@@ -51,7 +51,7 @@ test("a kernel's page has its durations, dispatches and counters", async ({ page
   const attention = kernels.find((kernel) => kernel.name.includes("flash_attention"));
   await page.goto(`${demo.url}/runs/${run}`);
   await card(page, "Kernels").getByRole("link", { name: "flash_attention" }).click();
-  await expect(tile(page, "Calls")).toHaveText(String(attention.calls));
+  await expect(tile(page, "Dispatches")).toHaveText(String(attention.calls));
   await openTab(page, "Durations");
   for (const title of ["Duration histogram", "Duration over dispatches"]) {
     await expect(card(page, title).locator(".drawing svg")).toBeVisible();

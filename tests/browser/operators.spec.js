@@ -5,7 +5,7 @@ const ATTENTION = "aten::_flash_attention_forward";
 test("a run groups its kernels by operator and by kind", async ({ page, demo }) => {
   await page.goto(`${demo.url}/runs/${await demo.id("tinyformer MI300X PyTorch")}`);
   await page.getByRole("button", { name: "By operator" }).click();
-  await expectRow(card(page, "Operators"), ATTENTION, { Kind: "attention", Calls: "8", Launches: "8" });
+  await expectRow(card(page, "Operators"), ATTENTION, { Kind: "attention", Calls: "8", Dispatches: "8" });
   await expect(page.getByText("Every kernel has its operator.")).toBeVisible();
   await row(card(page, "Operators"), ATTENTION).getByRole("button", { name: "Details" }).click();
   await expectRow(card(page, "Its kernels"), "attn_fwd", { "Input shapes": Array(3).fill("1×4096×16×128").join(", ") });
@@ -14,7 +14,7 @@ test("a run groups its kernels by operator and by kind", async ({ page, demo }) 
 
   await page.getByRole("button", { name: "By kind" }).click();
   await page.reload();
-  await expectRow(card(page, "Kinds"), "GEMM", { Launches: "32" });
+  await expectRow(card(page, "Kinds"), "GEMM", { Dispatches: "32" });
 });
 
 test("two vendors compare by operator, which opens to each side's kernels", async ({ page, demo }) => {

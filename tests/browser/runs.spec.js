@@ -24,7 +24,7 @@ test("a run is renamed, tagged and given a device", async ({ page, server, refus
   await page.getByRole("button", { name: "Set device" }).click();
   const form = page.getByRole("dialog");
   await form.getByLabel("Name").fill("tuned");
-  await form.getByLabel("Device").fill("BW1000");
+  await form.getByLabel("Model").fill("BW1000");
   await form.getByLabel("Tags").fill("branch=main");
   await form.getByLabel("Notes").fill("after the merge");
   await form.getByLabel("Architecture").fill("mi300");

@@ -94,10 +94,10 @@ test("a search, the arrow keys and a gap each bring their place into view", asyn
 test("a dragged range has a kernel table, and compares with another", async ({ page, server }) => {
   await open(page, server);
   await drag(page, 0.85, 0.95, RULER_Y);
-  await expectRow(card(page, "Kernels in the range"), "tail", { Calls: "1", Total: "1.00 ms", Share: "100%" });
+  await expectRow(card(page, "Kernels in the range"), "tail", { Dispatches: "1", Total: "1.00 ms", Share: "100%" });
   await page.getByRole("button", { name: "Keep as baseline" }).click();
   await page.goto(page.url().replace(/range=[^&]*/, "range=0-200000"));
-  await expectRow(card(page, "Kernels in the range"), "gemm", { Calls: "100", Total: "100 µs" });
+  await expectRow(card(page, "Kernels in the range"), "gemm", { Dispatches: "100", Total: "100 µs" });
   await settled(page);
   expect(await violations(page)).toEqual([]);
   await page.getByRole("link", { name: "Compare with baseline" }).click();

@@ -30,7 +30,7 @@ test("a call tree folds, zooms, flattens and shows the kernels under a region", 
   const kernel = (await demo.api(`runs/${id}/kernels`)).items.find(({ name }) => name.includes("flash_attention"));
   await expectRow(tree, "flash_attention", { Calls: String(kernel.calls), SQ_WAVES: expect.stringMatching(/\d/) });
   await row(tree, "flash_attention").getByRole("link").click();
-  await expect(tile(page, "Calls")).toHaveText(String(kernel.calls));
+  await expect(tile(page, "Dispatches")).toHaveText(String(kernel.calls));
 });
 
 test("the straggler is named, and its tables can be seen alone", async ({ page, demo }) => {
@@ -51,9 +51,9 @@ test("a rank's kernel page keeps to that rank", async ({ page, demo }) => {
   const [{ short_name, calls }] = (await demo.api(`runs/${id}/kernels`)).items;
   await page.goto(`${demo.url}/runs/${id}`);
   await page.getByRole("combobox", { name: "Rank" }).selectOption("1");
-  await expectRow(card(page, "Kernels"), short_name, { Calls: String(calls / 2) });
+  await expectRow(card(page, "Kernels"), short_name, { Dispatches: String(calls / 2) });
   await row(card(page, "Kernels"), short_name).getByRole("link").click();
-  await expect(tile(page, "Calls")).toHaveText(String(calls / 2));
+  await expect(tile(page, "Dispatches")).toHaveText(String(calls / 2));
   await page.goBack();
   await openTab(page, "Timeline");
   await expect(page.getByText("shows the whole run")).toBeVisible();

@@ -83,7 +83,7 @@ fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
         <form class="form" on:submit=save>
             <label>"Name"<input required bind:value=name /></label>
             <div class="fields">
-                <label>"Device"<input placeholder="MI300X, BW1000" bind:value=device /></label>
+                <label>"Model"<input placeholder="MI300X, BW1000" bind:value=device /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
                 <label>"Date"<input type="date" bind:value=date /></label>
             </div>

@@ -43,7 +43,7 @@ fn BulkForm(ids: Vec<String>, is_open: RwSignal<bool>) -> impl IntoView {
         <form class="form" on:submit=save>
             <p class="muted">"What you leave empty stays as it is."</p>
             <div class="fields">
-                <label>"Device"<input placeholder="MI300X, BW1000" bind:value=device /></label>
+                <label>"Model"<input placeholder="MI300X, BW1000" bind:value=device /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
             </div>
             <div class="fields">

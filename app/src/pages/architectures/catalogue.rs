@@ -26,7 +26,7 @@ pub fn CataloguePage() -> impl IntoView {
         let models = format::counted(page.total, "model");
         let rows = page.items.iter().map(|entry| row(entry, edit)).collect();
         view! {
-            <Headline text=format!("Rated peaks of {models}. A run gets them by its GPU's product name, never by its architecture alone.") />
+            <Headline text=format!("Rated peaks of {models}. A run gets them by its GPU's model, never by its architecture alone.") />
             <TableCard id="models" title="Models" headings=headings(&HEADINGS) rows>
                 <p class="muted">"Arithmetic peaks are in TFLOP/s, without sparsity. Open a row for its sources."</p>
             </TableCard>
@@ -131,7 +131,7 @@ fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open:
     view! {
         <form class="form" on:submit=save>
             <div class="fields">
-                <label>"Product"<input required readonly=!is_new placeholder="Instinct MI300X" bind:value=product /></label>
+                <label>"Model"<input required readonly=!is_new placeholder="Instinct MI300X" bind:value=product /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
             </div>
             <div class="field-grid">{fields.collect_view()}</div>

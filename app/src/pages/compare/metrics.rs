@@ -45,7 +45,7 @@ pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
             <div class="actions section-head">
                 <h2 class="section">"Metrics of"</h2>
                 <Choice param="metrics" label="Kernel whose metrics are shown" options=kernels.clone() />
-                <span class="muted">"Time-weighted means. What a side lacks is left blank."</span>
+                <span class="muted">"Time-weighted means. A dash stands for what a side lacks."</span>
             </div>
             {choices.around(list, tables)}
         }

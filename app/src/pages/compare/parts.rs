@@ -40,7 +40,7 @@ pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
         }
     }
     let titles =
-        ["Side", "Kernel"].into_iter().chain(has_inputs.then_some("Input shapes")).chain(["Launches", "Total"]);
+        ["Side", "Kernel"].into_iter().chain(has_inputs.then_some("Input shapes")).chain(["Dispatches", "Total"]);
     view! {
         {shapes}
         <TableCard id="members" title="Kernels on each side" headings=titles.map(str::to_owned).collect() rows=kernels page_rows=12 />

@@ -23,7 +23,8 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     let is_pair = comparison.sides.len() == 2;
     // Kinds have no calls.
     let has_calls = comparison.subject != Subject::Kinds;
-    headings.extend(letters().filter(|_| is_pair && has_calls).map(|letter| format!("Calls {letter}")));
+    let calls = if comparison.subject == Subject::Kernels { "Dispatches" } else { "Calls" };
+    headings.extend(letters().filter(|_| is_pair && has_calls).map(|letter| format!("{calls} {letter}")));
     headings.extend(letters().map(|letter| {
         format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
     }));

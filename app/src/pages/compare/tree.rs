@@ -149,10 +149,10 @@ impl Shown<'_> {
         table.add(&format!("Time {letter}"), &|node| Cell::number(node.inclusive.candidate_ns, format::duration));
         table.add("Speed-up", &speedup);
         table.add("Change", &|node| Cell::number(node.inclusive.change_ns, format::change));
-        table.add("Own A", &|node| Cell::number(node.exclusive.base_ns, format::duration));
-        table.add(&format!("Own {letter}"), &|node| Cell::number(node.exclusive.candidate_ns, format::duration));
-        table.add("Own change", &|node| Cell::number(node.exclusive.change_ns, format::change));
-        table.add("Verdict on own", &|node| {
+        table.add("Excl. A", &|node| Cell::number(node.exclusive.base_ns, format::duration));
+        table.add(&format!("Excl. {letter}"), &|node| Cell::number(node.exclusive.candidate_ns, format::duration));
+        table.add("Excl. change", &|node| Cell::number(node.exclusive.change_ns, format::change));
+        table.add("Verdict on excl.", &|node| {
             let word = node.verdict.map_or("", Verdict::word);
             Cell::text(word).shown_as(move || view! { <span class=format!("verdict {word}")>{word}</span> })
         });

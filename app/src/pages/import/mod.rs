@@ -114,7 +114,7 @@ fn Settings() -> impl IntoView {
             <div class="form">
                 <div class="fields">
                     <label>"Name"<input placeholder="From the files" bind:value=settings.name /></label>
-                    <label>"Device"<input placeholder="From the files; hipprof records none" bind:value=settings.device /></label>
+                    <label>"Model"<input placeholder="From the files; hipprof records none" bind:value=settings.device /></label>
                     <label>"Architecture"<input placeholder="gfx936" bind:value=settings.arch /></label>
                     <label>"Tags, one to a line"<textarea rows="1" placeholder="project=solver" bind:value=settings.tags></textarea></label>
                 </div>

@@ -10,7 +10,7 @@ use super::Subject;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{ChartCard, Command, Empty};
 
-const STATISTICS: [&str; 6] = ["Calls", "Total", "Min", "Median", "p95", "Max"];
+const STATISTICS: [&str; 6] = ["Dispatches", "Total", "Min", "Median", "p95", "Max"];
 
 pub fn view(subject: Subject) -> AnyView {
     let detail = &subject.detail;
@@ -24,7 +24,7 @@ pub fn view(subject: Subject) -> AnyView {
         })}
         {(!resources.is_empty()).then(|| view! {
             <TableCard id="resources" title="Resources" rows=resources page_rows=15
-                headings=headings(&["Calls", "VGPRs", "Accumulation VGPRs", "SGPRs", "LDS per workgroup", "Scratch per work-item"]) />
+                headings=headings(&["Dispatches", "VGPRs", "AGPRs", "SGPRs", "LDS per workgroup", "Scratch per work-item"]) />
         })}
         {parts("devices", "By device", "Device", &detail.devices)}
         {parts("ranks", "By process", "Process", &detail.ranks)}

@@ -99,7 +99,7 @@ pub fn KernelPage() -> impl IntoView {
                 <Warnings warnings=run.run.warnings.clone() />
                 {analysis::device::line(&run)}
                 <dl class="tiles">
-                    <Tile label="Calls" value=format::or_unknown(times.calls, format::count) />
+                    <Tile label="Dispatches" value=format::or_unknown(times.calls, format::count) />
                     <Tile label="Total" value=format::nanoseconds(times.total_ns) />
                     {figures.collect_view()}
                 </dl>

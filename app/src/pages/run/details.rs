@@ -46,7 +46,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let metadata: Vec<Row> = metadata.collect();
     view! {
         {(!devices.is_empty()).then(|| view! {
-            <TableCard id="devices" title="Devices" headings=headings(&["Device", "Architecture", "Product", "Dispatches", "Kernel time", "Busy"]) rows=devices />
+            <TableCard id="devices" title="Devices" headings=headings(&["Device", "Architecture", "Model", "Dispatches", "Kernel time", "Busy"]) rows=devices />
         })}
         <div class="columns">
             <Card title="Source"><Facts facts=source /></Card>

@@ -44,8 +44,8 @@ fn groups(run: String, are_operators: bool) -> AnyView {
             .into_any();
         }
         let titles: &[&str] = match are_operators {
-            true => &["Operator", "Kind", "Calls", "Launches", "Total", "Share"],
-            false => &["Kind", "Launches", "Total", "Share"],
+            true => &["Operator", "Kind", "Calls", "Dispatches", "Total", "Share"],
+            false => &["Kind", "Dispatches", "Total", "Share"],
         };
         let rows = (0..groups.items.len()).map(|index| row(&run, &groups, index, are_operators)).collect();
         let chart = chart(&run, &groups.items);
@@ -64,7 +64,7 @@ fn chart(run: &str, groups: &[KernelGroup]) -> Bars {
             label: group.name.clone(),
             values: vec![Some(group.total_ns? as f64)],
             remark: group.share.map(format::percent),
-            details: vec![("Launches".to_owned(), format::or_unknown(group.calls, format::count))],
+            details: vec![("Dispatches".to_owned(), format::or_unknown(group.calls, format::count))],
             link: Some(format!("?open={}", group.key)),
         })
     });
@@ -93,8 +93,11 @@ fn members(run: &str, group: &KernelGroup) -> AnyView {
         cells.extend([Cell::count(kernel.calls), Cell::duration(kernel.total_ns)]);
         Row::from(cells)
     });
-    let titles: &[&str] =
-        if has_inputs { &["Kernel", "Input shapes", "Launches", "Total"] } else { &["Kernel", "Launches", "Total"] };
+    let titles: &[&str] = if has_inputs {
+        &["Kernel", "Input shapes", "Dispatches", "Total"]
+    } else {
+        &["Kernel", "Dispatches", "Total"]
+    };
     view! { <TableCard id="members" title="Its kernels" headings=headings(titles) rows=rows.collect() page_rows=10 /> }
         .into_any()
 }

@@ -75,7 +75,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
 }
 
 pub fn table(id: &'static str, title: &'static str, run: &str, kernels: &[Kernel]) -> AnyView {
-    let headings = headings(&["Kernel", "Calls", "Total", "Share", "Mean", "Min", "Median", "p95", "Max"]);
+    let headings = headings(&["Kernel", "Dispatches", "Total", "Share", "Mean", "Min", "Median", "p95", "Max"]);
     let rows = kernels.iter().map(|kernel| kernel_row(run, kernel)).collect();
     view! { <TableCard id title headings rows /> }.into_any()
 }
@@ -88,14 +88,14 @@ fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {
             values: vec![Some(times.total_ns? as f64)],
             remark: kernel.share.map(format::percent),
             details: vec![
-                ("Calls".to_owned(), format::or_unknown(times.calls, format::count)),
+                ("Dispatches".to_owned(), format::or_unknown(times.calls, format::count)),
                 ("Mean".to_owned(), format::nanoseconds(times.mean_ns)),
             ],
             link: Some(narrowed(link::kernel(run, &kernel.key))),
         })
     });
     Bars {
-        axis: Axis::linear("Total time", Unit::Nanoseconds),
+        axis: Axis::linear("Kernel time", Unit::Nanoseconds),
         series: vec![Series::new("Total", Ink::of(run))],
         rows: rows.collect(),
     }
