@@ -58,7 +58,7 @@ impl Plot {
                     link: None,
                 },
                 false => Tip {
-                    title: format!("Dispatch {}", bucket.first),
+                    title: format!("Dispatch {}", format::count(bucket.first)),
                     lines: vec![line(&y.title, bucket.median)],
                     link: None,
                 },

@@ -31,15 +31,6 @@ pub struct Speedup {
     pub is_certain: bool,
 }
 
-impl Speedup {
-    fn caption(&self) -> String {
-        match format::ratio(self.factor.max(1.0 / self.factor)) {
-            same if same == format::ratio(1.0) => same,
-            factor => format!("{factor} {}", if self.factor > 1.0 { "faster" } else { "slower" }),
-        }
-    }
-}
-
 impl Chart for Ratios {
     fn draw(&self, width: f64) -> Figure {
         const CAPTION: f64 = 104.0;
@@ -70,7 +61,7 @@ impl Chart for Ratios {
                         true => Ink::Worse,
                     };
                     canvas.rectangle((place(1.0), y), (place(speedup.factor), y + thickness - 2.0), ink, 0.9);
-                    lines.push((series.label(), speedup.caption()));
+                    lines.push((series.label(), format::speedup(speedup.factor)));
                     if let Some([low, high]) = speedup.interval {
                         canvas.line([(place(low), middle), (place(high), middle)], Ink::Text, 1);
                         lines.push((
@@ -85,7 +76,7 @@ impl Chart for Ratios {
                         .unwrap_or_default();
                     let text_ink = if speedup.is_certain { Ink::Text } else { Ink::Muted };
                     canvas.text(
-                        &(letter + &speedup.caption()),
+                        &(letter + &format::speedup(speedup.factor)),
                         (width - CAPTION + 4.0, middle),
                         Align::Start,
                         Font::Label,

@@ -63,7 +63,7 @@ fn Choices(
     let list = loaded(runs, move |page| {
         let remark = match page.total {
             0 => "No run matches.".to_owned(),
-            total if total > SHOWN => format!("Search to see the other {}.", total - SHOWN),
+            total if total > SHOWN => format!("Search to see the other {}.", format::count(total - SHOWN)),
             _ => String::new(),
         };
         view! { <div class="choices">{page.items.iter().map(choice).collect_view()}<p class="muted">{remark}</p></div> }

@@ -45,9 +45,14 @@ pub fn nanoseconds(ns: Option<i64>) -> String {
     or_unknown(ns, |ns| duration(ns as f64))
 }
 
-/// A duration with its sign, plus included.
+/// A value with its sign, plus included.
+pub fn signed(value: f64, format: fn(f64) -> String) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, format(value))
+}
+
+/// A difference of durations.
 pub fn change(ns: f64) -> String {
-    format!("{}{}", if ns > 0.0 { "+" } else { "" }, duration(ns))
+    signed(ns, duration)
 }
 
 pub fn bytes(bytes: f64) -> String {
@@ -142,6 +147,14 @@ pub fn ratio(ratio: f64) -> String {
     format!("{}×", three_digits(ratio))
 }
 
+/// `2.00× faster` for 2, and `2.00× slower` for 0.5. What rounds to 1 is neither.
+pub fn speedup(factor: f64) -> String {
+    match ratio(factor.max(1.0 / factor)) {
+        same if same == ratio(1.0) => same,
+        size => format!("{size} {}", if factor > 1.0 { "faster" } else { "slower" }),
+    }
+}
+
 /// Launch dimensions, without the trailing ones.
 pub fn dimensions(sizes: [u64; 3]) -> String {
     let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
@@ -200,5 +213,7 @@ mod tests {
         assert_eq!(counted(2, "dispatch"), "2 dispatches");
         assert_eq!(dimensions([256, 4, 1]), "256×4");
         assert_eq!(ratio(0.012_345), "0.0123×");
+        assert_eq!([2.0, 0.5, 0.999].map(speedup), ["2.00× faster", "2.00× slower", "1.00×"]);
+        assert_eq!([1500.0, 0.0, -7.0].map(change), ["+1.50 µs", "0 ns", "−7 ns"]);
     }
 }

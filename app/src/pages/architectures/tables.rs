@@ -28,8 +28,7 @@ pub fn peaks(answer: &Architectures) -> AnyView {
 
 pub fn kernels(answer: &Architectures) -> AnyView {
     let labels = || answer.gpus.iter().map(|gpu| gpu.label.clone());
-    let noun = answer.subject.noun();
-    let first = noun[..1].to_uppercase() + &noun[1..];
+    let first = format::capitalized(answer.subject.noun());
     let title = format!("{first}s");
     let has_predictions =
         answer.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| cell.predicted.is_some());

@@ -56,14 +56,6 @@ fn longer(times: &TimePair) -> f64 {
     times.base_ns.unwrap_or(0.0).max(times.candidate_ns.unwrap_or(0.0))
 }
 
-fn in_words(speedup: f64) -> String {
-    match speedup {
-        1.005.. => format!("{} faster", format::ratio(speedup)),
-        0.995.. => "same".to_owned(),
-        _ => format!("{} slower", format::ratio(1.0 / speedup)),
-    }
-}
-
 impl Shown<'_> {
     fn view(&self) -> AnyView {
         let all = &self.difference.nodes;
@@ -98,9 +90,9 @@ impl Shown<'_> {
         let frame = |node: &DifferenceNode| {
             let TimePair { base_ns, candidate_ns, change_ns, speedup } = node.inclusive;
             let (ink, caption) = match speedup {
-                Some(speedup @ 1.005..) => (Ink::Better, in_words(speedup)),
-                Some(speedup @ ..0.995) => (Ink::Worse, in_words(speedup)),
-                Some(speedup) => (Ink::Neutral, in_words(speedup)),
+                Some(speedup @ 1.005..) => (Ink::Better, format::speedup(speedup)),
+                Some(speedup @ ..0.995) => (Ink::Worse, format::speedup(speedup)),
+                Some(speedup) => (Ink::Neutral, format::speedup(speedup)),
                 None if base_ns.is_some() && candidate_ns.is_some() => (Ink::Neutral, String::new()),
                 None => (Ink::Series(0), format!("only in {owner}")),
             };

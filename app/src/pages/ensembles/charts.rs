@@ -37,9 +37,10 @@ pub fn view(ensemble: &Ensemble) -> AnyView {
         }
     };
     let all = count(&ensemble.lines);
-    let notes = Vec::from_iter(
-        (shown < all).then(|| format!("The chart has the first {shown} of {all} points; the table has all.")),
-    );
+    let notes = Vec::from_iter((shown < all).then(|| {
+        let [shown, all] = [shown, all].map(|points| format::count(points as u64));
+        format!("The chart has the first {shown} of {all} points; the table has all.")
+    }));
     view! {
         <div class="columns">
             {chart}

@@ -22,18 +22,8 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         .map(|(name, value)| (name.to_owned(), value))
         .collect();
     let devices: Vec<Row> = overview.devices.iter().map(device_row).collect();
-    let hardware = overview.devices.first().map(|device| {
-        device
-            .facts
-            .iter()
-            .map(|(name, value)| {
-                (
-                    name.replace('_', " "),
-                    format::three_digits(*value).trim_end_matches(".00").trim_end_matches(".0").to_owned(),
-                )
-            })
-            .collect::<Vec<_>>()
-    });
+    let fact = |(name, value): (&String, &f64)| (fact_title(name), format::figure(*value));
+    let hardware = overview.devices.first().map(|device| device.facts.iter().map(fact).collect::<Vec<_>>());
     let hardware_title =
         overview.devices.first().map(|device| format!("Hardware of {}", device.label)).unwrap_or_default();
     let metadata = overview.metadata.iter().map(|(name, value)| {
@@ -55,6 +45,20 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         {(!metadata.is_empty()).then(|| view! { <TableCard id="metadata" title="Metadata" headings=headings(&["Field", "Value"]) rows=metadata /> })}
     }
     .into_any()
+}
+
+/// `LDS (KiB)` for `lds_kib`.
+fn fact_title(key: &str) -> String {
+    let key = key.replace("gb_per_s", "peak_(GB/s)");
+    let words = key.split('_').map(|word| match word {
+        "cu" => "CU",
+        "lds" => "LDS",
+        "simds" => "SIMDs",
+        "kib" => "(KiB)",
+        "mhz" => "(MHz)",
+        word => word,
+    });
+    format::capitalized(&words.collect::<Vec<_>>().join(" "))
 }
 
 fn device_row(device: &Device) -> Row {

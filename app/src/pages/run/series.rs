@@ -50,7 +50,8 @@ fn plot(series: &LoopSeries, ink: Ink) -> Plot {
     let radius = if series.points.len() <= DOTTED_BLOCKS { 3.0 } else { 0.0 };
     let point = |&[x, y]: &[f64; 2]| {
         let lines = vec![(series.title.clone(), unit.format(y))];
-        Point { x, y, range: None, radius, tip: Some(Tip { title: format!("From iteration {x}"), lines, link: None }) }
+        let title = format!("From iteration {}", format::mean_count(x));
+        Point { x, y, range: None, radius, tip: Some(Tip { title, lines, link: None }) }
     };
     let points = series.points.iter().map(point).collect();
     Plot {

@@ -62,7 +62,9 @@ fn Runs(facets: Remote<Facets>) -> impl IntoView {
 }
 
 fn options(all: &str, facets: Vec<Facet>) -> Vec<(String, String)> {
-    let values = facets.into_iter().map(|facet| (facet.value.clone(), format!("{} ({})", facet.value, facet.runs)));
+    let values = facets
+        .into_iter()
+        .map(|facet| (facet.value.clone(), format!("{} ({})", facet.value, format::count(facet.runs))));
     [(String::new(), all.to_owned())].into_iter().chain(values).collect()
 }
 

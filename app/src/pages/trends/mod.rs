@@ -60,7 +60,7 @@ fn menus(trend: &Trend) -> AnyView {
             choices
                 .projects
                 .iter()
-                .map(|project| (project.value.clone(), format!("{} ({})", project.value, project.runs))),
+                .map(|project| (project.value.clone(), format!("{} ({})", project.value, format::count(project.runs)))),
         )
         .collect();
     let is_timed = trend.subject != profboard_api::Subject::Benchmarks;
@@ -71,7 +71,8 @@ fn menus(trend: &Trend) -> AnyView {
         .chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone())))
         .collect();
     let workloads = choices.workloads.iter();
-    let workloads = workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, work.runs))).collect();
+    let workloads =
+        workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, format::count(work.runs)))).collect();
     let menu = |param: &'static str, label: &'static str, options: Vec<(String, String)>| {
         (options.len() > 1).then(
             || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options resets=match param { "project" => "workload", "workload" | "by" => "row", _ => "" } /></span> },
