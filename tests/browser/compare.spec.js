@@ -136,3 +136,14 @@ test("the table shows and downloads the interval", async ({ page, demo }) => {
   const [file] = await Promise.all([page.waitForEvent("download"), save.click()]);
   expect(readFileSync(await file.path(), "utf8")).toMatch(/flash_attention.*"[\d.]+ to [\d.]+","slower"/);
 });
+
+test("more runs than fit are refused, and none is dropped", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/runs/${await demo.id("tinyformer MI100")}`);
+  await page.getByRole("button", { name: "Compare with…" }).click();
+  const picker = page.getByRole("dialog");
+  for (let at = 0; at < 8; at++) await picker.getByRole("checkbox").nth(at).check();
+  await expect(picker.getByRole("alert")).toHaveText("At most 8 runs stand side by side; untick 1.");
+  await expect(picker.getByRole("button", { name: "Use 8 runs" })).toBeDisabled();
+  await picker.getByRole("checkbox").first().uncheck();
+  await expect(picker.getByRole("button", { name: "Use 7 runs" })).toBeEnabled();
+});

@@ -1,7 +1,7 @@
 //! Choosing runs from within another page.
 
 use leptos::prelude::*;
-use profboard_api::{Page, Run, RunQuery, format, link};
+use profboard_api::{MAX_SIDES, Page, Run, RunQuery, format, link};
 
 use super::{DeviceChips, Dialog, loaded};
 use crate::client::Remote;
@@ -16,8 +16,11 @@ pub fn RunPicker(
     on_pick: Callback<Vec<String>>,
     #[prop(optional)] hint: &'static str,
     #[prop(optional)] only_format: &'static str,
+    /// How many sides are free, where each run becomes one.
+    #[prop(optional, into)]
+    max: MaybeProp<usize>,
 ) -> impl IntoView {
-    view! { <Dialog title is_open><Choices is_open on_pick hint only_format /></Dialog> }
+    view! { <Dialog title is_open><Choices is_open on_pick hint only_format max /></Dialog> }
 }
 
 #[component]
@@ -26,6 +29,7 @@ fn Choices(
     on_pick: Callback<Vec<String>>,
     hint: &'static str,
     only_format: &'static str,
+    max: MaybeProp<usize>,
 ) -> impl IntoView {
     let (search, picked) = (RwSignal::new(String::new()), RwSignal::new(Vec::<String>::new()));
     let runs = Remote::<Page<Run>>::new(move || {
@@ -81,14 +85,19 @@ fn Choices(
         is_open.set(false);
         on_pick.run(ids);
     };
+    let excess = move || max.get().map_or(0, |max| picked.read().len().saturating_sub(max));
+    let cannot_confirm = move || picked.read().is_empty() || excess() > 0;
+    let problem =
+        move || (excess() > 0).then(|| format!("At most {MAX_SIDES} runs stand side by side; untick {}.", excess()));
     view! {
         <div class="form">
             <input type="search" autofocus aria-label="Search runs" placeholder="Search by name, or by tag as key=value" bind:value=search />
             {list}
+            <p class="problem" role="alert">{problem}</p>
             <div class="actions">
                 <span class="muted grow">{hint}</span>
                 <button on:click=tick_all>"Tick all shown"</button>
-                <button class="primary" disabled=move || picked.read().is_empty() on:click=confirm>
+                <button class="primary" disabled=cannot_confirm on:click=confirm>
                     {move || format!("Use {}", format::counted(picked.read().len() as u64, "run"))}
                 </button>
             </div>

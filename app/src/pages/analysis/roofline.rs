@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Roofline, RooflineGpu, RooflinePoint, RooflineQuery, RunDetail, format, link};
+use profboard_api::{MAX_SIDES, Roofline, RooflineGpu, RooflinePoint, RooflineQuery, RunDetail, format, link};
 use profboard_charts::RooflineChart;
 
 use super::titled;
@@ -13,8 +13,6 @@ use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{
     Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Warnings, loaded, narrowed, redrawn,
 };
-
-const MAX_OVERLAYS: usize = 7;
 
 /// The runs of a roofline. The address's rank and device narrow the first of them, or all.
 #[derive(Clone, Copy)]
@@ -85,7 +83,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     let (address, id, is_picking) = (Address::current(), run.run.id.clone(), RwSignal::new(false));
     let overlays = Memo::new(move |_| address.all("overlay"));
     let runs = Runs { ids: Signal::derive(move || [vec![id.clone()], overlays.get()].concat()), narrow_all: false };
-    let pick = Callback::new(move |ids: Vec<String>| address.set_all("overlay", &ids[..ids.len().min(MAX_OVERLAYS)]));
+    let pick = Callback::new(move |ids: Vec<String>| address.set_all("overlay", &ids));
     let content = loaded(runs.remote(None), move |roofline| {
         let Some(card) = card(runs, &roofline, Vec::new()) else {
             let cause = roofline.headline.clone();
@@ -105,7 +103,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
             <button hidden=move || overlays.read().is_empty() on:click=move |_| address.set_all("overlay", &[])>"Show this run alone"</button>
         </div>
         {content}
-        <RunPicker title="Overlay runs" is_open=is_picking on_pick=pick hint="Arrows start at this run." />
+        <RunPicker title="Overlay runs" is_open=is_picking on_pick=pick max=MAX_SIDES - 1 hint="Arrows start at this run." />
     }
     .into_any()
 }

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 pub use catalogue::CataloguePage;
 use leptos::prelude::*;
-use profboard_api::{ArchitectureGpu, ArchitectureQuery, Architectures, CompareQuery, Page, RunSet, format, link};
+use profboard_api::{
+    ArchitectureGpu, ArchitectureQuery, Architectures, CompareQuery, MAX_SIDES, Page, RunSet, format, link,
+};
 use profboard_charts::Ink;
 
 use super::analysis::roofline;
@@ -28,6 +30,7 @@ pub fn ArchitecturesPage() -> impl IntoView {
         runs.extend(added);
         address.set_all("run", &runs);
     });
+    let max = Memo::new(move |_| MAX_SIDES.saturating_sub(query.read().run.len()));
     let as_comparison = move || {
         let ArchitectureQuery { run, hide_setup, pair } = query.get();
         let (base, candidate) = run.split_first().filter(|(_, others)| !others.is_empty())?;
@@ -53,7 +56,7 @@ pub fn ArchitecturesPage() -> impl IntoView {
             </div>
         </div>
         {redrawn(move || if has_runs.get() { untrack(|| across_gpus(query)) } else { untrack(suggestions) })}
-        <RunPicker title="Runs of one workload" is_open=is_picking on_pick=add hint="One run for each GPU. The first is the baseline." />
+        <RunPicker title="Runs of one workload" is_open=is_picking on_pick=add max hint="One run for each GPU. The first is the baseline." />
     }
 }
 

@@ -8,14 +8,12 @@ use std::sync::Arc;
 
 pub use coverage::result_cell;
 use leptos::prelude::*;
-use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, CompareQuery, RunDetail, link};
+use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, CompareQuery, MAX_SIDES, RunDetail, link};
 use profboard_charts::benchmarks as charts;
 
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{Command, CopyLink, Empty, Headline, Icon, RunPicker, Segments, Warnings, loaded, redrawn};
-
-const MAX_RUNS: usize = 8;
 
 /// Of these runs, or else of those that the address names.
 fn remote(runs: Option<Vec<String>>) -> Remote<Benchmarks> {
@@ -38,7 +36,7 @@ pub fn BenchmarksPage() -> impl IntoView {
     let (address, remote, is_picking) = (Address::current(), remote(None), RwSignal::new(false));
     let shown = move || remote.value().map(|page| ids(&page)).unwrap_or_default();
     let pinned = Signal::derive(move || shown().into_iter().map(|id| ("run", id)).collect::<Vec<_>>());
-    let pick = Callback::new(move |ids: Vec<String>| address.set_all("run", &ids[..ids.len().min(MAX_RUNS)]));
+    let pick = Callback::new(move |ids: Vec<String>| address.set_all("run", &ids));
     let compare = move || {
         let ids = shown();
         let (base, candidates) = ids.split_first().filter(|_| ids.len() > 1)?;
@@ -57,7 +55,7 @@ pub fn BenchmarksPage() -> impl IntoView {
             </div>
         </div>
         {loaded(remote, side_by_side)}
-        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick only_format=BENCHMARK_FORMAT hint="Up to eight. The first that you tick is the baseline." />
+        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick max=MAX_SIDES only_format=BENCHMARK_FORMAT hint="The first that you tick is the baseline." />
     }
 }
 

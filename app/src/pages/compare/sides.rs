@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Comparison, Side, format, link};
+use profboard_api::{Comparison, MAX_SIDES, Side, format, link};
 use profboard_charts::{Series, comparison};
 
 use crate::address::Address;
@@ -11,7 +11,6 @@ use crate::components::{DeviceChips, EditRuns, Icon, RunPicker};
 use crate::shell::Account;
 
 pub const REPEATS_HINT: &str = "Several runs count as repeats of one experiment.";
-const MAX_SIDES: usize = 8;
 
 fn written(address: Address) -> Vec<String> {
     untrack(|| address.all("base").into_iter().take(1).chain(address.all("candidate")).collect())

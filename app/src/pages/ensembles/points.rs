@@ -1,13 +1,11 @@
 //! An ensemble's points as a table, from which some can be compared.
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, Scaling, format, link};
+use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, MAX_SIDES, Scaling, format, link};
 
 use crate::address::Address;
 use crate::components::Icon;
 use crate::components::table::{Cell, Columns, TableCard};
-
-const MAX_COMPARED: usize = 8;
 
 /// To its run, or to the ensemble of its runs.
 pub fn link(point: &EnsemblePoint) -> String {
@@ -64,7 +62,7 @@ pub fn table(ensemble: &Ensemble) -> AnyView {
         row.lead = Some(lead.into());
     }
     let compare = move || match picked.read().as_slice() {
-        [base, rest @ ..] if (1..MAX_COMPARED).contains(&rest.len()) => {
+        [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
             let query = CompareQuery { base: base.clone(), candidate: rest.to_vec(), ..CompareQuery::default() };
             view! { <a class="button small primary" href=link::compare(&query)><Icon name="compare" />"Compare"</a> }
                 .into_any()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Grouping, ImportReport, Run, TrendQuery, format, link};
+use profboard_api::{CompareQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link};
 
 use super::Importer;
 use crate::address::Address;
@@ -64,7 +64,7 @@ pub fn Report(report: ImportReport) -> impl IntoView {
     let next = match ids.as_slice() {
         [] => None,
         [only] => Some(("Open the run", link::run(only))),
-        [base, rest @ ..] if rest.len() < 8 => Some((
+        [base, rest @ ..] if rest.len() < MAX_SIDES => Some((
             "Compare them",
             link::compare(&CompareQuery { base: base.clone(), candidate: rest.to_vec(), ..CompareQuery::default() }),
         )),

@@ -13,7 +13,7 @@ mod timeline;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Run, RunDetail, format, link};
+use profboard_api::{CompareQuery, MAX_SIDES, Run, RunDetail, format, link};
 use profboard_charts::Ink;
 
 use super::analysis::{self, Target};
@@ -97,8 +97,7 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
     let (address, toasts, stored) = (Address::current(), Toasts::current(), StoredValue::new(run.clone()));
     let (editing, is_picking) = (RwSignal::new(None), RwSignal::new(false));
     let edit = move |_| editing.set(Some(stored.get_value()));
-    let compare = Callback::new(move |mut others: Vec<String>| {
-        others.truncate(7);
+    let compare = Callback::new(move |others: Vec<String>| {
         address.go(&link::compare(&CompareQuery {
             base: stored.get_value().id,
             candidate: others,
@@ -131,6 +130,6 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
         </div>
         {(!run.notes.is_empty()).then(|| view! { <p class="run-notes">{run.notes.clone()}</p> })}
         <EditRun run=editing />
-        <RunPicker title="Compare with" is_open=is_picking on_pick=compare hint="This run is the baseline." />
+        <RunPicker title="Compare with" is_open=is_picking on_pick=compare max=MAX_SIDES - 1 hint="This run is the baseline." />
     }
 }

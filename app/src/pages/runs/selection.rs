@@ -1,13 +1,11 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureQuery, CompareQuery, format, link};
+use profboard_api::{ArchitectureQuery, CompareQuery, MAX_SIDES, format, link};
 
 use crate::address::Address;
 use crate::components::{EditRuns, Icon, delete_runs};
 use crate::shell::{Account, Toasts};
-
-const MAX_COMPARED: usize = 8;
 
 #[component]
 pub fn SelectionBar() -> impl IntoView {
@@ -15,7 +13,7 @@ pub fn SelectionBar() -> impl IntoView {
     let (picked, is_editing) = (Memo::new(move |_| address.all("pick")), RwSignal::new(false));
     let clear = move || address.set_all("pick", &[]);
     let compare = move || match picked.read().as_slice() {
-        [base, rest @ ..] if (1..MAX_COMPARED).contains(&rest.len()) => {
+        [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
             let link = link::compare(&CompareQuery {
                 base: base.clone(),
                 candidate: rest.to_vec(),
@@ -28,7 +26,7 @@ pub fn SelectionBar() -> impl IntoView {
             }
             .into_any()
         }
-        _ => view! { <span class="muted">{format!("Tick 2 to {MAX_COMPARED} to compare")}</span> }.into_any(),
+        _ => view! { <span class="muted">{format!("Tick 2 to {MAX_SIDES} to compare")}</span> }.into_any(),
     };
     view! {
         <div class="selection actions" role="region" aria-label="Ticked runs" hidden=move || picked.read().is_empty()>

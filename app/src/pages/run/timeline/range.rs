@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use profboard_api::timeline::{RangeKernels, TimeRange, TimeSplit};
-use profboard_api::{CompareQuery, format, link};
+use profboard_api::{CompareQuery, MAX_SIDES, format, link};
 
 use super::selection::fact;
 use super::viewer::Viewer;
@@ -39,7 +39,7 @@ pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
             view! { <a class="button small primary" href=page title=format!("The baseline is {title}")>"Compare with baseline"</a> },
         )
     };
-    let on_pick = Callback::new(move |runs: Vec<String>| compare(side(), runs.into_iter().take(7).collect()));
+    let on_pick = Callback::new(move |runs: Vec<String>| compare(side(), runs));
     view! {
         <div class="line" role="group" aria-label="Selected range">
             <span class="chip">"Range"</span>
@@ -54,7 +54,7 @@ pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
                 {icon_button("Clear the range", "close", move || viewer.select_range(None))}
             </div>
         </div>
-        <RunPicker title="Compare the range with" is_open=is_picking on_pick hint="The range is the baseline." />
+        <RunPicker title="Compare the range with" is_open=is_picking on_pick max=MAX_SIDES - 1 hint="The range is the baseline." />
     }
     .into_any()
 }
