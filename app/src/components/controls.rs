@@ -143,6 +143,11 @@ pub fn CopyButton(text: String, what: &'static str) -> impl IntoView {
     view! { <button class="quiet" title=label.clone() aria-label=label on:click=move |_| copy(toasts, text.clone(), what)><Icon name="copy" /></button> }
 }
 
+/// A small button whose label shows only on hover.
+pub fn icon_button(label: &str, icon: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
+    view! { <button class="quiet small" title=label.to_owned() aria-label=label.to_owned() on:click=move |_| action()><Icon name=icon /></button> }.into_any()
+}
+
 /// A button that opens a list of links.
 #[component]
 pub fn Menu(label: &'static str, icon: &'static str, children: Children) -> impl IntoView {

@@ -13,7 +13,7 @@ pub fn RunLink(run: Run) -> impl IntoView {
         <span class="run-link">
             <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
             <a href=link::run(&run.id) title=run.name.clone()>{run.name.clone()}</a>
-            {run.is_synthetic().then(|| view! { <span class="chip synthetic" title="Generated, not measured">"synthetic"</span> })}
+            {synthetic_chip(run.is_synthetic())}
             {(!run.warnings.is_empty()).then(|| view! { <span class="caution" role="img" aria-label="Has warnings" title=run.warnings.join("\n")><Icon name="warning" /></span> })}
         </span>
     }
@@ -42,4 +42,9 @@ pub fn TagChips(run: Run) -> impl IntoView {
         view! { <a class="chip" href=link title=hover><span class="muted">{key}</span><span>{value}</span></a> }
     });
     chips.collect_view()
+}
+
+pub fn synthetic_chip(is_synthetic: bool) -> Option<AnyView> {
+    is_synthetic
+        .then(|| view! { <span class="chip synthetic" title="Generated, not measured">"synthetic"</span> }.into_any())
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use profboard_api::{MAX_SIDES, Page, Run, RunQuery, format, link};
 
-use super::{DeviceChips, Dialog, loaded};
+use super::{DeviceChips, Dialog, loaded, synthetic_chip};
 use crate::client::Remote;
 
 const SHOWN: u64 = 60;
@@ -58,7 +58,7 @@ fn Choices(
             <label class="choice">
                 <input type="checkbox" prop:checked=move || picked.read().contains(&id.get_value()) on:change=tick />
                 <span class="title" title=run.name.clone()>{run.name.clone()}</span>
-                {run.is_synthetic().then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
+                {synthetic_chip(run.is_synthetic())}
                 <DeviceChips run=run.clone() />
                 <span class="number muted">{format::nanoseconds(run.kernel_time_ns)}</span>
             </label>

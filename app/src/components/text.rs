@@ -4,6 +4,11 @@ use leptos::prelude::*;
 
 use super::CopyButton;
 
+/// As much of a name as a hover can hold.
+pub fn hover_text(name: &str) -> String {
+    name.chars().take(500).collect()
+}
+
 /// A sentence from the server, whose names stand between backticks.
 #[component]
 pub fn Sentence(#[prop(into)] text: String) -> impl IntoView {

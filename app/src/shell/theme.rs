@@ -19,7 +19,7 @@ pub fn apply_stored() {
     }
 }
 
-pub(super) fn switch() {
+fn switch() {
     let chosen = document().document_element().and_then(|root| root.get_attribute("data-theme"));
     let system_is_dark =
         || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());

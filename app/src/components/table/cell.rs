@@ -6,8 +6,7 @@ use leptos::prelude::*;
 use profboard_api::format;
 use profboard_api::sheet::SheetCell;
 
-/// A hover shows no more of a name than this.
-const HOVER_LENGTH: usize = 500;
+use crate::components::hover_text;
 
 #[derive(Clone)]
 enum Value {
@@ -129,7 +128,7 @@ impl Cell {
         match (&self.look, &self.value) {
             (Look::Custom(view), _) => view.run(),
             (Look::Name { link }, Value::Text(full)) => {
-                let hover: String = full.chars().take(HOVER_LENGTH).collect();
+                let hover = hover_text(full);
                 match link {
                     Some(link) => view! { <a class="name" href=link.clone() title=hover>{shown}</a> }.into_any(),
                     None => view! { <span class="name" title=hover>{shown}</span> }.into_any(),

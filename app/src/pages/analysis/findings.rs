@@ -5,9 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, RunDetail, format, link};
 
-use super::Target;
+use super::{Target, counter_commands};
 use crate::client::Remote;
-use crate::components::{Command, Empty, Headline, Pager, Warnings, loaded, narrowed, redrawn};
+use crate::components::{Empty, Headline, Pager, Warnings, loaded, narrowed, redrawn};
 
 const PAGE_KERNELS: usize = 20;
 
@@ -60,8 +60,7 @@ fn nothing() -> AnyView {
     view! {
         <Empty title="The evidence supports no finding">
             <p>"Launches tell of grid size, occupancy and scratch memory. What bounds a kernel takes counters, and calls long enough to outweigh the profiler."</p>
-            <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
-            <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+            {counter_commands()}
         </Empty>
     }
     .into_any()

@@ -13,6 +13,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, link};
 
+use crate::components::{Command, narrowed};
+
 /// With fewer counters most of a kernel's analysis, and most of any one panel, would be unknown.
 pub const MANY_COUNTERS: u64 = 12;
 
@@ -28,7 +30,7 @@ impl Target {
     /// `route` is `metrics` or `metrics/series`.
     fn route(&self, route: &str, query: MetricQuery) -> String {
         let query = MetricQuery { kernel: self.kernel.clone(), ..query };
-        crate::components::narrowed(format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query)))
+        narrowed(format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query)))
     }
 }
 
@@ -42,6 +44,13 @@ fn by_gpu(metrics: &Metrics, show: &dyn Fn(&MetricGpu, Vec<Metric>) -> AnyView) 
         }
     };
     metrics.gpus.iter().map(section).collect_view().into_any()
+}
+
+fn counter_commands() -> impl IntoView {
+    view! {
+        <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
+        <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+    }
 }
 
 /// Opens the metric with this id in its panel.

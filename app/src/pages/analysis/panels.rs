@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, Norm, format};
 
-use super::{MANY_COUNTERS, Target, by_gpu, explanation, formulas, titled};
+use super::{MANY_COUNTERS, Target, by_gpu, counter_commands, explanation, formulas, titled};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Choice, Command, Empty, Icon, SearchBox, Warnings, loaded, redrawn};
+use crate::components::{Choice, Empty, Icon, SearchBox, Warnings, loaded, redrawn};
 
 /// In place of a panel's id: the metrics of all panels that have a value.
 const KNOWN: &str = "known";
@@ -94,8 +94,7 @@ pub fn nothing() -> AnyView {
     view! {
         <Empty title="No metric to show">
             <p>"Try another panel, or fewer words. Most metrics need counters such as these:"</p>
-            <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
-            <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+            {counter_commands()}
         </Empty>
     }
     .into_any()

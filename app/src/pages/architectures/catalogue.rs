@@ -6,7 +6,7 @@ use profboard_api::{DeviceEntry, DeviceModel, Page, format};
 
 use crate::client::{self, Changes, Remote};
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Dialog, Headline, Icon, loaded};
+use crate::components::{Dialog, Headline, Icon, icon_button, loaded};
 use crate::pages::analysis::device::typed_number;
 use crate::shell::{Account, Toasts};
 
@@ -55,9 +55,7 @@ fn row(entry: &DeviceEntry, edit: Option<Callback<DeviceEntry>>) -> Row {
         (false, _) => "added here",
     }));
     let label = format!("Edit {}", model.product);
-    let lead = edit.map(|edit| {
-        ViewFn::from(move || view! { <button class="quiet small" title=label.clone() aria-label=label.clone() on:click=move |_| edit.run(stored.get_value())><Icon name="edit" /></button> })
-    });
+    let lead = edit.map(|edit| ViewFn::from(move || icon_button(&label, "edit", move || edit.run(stored.get_value()))));
     Row { cells, lead, detail: Some((model.product.clone(), ViewFn::from(move || sources(&model)))) }
 }
 

@@ -16,7 +16,10 @@ use profboard_charts::Ink;
 use super::analysis::roofline;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Switch, Warnings, loaded, redrawn};
+use crate::components::{
+    Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Switch, Warnings, icon_button, loaded, redrawn,
+    synthetic_chip,
+};
 
 #[component]
 pub fn ArchitecturesPage() -> impl IntoView {
@@ -114,9 +117,8 @@ fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
 fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> AnyView {
     let (address, id) = (Address::current(), gpu.run.id.clone());
     let others: Vec<String> = runs.iter().filter(|run| **run != id).cloned().collect();
-    let button = |label: String, icon: &'static str, runs: Vec<String>| {
-        view! { <button class="quiet small" title=label.clone() aria-label=label on:click=move |_| address.set_all("run", &runs)><Icon name=icon /></button> }
-    };
+    let button =
+        |label: String, icon, runs: Vec<String>| icon_button(&label, icon, move || address.set_all("run", &runs));
     let remark = match gpu.predicted {
         _ if side == 0 => "the baseline".to_owned(),
         Some(predicted) => format!("its peaks predict {}", format::ratio(predicted)),
@@ -132,7 +134,7 @@ fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> An
             <p><b>{format::or_unknown(gpu.geometric_mean, format::ratio)}</b>" "<span class="muted">{remark}</span></p>
             <div class="actions">
                 {gpu.arch.clone().map(|arch| view! { <span class="chip">{arch}</span> })}
-                {gpu.run.is_synthetic().then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
+                {synthetic_chip(gpu.run.is_synthetic())}
                 <a href=link::run(&id) title=gpu.run.name.clone()>{gpu.run.name.clone()}</a>
             </div>
         </section>

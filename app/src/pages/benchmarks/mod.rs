@@ -13,7 +13,9 @@ use profboard_charts::benchmarks as charts;
 
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Command, CopyLink, Empty, Headline, Icon, RunPicker, Segments, Warnings, loaded, redrawn};
+use crate::components::{
+    Command, CopyLink, Empty, Headline, Icon, RunPicker, Segments, Warnings, icon_button, loaded, redrawn,
+};
 
 /// Of these runs, or else of those that the address names.
 fn remote(runs: Option<Vec<String>>) -> Remote<Benchmarks> {
@@ -92,12 +94,11 @@ fn run_chips(page: &Benchmarks) -> AnyView {
     let are_several = page.runs.len() > 1;
     let chips = page.runs.iter().zip(charts::runs(page)).zip('A'..).enumerate().map(|(at, ((run, series), letter))| {
         let button = |label: String, icon: &'static str, edit: fn(&mut Vec<String>, usize)| {
-            let change = move |_| {
+            icon_button(&label, icon, move || {
                 let mut ids = all.get_value();
                 edit(&mut ids, at);
                 address.set_all("run", &ids);
-            };
-            view! { <button class="quiet small" title=label.clone() aria-label=label on:click=change><Icon name=icon /></button> }
+            })
         };
         view! {
             <div class=format!("benchmark-run {}", series.ink.name())>

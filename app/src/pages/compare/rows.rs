@@ -8,8 +8,8 @@ use profboard_charts::comparison::Basis;
 
 use super::{Compared, detail};
 use crate::address::Address;
-use crate::components::Icon;
 use crate::components::table::{Cell, Row, TableCard};
+use crate::components::{Icon, hover_text};
 
 /// For each ticked row: its key, and the entry of `pair` that made it, or else the keys of its kernels.
 type Ticked = RwSignal<Vec<(String, String)>>;
@@ -137,9 +137,8 @@ fn name(row: &ComparedRow) -> AnyView {
     // A key alone in `pair` is matched by its exact name only, which undoes a looser match.
     let entry = row.pair.clone().unwrap_or_else(|| row.name.key.clone());
     let undo = how.map(|how| view! { <button class="chip" title="Take these apart" on:click=move |_| address.toggle("pair", &entry)>{how}<Icon name="close" /></button> });
-    let hover: String = row.name.kernel.chars().take(500).collect();
     view! {
-        <span class="name" title=hover>{row.name.short_name.clone()}</span>
+        <span class="name" title=hover_text(&row.name.kernel)>{row.name.short_name.clone()}</span>
         {others.into_iter().map(|other| view! { <span class="name muted" title=other.clone()>"→ "{other.clone()}</span> }).collect_view()}
         {undo}
     }

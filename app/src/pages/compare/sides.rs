@@ -7,7 +7,7 @@ use profboard_api::{Comparison, MAX_SIDES, Side, format, link};
 use profboard_charts::{Series, comparison};
 
 use crate::address::Address;
-use crate::components::{DeviceChips, EditRuns, Icon, RunPicker};
+use crate::components::{DeviceChips, EditRuns, Icon, RunPicker, icon_button, synthetic_chip};
 use crate::shell::Account;
 
 pub const REPEATS_HINT: &str = "Several runs count as repeats of one experiment.";
@@ -87,9 +87,6 @@ fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Call
     let names = side.runs.iter().map(|run| run.name.as_str()).collect::<Vec<_>>().join("\n");
     let role = if index == 0 { "Baseline" } else { "Candidate" };
     let repeats = (side.runs.len() > 1).then(|| format!(" · {} repeats", side.runs.len()));
-    let button = |label: String, icon: &'static str, action: Box<dyn Fn() + Send>| {
-        view! { <button class="quiet small" title=label.clone() aria-label=label on:click=move |_| action()><Icon name=icon /></button> }
-    };
     let swap = move |sides: &mut Vec<String>| sides.swap(0, index);
     let remove = move |sides: &mut Vec<String>| drop(sides.remove(index));
     view! {
@@ -97,14 +94,14 @@ fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Call
             <div class="actions">
                 <b class="letter">{letter.to_string()}</b>
                 <span class="muted grow">{role}{repeats}</span>
-                {(index > 0).then(|| button(format!("Make {letter} the baseline"), "compare", Box::new(move || change(address, count, swap))))}
-                {button(format!("Choose the runs of {letter}"), "edit", Box::new(move || choose.run(index)))}
-                {(count > 2).then(|| button(format!("Remove {letter}"), "close", Box::new(move || change(address, count, remove))))}
+                {(index > 0).then(|| icon_button(&format!("Make {letter} the baseline"), "compare", move || change(address, count, swap)))}
+                {icon_button(&format!("Choose the runs of {letter}"), "edit", move || choose.run(index))}
+                {(count > 2).then(|| icon_button(&format!("Remove {letter}"), "close", move || change(address, count, remove)))}
             </div>
             <a href=page title=names>{side.label}</a>
             <div class="actions">
                 <DeviceChips run=first />
-                {side.runs.iter().any(|run| run.is_synthetic()).then(|| view! { <span class="chip synthetic">"synthetic"</span> })}
+                {synthetic_chip(side.runs.iter().any(|run| run.is_synthetic()))}
                 <strong class="grow number">{side.total_ns.map(|ns| format::duration(ns as f64))}</strong>
             </div>
         </div>

@@ -21,7 +21,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, follow_part,
-    loaded, never_narrowed, part_picker, tabbed,
+    loaded, never_narrowed, part_picker, synthetic_chip, tabbed,
 };
 use crate::shell::{Account, Toasts};
 
@@ -110,7 +110,7 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
             <h1>
                 <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
                 <span>{run.name.clone()}</span>
-                {run.is_synthetic().then(|| view! { <span class="chip synthetic" title="Generated, not measured">"synthetic"</span> })}
+                {synthetic_chip(run.is_synthetic())}
             </h1>
             <div class="actions">
                 <button on:click=move |_| is_picking.set(true)><Icon name="compare" />"Compare with…"</button>

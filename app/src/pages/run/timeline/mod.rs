@@ -21,7 +21,7 @@ use profboard_api::timeline::{TimeSplit, Timeline};
 
 use self::viewer::Viewer;
 use crate::client::{self, Remote};
-use crate::components::{Card, Headline, Icon, Warnings, loaded};
+use crate::components::{Card, Headline, Icon, Warnings, icon_button, loaded};
 
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let route = StoredValue::new(format!("runs/{}/timeline", detail.run.id));
@@ -56,18 +56,5 @@ fn tools(viewer: Viewer) -> AnyView {
 }
 
 fn button(label: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
-    any_button(label, None, Box::new(action))
-}
-
-fn icon_button(label: &'static str, icon: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
-    any_button(label, Some(icon), Box::new(action))
-}
-
-fn any_button(label: &'static str, icon: Option<&'static str>, action: Box<dyn Fn() + Send>) -> AnyView {
-    let (content, hidden_label) = match icon {
-        Some(name) => (view! { <Icon name /> }.into_any(), Some(label)),
-        None => (label.into_any(), None),
-    };
-    view! { <button class="small" class:quiet=icon.is_some() title=hidden_label aria-label=hidden_label on:click=move |_| action()>{content}</button> }
-        .into_any()
+    view! { <button class="small" on:click=move |_| action()>{label}</button> }.into_any()
 }

@@ -6,10 +6,10 @@ use profboard_api::{CompareQuery, MAX_SIDES, format, link};
 
 use super::selection::fact;
 use super::viewer::Viewer;
-use super::{button, icon_button, layout, split};
+use super::{button, layout, split};
 use crate::browser;
 use crate::client::Remote;
-use crate::components::{Headline, RunPicker, loaded, redrawn};
+use crate::components::{Headline, RunPicker, icon_button, loaded, redrawn};
 use crate::pages::run::kernels;
 use crate::shell::Toasts;
 

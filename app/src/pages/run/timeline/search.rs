@@ -6,10 +6,10 @@ use leptos::task::spawn_local;
 use profboard_api::timeline::{MatchQuery, TimelineMatch};
 use profboard_api::{format, link};
 
-use super::icon_button;
 use super::viewer::Viewer;
 use crate::client::{self, Remote};
 use crate::components::SearchBox;
+use crate::components::icon_button;
 use crate::shell::Toasts;
 
 /// From the selected event, or else from the window's edge.

@@ -8,10 +8,9 @@ use profboard_api::{format, link};
 
 use super::tracks::kind_name;
 use super::viewer::Viewer;
-use super::{button, icon_button, range};
-use crate::components::redrawn;
+use super::{button, range};
+use crate::components::{hover_text, icon_button, redrawn};
 
-const HOVER_LENGTH: usize = 500;
 const HINTS: [(&str, &str); 6] = [
     ("Wheel, W, S", "zoom"),
     ("Drag, A, D", "pan"),
@@ -46,7 +45,7 @@ pub fn fact(label: &str, value: String) -> AnyView {
 
 fn describe(viewer: Viewer, event: Arc<TimelineEvent>) -> AnyView {
     let (place, short) = (event.place, event.short_name.clone());
-    let full: String = event.name.chars().take(HOVER_LENGTH).collect();
+    let full = hover_text(&event.name);
     let name = match &event.kernel_key {
         Some(key) => {
             view! { <a class="name" href=link::kernel(&viewer.run.read_value().id, key) title=full>{short}</a> }
