@@ -83,6 +83,13 @@ impl Axis {
         Self { logarithmic: true, ..Self::linear(title, unit) }
     }
 
+    /// Logarithmic where the largest values would flatten the rest. 1, 2, 4 and 8 are just wide enough.
+    pub fn fitting(self, values: impl IntoIterator<Item = f64>) -> Self {
+        let ends = |(low, high): (f64, f64), value| (low.min(value), high.max(value));
+        let (low, high) = values.into_iter().fold((f64::MAX, f64::MIN), ends);
+        Self { logarithmic: low > 0.0 && high / low >= 8.0, ..self }
+    }
+
     /// The heading of a CSV column of its values, which are not scaled there.
     pub(crate) fn column(&self, name: &str) -> String {
         if self.unit == Unit::Nanoseconds { format!("{name} (ns)") } else { name.to_owned() }

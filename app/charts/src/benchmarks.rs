@@ -101,7 +101,8 @@ pub fn against_size(page: &Benchmarks, detail: &BenchmarkDetail, layout: Layout)
         false => Axis::linear("Input, in the files' order", Unit::Count),
     };
     let mut chart = Panels { x, y: Axis::linear(title, unit), series, panels };
-    let (low, high) = chart.marks().fold((f64::MAX, 0.0_f64), |(low, high), mark| (low.min(mark.y), high.max(mark.y)));
-    chart.y.logarithmic = layout != Layout::AgainstWinner && low > 0.0 && high / low > 10.0;
+    if layout != Layout::AgainstWinner {
+        chart.y = chart.y.clone().fitting(chart.marks().map(|mark| mark.y));
+    }
     chart
 }

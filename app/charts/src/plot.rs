@@ -43,11 +43,9 @@ pub struct Point {
 }
 
 impl Plot {
-    /// A value over a kernel's dispatches. The axis turns logarithmic where a spike would flatten the rest.
-    pub fn over_dispatches(mut y: Axis, series: Series, buckets: &[Bucket]) -> Self {
-        let (low, high) =
-            buckets.iter().fold((f64::MAX, 0.0_f64), |(low, high), bucket| (low.min(bucket.min), high.max(bucket.max)));
-        y.logarithmic = low > 0.0 && high / low > 10.0;
+    /// A value over a kernel's dispatches.
+    pub fn over_dispatches(y: Axis, series: Series, buckets: &[Bucket]) -> Self {
+        let y = y.fitting(buckets.iter().flat_map(|bucket| [bucket.min, bucket.max]));
         let is_bucketed = buckets.iter().any(|bucket| bucket.last > bucket.first);
         let points = buckets.iter().map(|bucket| {
             let line = |name: &str, value| (name.to_owned(), y.unit.format(value));

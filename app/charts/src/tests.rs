@@ -102,3 +102,10 @@ fn up_to_five_runs_get_no_similar_colours() {
         }
     }
 }
+
+#[test]
+fn an_axis_is_logarithmic_over_a_wide_positive_range() {
+    let is_logarithmic = |values: &[f64]| Axis::linear("", Unit::Count).fitting(values.iter().copied()).logarithmic;
+    assert!(is_logarithmic(&[1.0, 8.0]));
+    assert!(![&[][..], &[1.0, 7.0], &[0.0, 100.0], &[-1.0, -100.0]].into_iter().any(is_logarithmic));
+}

@@ -18,9 +18,8 @@ pub fn plot(trend: &Trend) -> Plot {
         Some(name) if unit(trend) != Unit::Nanoseconds && !name.is_empty() => format!("{} ({name})", trend.title),
         _ => trend.title.clone(),
     };
-    let values = || trend.lines.iter().flat_map(|line| &line.points).filter_map(|point| point.value);
-    let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
-    let y = Axis { logarithmic: low > 0.0 && high / low > 20.0, ..Axis::linear(title, unit(trend)) };
+    let values = trend.lines.iter().flat_map(|line| &line.points).filter_map(|point| point.value);
+    let y = Axis::linear(title, unit(trend)).fitting(values);
     let inks = Ink::distinct(trend.lines.iter().map(|line| line.label.as_str()));
     let mut traces: Vec<Trace> = trend.steps.iter().filter_map(|step| step_mark(trend, step)).collect();
     for (line, ink) in trend.lines.iter().zip(inks) {

@@ -12,8 +12,6 @@ use crate::components::{ChartCard, Notes};
 /// As many as there are colours.
 const MAX_LINES: usize = 8;
 const MAX_BARS: usize = 60;
-/// An axis whose values span this ratio is logarithmic.
-const WIDE_RATIO: f64 = 8.0;
 
 type Lines<'a> = [(Series, &'a EnsembleLine)];
 
@@ -64,9 +62,7 @@ fn all_points<'a>(lines: &Lines<'a>) -> Vec<&'a EnsemblePoint> {
 }
 
 fn axis(title: &str, unit: Unit, lines: &Lines, value: fn(&EnsemblePoint) -> f64) -> Axis {
-    let values = all_points(lines).into_iter().map(value);
-    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-    Axis { logarithmic: low > 0.0 && high / low >= WIDE_RATIO, ..Axis::linear(title, unit) }
+    Axis::linear(title, unit).fitting(all_points(lines).into_iter().map(value))
 }
 
 fn field_axis(ensemble: &Ensemble, lines: &Lines) -> Axis {
