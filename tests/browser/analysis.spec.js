@@ -136,6 +136,8 @@ test("links to kernels keep the chosen device, in the runs that it narrows", asy
   const asked = page.waitForRequest(/api\/v1\/roofline\?.*narrow_all=true.*device=0/);
   await page.goto(`${demo.url}/compare?base=${first}&candidate=${second}&device=0`);
   await asked;
+  await card(page, "Roofline").waitFor();
+  await settled(page);
   for (const key of ["ArrowDown", "Enter"]) await card(page, "Roofline").locator(".drawing").press(key);
   await expect(page).toHaveURL(/kernels\/.*\?device=0$/);
 });
