@@ -14,6 +14,7 @@ pub mod kinds;
 pub mod metrics;
 pub mod names;
 pub mod narrow;
+mod packing;
 pub mod ranks;
 pub mod roofline;
 pub mod statistics;

@@ -1,7 +1,7 @@
 //! The one way that importers describe a run.
 
 use std::hash::Hash;
-use std::mem::take;
+use std::mem::{replace, take};
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -148,6 +148,7 @@ impl<'sink> RunBuilder<'sink> {
         })
     }
 
+    #[inline]
     pub fn dispatch(&mut self, dispatch: Dispatch) -> Result<DispatchIndex, SinkError> {
         let index = DispatchIndex(self.dispatch_count);
         self.dispatch_count =
@@ -173,14 +174,20 @@ impl<'sink> RunBuilder<'sink> {
     pub fn counter_values(
         &mut self,
         counter: CounterId,
-        values: impl IntoIterator<Item = (DispatchIndex, f64)>,
+        values: impl IntoIterator<Item = (DispatchIndex, f64), IntoIter: Clone>,
     ) -> Result<(), SinkError> {
         let column = &mut self.counter_columns[counter.index()];
-        for (dispatch, value) in values.into_iter().filter(|(_, value)| value.is_finite()) {
-            column.dispatches.push(dispatch);
-            column.values.push(value);
-            self.counter_values += 1;
+        let (before, values) = (column.values.len(), values.into_iter());
+        if values.clone().all(|(_, value)| value.is_finite()) {
+            column.dispatches.extend(values.clone().map(|(dispatch, _)| dispatch));
+            column.values.extend(values.map(|(_, value)| value));
+        } else {
+            for (dispatch, value) in values.filter(|(_, value)| value.is_finite()) {
+                column.dispatches.push(dispatch);
+                column.values.push(value);
+            }
         }
+        self.counter_values += column.values.len() - before;
         if self.counter_values >= COUNTER_VALUES_PER_BATCH { self.flush_counters() } else { Ok(()) }
     }
 
@@ -223,10 +230,10 @@ impl<'sink> RunBuilder<'sink> {
 
     fn flush_dispatches(&mut self) -> Result<(), SinkError> {
         if self.dispatches.is_empty() {
-            Ok(())
-        } else {
-            self.sink.write(&Batch::Dispatches(take(&mut self.dispatches)))
+            return Ok(());
         }
+        let next = Vec::with_capacity(self.dispatches.len());
+        self.sink.write(&Batch::Dispatches(replace(&mut self.dispatches, next)))
     }
 
     fn flush_spans(&mut self) -> Result<(), SinkError> {
@@ -238,13 +245,20 @@ impl<'sink> RunBuilder<'sink> {
         if take(&mut self.counter_values) == 0 {
             return Ok(());
         }
-        let filled = self.counter_columns.iter_mut().filter(|column| !column.values.is_empty());
-        let columns = filled.map(|column| CounterColumn {
-            counter: column.counter,
-            dispatches: take(&mut column.dispatches),
-            values: take(&mut column.values),
-        });
-        self.sink.write(&Batch::Counters(columns.collect()))
+        let empty = |counter| CounterColumn { counter, ..CounterColumn::default() };
+        let columns = self.counter_columns.iter_mut().map(|column| replace(column, empty(column.counter)));
+        let batch = Batch::Counters(columns.filter(|column| !column.values.is_empty()).collect());
+        self.sink.write(&batch)?;
+        // The same counters mostly come again, so they get their room back.
+        if let Batch::Counters(columns) = batch {
+            for mut column in columns {
+                column.dispatches.clear();
+                column.values.clear();
+                let index = column.counter.index();
+                self.counter_columns[index] = column;
+            }
+        }
+        Ok(())
     }
 }
 

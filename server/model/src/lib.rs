@@ -18,6 +18,7 @@ mod run;
 mod sink;
 mod skip_list;
 mod summary;
+mod threads;
 pub mod timeline;
 mod totals;
 
@@ -36,4 +37,5 @@ pub use run::{Ceilings, Run};
 pub use sink::{Batch, Collector, Sink, SinkError};
 pub use skip_list::{SkipList, SkipListError};
 pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
+pub use threads::worker_threads;
 pub use totals::{CounterTotal, KernelTotal, Placed, SpanTotal, Tally};

@@ -32,7 +32,7 @@ impl Operators {
             data,
             "operators",
             |store, run, part| Ok(listings::operators(store, run, part)?.items),
-            |groups| output::table(&["Operator", "Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
+            |groups| output::table(&["Operator", "Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }
 }
@@ -51,7 +51,7 @@ impl Kinds {
             data,
             "kinds",
             |store, run, part| Ok(listings::kinds(store, run, part)?.items),
-            |groups| output::table(&["Kind", ">Launches", ">Total", ">Share"], groups.iter().map(row)),
+            |groups| output::table(&["Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }
 }

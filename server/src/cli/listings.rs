@@ -82,7 +82,7 @@ impl Kernels {
     }
 }
 
-pub const KERNEL_HEADINGS: [&str; 8] = ["Kernel", ">Calls", ">Total", ">Share", ">Min", ">Median", ">p95", ">Max"];
+pub const KERNEL_HEADINGS: [&str; 8] = ["Kernel", ">Dispatches", ">Total", ">Share", ">Min", ">Median", ">p95", ">Max"];
 
 pub fn kernel_row(kernel: &api::Kernel, time: impl Fn(Option<i64>) -> String) -> Vec<String> {
     let api::Durations { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, .. } = kernel.durations;
@@ -164,10 +164,10 @@ fn region_table(regions: &[api::Region]) -> String {
     let time = |ns: Option<i64>| ns.map(|ns| format::duration(ns as f64));
     let mut columns: Vec<(String, Cell)> = vec![
         (">Rank".into(), Box::new(|region| region.rank.map(|rank| rank.to_string()))),
-        (">Time".into(), Box::new(move |region| time(region.host_inclusive_ns))),
-        (">Own time".into(), Box::new(move |region| time(region.host_exclusive_ns))),
-        (">GPU time".into(), Box::new(move |region| time(region.gpu_inclusive_ns))),
-        (">Own GPU time".into(), Box::new(move |region| time(region.gpu_exclusive_ns))),
+        (">Incl.".into(), Box::new(move |region| time(region.host_inclusive_ns))),
+        (">Excl.".into(), Box::new(move |region| time(region.host_exclusive_ns))),
+        (">GPU incl.".into(), Box::new(move |region| time(region.gpu_inclusive_ns))),
+        (">GPU excl.".into(), Box::new(move |region| time(region.gpu_exclusive_ns))),
         (">Visits".into(), Box::new(|region| region.visits.map(format::count))),
     ];
     if regions.iter().all(|region| region.host_inclusive_ns.or(region.host_exclusive_ns).is_none()) {

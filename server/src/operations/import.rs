@@ -12,13 +12,10 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, Summary};
+use profboard_model::{Run, Summary, worker_threads};
 use profboard_store::{DatasetWriter, Publication, RunEdit, Scratch, Store};
 
 use super::{Result, edit, runs, timeline};
-
-/// Each reader holds a few batches, so this bounds an import's memory on a machine with many cores.
-const MAX_READERS: usize = 4;
 
 /// What the user said about an import, checked.
 #[derive(Default)]
@@ -119,7 +116,7 @@ impl Import {
     /// Reads several runs at once and publishes them in the plan's order, for as long as `is_still_valid`.
     pub fn publish(&self, mut plan: Plan, edit: &RunEdit, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
         let planned = take(&mut plan.runs);
-        let readers = thread::available_parallelism().map_or(1, usize::from).min(MAX_READERS).min(planned.len());
+        let readers = worker_threads().min(planned.len());
         let mut published: Vec<api::Run> = Vec::new();
         let mut origins: HashMap<String, String> = HashMap::new();
         thread::scope(|scope| {

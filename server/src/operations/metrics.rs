@@ -1,23 +1,16 @@
 //! Metrics derived from a run's counters.
 
-use std::fmt::Display;
 use std::thread;
 
 use profboard_analysis::distribution;
 use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
-use profboard_analysis::narrow::Part;
 use profboard_api as api;
-use profboard_model::Run;
+use profboard_model::{Run, worker_threads};
 use profboard_store::{RunReader, Store};
 
 use super::{Error, Result, devices, narrow, runs};
 
-const MAX_THREADS: usize = 4;
 const SHARED_FROM_ROWS: usize = 2000;
-
-fn invalid(cause: impl Display) -> Error {
-    Error::Invalid(cause.to_string())
-}
 
 pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
     let reader = runs::open(store, run)?;
@@ -44,8 +37,7 @@ fn report(
     catalogue: &Catalogue,
     wanted: &[Metric],
 ) -> Result<(api::MetricGpu, Vec<api::Metric>)> {
-    let cores = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let threads = if samples.kernels().len() >= SHARED_FROM_ROWS { cores } else { 1 };
+    let threads = if samples.kernels().len() >= SHARED_FROM_ROWS { worker_threads() } else { 1 };
     let mut shares = wanted.chunks(wanted.len().div_ceil(threads).max(1));
     let (record, first) = (reader.record(), shares.next().unwrap_or_default());
     let describe = |reader: &RunReader, samples: &mut Samples, share: &[Metric]| {
@@ -81,7 +73,7 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
         if wanted.len() > 1 {
-            return Err(invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
+            return Err(Error::invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
         }
         let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
         for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
@@ -92,33 +84,32 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
     Ok(answer)
 }
 
-fn rank(run: &Run, query: &api::MetricQuery) -> Result<Part> {
-    narrow::part(run, &api::Narrowing { rank: query.rank, device: None })
+fn rank(query: &api::MetricQuery) -> api::Narrowing {
+    api::Narrowing { rank: query.rank, device: None }
 }
 
 fn run_of_rank(reader: &RunReader, query: &api::MetricQuery) -> Result<Run> {
     let mut run = reader.run()?;
-    rank(&run, query)?.apply(&mut run);
+    narrow::part(&run, &rank(query))?.apply(&mut run);
     Ok(run)
 }
 
 /// The selected dispatches for each kind of GPU, with no counters loaded yet.
 pub fn select<'a>(reader: &'a RunReader, run: &'a Run, query: &api::MetricQuery) -> Result<Vec<Samples<'a>>> {
-    let selection = Selection::of(query, run).map_err(invalid)?;
-    let (part, mut dispatches) = (rank(run, query)?, reader.dispatches(selection.kernels.first().copied())?);
-    dispatches.retain(|(_, dispatch)| part.has_dispatch(dispatch));
-    Samples::by_gpu(run, &reader.record().format, &dispatches, &selection).map_err(invalid)
+    let selection = Selection::of(query, run).map_err(Error::invalid)?;
+    let dispatches = narrow::dispatches(reader, run, &rank(query), selection.kernels.first().copied())?;
+    Samples::by_gpu(run, &reader.record().format, &dispatches, &selection).map_err(Error::invalid)
 }
 
 fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<Metric>> {
     match &query.formula {
-        Some(text) => Ok(vec![catalogue.formula(text, run).map_err(invalid)?.into()]),
+        Some(text) => Ok(vec![catalogue.formula(text, run).map_err(Error::invalid)?.into()]),
         None => chosen(catalogue, &query.panel, &query.search),
     }
 }
 
 pub fn chosen(catalogue: &Catalogue, panel: &Option<String>, search: &Option<String>) -> Result<Vec<Metric>> {
-    let mut metrics = catalogue.select(panel.as_deref().unwrap_or_default()).map_err(invalid)?;
+    let mut metrics = catalogue.select(panel.as_deref().unwrap_or_default()).map_err(Error::invalid)?;
     metrics.retain(|metric| search.as_ref().is_none_or(|words| metric.mentions(words)));
     Ok(metrics)
 }

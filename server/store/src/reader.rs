@@ -1,5 +1,6 @@
 //! Reading one run's data.
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
 use profboard_model::{
@@ -18,13 +19,15 @@ use crate::{RunRecord, Store, record, tables};
 pub struct RunReader {
     pub(crate) snapshot: Snapshot,
     record: RunRecord,
+    /// The dispatches of the last counter's chunks, packed and decoded. The counters of one pass share them.
+    counted: RefCell<Vec<(Vec<u8>, Vec<DispatchIndex>)>>,
 }
 
 impl Store {
     /// Opens the run with exactly this id, even if it is deleted.
     pub fn open_run(&self, id: &str) -> Result<Option<RunReader>> {
         let snapshot = self.snapshot()?;
-        Ok(record::load(&snapshot, id)?.map(|record| RunReader { snapshot, record }))
+        Ok(record::load(&snapshot, id)?.map(|record| RunReader { snapshot, record, counted: RefCell::default() }))
     }
 }
 
@@ -47,11 +50,7 @@ impl RunReader {
         tables::regions(&self.snapshot, self.record.dataset)
     }
 
-    pub fn summary(&self) -> Result<Summary> {
-        Ok(Summary { counters: self.counter_summaries(None)?, ..self.summary_without_counters()? })
-    }
-
-    /// Much the quicker on a run with thousands of counters.
+    /// A run can have thousands of counters, so [`Self::counter_summaries`] gives those.
     pub fn summary_without_counters(&self) -> Result<Summary> {
         tables::summary(&self.snapshot, self.record.dataset)
     }
@@ -122,10 +121,18 @@ impl RunReader {
         let room = self.record.dispatches.unwrap_or(0).min(1 << 20) as usize;
         let (dispatches, values) = (Vec::with_capacity(room), Vec::with_capacity(room));
         let mut column = CounterColumn { counter, dispatches, values };
+        let (mut counted, mut chunk) = (self.counted.borrow_mut(), 0);
         tables::select::<(), ()>(&self.snapshot, query, params![self.record.dataset, counter.0], |row| {
-            let decode = |at| Column::decode(row.get_ref(at)?.as_blob().map_err(Error::damaged)?);
-            column.dispatches.extend(decode(0)?.integers().iter().map(|&index| DispatchIndex(index as u32)));
-            column.values.extend(decode(1)?.floats());
+            let blob = |at| row.get_ref(at)?.as_blob().map_err(Error::damaged);
+            let packed = blob(0)?;
+            if counted.get(chunk).is_none_or(|(known, _)| known != packed) {
+                let decoded = Column::decode(packed)?.integers().iter().map(|&at| DispatchIndex(at as u32)).collect();
+                counted.truncate(chunk);
+                counted.push((packed.to_vec(), decoded));
+            }
+            column.dispatches.extend_from_slice(&counted[chunk].1);
+            Column::decode(blob(1)?)?.add_floats_to(&mut column.values);
+            chunk += 1;
             Ok(())
         })?;
         Ok(column)

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::sync::mpsc::channel;
 use std::thread;
 
+use profboard_model::worker_threads;
 use rusqlite::{OptionalExtension, params};
 
 use crate::chunks::events::Chunk;
 use crate::error::{Error, Result};
 use crate::{RunReader, tables};
 
-const MAX_DECODERS: usize = 4;
 const CHUNKS_AHEAD: usize = 8;
 
 /// A chunk's first row, and its number of rows.
@@ -62,8 +62,7 @@ impl RunReader {
                 scope.spawn(move || packed.into_iter().all(|chunk| send_decoded.send(decode(chunk)).is_ok()));
                 (send_packed, decoded)
             };
-            let count = thread::available_parallelism().map_or(1, usize::from).min(MAX_DECODERS);
-            let decoders: Vec<_> = (0..count).map(start_decoder).collect();
+            let decoders: Vec<_> = (0..worker_threads()).map(start_decoder).collect();
             let mut ahead = chunks.iter().zip(decoders.iter().cycle());
             for (number, (_, decoded)) in decoders.iter().cycle().take(chunks.len()).enumerate() {
                 for (&rows, (sender, _)) in ahead.by_ref().take(if number == 0 { CHUNKS_AHEAD } else { 1 }) {

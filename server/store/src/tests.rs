@@ -73,7 +73,8 @@ fn a_run_of_several_chunks_comes_back_whole_with_either_journal() {
 
         let reader = store.open_run("a1").unwrap().unwrap();
         assert_eq!(reader.run_with_regions().unwrap(), run);
-        assert_eq!(reader.summary().unwrap(), summary());
+        let counters = reader.counter_summaries(None).unwrap();
+        assert_eq!(Summary { counters, ..reader.summary_without_counters().unwrap() }, summary());
         assert_eq!(reader.counter(CounterId(0)).unwrap(), expected.counters[0]);
         let mut numbered: Vec<_> = (0..).map(DispatchIndex).zip(expected.dispatches.clone()).collect();
         assert!(reader.dispatches(None).unwrap() == numbered);

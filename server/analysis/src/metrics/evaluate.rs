@@ -77,13 +77,21 @@ pub(super) fn known(value: f64) -> Option<f64> {
 }
 
 /// Of the known values. Unknown if one of them has an unknown weight.
-pub(super) fn weighted_mean(values: &[f64], weights: impl Iterator<Item = f64>) -> Option<f64> {
-    let (mut sum, mut total) = (0.0, 0.0);
-    for (value, weight) in values.iter().zip(weights).filter(|(value, _)| value.is_finite()) {
-        sum += value * weight;
-        total += weight;
+pub(super) fn weighted_mean(values: &[f64], weights: &[f64]) -> Option<f64> {
+    // One sum would make each addition wait for the last.
+    const LANES: usize = 8;
+    let (mut sums, mut totals) = ([0.0; LANES], [0.0; LANES]);
+    let mut add = |lane: usize, value: f64, weight: f64| {
+        let is_known = value.abs() < f64::INFINITY;
+        sums[lane] += if is_known { value * weight } else { 0.0 };
+        totals[lane] += if is_known { weight } else { 0.0 };
+    };
+    let ((rows, rest), weights) = (values.as_chunks::<LANES>(), weights[..values.len()].as_chunks::<LANES>());
+    for (values, weights) in rows.iter().zip(weights.0) {
+        (0..LANES).for_each(|lane| add(lane, values[lane], weights[lane]));
     }
-    known(sum / total)
+    rest.iter().zip(weights.1).for_each(|(value, weight)| add(0, *value, *weight));
+    known(sums.iter().sum::<f64>() / totals.iter().sum::<f64>())
 }
 
 impl Samples<'_> {
@@ -93,12 +101,6 @@ impl Samples<'_> {
         (0..self.calls.len()).map(|row| known(*column.get(row)?)).collect()
     }
 
-    /// The sum of a count over all dispatches, if it is known for each.
-    pub fn total(&self, formula: &Formula) -> Option<f64> {
-        let values = self.evaluate(&formula.expr, None).into_column(self.calls.len());
-        known(values.iter().zip(self.counts()).map(|(value, count)| value * count).sum()).filter(|_| !values.is_empty())
-    }
-
     /// The mean over dispatches.
     pub fn mean(&self, formula: &Formula) -> Option<f64> {
         self.mean_over_rows(&formula.expr)
@@ -106,10 +108,9 @@ impl Samples<'_> {
 
     /// The time-weighted mean of each kernel for which there is one.
     pub fn by_kernel(&self, formula: &Formula) -> impl Iterator<Item = (KernelId, f64)> {
-        let (values, [durations, ..]) = (self.column(&formula.expr, None), &self.launches);
-        let weights = durations.iter().zip(self.counts()).map(|(duration, count)| duration * count);
+        let values = self.column(&formula.expr, None);
         let mut sums: FxHashMap<KernelId, (f64, f64)> = FxHashMap::default();
-        for ((kernel, value), weight) in self.kernels.iter().zip(values.iter()).zip(weights) {
+        for ((kernel, value), weight) in self.kernels.iter().zip(values.iter()).zip(&self.times) {
             if (value * weight).is_finite() {
                 let (sum, total) = sums.entry(*kernel).or_default();
                 (*sum, *total) = (*sum + value * weight, *total + weight);
@@ -135,12 +136,7 @@ impl Samples<'_> {
     }
 
     pub(super) fn mean_of(&self, values: &[f64]) -> Option<f64> {
-        weighted_mean(values, self.counts())
-    }
-
-    /// The dispatches in each row. One that holds the sums of an unknown number counts as one.
-    pub(super) fn counts(&self) -> impl Iterator<Item = f64> {
-        self.calls.iter().map(|&calls| if calls.is_nan() { 1.0 } else { calls })
+        weighted_mean(values, &self.counts)
     }
 
     /// The value in each row, for one channel where the formula is by channel.

@@ -3,9 +3,8 @@
 //! 1. [`Samples::by_gpu`] splits a selection of dispatches into one table for each kind of GPU.
 //! 2. [`Catalogue::new`] gives the metrics of that kind, and [`Catalogue::formula`] parses any other formula. Terms
 //!    such as `flops`, `memory_bytes` and `cycle_excess` make good formulas by themselves.
-//! 3. [`Samples::load`] fetches just the counters that some formulas use, through a function of the caller's: from a
-//!    store, or by [`columns_in_memory`].
-//! 4. [`Samples::values`] and [`Samples::total`] evaluate a formula, and [`describe`] a metric.
+//! 3. [`Samples::load`] fetches just the counters that some formulas use, through a function of the caller's.
+//! 4. [`Samples::values`] and [`Samples::mean`] evaluate a formula.
 //!
 //! [`report`] does steps 3 and 4 for many metrics, in bounded memory.
 
@@ -26,9 +25,11 @@ pub use catalogue::{Catalogue, Metric};
 pub use family::Family;
 pub use formula::Formula;
 pub use parse::FormulaError;
+pub use report::report;
 pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK, cycle_warning};
-pub use report::{describe, report};
+pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
-pub use samples::{Samples, columns_in_memory};
 pub use select::{Selection, SelectionError};
 pub use side_by_side::side_by_side;
+#[cfg(test)]
+pub(crate) use tests::columns_in_memory;

@@ -14,7 +14,7 @@ pub(crate) const MAX_CYCLE_EXCESS: f64 = 1.5;
 /// Counters from different passes disagree a little even on steady kernels.
 pub(crate) const SHARE_SLACK: f64 = 1.0;
 
-/// Loads and describes `metrics`, in their order. Counters by channel are many, so one metric's are held at a time.
+/// Loads and describes `metrics`, in their order.
 pub fn report<E>(
     samples: &mut Samples,
     catalogue: &Catalogue,
@@ -25,10 +25,11 @@ pub fn report<E>(
     samples.load(&excess, read)?;
     let excess = excess.and_then(|formula| samples.mean(&formula)).filter(|excess| *excess > MAX_CYCLE_EXCESS);
     let mut described = Vec::new();
-    for batch in metrics.chunk_by(|a, b| !a.formula.is_by_channel() && !b.formula.is_by_channel()) {
+    for batch in metrics.chunk_by(|a, b| a.formula.is_by_channel() == b.formula.is_by_channel()) {
+        let channels = channel_means(samples, batch, read)?;
         samples.load(batch.iter().map(|metric| &metric.formula), read)?;
-        for metric in batch {
-            let mut row = describe(samples, metric);
+        for (metric, channels) in batch.iter().zip(channels) {
+            let mut row = describe(samples, metric, channels);
             if excess.is_some() && row.mean.is_some() && counts_on_cycles(&metric.formula) {
                 row.doubt = Some("It rests on a cycle count that is far above duration × clock.".to_owned());
             }
@@ -36,6 +37,27 @@ pub fn report<E>(
         }
     }
     Ok((gpu(samples, excess), described))
+}
+
+/// For each channel, the mean over dispatches and the mean over time.
+type ChannelMeans = Vec<(Option<f64>, Option<f64>)>;
+
+/// Holds one channel's counters at a time.
+fn channel_means<E>(
+    samples: &mut Samples,
+    metrics: &[Metric],
+    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+) -> Result<Vec<ChannelMeans>, E> {
+    let counts: Vec<u32> = metrics.iter().map(|metric| samples.channel_count(&metric.formula)).collect();
+    let mut means = vec![ChannelMeans::new(); metrics.len()];
+    for channel in 0..counts.iter().copied().max().unwrap_or(0) {
+        samples.load_channel(metrics.iter().map(|metric| &metric.formula), Some(channel), read)?;
+        for ((metric, means), _) in metrics.iter().zip(&mut means).zip(&counts).filter(|(_, count)| channel < **count) {
+            let values = samples.column(&metric.formula.expr, Some(channel));
+            means.push((samples.mean_of(&values), weighted_mean(&values, &samples.times)));
+        }
+    }
+    Ok(means)
 }
 
 fn counts_on_cycles(formula: &Formula) -> bool {
@@ -69,12 +91,8 @@ fn gpu(samples: &Samples, cycle_excess: Option<f64>) -> api::MetricGpu {
 }
 
 /// One metric, whose formula has been [loaded](Samples::load).
-pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
+fn describe(samples: &Samples, metric: &Metric, channels: ChannelMeans) -> api::Metric {
     let formula = &metric.formula;
-    let by_time = |values: &[f64]| {
-        let [durations, ..] = &samples.launches;
-        weighted_mean(values, durations.iter().zip(samples.counts()).map(|(duration, count)| duration * count))
-    };
     let mut row = api::Metric {
         id: metric.id.clone(),
         panel: metric.panel.to_owned(),
@@ -89,9 +107,7 @@ pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
         ..api::Metric::default()
     };
     if formula.is_by_channel() {
-        let columns = (0..samples.channel_count(formula)).map(|index| samples.column(&formula.expr, Some(index)));
-        let (means, weighted): (Vec<_>, Vec<_>) =
-            columns.map(|values| (samples.mean_of(&values), by_time(&values))).unzip();
+        let (means, weighted): (Vec<_>, Vec<_>) = channels.into_iter().unzip();
         let average = |values: &[Option<f64>]| {
             known(values.iter().flatten().sum::<f64>() / values.iter().flatten().count() as f64)
         };
@@ -100,7 +116,7 @@ pub fn describe(samples: &Samples, metric: &Metric) -> api::Metric {
         row.channels = means;
     } else {
         let values = samples.column(&formula.expr, None);
-        (row.mean, row.weighted_mean) = (samples.mean_of(&values), by_time(&values));
+        (row.mean, row.weighted_mean) = (samples.mean_of(&values), weighted_mean(&values, &samples.times));
         (row.min, row.max) = extremes(values.iter().copied().filter_map(known));
         let counted = values.iter().zip(&samples.calls).filter(|(value, _)| value.is_finite());
         row.dispatches = known(counted.map(|(_, calls)| calls).sum()).map(|calls| calls as u64);

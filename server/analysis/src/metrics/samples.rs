@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use indexmap::IndexMap;
 use profboard_model::{
@@ -28,18 +27,6 @@ pub(super) fn canonical(counter: &str) -> String {
     counter.strip_suffix("_sum").unwrap_or(counter).replace("TCC_EA0_", "TCC_EA_")
 }
 
-/// Lets [`Samples::load`] read the columns that a [`profboard_model::Collector`] holds.
-pub fn columns_in_memory(all: &[CounterColumn]) -> impl FnMut(CounterId) -> Result<CounterColumn, Infallible> {
-    move |counter| {
-        let mut whole = CounterColumn { counter, ..CounterColumn::default() };
-        for part in all.iter().filter(|part| part.counter == counter) {
-            whole.dispatches.extend(&part.dispatches);
-            whole.values.extend(&part.values);
-        }
-        Ok(whole)
-    }
-}
-
 /// The forms in which a run has one counter.
 #[derive(Clone, Default)]
 struct Recorded {
@@ -62,6 +49,9 @@ pub struct Samples<'run> {
     pub(super) kernels: Vec<KernelId>,
     /// The dispatches that each row stands for. Where that is unknown, the row holds their sums.
     pub(super) calls: Vec<f64>,
+    /// What each row weighs in a mean over dispatches, and in one over time.
+    pub(super) counts: Vec<f64>,
+    pub(super) times: Vec<f64>,
     pub(super) launches: [Vec<f64>; LAUNCH_PROPERTIES.len()],
     recorded: FxHashMap<String, Recorded>,
     pub(super) columns: FxHashMap<CounterRef, Vec<f64>>,
@@ -72,6 +62,11 @@ pub struct Samples<'run> {
 /// A run that names one GPU ran everything on it.
 fn device_or_only(run: &Run, device: Option<DeviceId>) -> Option<DeviceId> {
     device.or((run.devices.len() == 1).then_some(DeviceId(0)))
+}
+
+/// Without stopping at the first difference, which lets it compare many at a time.
+fn is_same_list(a: &[DispatchIndex], b: &[DispatchIndex]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).fold(true, |are_same, (a, b)| are_same & (a == b))
 }
 
 pub(crate) fn is_same_kind(a: &Device, b: &Device) -> bool {
@@ -150,6 +145,8 @@ impl<'run> Samples<'run> {
             dispatches: Vec::new(),
             kernels: Vec::new(),
             calls: Vec::new(),
+            counts: Vec::new(),
+            times: Vec::new(),
             launches: Default::default(),
             recorded,
             columns: FxHashMap::default(),
@@ -196,6 +193,9 @@ impl<'run> Samples<'run> {
         self.launches.iter_mut().zip(row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
         self.kernels.push(kernel);
         self.calls.push(calls.unwrap_or(f64::NAN));
+        // A row that holds the sums of an unknown number of dispatches counts as one.
+        self.counts.push(calls.unwrap_or(1.0));
+        self.times.push(duration.unwrap_or(f64::NAN) * calls.unwrap_or(1.0));
     }
 
     pub fn family(&self) -> Family {
@@ -223,20 +223,30 @@ impl<'run> Samples<'run> {
         last.max().map_or(0, |last| last + 1)
     }
 
-    /// Makes these formulas ready to evaluate, and lets go of the counters that they do not use.
+    /// Makes these formulas ready to evaluate, and lets go of the counters that they do not use. Counters by channel
+    /// are many, so only the first channel is loaded.
     pub fn load<'a, E>(
         &mut self,
         formulas: impl IntoIterator<Item = &'a Formula>,
         read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
     ) -> Result<(), E> {
+        self.load_channel(formulas, None, read)
+    }
+
+    pub(super) fn load_channel<'a, E>(
+        &mut self,
+        formulas: impl IntoIterator<Item = &'a Formula>,
+        channel: Option<u32>,
+        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    ) -> Result<(), E> {
         let mut wanted = FxHashSet::default();
         for counter in formulas.into_iter().flat_map(Formula::counters) {
-            if counter.instances != Instances::Each {
-                wanted.insert(counter.clone());
-            } else if let Some(forms) = self.recorded.get(&canonical(&counter.name)) {
-                let one = |&index| CounterRef { name: counter.name.clone(), instances: Instances::One(index) };
-                wanted.extend(forms.instances.keys().map(one));
-            }
+            let first = || self.recorded.get(&canonical(&counter.name))?.instances.keys().next().copied();
+            let instances = match counter.instances {
+                Instances::Each => channel.or_else(first).map(Instances::One),
+                other => Some(other),
+            };
+            wanted.extend(instances.map(|instances| CounterRef { name: counter.name.clone(), instances }));
         }
         self.input_means.get_mut().clear();
         self.columns.retain(|counter, _| wanted.remove(counter));
@@ -298,8 +308,13 @@ impl<'run> Samples<'run> {
     }
 
     fn aligned(&self, column: CounterColumn) -> Vec<f64> {
-        if column.dispatches == self.dispatches {
+        if is_same_list(&column.dispatches, &self.dispatches) {
             return column.values;
+        }
+        // A counter that every dispatch has is found by position.
+        let is_at_its_place = |dispatch: &DispatchIndex| column.dispatches.get(dispatch.index()) == Some(dispatch);
+        if self.dispatches.iter().all(is_at_its_place) {
+            return self.dispatches.iter().map(|dispatch| column.values[dispatch.index()]).collect();
         }
         let mut values = vec![f64::NAN; self.dispatches.len()];
         let mut next = 0;

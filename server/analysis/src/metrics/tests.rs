@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 
 use profboard_api::{self as api, MetricQuery, Norm};
 use profboard_model::{
-    Collector, Counter, CounterTotal, Device, Dispatch, DispatchIndex, KernelTotal, Lane, Run, RunBuilder, fact,
+    Collector, Counter, CounterColumn, CounterId, CounterTotal, Device, Dispatch, DispatchIndex, KernelTotal, Lane,
+    Run, RunBuilder, fact,
 };
 use proptest::prelude::*;
 
@@ -74,6 +76,18 @@ impl Recording {
 
     fn formula(&self, text: &str) -> Result<Option<f64>, String> {
         self.only(MetricQuery { formula: Some(text.to_owned()), ..MetricQuery::default() }).map(|metric| metric.mean)
+    }
+}
+
+/// Lets [`Samples::load`] read the columns that a [`Collector`] holds.
+pub(crate) fn columns_in_memory(all: &[CounterColumn]) -> impl FnMut(CounterId) -> Result<CounterColumn, Infallible> {
+    move |counter| {
+        let mut whole = CounterColumn { counter, ..CounterColumn::default() };
+        for part in all.iter().filter(|part| part.counter == counter) {
+            whole.dispatches.extend(&part.dispatches);
+            whole.values.extend(&part.values);
+        }
+        Ok(whole)
     }
 }
 
@@ -169,14 +183,14 @@ fn means_are_of_ratios_and_weighted_by_time() {
 }
 
 #[test]
-fn a_total_needs_every_dispatch() {
+fn a_dispatch_without_a_counter_has_no_value() {
     let recording = record(&[mi300x()], &[(0, "a", None, &[("A", 1.0), ("B", 5.0)]), (0, "b", None, &[("A", 2.0)])]);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
     let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
     let catalogue = Catalogue::new(samples.family(), Norm::PerKernel);
     let formulas = ["2 * A", "B", "flops"].map(|text| catalogue.formula(text, &recording.run).unwrap());
     samples.load(&formulas, &mut columns_in_memory(&recording.events.counters)).unwrap();
-    assert_eq!(formulas.each_ref().map(|formula| samples.total(formula)), [Some(6.0), None, None]);
+    assert_eq!(formulas.each_ref().map(|formula| samples.mean(formula)), [Some(3.0), Some(5.0), None]);
     assert_eq!((samples.values(&formulas[1]), samples.values(&formulas[2])), (vec![Some(5.0), None], vec![None; 2]));
 }
 
@@ -293,8 +307,7 @@ fn totals_give_ratios_always_and_counts_where_calls_are_known() {
         let run = &mut recording.run;
         run.counters = vec![Counter::named("TCC_HIT_sum"), Counter::named("TCC_MISS_sum")];
         run.kernel_totals = vec![KernelTotal { calls, total_ns: Some(400), ..KernelTotal::default() }];
-        let total =
-            |(counter, sum)| CounterTotal { counter: profboard_model::CounterId(counter), sum, ..Default::default() };
+        let total = |(counter, sum)| CounterTotal { counter: CounterId(counter), sum, ..Default::default() };
         run.counter_totals = [(0, 20.0), (0, 40.0), (1, 20.0)].map(total).to_vec();
         ["17.3.cache-hit", "17.3.hits", "7.2.kernel-time"].map(|id| recording.metric(id).mean)
     };

@@ -11,17 +11,26 @@ use crate::statistics::known_sum;
 #[derive(Default)]
 pub(super) struct CounterSums {
     sums: FxHashMap<(KernelId, CounterId), (u64, f64)>,
+    /// One column's sums by kernel, which spares hashing for each value. All are `None` between columns.
+    open: Vec<Option<(u64, f64)>>,
 }
 
 impl CounterSums {
     pub fn add(&mut self, column: &CounterColumn, log: &DispatchLog) {
+        let mut opened = Vec::new();
         for (&dispatch, value) in column.dispatches.iter().zip(&column.values) {
-            if let Some(kernel) = log.kernel_of(dispatch) {
-                let (dispatches, sum) = self.sums.entry((kernel, column.counter)).or_default();
-                *dispatches += 1;
-                *sum += value;
+            let Some(kernel) = log.kernel_of(dispatch) else { continue };
+            if kernel.index() >= self.open.len() {
+                self.open.resize(kernel.index() + 1, None);
             }
+            let (dispatches, sum) = self.open[kernel.index()].get_or_insert_with(|| {
+                opened.push(kernel);
+                self.sums.get(&(kernel, column.counter)).copied().unwrap_or_default()
+            });
+            (*dispatches, *sum) = (*dispatches + 1, *sum + value);
         }
+        let closed = |kernel: KernelId| Some(((kernel, column.counter), self.open[kernel.index()].take()?));
+        self.sums.extend(opened.into_iter().filter_map(closed));
     }
 
     pub fn summarize(self, run: &Run) -> Vec<CounterSummary> {

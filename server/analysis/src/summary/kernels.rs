@@ -8,13 +8,12 @@ use std::thread;
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
     Dispatch, DispatchIndex, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse,
-    Resources, Run, Scope, Shape, Stats, Summary,
+    Resources, Run, Scope, Shape, Stats, Summary, worker_threads,
 };
 use rustc_hash::FxBuildHasher;
 
 use crate::statistics::{duration_stats, known_sum};
 
-const MAX_THREADS: usize = 4;
 const SHARED_FROM_DISPATCHES: usize = 200_000;
 
 /// Every dispatch, in twelve bytes.
@@ -82,8 +81,7 @@ impl DispatchLog {
             }
             part
         };
-        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        let threads = if self.kernels.len() < SHARED_FROM_DISPATCHES { 1 } else { cores() };
+        let threads = if self.kernels.len() < SHARED_FROM_DISPATCHES { 1 } else { worker_threads() };
         thread::scope(|scope| {
             let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
             let joined = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));

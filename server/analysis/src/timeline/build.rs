@@ -116,16 +116,20 @@ impl TimelineBuilder {
             NodeOutput { proportions: self.proportions, first_rare: timeline.first_rare, next_id: 0, write };
         let mut has_all_gpu_work = run.kernel_totals.is_empty()
             && self.untimed[EventKind::Kernel as usize] + self.untimed[EventKind::Copy as usize] == 0;
-        for (track, (place, lists)) in tracks.iter().enumerate() {
-            let lanes = Vec::from_iter(lists.iter().map(|list| list.lane).collect::<BTreeSet<_>>());
-            let events = events_of(&[track]).map(|(_, event)| event);
-            let buried = add_track(&mut timeline, *place, lanes, events, &mut output)?;
-            has_all_gpu_work &= buried == 0 || place.kind < EventKind::Kernel;
-        }
-        if has_all_gpu_work {
-            let measure = |tracks: Vec<usize>| usage::measure(&timeline, tracks.clone(), events_of(&tracks), None);
-            timeline.usage = gpus(&timeline).into_iter().map(measure).collect();
-        }
+        let (communication, gpus) = (timeline.communication.clone(), gpus(tracks.iter().map(|(place, _)| *place)));
+        let measure = |tracks: Vec<usize>| usage::measure(&communication, tracks.clone(), events_of(&tracks), None);
+        std::thread::scope(|scope| {
+            let usage = scope.spawn(|| gpus.into_iter().map(measure).collect());
+            for (track, (place, lists)) in tracks.iter().enumerate() {
+                let lanes = Vec::from_iter(lists.iter().map(|list| list.lane).collect::<BTreeSet<_>>());
+                let events = events_of(&[track]).map(|(_, event)| event);
+                let buried = add_track(&mut timeline, *place, lanes, events, &mut output)?;
+                has_all_gpu_work &= buried == 0 || place.kind < EventKind::Kernel;
+            }
+            let usage = usage.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            timeline.usage = if has_all_gpu_work { usage } else { Vec::new() };
+            Ok(())
+        })?;
         Ok(Some(Built { timeline, names }))
     }
 
@@ -189,15 +193,14 @@ fn add_track<E>(
 }
 
 /// The tracks of kernels and copies of each GPU that ran kernels, whichever processes they are of.
-fn gpus(timeline: &Timeline) -> Vec<Vec<usize>> {
-    let mut gpus: IndexMap<_, Vec<usize>> = IndexMap::new();
-    for (index, Track { place, .. }) in timeline.tracks.iter().enumerate() {
-        if place.kind >= EventKind::Kernel {
-            // Processes that do not say which GPU they used may each have had their own.
-            let owner = place.process.filter(|_| place.device.is_none());
-            gpus.entry((place.clock, place.device, owner)).or_default().push(index);
-        }
+fn gpus(tracks: impl Iterator<Item = Place>) -> Vec<Vec<usize>> {
+    let mut gpus: IndexMap<_, (Vec<usize>, bool)> = IndexMap::new();
+    for (index, place) in tracks.enumerate().filter(|(_, place)| place.kind >= EventKind::Kernel) {
+        // Processes that do not say which GPU they used may each have had their own.
+        let owner = place.process.filter(|_| place.device.is_none());
+        let (tracks, runs_kernels) = gpus.entry((place.clock, place.device, owner)).or_default();
+        tracks.push(index);
+        *runs_kernels |= place.kind == EventKind::Kernel;
     }
-    let runs_kernels = |track: &usize| timeline.tracks[*track].place.kind == EventKind::Kernel;
-    gpus.into_values().filter(|tracks| tracks.iter().any(runs_kernels)).collect()
+    gpus.into_values().filter_map(|(tracks, runs_kernels)| runs_kernels.then_some(tracks)).collect()
 }

@@ -167,7 +167,7 @@ fn headline(gpus: &[api::GpuTime], longest: Option<&api::IdleGap>, is_range: boo
     }
     text += &format!(" and idle {}.", format::percent(sum(|gpu| gpu.idle_ns) / elapsed));
     if let Some(gap) = longest {
-        let before = gap.after.as_ref().map(|name| format!(", before `{name}`")).unwrap_or_default();
+        let before = gap.after.as_ref().map(|name| format!(", before {}", format::quoted(name))).unwrap_or_default();
         text += &format!(" The longest gap is {}{before}.", format::duration(gap.duration_ns as f64));
     }
     text

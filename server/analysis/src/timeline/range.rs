@@ -71,10 +71,10 @@ impl RangeDurations {
         let headline = match kernels.first() {
             None => format!("No kernel started{whose} in this range."),
             Some(top) => format!(
-                "{dispatches} started{whose} in this range and took {}; {} of that is in `{}`.",
+                "{dispatches} started{whose} in this range and took {}; {} of that is in {}.",
                 format::nanoseconds(kernel_time_ns),
                 format::or_unknown(top.share, format::percent),
-                top.short_name
+                format::quoted(&top.short_name)
             ),
         };
         api::RangeKernels { headline, kernels }

@@ -134,7 +134,7 @@ pub fn usage_within<N: Nodes>(nodes: &N, timeline: &Timeline, range: TimeRange) 
             }
         }
         let events = in_time_order(rows).map(|(row, event)| (kinds[row], event));
-        all.push(usage::measure(timeline, gpu.tracks.clone(), events, Some(bounds)));
+        all.push(usage::measure(&timeline.communication, gpu.tracks.clone(), events, Some(bounds)));
     }
     failure.take().map_or(Ok(all), Err)
 }

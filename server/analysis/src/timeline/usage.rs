@@ -1,6 +1,6 @@
 //! Splits a GPU's time into compute, communication, copies and idle.
 
-use profboard_model::timeline::{Event, EventKind, Gap, NameId, Timeline, Usage};
+use profboard_model::timeline::{Event, EventKind, Gap, NameId, Usage};
 
 pub(super) const LONGEST_GAPS: usize = 10;
 
@@ -12,6 +12,7 @@ struct Union {
 }
 
 impl Union {
+    #[inline]
     fn add(&mut self, start_ns: i64, end_ns: i64) {
         self.covered_ns += (end_ns - start_ns.max(self.reached_ns)).max(0);
         self.reached_ns = self.reached_ns.max(end_ns);
@@ -20,7 +21,7 @@ impl Union {
 
 /// `events` are a GPU's kernels and copies in time order. Without `bounds`, the stretch is from the first to the last.
 pub(super) fn measure(
-    timeline: &Timeline,
+    communicating: &[NameId],
     tracks: Vec<usize>,
     events: impl Iterator<Item = (EventKind, Event)>,
     bounds: Option<(i64, i64)>,
@@ -38,7 +39,7 @@ pub(super) fn measure(
         all.add(start_ns, end_ns);
         if kind == EventKind::Kernel {
             kernels.add(start_ns, end_ns);
-            let communicates = timeline.communication.binary_search(&event.name).is_ok();
+            let communicates = communicating.binary_search(&event.name).is_ok();
             if communicates { &mut communication } else { &mut compute }.add(start_ns, end_ns);
         }
     }
@@ -56,6 +57,7 @@ pub(super) fn measure(
     }
 }
 
+#[inline]
 fn keep_if_long(longest: &mut Vec<Gap>, gap: Gap) {
     let length = |gap: &Gap| gap.end_ns - gap.start_ns;
     if length(&gap) > longest.get(LONGEST_GAPS - 1).map_or(0, length) {

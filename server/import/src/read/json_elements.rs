@@ -7,8 +7,6 @@ use std::thread;
 
 use serde::Deserialize;
 
-const MAX_THREADS: usize = 4;
-
 /// A place after a comma that looks like the start of an element.
 fn guess(bytes: &[u8], from: usize) -> Option<usize> {
     let is_between_objects = |&comma: &usize| {
@@ -38,7 +36,7 @@ pub(crate) fn leading<'a, T: Deserialize<'a>, U: Send>(
     bytes: &'a [u8],
     convert: impl Fn(T, &'a [u8]) -> Option<U> + Sync,
 ) -> (Vec<Vec<U>>, usize) {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let threads = profboard_model::worker_threads();
     let guesses = (1..threads).filter_map(|share| guess(bytes, bytes.len() * share / threads));
     let edges: Vec<usize> = [0].into_iter().chain(guesses).chain([bytes.len()]).collect();
     let parse = |edges: &[usize]| piece(&bytes[edges[0]..edges[1]], &convert);

@@ -33,6 +33,34 @@ impl Timestamp {
     }
 }
 
+/// A number of nothing but digits, and perhaps a decimal point between them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Simple {
+    Whole(i64),
+    Real(f64),
+}
+
+/// The simple number that `bytes` start with, and its length. A shortcut for files of millions of them.
+#[inline]
+pub(crate) fn leading(bytes: &[u8]) -> Option<(Simple, usize)> {
+    const MAX_DIGITS: usize = 18;
+    const POWERS: [f64; MAX_DIGITS] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17];
+    let mut value = 0_i64;
+    let mut digits_from = |start: usize| {
+        let digits = bytes[start..].iter().map(|byte| byte.wrapping_sub(b'0')).take_while(|digit| *digit < 10);
+        digits.map(|digit| value = value.wrapping_mul(10).wrapping_add(digit.into())).count()
+    };
+    let whole = Some(digits_from(0)).filter(|count| (1..=MAX_DIGITS).contains(count))?;
+    if bytes.get(whole) != Some(&b'.') {
+        return Some((Simple::Whole(value), whole));
+    }
+    let decimals = digits_from(whole + 1);
+    // Both sides of the division are then exact, so it rounds as parsing does.
+    let is_exact = whole + decimals <= MAX_DIGITS && value < 1 << f64::MANTISSA_DIGITS;
+    is_exact.then(|| (Simple::Real(value as f64 / POWERS[decimals]), whole + 1 + decimals))
+}
+
 const GROUP_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 pub(crate) fn is_missing(text: &str) -> bool {
@@ -157,6 +185,8 @@ pub(crate) fn exact(text: &str, mark: DecimalMark) -> Result<Timestamp, String> 
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::DecimalMark::{Comma, Point, Unsettled};
     use super::*;
 
@@ -177,6 +207,19 @@ mod tests {
         assert!(float("1,234", Unsettled).unwrap_err().contains("decimal comma"));
         assert!(float("1.5", Comma).is_err());
         assert_eq!(float("N/A", Point), Ok(None));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(2000) })]
+
+        #[test]
+        fn the_shortcut_gives_what_parsing_does(number in r"[0-9]{1,20}(\.[0-9]{0,12})?", rest in "[,=e]{0,2}") {
+            let parsed = number.parse().map_or(Simple::Real(number.parse().unwrap()), Simple::Whole);
+            match leading(format!("{number}{rest}").as_bytes()) {
+                Some(found) => assert_eq!(found, (parsed, number.len())),
+                None => assert!(number.len() > 16),
+            }
+        }
     }
 
     #[test]

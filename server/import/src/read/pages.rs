@@ -10,6 +10,9 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
+/// Stands for null, at half the size of an `Option`. No id, size or time is this low.
+pub(crate) const NULL: i64 = i64::MIN;
+
 const INTERIOR: u8 = 5;
 const LEAF: u8 = 13;
 /// SQLite's own limit. It also ends a walk through pages that point to each other.
@@ -55,6 +58,7 @@ impl Layout {
 #[derive(Default)]
 struct Page {
     number: u32,
+    /// With spare ones at the end, so that a number of any length can be read as eight.
     bytes: Vec<u8>,
     /// The row id of each cell, rising, and where the cell starts.
     cells: Vec<(i64, usize)>,
@@ -69,13 +73,62 @@ pub(crate) struct Cursor {
     path: Vec<Page>,
     /// The depth of the current leaf, and the cell in it.
     place: Option<(usize, usize)>,
+    shape: RowShape,
+}
+
+/// What a row's header says. Most rows have the same as the one before.
+#[derive(Default)]
+struct RowShape {
+    header: Vec<u8>,
+    /// The wanted columns: each one's place among the values, and where it starts in the row.
+    columns: Vec<(usize, usize, Stored)>,
+    row_bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Stored {
+    /// Null, 0 and 1 take no bytes.
+    Constant(i64),
+    Bytes(u8),
+}
+
+impl RowShape {
+    fn learn(&mut self, header: &[u8], places: &[Option<usize>]) -> Option<()> {
+        self.header.clear();
+        self.columns.clear();
+        self.row_bytes = header.len();
+        let mut types = header;
+        varint(&mut types)?;
+        for place in places {
+            let kind = varint(&mut types)?;
+            let length = match kind {
+                0..12 => [0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0][kind as usize],
+                _ => usize::try_from((kind - 12) / 2).ok()?,
+            };
+            if let Some(place) = *place {
+                let stored = match kind {
+                    0 => Stored::Constant(NULL),
+                    1..=6 => Stored::Bytes(length as u8),
+                    8 | 9 => Stored::Constant(kind as i64 - 8),
+                    _ => return None,
+                };
+                self.columns.push((place, self.row_bytes, stored));
+            }
+            self.row_bytes = self.row_bytes.checked_add(length)?;
+        }
+        types.is_empty().then(|| self.header.extend(header))
+    }
 }
 
 /// The number at the start of `bytes`, which it is taken from.
-#[inline]
+#[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for _ in 0..8 {
+    let first = *bytes.split_off_first()?;
+    if first < 0x80 {
+        return Some(first.into());
+    }
+    let mut value = u64::from(first & 0x7f);
+    for _ in 1..8 {
         let byte = *bytes.split_off_first()?;
         value = value << 7 | u64::from(byte & 0x7f);
         if byte < 0x80 {
@@ -112,7 +165,7 @@ impl Cursor {
         file.read_exact_at(&mut header, 0).ok()?;
         let page_bytes = unsigned(&header, 16, 2).map(|size| if size == 1 { 1 << 16 } else { size })?;
         let usable_bytes = page_bytes.checked_sub(header[20].into())?;
-        Some(Self { file, page_bytes, usable_bytes, layout, path: Vec::new(), place: None })
+        Some(Self { file, page_bytes, usable_bytes, layout, path: Vec::new(), place: None, shape: RowShape::default() })
     }
 
     fn load(&mut self, depth: usize, number: u32) -> Option<&Page> {
@@ -120,8 +173,8 @@ impl Cursor {
         let (page, offset) = (&mut self.path[depth], u64::from(number.checked_sub(1)?) * self.page_bytes as u64);
         if page.number != number {
             page.number = 0;
-            page.bytes.resize(self.usable_bytes, 0);
-            self.file.read_exact_at(&mut page.bytes, offset).ok()?;
+            page.bytes.resize(self.usable_bytes + size_of::<i64>(), 0);
+            self.file.read_exact_at(&mut page.bytes[..self.usable_bytes], offset).ok()?;
             page.find_cells()?;
             page.number = number;
         }
@@ -164,34 +217,27 @@ impl Cursor {
     }
 
     /// Puts the wanted columns of the current row in their places.
-    pub fn read(&self, values: &mut [Option<i64>]) -> Option<()> {
+    pub fn read(&mut self, values: &mut [i64]) -> Option<()> {
         let (depth, cell) = self.place?;
         let page = &self.path[depth];
-        let mut bytes = page.bytes.get(page.cells[cell].1..)?;
-        let length = usize::try_from(varint(&mut bytes)?).ok()?;
-        varint(&mut bytes)?;
-        let row = bytes.get(..length).filter(|_| length + LEAF_OVERHEAD <= self.usable_bytes)?;
-        let (mut types, mut body) = row.split_at_checked(usize::try_from(varint(&mut &*row)?).ok()?)?;
-        varint(&mut types)?;
-        for place in &self.layout.places {
-            let kind = varint(&mut types)?;
-            let length = match kind {
-                0..12 => [0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0][kind as usize],
-                _ => usize::try_from((kind - 12) / 2).ok()?,
-            };
-            let bytes = body.split_off(..length)?;
-            if let Some(place) = *place {
-                values[place] = match (kind, bytes) {
-                    (0, _) => None,
-                    (8 | 9, _) => Some(kind as i64 - 8),
-                    (1..=6, [first, rest @ ..]) => {
-                        Some(rest.iter().fold(i64::from(*first as i8), |value, &byte| value << 8 | i64::from(byte)))
-                    }
-                    _ => return None,
-                };
-            }
+        let mut row = page.bytes.get(page.cells[cell].1..)?;
+        let length = usize::try_from(varint(&mut row)?).ok()?;
+        varint(&mut row)?;
+        let header = row.get(..usize::try_from(varint(&mut &*row)?).ok().filter(|bytes| *bytes > 0)?)?;
+        if header != self.shape.header {
+            self.shape.learn(header, &self.layout.places)?;
         }
-        (types.is_empty() && body.is_empty()).then_some(())
+        let room = row.len().checked_sub(size_of::<i64>())?.min(self.usable_bytes.checked_sub(LEAF_OVERHEAD)?);
+        if length != self.shape.row_bytes || length > room {
+            return None;
+        }
+        for &(place, start, stored) in &self.shape.columns {
+            values[place] = match stored {
+                Stored::Constant(value) => value,
+                Stored::Bytes(length) => i64::from_be_bytes(*row[start..].first_chunk()?) >> (64 - 8 * length),
+            };
+        }
+        Some(())
     }
 }
 
@@ -207,7 +253,7 @@ mod tests {
         insert into t select i, substr('some words', abs(i) % 9), (i % 3 - 1) * ((1 << abs(i) % 63) + i), nullif(i % 4, 2) from n;
         delete from t where id % 7 = 0 or id between 900 and 1400;";
 
-    type Rows = Vec<(i64, Option<i64>, Option<i64>)>;
+    type Rows = Vec<(i64, i64, i64)>;
 
     fn database(changes: &str) -> (tempfile::NamedTempFile, Connection) {
         let file = tempfile::NamedTempFile::new().unwrap();
@@ -223,7 +269,7 @@ mod tests {
     fn rows(location: &Path, layout: Layout) -> Option<Rows> {
         let (mut cursor, mut rows, mut from) = (Cursor::open(location, layout)?, Rows::new(), i64::MIN);
         while let Some(id) = cursor.seek(from)? {
-            let mut values = [None; 2];
+            let mut values = [NULL; 2];
             cursor.read(&mut values)?;
             rows.push((id, values[0], values[1]));
             from = id.checked_add(1)?;
@@ -234,8 +280,8 @@ mod tests {
     #[test]
     fn rows_are_those_that_sqlite_gives() {
         let (file, connection) = database("");
-        let mut query = connection.prepare("select id, a, b from t").unwrap();
-        let expected: Rows = query.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
+        let mut query = connection.prepare("select id, a, ifnull(b, ?) from t").unwrap();
+        let expected: Rows = query.query_map([NULL], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
         let layout = layout(&connection).unwrap();
         assert_eq!(layout.id_column.as_deref(), Some("id"));
         assert_eq!(rows(file.path(), layout.clone()).as_ref(), Some(&expected));

@@ -84,7 +84,6 @@ pub(crate) struct Scan<'a> {
 
 impl Scan<'_> {
     const ROWS_PER_RANGE: i64 = 4096;
-    const MAX_THREADS: usize = 4;
 
     /// `parse` runs on the reading threads, and `consume` gets its results on this one, in the table's order.
     pub fn run<T: Send>(&self, parse: impl Fn(&Row) -> T + Sync, consume: impl FnMut(T) -> Result<()>) -> Result<()> {
@@ -99,7 +98,7 @@ impl Scan<'_> {
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         let starts = self.range_starts()?;
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(Self::MAX_THREADS);
+        let threads = profboard_model::worker_threads();
         let query = format!("{} where t.rowid between ?1 and ?2 order by t.rowid", self.select);
         let read_share = |first: usize, sender: &mpsc::SyncSender<Result<Vec<T>>>| -> Result<()> {
             let connection = open(self.file)?;

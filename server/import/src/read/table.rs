@@ -224,7 +224,7 @@ impl Table {
             let is_blank = record.iter().all(|cell| cell.trim().trim_matches('\x1a').is_empty());
             let repeats_header = record.len() >= names.len()
                 && record.iter().zip(names).all(|(cell, name)| folded(trimmed(cell)).eq(folded(name)));
-            let is_fence = record.len() == 1 && record.as_slice().trim() == "```";
+            let is_fence = record.len() == 1 && record.as_slice().trim_start().starts_with("```");
             if !(is_blank || repeats_header || is_fence) {
                 return Ok(Some(&mut self.row));
             }

@@ -113,13 +113,40 @@ pub(crate) struct Line<'a> {
     pub is_terminated: bool,
 }
 
+impl<'a> Line<'a> {
+    #[inline]
+    fn new(with_end: &'a str, number: u64) -> Self {
+        let mut text = with_end;
+        while let Some(b'\r' | b'\n') = text.as_bytes().last() {
+            text = &text[..text.len() - 1];
+        }
+        Self { text, number, is_terminated: with_end.as_bytes().last() == Some(&b'\n') }
+    }
+}
+
+/// Some whole lines.
+pub(crate) struct Block {
+    text: String,
+    /// Where each starts, and then the end of the last.
+    edges: Vec<usize>,
+    first_number: u64,
+}
+
+impl Block {
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        let lines = self.edges.windows(2).map(|edges| &self.text[edges[0]..edges[1]]);
+        lines.zip(self.first_number..).map(|(line, number)| Line::new(line, number))
+    }
+}
+
 impl Lines {
     pub fn open(file: &InputFile) -> Result<Self> {
         let reader = BufReader::with_capacity(BUFFER_BYTES, open(file)?);
         Ok(Self { reader, file: file.clone(), bytes: Vec::new(), repaired: String::new(), number: 0 })
     }
 
-    pub fn next_line(&mut self) -> Result<Option<Line<'_>>> {
+    /// Leaves `bytes` empty at the end of the file.
+    fn read_line(&mut self) -> Result<()> {
         self.bytes.clear();
         self.number += 1;
         let (number, limit) = (self.number, self.file.context().limits.line_bytes);
@@ -134,6 +161,31 @@ impl Lines {
             self.bytes.extend_from_slice(&ahead[..length]);
             self.reader.consume(length);
         }
+        Ok(())
+    }
+
+    /// The next line and as many more as are at hand, which is quicker where they are short.
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
+        self.read_line()?;
+        let ahead = self.reader.buffer();
+        let ahead = &ahead[..ahead.len().min(self.file.context().limits.line_bytes)];
+        let more = &ahead[..memchr::memrchr(b'\n', ahead).map_or(0, |end| end + 1)];
+        let bytes = [&self.bytes, more].concat();
+        self.reader.consume(bytes.len() - self.bytes.len());
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        let mut edges = vec![0];
+        edges.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        edges.extend((!text.ends_with('\n')).then_some(text.len()));
+        let first_number = self.number;
+        self.number += edges.len() as u64 - 2;
+        Ok(Some(Block { text, edges, first_number }))
+    }
+
+    pub fn next_line(&mut self) -> Result<Option<Line<'_>>> {
+        self.read_line()?;
         if self.bytes.is_empty() {
             return Ok(None);
         }
@@ -144,7 +196,7 @@ impl Lines {
                 &self.repaired
             }
         };
-        Ok(Some(Line { text: text.trim_end_matches(['\r', '\n']), number, is_terminated: text.ends_with('\n') }))
+        Ok(Some(Line::new(text, self.number)))
     }
 
     /// The rest of the file, after the lines read so far.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use profboard_analysis::{benchmarks, names, views};
 use profboard_api::{self as api, format};
-use profboard_model::{Dispatch, fact};
+use profboard_model::{DeviceId, Dispatch, Scope, fact};
 
 use super::load::Workload;
 use crate::cli::listings::{KERNEL_HEADINGS, kernel_row};
@@ -76,9 +76,14 @@ fn device(device: &api::Device) -> String {
 }
 
 fn kernels(workload: &Workload, layout: Layout) -> String {
-    let kernels = views::kernels(&workload.run, &workload.summary);
+    let mut kernels = views::kernels(&workload.run, &workload.summary);
     if kernels.is_empty() {
         return String::new();
+    }
+    let is_mixed = is_on_several_kinds(workload);
+    for kernel in kernels.iter_mut().filter(|_| is_mixed) {
+        let api::Durations { calls, total_ns, .. } = kernel.durations;
+        kernel.durations = api::Durations { calls, total_ns, ..Default::default() };
     }
     let numbers: HashMap<&String, usize> = workload.ranking.iter().zip(0..).collect();
     let row = |kernel: &api::Kernel| {
@@ -87,6 +92,14 @@ fn kernels(workload: &Workload, layout: Layout) -> String {
     };
     table(&[&[">#"][..], &KERNEL_HEADINGS].concat(), kernels.iter().take(layout.kernels).map(row))
         + &layout.rest(kernels.len())
+        + if is_mixed { "\nDifferent kinds of GPU have no common median; --gpu-id chooses one." } else { "" }
+}
+
+fn is_on_several_kinds(Workload { run, summary, .. }: &Workload) -> bool {
+    let ran = |id: &DeviceId| summary.kernels.iter().any(|row| row.scope == Scope::Device(*id));
+    let devices: Vec<_> =
+        (0..).map(DeviceId).zip(&run.devices).filter(|(id, _)| ran(id)).map(|(_, gpu)| gpu.clone()).collect();
+    views::architectures(&devices).len().max(views::products(&devices).len()) > 1
 }
 
 fn regions(workload: &Workload, layout: Layout) -> String {
@@ -101,7 +114,7 @@ fn regions(workload: &Workload, layout: Layout) -> String {
         let rank = format::or_unknown(region.rank, |rank| rank.to_string());
         vec![name, rank, layout.time(region.host_exclusive_ns), layout.time(region.host_inclusive_ns)]
     };
-    table(&["Region", ">Rank", ">Own time", ">Time"], regions.iter().take(layout.kernels).map(row))
+    table(&["Region", ">Rank", ">Excl.", ">Incl."], regions.iter().take(layout.kernels).map(row))
         + &layout.rest(regions.len())
 }
 

@@ -5,10 +5,7 @@
 //! runs. A blob is `flags: u8, width: u8, rows: u32, base: i64`, then zstd frames that hold a bitmap of the known rows
 //! (if any is unknown) and `width` planes of bytes.
 
-use std::cell::RefCell;
-
-use zstd::bulk::{Compressor, Decompressor};
-
+use super::{COMPRESSOR, DECOMPRESSOR};
 use crate::error::{Error, Result};
 
 const DELTAS: u8 = 1;
@@ -22,12 +19,6 @@ const MAX_ROWS: usize = 1 << 26;
 const OWN_FRAME_BYTES: usize = 1024;
 /// Which of the two codes is shorter is judged from about this many values.
 const SAMPLED_VALUES: usize = 256;
-
-thread_local! {
-    // Setting a context up costs more than coding a short column, and a run can have thousands of those.
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(1).expect("level 1 is valid"));
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
-}
 
 fn zigzag(difference: i64) -> u64 {
     ((difference << 1) ^ (difference >> 63)) as u64
@@ -110,6 +101,13 @@ fn is_set(bitmap: &[u8], row: usize) -> bool {
     bitmap.get(row / 8).is_some_and(|byte| byte & (1 << (row % 8)) != 0)
 }
 
+/// The codes in the first planes. With their number fixed, this takes many rows at a time.
+fn joined<const PLANES: usize>(planes: &[u8], rows: usize) -> Vec<i64> {
+    let planes: [&[u8]; PLANES] = std::array::from_fn(|plane| &planes[plane * rows..][..rows]);
+    let code = |row| planes.iter().rev().fold(0, |code, plane: &&[u8]| code << 8 | u32::from(plane[row]));
+    (0..rows).map(|row: usize| code(row).into()).collect()
+}
+
 impl Column {
     pub fn decode(blob: &[u8]) -> Result<Self> {
         Self::unpack(blob).ok_or_else(|| Error::damaged("a column of numbers cannot be decoded"))
@@ -130,18 +128,18 @@ impl Column {
             return None;
         }
 
-        let mut values = vec![0i64; known];
-        for (plane, bytes) in planes.chunks_exact(known.max(1)).enumerate() {
+        let base = i64::from_le_bytes(base);
+        let mut values = [joined::<0>, joined::<1>, joined::<2>, joined::<3>, joined::<4>][width.min(4)](planes, known);
+        for (plane, bytes) in planes.chunks_exact(known.max(1)).enumerate().skip(4) {
             values.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= i64::from(byte) << (8 * plane));
         }
-        let mut base = i64::from_le_bytes(base);
         if flags & DELTAS == 0 {
             values.iter_mut().for_each(|code| *code = code.wrapping_add(base));
         } else {
-            for code in &mut values {
-                base = base.wrapping_add(unzigzag(*code as u64));
-                *code = base;
-            }
+            values.iter_mut().fold(base, |before, code| {
+                *code = before.wrapping_add(unzigzag(*code as u64));
+                *code
+            });
         }
         if !bitmap.is_empty() {
             let mut known = values.into_iter();
@@ -162,9 +160,12 @@ impl Column {
     }
 
     /// For a column from [`encode_floats`].
-    pub fn floats(&self) -> impl Iterator<Item = f64> {
-        let are_bits = self.flags & FLOAT_BITS != 0;
-        self.values.iter().map(move |&value| if are_bits { f64::from_bits(value as u64) } else { value as f64 })
+    pub fn add_floats_to(&self, floats: &mut Vec<f64>) {
+        if self.flags & FLOAT_BITS == 0 {
+            floats.extend(self.values.iter().map(|&value| value as f64));
+        } else {
+            floats.extend(self.values.iter().map(|&bits| f64::from_bits(bits as u64)));
+        }
     }
 }
 
@@ -207,8 +208,9 @@ mod tests {
 
         #[test]
         fn floats_come_back_bit_for_bit(values in floats()) {
-            let decoded: Vec<u64> = Column::decode(&encode_floats(&values)).unwrap().floats().map(f64::to_bits).collect();
-            prop_assert_eq!(decoded, values.into_iter().map(f64::to_bits).collect::<Vec<_>>());
+            let mut decoded = Vec::new();
+            Column::decode(&encode_floats(&values)).unwrap().add_floats_to(&mut decoded);
+            prop_assert!(decoded.into_iter().map(f64::to_bits).eq(values.into_iter().map(f64::to_bits)));
         }
 
         #[test]

@@ -5,19 +5,11 @@
 //! `rows: u32`, then for each column `planes: u8`, and for each plane `length: u32` and its frame. A plane that zstd
 //! cannot shorten is kept as it is.
 
-use std::cell::RefCell;
-
-use zstd::bulk::{Compressor, Decompressor};
-
+use super::{COMPRESSOR, DECOMPRESSOR};
 use crate::error::{Error, Result};
 
 /// Keeps a damaged header from claiming all memory.
 const MAX_ROWS: usize = 1 << 26;
-
-thread_local! {
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(1).expect("level 1 is valid"));
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
-}
 
 pub(crate) fn pack<const COLUMNS: usize>(rows: impl Iterator<Item = [i64; COLUMNS]>) -> Result<Vec<u8>> {
     let rows: Vec<[i64; COLUMNS]> = rows.collect();

@@ -1,7 +1,7 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
 use super::globals::VERSION;
-use super::line::RECORD_START;
+use super::line::{FieldLists, RECORD_START, unindented};
 use super::nodes::Nodes;
 use super::read_ahead::each_line;
 use super::record::{Consumer, Contents, Record};
@@ -10,52 +10,76 @@ use crate::input::InputFile;
 
 /// With `output=stdout` the program's own output comes first.
 pub(super) fn recognise(file: &InputFile) -> bool {
-    file.head().lines().any(|line| matches!(kind(line.trim_start()), Some("node" | "ctx" | "globals")))
+    file.head().lines().any(|line| kind(line.trim_start()).is_some())
 }
 
-fn kind(line: &str) -> Option<&str> {
-    let rest = line.strip_prefix(RECORD_START)?;
-    Some(&rest[..rest.bytes().position(|byte| byte == b',').unwrap_or(rest.len())])
+#[derive(Clone, Copy)]
+enum Kind {
+    Node,
+    Measurement,
+    Globals,
+}
+
+#[inline]
+fn kind(line: &str) -> Option<Kind> {
+    match line.strip_prefix(RECORD_START)?.as_bytes() {
+        [b'c', b't', b'x'] | [b'c', b't', b'x', b',', ..] => Some(Kind::Measurement),
+        other => match other.split(|byte| *byte == b',').next()? {
+            b"node" => Some(Kind::Node),
+            b"globals" => Some(Kind::Globals),
+            _ => None,
+        },
+    }
 }
 
 pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
     let mut nodes = Nodes::new(file.context().limits.nesting);
-    let mut record = Record::default();
+    let (mut record, mut lists) = (Record::default(), FieldLists::default());
     let mut globals: Option<Vec<(String, String)>> = None;
     let (mut records, mut has_started, mut is_cut, mut is_padded) = (0, false, false, false);
     let mut stray_lines: Option<(u64, u64)> = None;
     let wants_records = consumer.wants(&nodes.names.attributes);
-    each_line(file, wants_records, |line, fields, parsed| {
+    each_line(file, wants_records, |line, found| {
         // A value can end in a space, but the first record never does unless every line was padded.
         if !has_started {
             is_padded = line.text.ends_with([' ', '\t']);
         }
-        let text = if is_padded { line.text.trim() } else { line.text.trim_start() };
+        let text = if is_padded { line.text.trim() } else { unindented(line.text) };
         let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
-        let mut parse = || parsed.filter(|_| !is_padded).unwrap_or_else(|| fields.parse(text)).map_err(str::to_owned);
+        let lists = &mut lists;
+        let parse = move || {
+            let lists = lists;
+            let fields = found.filter(|_| !is_padded).unwrap_or_else(|| {
+                lists.clear();
+                lists.parse(text).map(|parsed| lists.fields(&parsed))
+            });
+            fields.map_err(str::to_owned)
+        };
         match kind(text) {
             // With no globals after it, an unfinished record may have lost the end of its last number.
-            Some("node" | "ctx") if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) => {
+            Some(Kind::Node | Kind::Measurement)
+                if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) =>
+            {
                 is_cut = true
             }
-            Some("node") => match parse().and_then(|()| nodes.define(fields, text)) {
+            Some(Kind::Node) => match parse().and_then(|fields| nodes.define(&fields, text)) {
                 Ok(()) => {}
                 Err(_) if !line.is_terminated => is_cut = true,
                 Err(cause) => return Err(refuse(&cause)),
             },
-            Some("ctx") => {
+            Some(Kind::Measurement) => {
                 records += 1;
                 if consumer.wants(&nodes.names.attributes) {
-                    match parse().and_then(|()| nodes.expand(fields, text, &mut record)) {
+                    match parse().and_then(|fields| nodes.expand(&fields, text, &mut record)) {
                         Ok(()) => consumer.record(&nodes.names, &mut record)?,
                         Err(cause) => consumer.bad_record(&cause),
                     }
                 }
             }
-            Some("globals") if globals.is_some() => {
+            Some(Kind::Globals) if globals.is_some() => {
                 return Err(refuse("a second globals record: two jobs wrote to this file, or two files were joined"));
             }
-            Some("globals") => match parse().and_then(|()| nodes.globals(fields, text)) {
+            Some(Kind::Globals) => match parse().and_then(|fields| nodes.globals(&fields, text)) {
                 Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
                     globals = Some(found)
                 }

@@ -9,6 +9,7 @@ use super::attribute::{AttributeId, Declaration, Role};
 use super::line::{Fields, unescape};
 use super::metric::Quantity;
 use super::record::{Names, PathId, Record, Value, too_deep};
+use crate::read::number::Simple;
 
 const NAME: u64 = 8;
 const TYPE: u64 = 9;
@@ -120,10 +121,10 @@ impl Nodes {
     }
 
     pub fn define(&mut self, fields: &Fields, line: &str) -> Result<(), String> {
-        let (Some(id), &[attribute_id], [data]) = (fields.id, &fields.attributes[..], &fields.data[..]) else {
+        let (Some(id), &[attribute_id], [data]) = (fields.id, fields.attributes, fields.data) else {
             return Err("a node needs one id, one attribute and one value".to_owned());
         };
-        let text = unescape(&line[data.clone()]);
+        let text = unescape(&line[data.text.clone()]);
         let parent = fields.parent.map(|parent| self.index(parent)).transpose()?;
         let attribute = match self.attribute(attribute_id) {
             Err(_) if self.describes_an_attribute(parent) => None,
@@ -202,7 +203,7 @@ impl Nodes {
 
     pub fn expand(&mut self, fields: &Fields, line: &str, record: &mut Record) -> Result<(), String> {
         record.clear();
-        for &id in &fields.refs {
+        for &id in fields.refs {
             let node = &self.nodes[self.index(id)? as usize];
             record.path = self.names.join(record.path, node.path)?;
             record.call_stack = self.names.join(record.call_stack, node.call_stack)?;
@@ -212,10 +213,15 @@ impl Nodes {
                 next = detail.above;
             }
         }
-        for (&id, data) in fields.attributes.iter().zip(&fields.data) {
+        for (&id, data) in fields.attributes.iter().zip(fields.data) {
             let attribute = self.attribute(id)?;
-            let value = self.names.value(attribute, &unescape(&line[data.clone()]))?;
-            match (self.names.attributes[attribute].role, value) {
+            let role = self.names.attributes[attribute].role;
+            let value = match (role, data.number) {
+                (Role::Metric | Role::Field(_), Some(Simple::Whole(whole))) => Some(Value::Whole(whole)),
+                (Role::Metric, Some(Simple::Real(real))) => Some(Value::Real(real)),
+                _ => self.names.value(attribute, &unescape(&line[data.text.clone()]))?,
+            };
+            match (role, value) {
                 (_, None) => {}
                 (Role::Path(kind), Some(Value::Text(name))) => {
                     record.path = self.names.child(record.path, name, kind)?
@@ -229,7 +235,7 @@ impl Nodes {
     /// Names and values of a globals line. Where a name repeats, its current value comes last.
     pub fn globals(&self, fields: &Fields, line: &str) -> Result<Vec<(String, String)>, String> {
         let mut values = Vec::new();
-        for &id in &fields.refs {
+        for &id in fields.refs {
             let start = values.len();
             let lineage = self.lineage(Some(self.index(id)?));
             values.extend(lineage.filter_map(|(attribute, text)| Some((attribute?, text.to_owned()))));
@@ -238,8 +244,8 @@ impl Nodes {
                 return Err("the globals repeat the same nodes over and over".to_owned());
             }
         }
-        for (&id, data) in fields.attributes.iter().zip(&fields.data) {
-            values.push((self.attribute(id)?, unescape(&line[data.clone()]).into_owned()));
+        for (&id, data) in fields.attributes.iter().zip(fields.data) {
+            values.push((self.attribute(id)?, unescape(&line[data.text.clone()]).into_owned()));
         }
         let named = values.into_iter().map(|(attribute, text)| (&self.names.attributes[attribute], text));
         Ok(named

@@ -1,5 +1,7 @@
 //! Gathers a file's records by place, and hands the result to the run.
 
+use std::hash::{Hash, Hasher};
+
 use indexmap::IndexMap;
 use profboard_model::{Device, Process, RunBuilder};
 use rustc_hash::FxBuildHasher;
@@ -14,7 +16,7 @@ use super::{Source, gpu, tree};
 use crate::error::Result;
 
 /// What tells the records of a profile apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place {
     pub path: PathId,
     pub rank: Option<u32>,
@@ -22,6 +24,16 @@ pub(super) struct Place {
     pub activity: Option<TextId>,
     pub copy_direction: Option<TextId>,
     pub device: Option<i64>,
+}
+
+/// In fewer steps than a derived hash takes, since every record is looked up.
+impl Hash for Place {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.path.hash(state);
+        state
+            .write_u64(u64::from(self.rank.unwrap_or(0)) << 32 | u64::from(self.kernel.or(self.activity).unwrap_or(0)));
+        self.device.inspect(|device| device.hash(state));
+    }
 }
 
 #[derive(Default)]

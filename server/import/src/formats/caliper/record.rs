@@ -66,6 +66,7 @@ impl Names {
     }
 
     /// `below`, continued from `above`.
+    #[inline]
     pub fn join(&mut self, above: PathId, below: PathId) -> Result<PathId, String> {
         if above == PathId::OUTSIDE || below == PathId::OUTSIDE {
             return Ok(above.max(below));
@@ -148,6 +149,7 @@ impl Record {
     }
 
     /// Takes any value but a level of a path. Of two values for one purpose, the first stays.
+    #[inline]
     pub fn set(&mut self, attribute: AttributeId, role: Role, value: Value) {
         match (role, value) {
             (Role::Metric, Value::Whole(whole)) => self.metrics.push((attribute, whole as f64)),

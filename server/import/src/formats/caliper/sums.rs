@@ -31,6 +31,7 @@ impl Sums {
         }
     }
 
+    #[inline]
     fn add(&mut self, statistic: Statistic, entry: Entry) {
         match self.0.binary_search_by_key(&entry.attribute, |known| known.attribute) {
             Ok(index) => {

@@ -1,6 +1,9 @@
 //! Events as a file gives them, before they have a place in a run.
 
-use profboard_model::{KernelId, Launch, SpanKind};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use profboard_model::{KernelId, LaneId, Launch, LaunchId, SpanKind};
 
 use super::id_map::Key;
 use crate::read::number::Timestamp;
@@ -51,10 +54,23 @@ impl Interval {
     }
 }
 
-pub(super) struct Launched {
+/// What ran, how and where. Launches that share one are recorded more quickly.
+pub(super) struct Setting {
     pub kernel: KernelId,
     pub launch: Launch,
     pub place: Place,
+    /// Given out by the recorder, once it keeps a launch.
+    pub ids: OnceCell<(LaunchId, LaneId)>,
+}
+
+impl Setting {
+    pub fn new(kernel: KernelId, launch: Launch, place: Place) -> Rc<Self> {
+        Rc::new(Self { kernel, launch, place, ids: OnceCell::new() })
+    }
+}
+
+pub(super) struct Launched {
+    pub setting: Rc<Setting>,
     pub time: Interval,
     pub source_id: Option<i64>,
     pub correlation: Option<i64>,

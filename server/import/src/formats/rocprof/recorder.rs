@@ -141,6 +141,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         !matches!(self.slots.get(key), Slot::Unknown)
     }
 
+    #[inline]
     pub fn launch(&mut self, launched: Launched) -> Result<()> {
         if let Some(key) = launched.key {
             *self.slots.slot(key) = Slot::Absent;
@@ -240,22 +241,24 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     /// The dispatch that this launch is: a new one, or the same occurrence of its kernel in an earlier pass.
     fn line_up(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
         let Some(pass) = self.pass else { return self.emit(launched) };
-        let lineup = self.lineups.entry(launched.kernel).or_insert_with(|| Lineup { pass, ..Lineup::default() });
+        let lineup =
+            self.lineups.entry(launched.setting.kernel).or_insert_with(|| Lineup { pass, ..Lineup::default() });
         lineup.seen_in_this_pass += 1;
         if lineup.pass != pass {
             return Ok(lineup.dispatches.get(lineup.seen_in_this_pass - 1).copied().flatten());
         }
         let index = self.emit(launched)?;
-        self.lineups.entry(launched.kernel).or_default().dispatches.push(index);
+        self.lineups.entry(launched.setting.kernel).or_default().dispatches.push(index);
         Ok(index)
     }
 
     fn emit(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
         let Some((start_ns, duration_ns)) = self.times(launched.time) else { return Ok(None) };
-        let (launch, lane) = (self.builder.launch(launched.launch), self.lane(launched.place));
-        let Launched { kernel, source_id, correlation, .. } = *launched;
+        let Launched { ref setting, source_id, correlation, .. } = *launched;
+        let (launch, lane) =
+            *setting.ids.get_or_init(|| (self.builder.launch(setting.launch), self.lane(setting.place)));
         Ok(Some(self.builder.dispatch(Dispatch {
-            kernel,
+            kernel: setting.kernel,
             launch,
             lane,
             start_ns,

@@ -47,9 +47,6 @@ impl Sheet {
         let mut raw = RawLines::default();
         let mut table = Table::open(&self.file, &self.header)?;
         while let Some(row) = table.next_ragged_row()? {
-            if row.record.len() == 1 && row.text(Column(0)).starts_with("```") {
-                continue;
-            }
             if let Some(name) = name
                 && (row.record.len() > width || row.text(name).contains('"'))
             {

@@ -4,7 +4,7 @@ use profboard_model::{Counter, KernelId, LabelId, Launch, Resources, Shape, Span
 use rusqlite::Row;
 
 use super::database::{Cache, Database, axes};
-use super::event::{Interval, Launched, Place, Timed};
+use super::event::{Interval, Launched, Place, Setting, Timed};
 use super::id_map::Key;
 use super::location::{self, Location};
 use super::recorder::Recorder;
@@ -140,7 +140,13 @@ fn read_operations(database: &Database, has_counters: bool, out: &mut Recorder) 
                 let in_workgroups =
                     if in_work_items.get(call_name, takes_work_items)? { Some(false) } else { as_given };
                 let (launch, key) = (launch_of(row, in_workgroups), id.filter(|_| has_counters).map(Key::new));
-                out.launch(Launched { kernel, launch, place, time, source_id: id, correlation: call, key })
+                out.launch(Launched {
+                    setting: Setting::new(kernel, launch, place),
+                    time,
+                    source_id: id,
+                    correlation: call,
+                    key,
+                })
             }
         }
     })

@@ -203,6 +203,7 @@ impl Columns {
 }
 
 /// A counter's value. Nearly all are short whole numbers, which need none of the care that other numbers do.
+#[inline]
 pub(super) fn counter_value(row: &Row, column: Column) -> Result<Option<f64>> {
     let cell = row.record.as_byte_record().get(column.0).unwrap_or_default();
     let digits = cell.strip_suffix(b".0").unwrap_or(cell);

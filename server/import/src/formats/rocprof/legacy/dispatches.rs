@@ -8,7 +8,7 @@ use super::BARRIER;
 use super::spelling::with_case_restored;
 use crate::error::Result;
 use crate::formats::rocprof::database::Database;
-use crate::formats::rocprof::event::{Interval, Launched, Place};
+use crate::formats::rocprof::event::{Interval, Launched, Place, Setting};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
 use crate::formats::rocprof::rows::{self, Sheet};
@@ -155,16 +155,16 @@ impl Layout {
             accum_vgprs: row.integer(self.accum_vgprs)?,
             sgprs: row.integer(self.sgprs)?,
         };
+        let launch = Launch { shape: Shape::flat(size(self.grid)?, size(self.workgroup)?), resources };
+        let place = Place {
+            pid: row.integer(self.pid)?,
+            gpu: row.integer(self.gpu)?,
+            queue: row.integer(self.queue)?,
+            stream: row.integer(self.stream)?,
+            thread: None,
+        };
         let launched = Launched {
-            kernel: out.kernel(&name),
-            launch: Launch { shape: Shape::flat(size(self.grid)?, size(self.workgroup)?), resources },
-            place: Place {
-                pid: row.integer(self.pid)?,
-                gpu: row.integer(self.gpu)?,
-                queue: row.integer(self.queue)?,
-                stream: row.integer(self.stream)?,
-                thread: None,
-            },
+            setting: Setting::new(out.kernel(&name), launch, place),
             time: row.interval(self.start, self.end)?,
             source_id: row.integer(self.index)?,
             correlation: row.integer(self.correlation)?.filter(|id| *id != 0),

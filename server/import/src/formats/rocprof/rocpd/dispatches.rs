@@ -1,6 +1,7 @@
 //! Kernel launches.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use profboard_model::{KernelId, Launch, Resources, Shape};
 use rusqlite::Row;
@@ -9,42 +10,46 @@ use rustc_hash::FxHashMap;
 use super::{DISPATCHES, RealIds};
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
-use crate::formats::rocprof::event::{Interval, Launched, Place};
+use crate::formats::rocprof::event::{Interval, Launched, Place, Setting};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
-use crate::read::pages::{Cursor, Layout};
+use crate::read::pages::{Cursor, Layout, NULL};
 use crate::read::sqlite::{integer, text};
 
 /// For each event of a replayed kernel's later passes, the event of its first.
 pub(super) type Replays = FxHashMap<i64, i64>;
 
-const NEEDED: &str = "kernel_id event_id start end agent_id";
-const OPTIONAL: &str = "pid queue_id stream_id dispatch_id group_segment_size private_segment_size \
-                        grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z";
+const NEEDED: &str = "event_id start end kernel_id agent_id";
+const OPTIONAL: &str = "pid queue_id stream_id group_segment_size private_segment_size grid_size_x grid_size_y \
+                        grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z dispatch_id";
 /// The needed columns, the optional ones, and the `stack_id` of the event.
-type Values = [Option<i64>; 18];
-const EVENT_ID: usize = 1;
+type Values = [i64; 18];
+/// The columns from `kernel_id` to the last size, which most rows share with many others.
+type Shared = [i64; 13];
+const EVENT_ID: usize = 0;
 const STACK_ID: usize = 17;
+const REMEMBERED_SETTINGS: usize = 1 << 15;
 
-/// The symbol's id, and the launch without its kernel.
-fn launched(values: Values, pids: &RealIds, has_values: bool) -> (Option<i64>, Launched) {
-    let [symbol, event, start, end, gpu, pid, queue, stream, source_id, lds, scratch, sizes @ .., stack] = values;
+fn known(value: i64) -> Option<i64> {
+    (value != NULL).then_some(value)
+}
+
+/// `symbol` gives the kernel of a symbol's id, and the resources that it always takes.
+fn setting(
+    values: &Shared,
+    pids: &RealIds,
+    symbol: impl FnOnce(Option<i64>) -> Result<(KernelId, Resources)>,
+) -> Result<Rc<Setting>> {
+    let [symbol_id, gpu, pid, queue, stream, lds, scratch, sizes @ ..] = values.map(known);
     let axes = |first: usize| {
         let size = |axis: usize| u64::try_from(sizes[first + axis]?).ok().filter(|size| *size > 0);
         Some([size(0)?, size(1)?, size(2)?])
     };
-    let [lds_bytes, scratch_bytes] = [lds, scratch].map(|bytes| bytes?.try_into().ok());
-    let resources = Resources { lds_bytes, scratch_bytes, ..Resources::default() };
-    let launched = Launched {
-        kernel: KernelId::default(),
-        launch: Launch { shape: Shape { grid: axes(0), workgroup: axes(3) }, resources },
-        place: Place { gpu, pid: pids.get(pid), queue, stream, thread: None },
-        time: Interval::new(start, end),
-        source_id,
-        correlation: stack.filter(|id| *id != 0),
-        key: event.filter(|_| has_values).map(Key::new),
-    };
-    (symbol, launched)
+    let ((kernel, fixed), [lds, scratch]) = (symbol(symbol_id)?, [lds, scratch].map(|bytes| bytes?.try_into().ok()));
+    let resources =
+        Resources { lds_bytes: lds.or(fixed.lds_bytes), scratch_bytes: scratch.or(fixed.scratch_bytes), ..fixed };
+    let launch = Launch { shape: Shape { grid: axes(0), workgroup: axes(3) }, resources };
+    Ok(Setting::new(kernel, launch, Place { gpu, pid: pids.get(pid), queue, stream, thread: None }))
 }
 
 /// What the query gives for a range of rows, read from the file's pages.
@@ -53,14 +58,14 @@ fn from_pages(location: &Path, layouts: &[Layout; 2], [from, to]: [i64; 2]) -> O
     let (mut dispatches, mut events) = (dispatches?, events?);
     let (mut rows, mut next) = (Vec::with_capacity(usize::try_from(to - from + 1).ok()?), from);
     while let Some(id) = dispatches.seek(next)?.filter(|id| *id <= to) {
-        let mut values = Values::default();
-        dispatches.read(&mut values)?;
-        if let Some(event) = values[EVENT_ID]
+        rows.push([NULL; _]);
+        let values = rows.last_mut()?;
+        dispatches.read(values)?;
+        if let Some(event) = known(values[EVENT_ID])
             && events.seek(event)? == Some(event)
         {
-            events.read(&mut values)?;
+            events.read(values)?;
         }
-        rows.push(values);
         next = id.checked_add(1)?;
     }
     Some(rows)
@@ -72,36 +77,40 @@ pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &
     let select = format!(
         "select t.{needed}, {optional}, e.stack_id from {{{DISPATCHES}}} t left join {{rocpd_event}} e on e.id = t.event_id"
     );
-    let parse = |row: &Row| -> Values { std::array::from_fn(|column| integer(row, column)) };
+    let parse = |row: &Row| -> Values { std::array::from_fn(|column| integer(row, column).unwrap_or(NULL)) };
     let columns: Vec<_> = NEEDED.split(' ').chain(OPTIONAL.split(' ')).zip(0..).collect();
     let events = database.layout("rocpd_event", &[("stack_id", STACK_ID)]);
     let events = events.filter(|layout| layout.id_column.as_deref() == Some("id"));
     let (layouts, location) =
         (database.layout(DISPATCHES, &columns).zip(events).map(<[_; 2]>::from), database.file.location());
     let shortcut = |range| from_pages(location, layouts.as_ref()?, range);
-    let mut symbols = Cache::new();
+    let (mut symbols, mut settings) = (Cache::new(), FxHashMap::<Shared, Rc<Setting>>::default());
     let mut first_events: IdMap<Option<(KernelId, u32)>> = IdMap::default();
     let mut replays = Replays::default();
     database.scan_with_shortcut(DISPATCHES, &select, shortcut, parse, |values| {
-        let (symbol, mut launched) = launched(values, pids, has_values);
-        let (kernel, fixed) = symbols.get(symbol, || kernel(database, symbol, out))?;
-        if let (Some(event), Some(id @ 1..)) = (launched.key, launched.source_id) {
-            match first_events.slot(Key { scope: launched.place.pid.unwrap_or_default(), id }) {
-                Some((first_kernel, first)) if *first_kernel == kernel => {
+        let [event, start, end, shared @ .., source_id, stack] = values;
+        let setting = match settings.get(&shared) {
+            Some(setting) => Rc::clone(setting),
+            None => {
+                if settings.len() == REMEMBERED_SETTINGS {
+                    settings.clear();
+                }
+                let new = setting(&shared, pids, |id| symbols.get(id, || kernel(database, id, out)))?;
+                Rc::clone(settings.entry(shared).or_insert(new))
+            }
+        };
+        let (key, source_id) = (known(event).filter(|_| has_values).map(Key::new), known(source_id));
+        if let (Some(event), Some(id @ 1..)) = (key, source_id) {
+            match first_events.slot(Key { scope: setting.place.pid.unwrap_or_default(), id }) {
+                Some((first_kernel, first)) if *first_kernel == setting.kernel => {
                     replays.insert(event.id, (*first).into());
                     return Ok(());
                 }
-                slot => *slot = u32::try_from(event.id).ok().map(|event| (kernel, event)),
+                slot => *slot = u32::try_from(event.id).ok().map(|event| (setting.kernel, event)),
             }
         }
-        let own = launched.launch.resources;
-        launched.kernel = kernel;
-        launched.launch.resources = Resources {
-            lds_bytes: own.lds_bytes.or(fixed.lds_bytes),
-            scratch_bytes: own.scratch_bytes.or(fixed.scratch_bytes),
-            ..fixed
-        };
-        out.launch(launched)
+        let (time, correlation) = (Interval::new(known(start), known(end)), known(stack).filter(|id| *id != 0));
+        out.launch(Launched { setting, time, source_id, correlation, key })
     })?;
     Ok(replays)
 }

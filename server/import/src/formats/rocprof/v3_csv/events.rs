@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::agents::{self, Agents};
 use super::{FileSet, Kind};
 use crate::error::Result;
-use crate::formats::rocprof::event::{Launched, Place, Timed, span_kind};
+use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
 use crate::formats::rocprof::rows::{Sheet, interval};
@@ -180,7 +180,7 @@ impl Reader<'_> {
             *self.kernels.slot(key) = Some(kernel);
         }
         let (launch, source_id) = (columns.launch(row)?, row.integer(columns.id)?);
-        out.launch(Launched { kernel, launch, place, time, source_id, correlation, key })
+        out.launch(Launched { setting: Setting::new(kernel, launch, place), time, source_id, correlation, key })
     }
 
     fn read_trace(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {

@@ -7,7 +7,7 @@ use super::Catalogue;
 use super::records::{self, Axes, Collected, Event, Item};
 use crate::error::Result;
 use crate::formats::rocprof::database::Cache;
-use crate::formats::rocprof::event::{Interval, Launched, Place, Timed, span_kind};
+use crate::formats::rocprof::event::{Interval, Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
 use crate::input::InputFile;
@@ -78,7 +78,13 @@ impl<'a> Reader<'a, '_, '_> {
         let Timed { time, correlation, .. } = timed(dispatch, place);
         let key = info.dispatch_id.filter(|_| self.catalogue.has_counters).map(Key::new);
         let launch = Launch { shape: Shape { grid, workgroup }, resources };
-        self.out.launch(Launched { kernel, launch, place, time, source_id: info.dispatch_id, correlation, key })
+        self.out.launch(Launched {
+            setting: Setting::new(kernel, launch, place),
+            time,
+            source_id: info.dispatch_id,
+            correlation,
+            key,
+        })
     }
 
     fn collect(&mut self, collected: &Collected) -> Result<()> {
