@@ -23,7 +23,7 @@ fn an_import_reports_its_run_and_the_listings_agree() {
     let gemm = &sandbox.json(&["kernels", "tuned"])[0];
     let figures = ["calls", "total_ns", "min_ns", "median_ns", "p95_ns", "max_ns"].map(|field| &gemm[field]);
     assert_eq!(figures, [3, 9000, 1000, 2000, 5600, 6000]);
-    assert_contains(sandbox.text(&["kernels", "tuned"]), "gemm        3  9.00 µs  94.7%");
+    assert_contains(sandbox.text(&["kernels", "tuned"]), "gemm             3  9.00 µs  94.7%");
     assert_eq!(sandbox.text(&["copies", "tuned"]), "This run has no copies.\n");
     sandbox.assert_sound();
 }

@@ -61,3 +61,24 @@ pub(crate) fn merged<T, K: Ord>(
         Some((list, item))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::statistics::seeded())]
+
+        #[test]
+        fn packed_lists_merge_as_a_stable_sort_would(mut lists in vec(vec(prop_oneof![0..9_u64, any::<u64>()], 0..20), 0..6)) {
+            lists.iter_mut().for_each(|list| list.sort_unstable());
+            let packed: Vec<_> = lists.iter().map(|list| PackedNumbers::new(list.iter().map(|&one| [one]))).collect();
+            let mut sorted: Vec<_> = (0..).zip(lists).flat_map(|(at, list)| list.into_iter().map(move |one| (at, one))).collect();
+            sorted.sort_by_key(|(_, number)| *number);
+            prop_assert_eq!(merged(packed.iter().map(PackedNumbers::iter), |number| *number).collect::<Vec<_>>(), sorted);
+        }
+    }
+}

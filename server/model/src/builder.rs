@@ -14,7 +14,7 @@ use crate::{
 
 /// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
 const EVENTS_PER_BATCH: usize = 1 << 14;
-const COUNTER_VALUES_PER_BATCH: usize = 1 << 21;
+const COUNTER_VALUES_PER_BATCH: usize = 1 << 22;
 
 type Interned<T> = IndexSet<T, FxBuildHasher>;
 

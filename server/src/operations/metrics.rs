@@ -38,10 +38,10 @@ fn report(
     wanted: &[Metric],
 ) -> Result<(api::MetricGpu, Vec<api::Metric>)> {
     let threads = if samples.kernels().len() >= SHARED_FROM_ROWS { worker_threads() } else { 1 };
-    let mut shares = wanted.chunks(wanted.len().div_ceil(threads).max(1));
-    let (record, first) = (reader.record(), shares.next().unwrap_or_default());
-    let describe = |reader: &RunReader, samples: &mut Samples, share: &[Metric]| {
-        metrics::report(samples, catalogue, share, &mut |id| reader.counter(id))
+    let (record, shares) = (reader.record(), metrics::shares(wanted, threads));
+    let describe = |reader: &RunReader, samples: &mut Samples, share: &[usize]| {
+        let share: Vec<Metric> = share.iter().map(|&place| wanted[place].clone()).collect();
+        metrics::report(samples, catalogue, &share, &mut |id| reader.counter(id))
     };
     thread::scope(|scope| {
         let start = |share| {
@@ -52,14 +52,16 @@ fn report(
             });
             (share, helper)
         };
-        let helpers: Vec<_> = shares.map(start).collect();
-        let (gpu, mut items) = describe(reader, samples, first)?;
+        let helpers: Vec<_> = shares[1..].iter().map(Vec::as_slice).map(start).collect();
+        let (gpu, mut items) = describe(reader, samples, &shares[0])?;
         for (share, helper) in helpers {
             // A helper gives up if the run has changed since this reader was opened.
             let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             items.extend(helped.map_or_else(|| describe(reader, samples, share), Ok)?.1);
         }
-        Ok((gpu, items))
+        let mut placed: Vec<_> = shares.concat().into_iter().zip(items).collect();
+        placed.sort_by_key(|(place, _)| *place);
+        Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
     })
 }
 

@@ -17,6 +17,7 @@ mod parse;
 mod report;
 mod samples;
 mod select;
+mod shares;
 mod side_by_side;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK, cycle_warning};
 pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
 pub use select::{Selection, SelectionError};
+pub use shares::shares;
 pub use side_by_side::side_by_side;
 #[cfg(test)]
 pub(crate) use tests::columns_in_memory;

@@ -133,6 +133,13 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// The number of lines, if each has this start, and a line end.
+    pub fn count_if_all_start_with<const N: usize>(&self, start: &[u8; N]) -> Option<u64> {
+        let (bytes, starts) = (self.text.as_bytes(), &self.edges[..self.edges.len() - 1]);
+        let all_do = bytes.ends_with(b"\n") && starts.iter().all(|&at| bytes[at..].first_chunk() == Some(start));
+        all_do.then_some(starts.len() as u64)
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let lines = self.edges.windows(2).map(|edges| &self.text[edges[0]..edges[1]]);
         lines.zip(self.first_number..).map(|(line, number)| Line::new(line, number))

@@ -5,6 +5,9 @@ mod range;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::panic::resume_unwind;
+use std::sync::mpsc::sync_channel;
+use std::thread;
 
 pub use event::event;
 use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
@@ -22,10 +25,16 @@ const MAX_WIDTH: u32 = 8192;
 const MAX_ROWS: usize = 256;
 
 pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> Result<()> {
-    if let Some(Built { timeline, names }) = events.finish(run, &mut |id, node| writer.node(id, node))? {
-        writer.finish(&timeline, names)?;
-    }
-    Ok(())
+    thread::scope(|scope| {
+        let (sender, nodes) = sync_channel(16);
+        let building = scope.spawn(move || events.finish(run, &mut |id, node| sender.send((id, node.clone()))));
+        nodes.into_iter().try_for_each(|(id, node)| writer.node(id, &node))?;
+        // Sending fails only after writing has.
+        if let Ok(Some(Built { timeline, names })) = building.join().unwrap_or_else(|panic| resume_unwind(panic)) {
+            writer.finish(&timeline, names)?;
+        }
+        Ok(())
+    })
 }
 
 fn timeline_of(reader: &RunReader) -> Result<Timeline> {

@@ -101,11 +101,18 @@ fn is_set(bitmap: &[u8], row: usize) -> bool {
     bitmap.get(row / 8).is_some_and(|byte| byte & (1 << (row % 8)) != 0)
 }
 
-/// The codes in the first planes. With their number fixed, this takes many rows at a time.
-fn joined<const PLANES: usize>(planes: &[u8], rows: usize) -> Vec<i64> {
-    let planes: [&[u8]; PLANES] = std::array::from_fn(|plane| &planes[plane * rows..][..rows]);
-    let code = |row| planes.iter().rev().fold(0, |code, plane: &&[u8]| code << 8 | u32::from(plane[row]));
-    (0..rows).map(|row: usize| code(row).into()).collect()
+/// Joins the lowest four planes in one pass, many rows at a time. Few columns have more.
+fn joined(planes: &[u8], rows: usize) -> Vec<i64> {
+    let (mut planes, zeros) = (planes.chunks_exact(rows.max(1)), vec![0; rows]);
+    let [a, b, c, d] = [(); 4].map(|()| planes.next().unwrap_or(&zeros));
+    let lowest = a.iter().zip(b).zip(c).zip(d);
+    let mut codes: Vec<i64> = lowest
+        .map(|(((&a, &b), &c), &d)| (u32::from(a) | u32::from(b) << 8 | u32::from(c) << 16 | u32::from(d) << 24).into())
+        .collect();
+    for (plane, bytes) in (4..).zip(planes) {
+        codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= i64::from(byte) << (8 * plane));
+    }
+    codes
 }
 
 impl Column {
@@ -128,11 +135,7 @@ impl Column {
             return None;
         }
 
-        let base = i64::from_le_bytes(base);
-        let mut values = [joined::<0>, joined::<1>, joined::<2>, joined::<3>, joined::<4>][width.min(4)](planes, known);
-        for (plane, bytes) in planes.chunks_exact(known.max(1)).enumerate().skip(4) {
-            values.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= i64::from(byte) << (8 * plane));
-        }
+        let (base, mut values) = (i64::from_le_bytes(base), joined(planes, known));
         if flags & DELTAS == 0 {
             values.iter_mut().for_each(|code| *code = code.wrapping_add(base));
         } else {

@@ -3,7 +3,7 @@
 use super::globals::VERSION;
 use super::line::{FieldLists, RECORD_START, unindented};
 use super::nodes::Nodes;
-use super::read_ahead::each_line;
+use super::read_ahead::each_block;
 use super::record::{Consumer, Contents, Record};
 use crate::error::Result;
 use crate::input::InputFile;
@@ -39,58 +39,70 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let (mut records, mut has_started, mut is_cut, mut is_padded) = (0, false, false, false);
     let mut stray_lines: Option<(u64, u64)> = None;
     let wants_records = consumer.wants(&nodes.names.attributes);
-    each_line(file, wants_records, |line, found| {
-        // A value can end in a space, but the first record never does unless every line was padded.
-        if !has_started {
-            is_padded = line.text.ends_with([' ', '\t']);
+    each_block(file, wants_records, |ahead| {
+        // The survey of a large file spends nearly all its time here.
+        if has_started
+            && !consumer.wants(&nodes.names.attributes)
+            && let Some(count) = ahead.block.count_if_all_start_with(b"__rec=ctx,")
+        {
+            records += count;
+            return Ok(());
         }
-        let text = if is_padded { line.text.trim() } else { unindented(line.text) };
-        let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
-        let lists = &mut lists;
-        let parse = move || {
-            let lists = lists;
-            let fields = found.filter(|_| !is_padded).unwrap_or_else(|| {
-                lists.clear();
-                lists.parse(text).map(|parsed| lists.fields(&parsed))
-            });
-            fields.map_err(str::to_owned)
-        };
-        match kind(text) {
-            // With no globals after it, an unfinished record may have lost the end of its last number.
-            Some(Kind::Node | Kind::Measurement)
-                if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) =>
-            {
-                is_cut = true
+        for (line, found) in ahead.lines() {
+            // A value can end in a space, but the first record never does unless every line was padded.
+            if !has_started {
+                is_padded = line.text.ends_with([' ', '\t']);
             }
-            Some(Kind::Node) => match parse().and_then(|fields| nodes.define(&fields, text)) {
-                Ok(()) => {}
-                Err(_) if !line.is_terminated => is_cut = true,
-                Err(cause) => return Err(refuse(&cause)),
-            },
-            Some(Kind::Measurement) => {
-                records += 1;
-                if consumer.wants(&nodes.names.attributes) {
-                    match parse().and_then(|fields| nodes.expand(&fields, text, &mut record)) {
-                        Ok(()) => consumer.record(&nodes.names, &mut record)?,
-                        Err(cause) => consumer.bad_record(&cause),
+            let text = if is_padded { line.text.trim() } else { unindented(line.text) };
+            let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
+            let lists = &mut lists;
+            let parse = move || {
+                let lists = lists;
+                let fields = found.filter(|_| !is_padded).unwrap_or_else(|| {
+                    lists.clear();
+                    lists.parse(text).map(|parsed| lists.fields(&parsed))
+                });
+                fields.map_err(str::to_owned)
+            };
+            match kind(text) {
+                // With no globals after it, an unfinished record may have lost the end of its last number.
+                Some(Kind::Node | Kind::Measurement)
+                    if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) =>
+                {
+                    is_cut = true
+                }
+                Some(Kind::Node) => match parse().and_then(|fields| nodes.define(&fields, text)) {
+                    Ok(()) => {}
+                    Err(_) if !line.is_terminated => is_cut = true,
+                    Err(cause) => return Err(refuse(&cause)),
+                },
+                Some(Kind::Measurement) => {
+                    records += 1;
+                    if consumer.wants(&nodes.names.attributes) {
+                        match parse().and_then(|fields| nodes.expand(&fields, text, &mut record)) {
+                            Ok(()) => consumer.record(&nodes.names, &mut record)?,
+                            Err(cause) => consumer.bad_record(&cause),
+                        }
                     }
                 }
-            }
-            Some(Kind::Globals) if globals.is_some() => {
-                return Err(refuse("a second globals record: two jobs wrote to this file, or two files were joined"));
-            }
-            Some(Kind::Globals) => match parse().and_then(|fields| nodes.globals(&fields, text)) {
-                Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
-                    globals = Some(found)
+                Some(Kind::Globals) if globals.is_some() => {
+                    return Err(refuse(
+                        "a second globals record: two jobs wrote to this file, or two files were joined",
+                    ));
                 }
-                Err(cause) if line.is_terminated => return Err(refuse(&cause)),
-                _ => is_cut = true,
-            },
-            _ if text.is_empty() || !has_started => return Ok(()),
-            _ if !line.is_terminated && globals.is_none() => is_cut = true,
-            _ => stray_lines.get_or_insert((line.number, 0)).1 += 1,
+                Some(Kind::Globals) => match parse().and_then(|fields| nodes.globals(&fields, text)) {
+                    Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
+                        globals = Some(found)
+                    }
+                    Err(cause) if line.is_terminated => return Err(refuse(&cause)),
+                    _ => is_cut = true,
+                },
+                _ if text.is_empty() || !has_started => continue,
+                _ if !line.is_terminated && globals.is_none() => is_cut = true,
+                _ => stray_lines.get_or_insert((line.number, 0)).1 += 1,
+            }
+            has_started = true;
         }
-        has_started = true;
         Ok(())
     })?;
 

@@ -6,23 +6,42 @@ use std::thread;
 use super::line::{FieldLists, Fields, Parsed, unindented};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::text::{Line, Lines};
+use crate::read::text::{Block, Line, Lines};
 
 const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
 
 /// The fields of a block's lines, each without its leading white space.
 type Split = (FieldLists, Vec<Result<Parsed, &'static str>>);
 
-/// `visit` gets a line's fields where they have been found already.
-pub(super) fn each_line(
+/// A block of lines, with their fields where those have been found already.
+pub(super) struct Ahead<'a> {
+    pub block: &'a Block,
+    split: Option<&'a Split>,
+}
+
+impl Ahead<'_> {
+    pub fn lines(&self) -> impl Iterator<Item = (Line<'_>, Option<Result<Fields<'_>, &'static str>>)> {
+        self.block.lines().enumerate().map(|(at, line)| {
+            (
+                line,
+                self.split.map(|(lists, parsed)| match &parsed[at] {
+                    Ok(parsed) => Ok(lists.fields(parsed)),
+                    Err(cause) => Err(*cause),
+                }),
+            )
+        })
+    }
+}
+
+pub(super) fn each_block(
     file: &InputFile,
     needs_most_fields: bool,
-    mut visit: impl FnMut(Line, Option<Result<Fields, &'static str>>) -> Result<()>,
+    mut visit: impl FnMut(Ahead) -> Result<()>,
 ) -> Result<()> {
     let mut lines = Lines::open(file)?;
     if !needs_most_fields || file.size() < WORTH_A_THREAD_BYTES {
         while let Some(block) = lines.next_block()? {
-            block.lines().try_for_each(|line| visit(line, None))?;
+            visit(Ahead { block: &block, split: None })?;
         }
         return Ok(());
     }
@@ -43,12 +62,10 @@ pub(super) fn each_line(
             }
         });
         for split in filled {
-            let (block, (lists, parsed)) = split?;
-            for (line, parsed) in block.lines().zip(&parsed) {
-                visit(line, Some(parsed.as_ref().map(|parsed| lists.fields(parsed)).map_err(|cause| *cause)))?;
-            }
+            let (block, split) = split?;
+            visit(Ahead { block: &block, split: Some(&split) })?;
             // At the end the reading thread is gone.
-            let _ = send_used.send((lists, parsed));
+            let _ = send_used.send(split);
         }
         Ok(())
     })

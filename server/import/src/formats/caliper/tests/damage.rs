@@ -30,6 +30,19 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn a_large_file_is_read_as_a_small_one_is() {
+    let text = sample();
+    let (record, globals) =
+        (text.lines().find(|line| line.ends_with("=2500")).unwrap(), text.find("__rec=globals").unwrap());
+    let many = format!("{record}\n").repeat(10_000);
+    let bad = record.replace("2500", "25=1");
+    let run = import(format!("{}{many}{bad}\nnoise\n{many}{}", &text[..globals], &text[globals..]));
+    assert_eq!(host(&run, "main/a"), (Some(20_001 * 2500), Some(20_001 * 2500)));
+    assert_warns(&run, "1 row was left out: attributes and values differ in number");
+    assert_warns(&run, &format!("(1, from line {})", text[..globals].lines().count() + 10_002));
+}
+
+#[test]
 fn a_number_cut_short_is_left_out() {
     let text = sample();
     let run = import(&text[..text.find("2500").unwrap() + 2]);
