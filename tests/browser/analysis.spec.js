@@ -112,7 +112,7 @@ test("a roofline takes other levels and runs, and its dots lead to kernels", asy
   await chart.locator(".drawing").focus();
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
-  await expect(headline(page)).toContainText("4 calls took 10.3 ms");
+  await expect(headline(page)).toContainText("4 dispatches took 10.3 ms");
 });
 
 test("a comparison gives the differences of metrics, and none where a side lacks one", async ({ page, demo }) => {

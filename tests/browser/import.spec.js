@@ -19,6 +19,24 @@ test("the report names what failed and what was skipped, and keeps the good run"
   expect(await violations(page)).toEqual([]);
 });
 
+test("runs on three GPUs lead to their architectures, and the list says where they came from", async ({
+  page,
+  server,
+}) => {
+  const folder = server.write("survey", { "notes.txt": "three GPUs\n" });
+  for (const name of ["rocpd-mi100", "rocprof-compute-mi200", "rocpd-mi300x-candidate-1"]) {
+    cpSync(sample(name), path.join(folder, name), { recursive: true });
+  }
+  await page.goto(server.url);
+  await upload(page, folder);
+  await page.getByRole("link", { name: "Compare the GPUs" }).click();
+  await expect(headline(page)).toContainText("the speed of");
+  await page.getByRole("link", { name: "Runs", exact: true }).click();
+  await page.getByRole("link", { name: "in survey" }).first().click();
+  await expect(page.getByRole("searchbox")).toHaveValue("survey/");
+  await expect(page.locator("table.runs .run-link")).toHaveCount(3);
+});
+
 test("an archive can be dropped on any page", async ({ page, server }) => {
   const archive = execFileSync("tar", ["-cz", "-C", sample("."), "rocpd-mi100"]).toString("base64");
   await page.goto(`${server.url}/compare`);

@@ -39,13 +39,13 @@ pub fn durations(comparison: &Comparison, basis: Basis, link: Linker) -> Bars {
     Bars { axis: Axis::linear(title, Unit::Nanoseconds), series: sides(comparison), rows: rows.collect() }
 }
 
-/// The same for the rows that are on both sides, as speed-ups over the baseline.
+/// The same for the rows that do the same work on both sides, as speed-ups over the baseline.
 pub fn speedups(comparison: &Comparison, basis: Basis, link: Linker) -> Ratios {
     let rows = comparison.rows.iter().filter_map(|row| {
         let speedups = row.changes.iter().map(|change| {
             let ratio = if basis == Basis::Total { change.total_ratio } else { change.ratio };
             Some(Speedup {
-                factor: 1.0 / ratio.filter(|ratio| *ratio > 0.0)?,
+                factor: 1.0 / ratio.filter(|ratio| *ratio > 0.0 && !change.work_may_differ)?,
                 interval: change
                     .interval
                     .filter(|_| basis == Basis::PerCall)

@@ -109,3 +109,15 @@ fn an_axis_is_logarithmic_over_a_wide_positive_range() {
     assert!(is_logarithmic(&[1.0, 8.0]));
     assert!(![&[][..], &[1.0, 7.0], &[0.0, 100.0], &[-1.0, -100.0]].into_iter().any(is_logarithmic));
 }
+
+#[test]
+fn other_work_has_no_speed_up() {
+    use profboard_api::{Change, ComparedRow, Comparison};
+
+    let row = |work_may_differ| ComparedRow {
+        changes: vec![Change { total_ratio: Some(0.5), work_may_differ, ..Change::default() }],
+        ..ComparedRow::default()
+    };
+    let compared = Comparison { rows: vec![row(true), row(false)], ..Comparison::default() };
+    assert_eq!(crate::comparison::speedups(&compared, crate::comparison::Basis::Total, &|_| None).rows.len(), 1);
+}

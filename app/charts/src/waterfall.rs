@@ -20,7 +20,7 @@ impl Chart for Waterfall {
         let mut rows = Vec::new();
         let mut reached = 0.0;
         for step in self.steps.iter().filter(|step| step.change_ns != 0) {
-            rows.push((step.label.as_str(), reached, reached + step.change_ns as f64, Some(step.rows)));
+            rows.push((step.label.as_str(), reached, reached + step.change_ns as f64, Some(step)));
             reached += step.change_ns as f64;
         }
         rows.push((NET, 0.0, reached, None));
@@ -31,10 +31,11 @@ impl Chart for Waterfall {
         canvas::draw(width, bottom + FOOT, |canvas| {
             scale.draw_across(canvas, 0.0, bottom);
             canvas.line([(scale.place(0.0), 0.0), (scale.place(0.0), bottom)], Ink::Neutral, 1);
-            for (position, &(label, from, to, count)) in rows.iter().enumerate() {
+            for (position, &(label, from, to, step)) in rows.iter().enumerate() {
                 let (top, start, end) = (PITCH * position as f64, scale.place(from), scale.place(to));
-                let ink = match count {
+                let ink = match step {
                     None => Ink::Muted,
+                    Some(step) if step.is_neutral => Ink::Neutral,
                     Some(_) if to > from => Ink::Worse,
                     Some(_) => Ink::Better,
                 };
@@ -47,9 +48,9 @@ impl Chart for Waterfall {
                 );
                 canvas.text(&format::change(to - from), (width, top + PITCH / 2.0), Align::End, Font::Label, Ink::Text);
                 let mut lines = vec![("Change".to_owned(), format::change(to - from))];
-                if let Some(count) = count {
+                if let Some(step) = step {
                     canvas.line([(end, top + PITCH - 5.0), (end, top + PITCH + 5.0)], Ink::Muted, 1);
-                    lines.push(("Rows".to_owned(), format::count(count)));
+                    lines.push(("Rows".to_owned(), format::count(step.rows)));
                 }
                 canvas.hotspot((0.0, top), (width, top + PITCH), Tip { title: label.to_owned(), lines, link: None });
             }

@@ -24,7 +24,7 @@ pub fn DeviceChips(run: Run) -> impl IntoView {
     let products = run
         .products
         .iter()
-        .map(|product| product.trim_start_matches("AMD ").trim_start_matches("Instinct "))
+        .map(|product| product.trim_start_matches("AMD ").trim_start_matches("Instinct ").trim_start_matches("NVIDIA "))
         .collect::<Vec<_>>()
         .join(", ");
     view! {

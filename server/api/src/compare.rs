@@ -136,6 +136,8 @@ pub struct Step {
     pub change_ns: i64,
     /// How many rows have a part in it.
     pub rows: u64,
+    /// Neither a gain nor a loss: it is noise, or other work.
+    pub is_neutral: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -194,6 +196,8 @@ pub struct Change {
     /// Candidate's total less the base's; a side without the kernel spent no time in it.
     pub change_ns: Option<i64>,
     pub matched_by: Option<MatchedBy>,
+    /// The sides' sizes differ, so neither counts as the faster.
+    pub work_may_differ: bool,
     /// Such as "launch shapes differ" or "2 more runs a side would settle it".
     pub notes: Vec<String>,
 }

@@ -13,6 +13,8 @@ pub const SYNTHETIC_TAG: &str = "synthetic";
 pub struct Run {
     pub id: String,
     pub name: String,
+    /// The folder that it was imported from, as far as its name does not tell. May be empty.
+    pub folder: String,
     pub format: String,
     /// Base ids of the GPUs that ran kernels, with the user's corrections.
     pub arch: Vec<String>,
@@ -43,6 +45,11 @@ impl Run {
     pub fn overlaps(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|run| run.range.as_ref()?.parse::<crate::timeline::TimeRange>().ok());
         self.id == other.id && own.zip(others).is_none_or(|(own, others)| own.overlaps(&others))
+    }
+
+    /// Its date without the time.
+    pub fn day(&self) -> Option<&str> {
+        self.date.as_deref()?.get(.."2000-01-01".len())
     }
 
     /// Whether it ran on several kinds of GPU.

@@ -64,12 +64,20 @@ pub fn rfc3339(unix_seconds: i64) -> Option<String> {
     Timestamp::from_second(unix_seconds).ok().map(|time| time.to_string())
 }
 
+/// What holds a run's `origin`, without the last folders where its name has them.
+fn folder<'a>(origin: &'a str, name: &str) -> &'a str {
+    let mut parents = origin.rmatch_indices('/').map(|(end, _)| &origin[..end]);
+    let is_named = |folder: &&str| name.split('/').any(|part| folder.rsplit('/').next() == Some(part));
+    parents.find(|folder| !is_named(folder)).unwrap_or_default()
+}
+
 pub fn describe(record: &RunRecord) -> api::Run {
     let overruled = record.overruled_arch.as_ref().zip(record.correction.arch.as_ref());
     let correction = overruled.map(|(read, said)| format!("The architecture was set to {said}; the files say {read}."));
     api::Run {
         id: record.id.clone(),
         name: record.name.clone(),
+        folder: record.origins.first().map(|origin| folder(origin, &record.name)).unwrap_or_default().to_owned(),
         format: record.format.clone(),
         arch: views::architectures(&record.devices),
         products: views::products(&record.devices),
@@ -96,4 +104,14 @@ pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::Ru
     let mut run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
     narrow::list_device(&mut run, &record.devices, part);
     Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_folder_does_not_repeat_the_name() {
+        let origins =
+            [("all/rpd/cool.rpd", "cool"), ("all/copy/MI100", "copy/MI100"), ("out/host/1.db", "host"), ("a.db", "a")];
+        assert_eq!(origins.map(|(origin, name)| super::folder(origin, name)), ["all/rpd", "all", "out", ""]);
+    }
 }

@@ -77,7 +77,10 @@ pub fn comparison(comparison: &Comparison) -> String {
     }
     let ratios = speedups(comparison, Basis::PerCall, &|_| None);
     if !ratios.rows.is_empty() {
-        body += &chart("Speed-up per call, with 95% intervals", &ratios);
+        let has_intervals =
+            ratios.rows.iter().flat_map(|row| &row.speedups).flatten().any(|one| one.interval.is_some());
+        body +=
+            &chart(if has_intervals { "Speed-up per call, with 95% intervals" } else { "Speed-up per call" }, &ratios);
     }
     for (candidate, (side, _)) in candidates() {
         body += &format!(

@@ -11,7 +11,7 @@ mod tree;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, ComparedRow, Comparison, format, link};
+use profboard_api::{CompareQuery, ComparedRow, Comparison, Subject, format, link};
 use profboard_charts::comparison::{self as charts, Basis};
 
 use crate::address::Address;
@@ -147,16 +147,16 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         ("100", "Skip the first 100"),
     ];
     let unlisted = |count: &str| format!("Skip the first {count}");
-    let are_kinds = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Kinds);
-    let lacks_calls = move || subjects.get().is_some_and(|(subject, ..)| subject == profboard_api::Subject::Benchmarks);
+    let is_by = move |wanted: &[Subject]| subjects.get().is_some_and(|(subject, ..)| wanted.contains(&subject));
+    let lacks_dispatches = move || is_by(&[Subject::Benchmarks, Subject::Regions]);
     view! {
         <div class="actions">
-            <div hidden=move || lacks_calls() || are_kinds()><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
+            <div hidden=move || is_by(&[Subject::Benchmarks, Subject::Kinds])><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
-            <div hidden=lacks_calls><Choice param="warmup" label="Warm-up" unlisted options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
+            <div hidden=lacks_dispatches><Choice param="warmup" label="Warm-up" unlisted options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
             {redrawn(move || choices().into_any())}
             {redrawn(part_choices)}
-            <div hidden=lacks_calls><Switch param="hide_setup" label="Hide set-up kernels" /></div>
+            <div hidden=lacks_dispatches><Switch param="hide_setup" label="Hide set-up kernels" /></div>
         </div>
     }
 }
@@ -167,7 +167,7 @@ fn body(compared: Compared) -> AnyView {
     if comparison.rows.is_empty() {
         return view! { <Empty title="Nothing is left to compare"><p>"Clear the filter, or show what is hidden."</p></Empty>{hidden} }.into_any();
     }
-    if comparison.subject == profboard_api::Subject::Benchmarks {
+    if comparison.subject == Subject::Benchmarks {
         return view! { {hidden}{benchmarks::body(&comparison)} }.into_any();
     }
     let waterfalls = (0..comparison.outcomes.len()).zip('B'..).filter_map(|(index, letter)| {

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link};
+use profboard_api::{
+    ArchitectureQuery, CompareQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link,
+};
 
 use super::Importer;
 use crate::address::Address;
@@ -47,9 +49,17 @@ fn run_row(run: &Run) -> Row {
 
 /// The trend of the runs, where they span enough days to have one.
 fn trend_link(runs: &[Run]) -> Option<String> {
-    let days: BTreeSet<&str> = runs.iter().filter_map(|run| run.date.as_deref()?.get(..10)).collect();
+    let days: BTreeSet<&str> = runs.iter().filter_map(Run::day).collect();
     let is_history = days.len() >= TREND_FROM_DAYS && runs.iter().all(|run| run.format == runs[0].format);
     is_history.then(|| link::trends(&TrendQuery { workload: Some(runs[0].id.clone()), ..TrendQuery::default() }))
+}
+
+/// Three or more runs, each on another GPU.
+fn architectures_link(runs: &[Run]) -> Option<String> {
+    let gpus: BTreeSet<_> =
+        runs.iter().filter(|run| !run.arch.is_empty()).map(|run| (&run.arch, &run.products)).collect();
+    let query = ArchitectureQuery { run: runs.iter().map(|run| run.id.clone()).collect(), ..Default::default() };
+    (gpus.len() == runs.len() && (3..=MAX_SIDES).contains(&runs.len())).then(|| link::architectures(&query))
 }
 
 fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> AnyView {
@@ -75,6 +85,7 @@ pub fn Report(report: ImportReport) -> impl IntoView {
         (!report.skipped.is_empty()).then(|| notes(report.skipped.iter().map(|note| (&note.path, &note.reason))));
     let assumed = (!report.assumptions.is_empty())
         .then(|| notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption))));
+    let next = architectures_link(&report.runs).map(|link| ("Compare the GPUs", link)).or(next);
     let next = trend_link(&report.runs).map(|link| ("See the trend", link)).or(next);
     let mut runs: Vec<&Run> = report.runs.iter().collect();
     runs.sort_by_key(|run| &run.name);

@@ -1,7 +1,7 @@
 //! One page of runs. The server sorts them, since there may be thousands.
 
 use leptos::prelude::*;
-use profboard_api::{Run, RunOrder, RunQuery, format};
+use profboard_api::{Run, RunOrder, RunQuery, format, link};
 
 use crate::address::Address;
 use crate::components::{DeviceChips, Icon, RunLink, TagChips};
@@ -55,6 +55,13 @@ pub fn RunList(runs: Vec<Run>, query: Memo<RunQuery>, editing: RwSignal<Option<R
     }
 }
 
+/// Names such as `results` say little by themselves. It leads to the runs from the same place.
+fn folder(path: &str) -> Option<AnyView> {
+    let last = path.rsplit('/').next().filter(|last| !last.is_empty())?.to_owned();
+    let link = format!("./?{}", link::encode(&[("q".to_owned(), format!("{path}/"))]));
+    Some(view! { <a class="folder" href=link title=format!("The runs from {path}")>"in "{last}</a> }.into_any())
+}
+
 #[component]
 fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>) -> impl IntoView {
     let (address, can_edit, stored) =
@@ -74,6 +81,7 @@ fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>) -
             <td class="wide">
                 <div class="actions">
                     <RunLink run=run.clone() />
+                    {folder(&run.folder)}
                     <TagChips run=run.clone() />
                     {(!run.notes.is_empty()).then(|| view! { <span class="note" title=run.notes.clone()>{run.notes.clone()}</span> })}
                 </div>

@@ -10,7 +10,7 @@ use regex::Regex;
 use crate::compare::MAX_SIDES;
 use crate::devices;
 
-const MAX_SETS: usize = 12;
+const MAX_SETS: usize = 100;
 
 /// A GPU in a run's name, with any stepping: `MI300X_A1`, `h100`, `gfx90a`.
 static GPU_WORD: LazyLock<Regex> = LazyLock::new(|| {

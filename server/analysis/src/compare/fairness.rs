@@ -169,14 +169,15 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
     let place = label.map(|label| format!(" in '{label}'")).unwrap_or_default();
     let counted = |count: usize| format::counted(count as u64, pairing.table.subject.noun());
     let mut warnings = Vec::new();
-    let other_work = pairing.rows.iter().filter(|row| row.work_may_differ).count();
+    let other_work = pairing.rows.iter().filter(|row| row.change.work_may_differ).count();
     if other_work > 0 {
         let what = match pairing.table.subject {
             Subject::Kernels => "Launch shapes",
             Subject::Operators => "Input shapes",
             _ => "Problem sizes",
         };
-        warnings.push(format!("{what} differ for {}{place}, so the work may differ.", counted(other_work)));
+        let example = other_shapes(pairing).unwrap_or_default();
+        warnings.push(format!("{what} differ for {}{place}, so the work may differ.{example}", counted(other_work)));
     }
     let is_fickle = |row: &&PairedRow| {
         pairing.entries(row.row).iter().zip(row.is_on).any(|(runs, is_on)| is_on && runs.iter().any(Option::is_none))
@@ -233,4 +234,17 @@ pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item
         ),
     ];
     advice.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned())
+}
+
+/// A sentence on the largest kernel that has one launch shape on each side, and not the same work.
+fn other_shapes(pairing: &Pairing) -> Option<String> {
+    let sentence = |row: &PairedRow| {
+        let [base, candidate] = pairing.entries(row.row).map(|runs| {
+            let shapes = runs.iter().flatten().flat_map(|entry| &entry.shapes).map(|(shape, _)| shape);
+            let shapes: BTreeSet<_> = shapes.collect();
+            shapes.first().filter(|shape| shapes.len() == 1 && shape.launch().is_some()).map(|shape| shape.label())
+        });
+        Some((row.totals[0], format!(" {} has {} against {}.", pairing.quoted(row), base?, candidate?)))
+    };
+    pairing.rows.iter().filter(|row| row.change.work_may_differ).filter_map(sentence).max().map(|(_, text)| text)
 }

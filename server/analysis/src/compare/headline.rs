@@ -78,7 +78,7 @@ impl Claim<'_> {
         let unit = if self.pairing.table.per_repetition { " per repetition" } else { "" };
         let neutral = format!("{} the baseline's time{unit}", format::ratio(ratio));
         let moved = |other_work: bool| -> f64 {
-            self.rows.iter().filter(|row| row.work_may_differ == other_work).map(|row| change(row).abs()).sum()
+            self.rows.iter().filter(|row| row.change.work_may_differ == other_work).map(|row| change(row).abs()).sum()
         };
         if moved(true) > moved(false) {
             return (format!("{neutral}, with no winner"), Verdict::Inconclusive);
@@ -226,7 +226,7 @@ impl Claim<'_> {
             Subject::Kernels | Subject::Operators | Subject::Kinds => (one_sided_ns >= NOTABLE * self.base_ns)
                 .then(|| format!("{rows} {are} on one side only, and counted in that")),
         });
-        let other_work = those(&|row| row.work_may_differ).map(|(rows, _)| match subject {
+        let other_work = those(&|row| row.change.work_may_differ).map(|(rows, _)| match subject {
             Subject::Operators | Subject::Kinds => {
                 format!("input shapes differ for {rows}, so there is no verdict on that work")
             }

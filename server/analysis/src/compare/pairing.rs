@@ -36,7 +36,6 @@ pub(super) struct PairedRow<'a> {
     pub change: Change,
     /// What the verdict would be on the same GPU.
     pub finding: Option<Verdict>,
-    pub work_may_differ: bool,
     pub causes: Causes,
 }
 
@@ -112,7 +111,6 @@ impl<'a> Pairing<'a> {
             totals,
             change: Change { change_ns, ..Change::default() },
             finding: None,
-            work_may_differ: false,
             causes: Causes::default(),
         };
         match (firsts, shared) {
@@ -125,7 +123,7 @@ impl<'a> Pairing<'a> {
                 paired.causes = shared.causes(amounts);
                 paired.finding = Some(Verdict::Inconclusive);
                 paired.take_tests(shared, tested, self.table.subject, self.other_gpus.is_none());
-                if self.is_as_measured() && !paired.work_may_differ {
+                if self.is_as_measured() && !paired.change.work_may_differ {
                     paired.finding = Some(if paired.causes.speed_ns > 0 { Verdict::Slower } else { Verdict::Faster });
                     paired.change.interval.take_if(|_| self.runs.iter().any(|runs| runs.len() == 1));
                 }
@@ -148,7 +146,7 @@ struct Tested<'a> {
 
 impl PairedRow<'_> {
     fn take_tests(&mut self, shared: &Shared, tested: &[Tested], subject: Subject, gets_verdict: bool) {
-        self.work_may_differ = shared.work_may_differ();
+        self.change.work_may_differ = shared.work_may_differ();
         let at_stake = |series: &Tested| series.base_ns * series.test.effect.exp_m1().abs();
         let Some(decisive) = tested.iter().max_by(|a, b| at_stake(a).total_cmp(&at_stake(b))) else { return };
         if !shared.is_judged_by_total() || subject != Subject::Kernels && !shared.is_group {
@@ -161,7 +159,7 @@ impl PairedRow<'_> {
             self.change.ratio = ratio.is_finite().then_some(ratio);
             self.change.interval = high.is_finite().then_some([low, high]);
         }
-        if self.work_may_differ {
+        if self.change.work_may_differ {
             return;
         }
         self.finding = Some(decisive.test.verdict);
@@ -180,14 +178,14 @@ impl PairedRow<'_> {
     }
 
     fn note_facts(&mut self, shared: &Shared, amounts: [Amount; 2], subject: Subject) {
-        let Change { notes, ratio, mean_ratio, matched_by, change_ns, .. } = &mut self.change;
+        let Change { notes, ratio, mean_ratio, matched_by, change_ns, work_may_differ, .. } = &mut self.change;
         let (is_kernel, is_operator) = (subject == Subject::Kernels, subject == Subject::Operators);
         let facts = [
             (change_ns.is_none(), "a time is unknown"),
-            (self.work_may_differ && is_kernel, "launch shapes differ, so the work may differ"),
-            (self.work_may_differ && is_operator, "input shapes differ, so the work differs"),
-            (self.work_may_differ && !is_kernel && !is_operator, "problem sizes differ, so the work differs"),
-            (is_kernel && !self.work_may_differ && shared.is_reshaped(), "other launch shapes, as many work-items"),
+            (*work_may_differ && is_kernel, "launch shapes differ, so the work may differ"),
+            (*work_may_differ && is_operator, "input shapes differ, so the work differs"),
+            (*work_may_differ && !is_kernel && !is_operator, "problem sizes differ, so the work differs"),
+            (is_kernel && !*work_may_differ && shared.is_reshaped(), "other launch shapes, as many work-items"),
             (!is_operator && shared.shape_mix_changed(), "the mix of launch shapes changed"),
             (is_operator && shared.shape_mix_changed(), "the mix of input shapes changed"),
             (shared.is_group, "grouped, so judged by total time"),

@@ -210,6 +210,8 @@ fn other_work_gets_no_winner() {
             .starts_with("3.00× the baseline's time, with no winner. Launch shapes differ for `k`")
     );
     assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
+    assert!(row(&comparison, "k").work_may_differ && comparison.outcomes[0].waterfall[0].is_neutral);
+    assert!(comparison.warnings[0].ends_with("`k` has grid 1024, workgroup 256 against grid 4096, workgroup 256."), "{:?}", comparison.warnings);
 }
 
 #[test]

@@ -39,8 +39,9 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
     let noun = pairing.table.subject.noun();
     let step = |label: String, part: &dyn Fn(&PairedRow) -> i64| {
         let parts = || pairing.rows.iter().map(part).filter(|part| *part != 0);
-        Step { label, change_ns: parts().fold(0, i64::saturating_add), rows: parts().count() as u64 }
+        Step { label, change_ns: parts().fold(0, i64::saturating_add), rows: parts().count() as u64, is_neutral: false }
     };
+    let neutral = |step| Step { is_neutral: true, ..step };
     let speed = |row: &PairedRow| if row.is_within_noise() { 0 } else { row.causes.speed_ns };
     let only = |row: &PairedRow, is_on| row.change.change_ns.filter(|_| row.is_on == is_on).unwrap_or(0);
     let shapes = match pairing.table.subject {
@@ -53,10 +54,10 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
         step(format!("Faster {noun}s"), &|row| speed(row).min(0)),
         step("More calls".into(), &|row| row.causes.calls_ns.max(0)),
         step("Fewer calls".into(), &|row| row.causes.calls_ns.min(0)),
-        step(shapes.into(), &|row| row.causes.shapes_ns),
+        neutral(step(shapes.into(), &|row| row.causes.shapes_ns)),
         step(format!("New {noun}s"), &|row| only(row, [false, true])),
         step(format!("Vanished {noun}s"), &|row| only(row, [true, false])),
-        step("Not told from noise".into(), &|row| row.causes.speed_ns - speed(row)),
+        neutral(step("Not told from noise".into(), &|row| row.causes.speed_ns - speed(row))),
     ];
     steps.into_iter().filter(|step| step.rows > 0).collect()
 }

@@ -44,6 +44,7 @@ const KINDS: [&str; 11] = [
 pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) -> Fields {
     let own = [
         (NAME, run.name.clone()),
+        ("folder", run.folder.clone()),
         ("format", run.format.clone()),
         ("arch", run.arch.join(" + ")),
         ("gpu", run.products.join(" + ")),
@@ -112,8 +113,12 @@ impl<'a> Filter<'a> {
         };
         let mut facets: Vec<FieldFacet> = counts.into_iter().map(facet).collect();
         facets.sort_by_cached_key(|facet| {
-            let place =
-                KINDS[..1].iter().chain(&["study"]).chain(&SIZES).chain(&KINDS).position(|known| *known == facet.field);
+            let place = KINDS[..1]
+                .iter()
+                .chain(&["study", "folder"])
+                .chain(&SIZES)
+                .chain(&KINDS)
+                .position(|known| *known == facet.field);
             (place.unwrap_or(usize::MAX), facet.values.len() > MAX_GROUPS, facet.values.len() < 2)
         });
         facets

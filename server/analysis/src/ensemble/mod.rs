@@ -39,7 +39,11 @@ struct Sample<'a> {
 
 /// The facets and the counts of runs are left for the caller to fill in.
 pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
-    let having = |has: fn(&Profile) -> bool| runs.iter().filter(|run| has(&run.profile)).collect::<Vec<_>>();
+    of_runs(&Vec::from_iter(runs), query, metrics)
+}
+
+fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
+    let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|run| has(&run.profile)).collect::<Vec<_>>();
     let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
     let has_ranges = !having(|profile| tree::has_ranges(&profile.run, &profile.summary)).is_empty();
     let possible =
@@ -87,15 +91,23 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
     let best_group = || mixed(&samples, None).into_iter().filter(can_group).min_by_key(left_mixed);
     let group = query.group.as_deref().or_else(best_group);
     let group = group.filter(|group| *group != NO_GROUP);
-    let are_unrelated =
-        |samples: &[Sample]| workloads::are_several(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)));
-    if let Some(group) = group.filter(|_| are_unrelated(&samples)) {
+    if let Some(group) = group.filter(|_| programs(&samples).len() > 1) {
         // Lacking a field is all that such runs have in common.
         let before = samples.len();
         samples.retain(|sample| sample.run.field(group).is_some());
         warnings.extend(left_out(before - samples.len(), &format!("a value of {}", quoted(group))));
     }
-    if are_unrelated(&samples) {
+    let programs = programs(&samples);
+    if let Some(commonest) = programs.iter().max_by_key(|runs| runs.len()).filter(|_| programs.len() > 1) {
+        if query.runs.is_none() && query.q.is_none() && query.filter.is_empty() {
+            let is_kept = |run: &&Run| commonest.iter().any(|profile| std::ptr::eq(*profile, &run.profile));
+            let mut ensemble = of_runs(&Vec::from_iter(runs.iter().copied().filter(is_kept)), query, metrics)?;
+            let others = format::counted((runs.len() - commonest.len()) as u64, "run");
+            ensemble
+                .warnings
+                .insert(0, format!("This is the commonest program. Filter or search for the other {others}."));
+            return Ok(ensemble);
+        }
         warnings.push("These runs look like different programs. Filter them.".to_owned());
     }
     let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| quoted(field)).collect();
@@ -145,6 +157,10 @@ impl Run {
         let size = self.field("mpi.world.size").and_then(|size| size.parse().ok());
         size.unwrap_or(narrow::ranks(run).len()).max(1)
     }
+}
+
+fn programs<'a>(samples: &[Sample<'a>]) -> Vec<Vec<&'a Profile>> {
+    workloads::groups(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), &[])
 }
 
 /// By group, then by `x`.

@@ -52,6 +52,20 @@ fn strong_and_weak_scaling_start_from_the_smallest_size() {
 }
 
 #[test]
+fn without_a_filter_only_the_commonest_program_is_charted() {
+    let run = |(text, kernel)| Run { profile: steady(text, &[(kernel, 100)]), fields: described(text) };
+    let runs = [("size=1", "gemm"), ("size=2", "fft"), ("size=3", "gemm")].map(run);
+    let sizes = |query: EnsembleQuery| {
+        let found = ensemble(&runs, &query, &NoMetrics).unwrap();
+        (Vec::from_iter(found.lines[0].points.iter().map(|point| point.x)), found.warnings.join(" "))
+    };
+    let (charted, warnings) = sizes(EnsembleQuery::default());
+    assert!(charted == [1.0, 3.0] && warnings.contains("commonest program"), "{charted:?} {warnings}");
+    let (charted, warnings) = sizes(EnsembleQuery { q: Some("size".into()), ..EnsembleQuery::default() });
+    assert!(charted == [1.0, 2.0, 3.0] && warnings.contains("different programs"), "{charted:?} {warnings}");
+}
+
+#[test]
 fn kernel_time_scales_per_gpu() {
     let run = |gpus: i64| {
         let mut profile = steady("run", &[("gemm", 100)]);

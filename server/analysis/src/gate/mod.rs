@@ -39,7 +39,7 @@ pub fn check(
         findings: &mut findings,
         as_run: as_run.as_ref().unwrap_or(&comparison),
         compared: has_baseline.then_some(&comparison),
-        time: if is_regions && !are_benchmarks { "own time" } else { "time" },
+        time: if is_regions && !are_benchmarks { "exclusive time" } else { "time" },
     };
     limits.of_total(budget);
     budget.kernel.iter().for_each(|row_limits| limits.of_rows(row_limits));

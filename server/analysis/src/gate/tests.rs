@@ -66,5 +66,5 @@ fn limits_are_on_all_repetitions_and_increases_on_one() {
 fn a_region_is_limited_in_its_own_time() {
     let run = tree("a", &[("main", 900), ("main/solve", 600)]);
     let check = against(&run, &run, "[[region]]\nname = '/^main$/'\nmax_time = '200 ns'");
-    assert_eq!(check.findings[0].message, "The own time in `main` is 300 ns, over the limit of 200 ns.");
+    assert_eq!(check.findings[0].message, "The exclusive time in `main` is 300 ns, over the limit of 200 ns.");
 }

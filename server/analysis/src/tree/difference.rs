@@ -216,7 +216,7 @@ fn headline(comparison: &Comparison, are_benchmarks: bool) -> String {
         comparison.rows.iter().filter_map(|row| Some((pair(own_times(row)).change_ns?, &row.name.short_name)));
     match changes.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).filter(|(change, _)| *change != 0.0) {
         Some((change, name)) => format!(
-            "The sides share {count}. The largest change in a region's own time is {} in {}.",
+            "The sides share {count}. The largest change in a region's exclusive time is {} in {}.",
             format::change(change),
             quoted(name)
         ),

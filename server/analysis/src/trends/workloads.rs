@@ -46,7 +46,7 @@ impl<'a> Work<'a> {
 }
 
 /// The runs of each program, apart where they differ in the metadata `conditions`.
-fn groups<'a>(runs: &[&'a Profile], conditions: &[&str]) -> Vec<Vec<&'a Profile>> {
+pub(crate) fn groups<'a>(runs: &[&'a Profile], conditions: &[&str]) -> Vec<Vec<&'a Profile>> {
     // A run is held to the latest of each group, so that a program may change a little at a time.
     let mut groups: Vec<(Work, Vec<&Profile>)> = Vec::new();
     for &profile in runs {
@@ -96,13 +96,8 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
     Chosen { runs: chosen.map_or_else(|| runs.to_vec(), |chosen| groups.swap_remove(chosen)), choices, warning }
 }
 
-/// Whether the runs are of several programs, whatever their sizes.
-pub(crate) fn are_several(runs: &[&Profile]) -> bool {
-    groups(runs, &[]).len() > 1
-}
-
 fn days(runs: &[&Profile]) -> usize {
-    runs.iter().filter_map(|run| run.listed.date.as_deref()?.get(..10)).collect::<BTreeSet<_>>().len()
+    runs.iter().filter_map(|run| run.listed.day()).collect::<BTreeSet<_>>().len()
 }
 
 /// Named by the words that all its runs' names have, or else after its latest run.

@@ -72,7 +72,7 @@ pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) 
     })
 }
 
-/// Its calls then have no common mean or quantiles.
+/// Its dispatches then have no common mean or quantiles.
 fn ran_on_different_gpus(run: &Run, summary: &Summary, id: KernelId) -> bool {
     let mut models = summary.kernels.iter().filter_map(|row| match row.scope {
         Scope::Device(device) if row.kernel == id => {
@@ -85,7 +85,7 @@ fn ran_on_different_gpus(run: &Run, summary: &Summary, id: KernelId) -> bool {
 
 fn headline(kernel: &api::Kernel, shapes: usize) -> String {
     let times = &kernel.durations;
-    let calls = times.calls.map_or_else(|| "Its calls".to_owned(), |calls| format::counted(calls, "call"));
+    let calls = times.calls.map_or_else(|| "Its calls".to_owned(), |calls| format::counted(calls, "dispatch"));
     let Some(total) = times.total_ns else { return format!("{calls}, of a duration that the files do not give.") };
     let share =
         kernel.share.map(|share| format!(", {} of the run's kernel time", format::percent(share))).unwrap_or_default();
