@@ -42,6 +42,19 @@ fn kernels_dispatches_and_gpus_narrow_the_report() {
 }
 
 #[test]
+fn different_kinds_of_gpu_get_no_common_median() {
+    let (sandbox, agents) = (sandbox(), "Node_Id,Logical_Node_Id,Agent_Type,Name\n1,1,GPU,gfx90a\n2,2,GPU,gfx942\n");
+    sandbox
+        .write("mixed/1_agent_info.csv", agents)
+        .write("mixed/1_kernel_trace.csv", trace([("gemm", 1, 9000), ("gemm", 2, 3000)]));
+    let report = |flags: &[&str]| {
+        sandbox.text(&[&["analyze", "-p", "mixed"], flags].concat()).split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_contains(report(&[]), "0 gemm 2 12.0 µs 100% – – – – Different kinds of GPU");
+    assert_contains(report(&["--gpu-id", "2"]), "0 gemm 1 3.00 µs 100% 3.00 µs");
+}
+
+#[test]
 fn a_number_that_does_not_exist_is_an_error_that_lists_the_valid_ones() {
     let sandbox = sandbox();
     let run = |flags: &[&str]| sandbox.run(&[&["analyze", "-p", "base"], flags].concat());

@@ -147,3 +147,11 @@ test("more runs than fit are refused, and none is dropped", async ({ page, demo 
   await picker.getByRole("checkbox").first().uncheck();
   await expect(picker.getByRole("button", { name: "Use 7 runs" })).toBeEnabled();
 });
+
+test("a saved comparison is offered, and its verdicts are in view at 1024 px", async ({ page, demo }) => {
+  await page.setViewportSize({ width: 1024, height: 900 });
+  await page.goto(`${demo.url}/compare`);
+  await card(page, "Saved comparisons").getByRole("link", { name: "Did the change help?" }).click();
+  const verdict = await page.locator(".compared .verdict.slower").first().boundingBox();
+  expect(verdict.x + verdict.width).toBeLessThan(1000);
+});

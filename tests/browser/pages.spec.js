@@ -1,6 +1,6 @@
 // What must hold on every page.
 import { expect, test, violations } from "./support/index.js";
-import { flaws, walkRun, walkSections, walkTabs } from "./support/walk.js";
+import { flaws, follow, walkRun, walkSections, walkTabs } from "./support/walk.js";
 
 for (const [colorScheme, width] of [
   ["light", 1920],
@@ -22,6 +22,9 @@ for (const [colorScheme, width] of [
     await walkSections(page, look);
     const oneOfEach = new Map((await demo.api("runs")).items.map((run) => [run.format, run.id]));
     for (const run of oneOfEach.values()) await walkRun(page, demo, run, look);
+    const tour = (await demo.api("views")).items;
+    for (const { link } of tour) await follow(page, link).then(look);
+    expect(tour).toHaveLength(9);
     expect(found).toEqual([]);
     expect(checked.size).toBeGreaterThan(10);
   });

@@ -14,7 +14,6 @@ use crate::{
 
 /// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
 const EVENTS_PER_BATCH: usize = 1 << 14;
-const COUNTER_VALUES_PER_BATCH: usize = 1 << 22;
 
 type Interned<T> = IndexSet<T, FxBuildHasher>;
 
@@ -188,7 +187,7 @@ impl<'sink> RunBuilder<'sink> {
             }
         }
         self.counter_values += column.values.len() - before;
-        if self.counter_values >= COUNTER_VALUES_PER_BATCH { self.flush_counters() } else { Ok(()) }
+        if self.counter_values >= self.sink.counter_values_per_batch() { self.flush_counters() } else { Ok(()) }
     }
 
     pub fn span(&mut self, span: Span) -> Result<(), SinkError> {

@@ -18,6 +18,11 @@ pub struct SinkError(pub String);
 
 pub trait Sink {
     fn write(&mut self, batch: &Batch) -> Result<(), SinkError>;
+
+    /// More take more memory, and so more time.
+    fn counter_values_per_batch(&self) -> usize {
+        1 << 20
+    }
 }
 
 /// Feeds both.
@@ -25,6 +30,10 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
     fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
         self.0.write(batch)?;
         self.1.write(batch)
+    }
+
+    fn counter_values_per_batch(&self) -> usize {
+        self.0.counter_values_per_batch().max(self.1.counter_values_per_batch())
     }
 }
 

@@ -8,7 +8,7 @@ use profboard_store::Store;
 use serde::Deserialize;
 
 use super::import::{Import, Options};
-use super::{Error, Result, edit};
+use super::{Error, Result, edit, views};
 
 #[derive(rust_embed::Embed)]
 #[folder = "$CARGO_MANIFEST_DIR/../workloads/samples"]
@@ -17,6 +17,11 @@ struct Files;
 #[derive(Deserialize)]
 struct Manifest {
     sample: Vec<Sample>,
+}
+
+#[derive(Deserialize)]
+struct Tour {
+    view: Vec<api::NewView>,
 }
 
 #[derive(Deserialize)]
@@ -36,12 +41,26 @@ pub fn load(store: &Store) -> Result<api::ImportReport> {
     let manifest: Manifest =
         toml::from_slice(&manifest.data).map_err(|error| Error::Invalid(format!("the samples' manifest: {error}")))?;
     let mut all = api::ImportReport::default();
-    for sample in manifest.sample {
+    // Lists show the latest first.
+    for sample in manifest.sample.into_iter().rev() {
         let report = load_sample(store, sample)?;
         all.runs.extend(report.runs);
         all.failed.extend(report.failed);
     }
+    save_tour(store, &all.runs)?;
     Ok(all)
+}
+
+fn save_tour(store: &Store, runs: &[api::Run]) -> Result<()> {
+    let tour: Tour = toml::from_str(include_str!("../../../workloads/tour.toml")).map_err(Error::invalid)?;
+    for view in tour.view.into_iter().rev() {
+        let link = runs.iter().fold(view.link, |link, run| link.replace(&format!("{{{}}}", run.name), &run.id));
+        // A sample that failed is in the report already.
+        if !link.contains('{') {
+            views::save(store, &api::NewView { link, ..view })?;
+        }
+    }
+    Ok(())
 }
 
 fn load_sample(store: &Store, sample: Sample) -> Result<api::ImportReport> {

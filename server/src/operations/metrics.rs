@@ -1,68 +1,34 @@
 //! Metrics derived from a run's counters.
 
-use std::thread;
-
 use profboard_analysis::distribution;
 use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
 use profboard_api as api;
-use profboard_model::{Run, worker_threads};
+use profboard_model::Run;
 use profboard_store::{RunReader, Store};
 
 use super::{Error, Result, devices, narrow, runs};
-
-const SHARED_FROM_ROWS: usize = 2000;
 
 pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
     let reader = runs::open(store, run)?;
     let mut run = run_of_rank(&reader, query)?;
     devices::catalogue(store)?.complete(&mut run);
-    let mut answer = api::Metrics::default();
+    let (record, mut answer) = (reader.record(), api::Metrics::default());
+    let open_again = || {
+        // The run may have changed since.
+        let own = store.open_run(&record.id).ok()?.filter(|own| own.record() == record)?;
+        Some(move |id| own.counter(id))
+    };
     for mut samples in select(&reader, &run, query)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
-        let (gpu, items) = report(store, &reader, &mut samples, &catalogue, &wanted)?;
+        let (gpu, items) =
+            metrics::report_on_threads(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id), open_again)?;
         catalogue.add_panels(&mut answer.panels);
         answer.gpus.push(gpu);
         answer.items.extend(items);
     }
     answer.total = answer.items.len() as u64;
     Ok(answer)
-}
-
-/// Shares the metrics of a large selection among threads.
-fn report(
-    store: &Store,
-    reader: &RunReader,
-    samples: &mut Samples,
-    catalogue: &Catalogue,
-    wanted: &[Metric],
-) -> Result<(api::MetricGpu, Vec<api::Metric>)> {
-    let threads = if samples.kernels().len() >= SHARED_FROM_ROWS { worker_threads() } else { 1 };
-    let (record, shares) = (reader.record(), metrics::shares(wanted, threads));
-    let describe = |reader: &RunReader, samples: &mut Samples, share: &[usize]| {
-        let share: Vec<Metric> = share.iter().map(|&place| wanted[place].clone()).collect();
-        metrics::report(samples, catalogue, &share, &mut |id| reader.counter(id))
-    };
-    thread::scope(|scope| {
-        let start = |share| {
-            let mut samples = samples.clone();
-            let helper = scope.spawn(move || {
-                let own = store.open_run(&record.id).ok()?.filter(|own| own.record() == record)?;
-                describe(&own, &mut samples, share).ok()
-            });
-            (share, helper)
-        };
-        let helpers: Vec<_> = shares[1..].iter().map(Vec::as_slice).map(start).collect();
-        let (gpu, mut items) = describe(reader, samples, &shares[0])?;
-        for (share, helper) in helpers {
-            // A helper gives up if the run has changed since this reader was opened.
-            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            items.extend(helped.map_or_else(|| describe(reader, samples, share), Ok)?.1);
-        }
-        let mut placed: Vec<_> = shares.concat().into_iter().zip(items).collect();
-        placed.sort_by_key(|(place, _)| *place);
-        Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
-    })
 }
 
 /// One metric or formula over the selected dispatches, for each kind of GPU that has it.

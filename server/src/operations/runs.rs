@@ -64,11 +64,11 @@ pub fn rfc3339(unix_seconds: i64) -> Option<String> {
     Timestamp::from_second(unix_seconds).ok().map(|time| time.to_string())
 }
 
-/// What holds a run's `origin`, without the last folders where its name has them.
+/// What holds a run's `origin`, above any folder that its name has.
 fn folder<'a>(origin: &'a str, name: &str) -> &'a str {
-    let mut parents = origin.rmatch_indices('/').map(|(end, _)| &origin[..end]);
-    let is_named = |folder: &&str| name.split('/').any(|part| folder.rsplit('/').next() == Some(part));
-    parents.find(|folder| !is_named(folder)).unwrap_or_default()
+    let parents = origin.match_indices('/').map(|(end, _)| &origin[..end]);
+    let is_named = |folder: &str| name.split('/').any(|part| folder.rsplit('/').next() == Some(part));
+    parents.take_while(|folder| !is_named(folder)).last().unwrap_or_default()
 }
 
 pub fn describe(record: &RunRecord) -> api::Run {
@@ -110,8 +110,12 @@ pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::Ru
 mod tests {
     #[test]
     fn a_folder_does_not_repeat_the_name() {
-        let origins =
-            [("all/rpd/cool.rpd", "cool"), ("all/copy/MI100", "copy/MI100"), ("out/host/1.db", "host"), ("a.db", "a")];
+        let origins = [
+            ("all/rpd/cool.rpd", "cool"),
+            ("all/copy/MI100", "copy/MI100"),
+            ("out/run/host/1.db", "run"),
+            ("a.db", "a"),
+        ];
         assert_eq!(origins.map(|(origin, name)| super::folder(origin, name)), ["all/rpd", "all", "out", ""]);
     }
 }

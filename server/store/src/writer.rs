@@ -58,6 +58,11 @@ impl Sink for DatasetWriter<'_> {
             Err(_) => self.finish_batches().map_err(|error| SinkError(error.to_string())),
         }
     }
+
+    /// Each counter of a batch is a chunk, and there may be a thousand. Short chunks are slow to read.
+    fn counter_values_per_batch(&self) -> usize {
+        1 << 22
+    }
 }
 
 impl DatasetWriter<'_> {

@@ -62,6 +62,7 @@ fn Start() -> impl IntoView {
                 <button class:primary=move || !lacks_base() disabled=lacks_base on:click=move |_| picks_candidate.set(true)>"2. Choose the candidate"</button>
             </div>
         </Empty>
+        {super::saved::comparisons()}
         <RunPicker title="Baseline" is_open=picks_base on_pick=set_base hint=sides::REPEATS_HINT />
         <RunPicker title="Candidate" is_open=picks_candidate on_pick=set_candidate hint=sides::REPEATS_HINT />
     }

@@ -53,7 +53,8 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
             <button class="small" disabled=move || ticked.read().is_empty() on:click=hide>"Hide"</button>
         }
     };
-    view! { <TableCard id="rows" title=format!("{title}s, by time gained or lost") headings rows tools /> }.into_any()
+    let title = format!("{title}s, by time gained or lost");
+    view! { <div class="compared"><TableCard id="rows" title headings rows tools /></div> }.into_any()
 }
 
 fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticked) -> Row {

@@ -81,9 +81,9 @@ fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>) -
             <td class="wide">
                 <div class="actions">
                     <RunLink run=run.clone() />
-                    {folder(&run.folder)}
                     <TagChips run=run.clone() />
                     {(!run.notes.is_empty()).then(|| view! { <span class="note" title=run.notes.clone()>{run.notes.clone()}</span> })}
+                    {folder(&run.folder)}
                 </div>
             </td>
             <td>{device}</td>

@@ -12,13 +12,28 @@ use crate::shell::{Account, Toasts};
 #[component]
 pub fn SavedPage() -> impl IntoView {
     crate::browser::set_title("Saved views");
-    let views = loaded(Remote::<Page<SavedView>>::new(|| "views".to_owned()), |page| {
-        match page.items.is_empty() {
-        true => view! { <Empty title="No saved views yet"><p>"Save view, at the top of a run, a kernel, a comparison or a trend, keeps it here under a short link."</p></Empty> }.into_any(),
-        false => view! { <TableCard id="views" title="Views" headings=headings(&["Title", "Note", "Saved (UTC)", "Short link"]) rows=page.items.iter().map(row).collect() /> }.into_any(),
-    }
+    let hint = "Save view, at the top of a run, a kernel, a comparison or a trend, keeps it here under a short link.";
+    let views = loaded(all(), move |page| {
+        let empty = || view! { <Empty title="No saved views yet"><p>{hint}</p></Empty> }.into_any();
+        table("Views", page.items.iter()).unwrap_or_else(empty)
     });
     view! { <h1>"Saved views"</h1>{views} }
+}
+
+/// The saved comparisons, if there are any.
+pub fn comparisons() -> impl IntoView {
+    loaded(all(), |page| {
+        table("Saved comparisons", page.items.iter().filter(|saved| saved.link.starts_with("compare?"))).into_any()
+    })
+}
+
+fn all() -> Remote<Page<SavedView>> {
+    Remote::new(|| "views".to_owned())
+}
+
+fn table<'a>(title: &'static str, views: impl Iterator<Item = &'a SavedView>) -> Option<AnyView> {
+    let (headings, rows) = (headings(&["Title", "Note", "Saved (UTC)", "Short link"]), Vec::from_iter(views.map(row)));
+    (!rows.is_empty()).then(|| view! { <TableCard id="views" title headings rows /> }.into_any())
 }
 
 fn row(saved: &SavedView) -> Row {

@@ -211,7 +211,11 @@ fn other_work_gets_no_winner() {
     );
     assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
     assert!(row(&comparison, "k").work_may_differ && comparison.outcomes[0].waterfall[0].is_neutral);
-    assert!(comparison.warnings[0].ends_with("`k` has grid 1024, workgroup 256 against grid 4096, workgroup 256."), "{:?}", comparison.warnings);
+    assert!(
+        comparison.warnings[0].ends_with("`k` has grid 1024, workgroup 64 against grid 4096, workgroup 64."),
+        "{:?}",
+        comparison.warnings
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK, cycle_warning};
 pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
 pub use select::{Selection, SelectionError};
-pub use shares::shares;
+pub use shares::report_on_threads;
 pub use side_by_side::side_by_side;
 #[cfg(test)]
 pub(crate) use tests::columns_in_memory;

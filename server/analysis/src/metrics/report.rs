@@ -117,7 +117,7 @@ fn describe(samples: &Samples, metric: &Metric, channels: ChannelMeans) -> api::
     } else {
         let values = samples.column(&formula.expr, None);
         (row.mean, row.weighted_mean) = (samples.mean_of(&values), weighted_mean(&values, &samples.times));
-        (row.min, row.max) = extremes(values.iter().copied().filter_map(known));
+        (row.min, row.max) = extremes(values.iter().copied());
         let counted = values.iter().zip(&samples.calls).filter(|(value, _)| value.is_finite());
         row.dispatches = known(counted.map(|(_, calls)| calls).sum()).map(|calls| calls as u64);
     }
@@ -141,7 +141,12 @@ fn describe(samples: &Samples, metric: &Metric, channels: ChannelMeans) -> api::
 }
 
 fn extremes(values: impl Iterator<Item = f64>) -> (Option<f64>, Option<f64>) {
-    values.map(|value| (value, value)).reduce(|(min, max), (value, _)| (min.min(value), max.max(value))).unzip()
+    let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
+    for value in values.filter(|value| value.is_finite()) {
+        // `f64::min` would look for NaN again, at several times the cost.
+        (min, max) = (if value < min { value } else { min }, if value > max { value } else { max });
+    }
+    (known(min), known(max))
 }
 
 fn inputs(samples: &Samples, formula: &Formula) -> Vec<api::MetricInput> {

@@ -1,15 +1,53 @@
 //! Divides metrics among threads, so that few counters are read by more than one.
 
+use std::thread;
+
+use profboard_api as api;
+use profboard_model::{CounterColumn, CounterId, worker_threads};
 use rustc_hash::FxHashSet;
 
-use super::Metric;
 use super::formula::{CounterRef, Instances};
+use super::{Catalogue, Metric, Samples, report};
 
 /// About how many columns a counter by channel has.
 const CHANNELS: usize = 32;
 
+const SHARED_FROM_ROWS: usize = 2000;
+
+/// [`report`], on several threads where the selection is large. Each other thread reads through what `open` gives it,
+/// and leaves its share to this one if that is nothing, or fails.
+pub fn report_on_threads<E, R: FnMut(CounterId) -> Result<CounterColumn, E>>(
+    samples: &mut Samples,
+    catalogue: &Catalogue,
+    metrics: &[Metric],
+    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    open: impl Fn() -> Option<R> + Sync,
+) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
+    if samples.kernels().len() < SHARED_FROM_ROWS {
+        return report(samples, catalogue, metrics, read);
+    }
+    let (places, open) = (shares(metrics, worker_threads()), &open);
+    let shares: Vec<Vec<Metric>> =
+        places.iter().map(|own| own.iter().map(|&at| metrics[at].clone()).collect()).collect();
+    thread::scope(|scope| {
+        let helpers = shares[1..].iter().map(|share| {
+            let mut samples = samples.clone();
+            scope.spawn(move || report(&mut samples, catalogue, share, &mut open()?).ok())
+        });
+        let helpers: Vec<_> = helpers.collect();
+        let (gpu, mut items) = report(samples, catalogue, &shares[0], read)?;
+        for (helper, share) in helpers.into_iter().zip(&shares[1..]) {
+            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            items.extend(helped.map_or_else(|| report(samples, catalogue, share, read), Ok)?.1);
+        }
+        let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
+        placed.sort_by_key(|(place, _)| *place);
+        Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
+    })
+}
+
 /// For each of at most `count` shares, the places of its metrics, rising. There is always a first.
-pub fn shares(metrics: &[Metric], count: usize) -> Vec<Vec<usize>> {
+fn shares(metrics: &[Metric], count: usize) -> Vec<Vec<usize>> {
     let columns = |counter: &CounterRef| match counter.instances {
         Instances::Each | Instances::Recorded => CHANNELS,
         Instances::Total | Instances::One(_) => 1,
@@ -41,7 +79,7 @@ mod tests {
     use profboard_api::Norm;
 
     use super::*;
-    use crate::metrics::{Catalogue, Family};
+    use crate::metrics::Family;
 
     #[test]
     fn each_metric_is_in_one_share_and_a_latency_stays_with_its_count() {

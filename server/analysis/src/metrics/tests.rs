@@ -195,6 +195,24 @@ fn a_dispatch_without_a_counter_has_no_value() {
 }
 
 #[test]
+fn threads_give_the_same_report_whether_or_not_they_can_read() {
+    let counters =
+        [("TCC_HIT[0]", 3.0), ("TCC_MISS[0]", 1.0), ("TCC_HIT[1]", 1.0), ("TCC_MISS[1]", 1.0), ("SQ_WAVES", 8.0)];
+    let recording = record(&[mi300x()], &vec![(0, "k", Some(1000), &counters[..]); 2001]);
+    let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
+    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
+    let (catalogue, read) =
+        (Catalogue::new(samples.family(), Norm::PerKernel), || columns_in_memory(&recording.events.counters));
+    let metrics = catalogue.select("7,18").unwrap();
+    let alone = report(&mut samples, &catalogue, &metrics, &mut read()).unwrap();
+    assert_eq!(alone.1.iter().find(|metric| metric.name == "Hit Rate").unwrap().channels, [Some(75.0), Some(50.0)]);
+    for can_read in [true, false] {
+        let shared = report_on_threads(&mut samples, &catalogue, &metrics, &mut read(), || can_read.then(read));
+        assert_eq!(shared.unwrap(), alone);
+    }
+}
+
+#[test]
 fn counts_follow_the_normalisation() {
     let recording = one_launch(mi300x(), &[("SQ_INSTS_SALU", 400.0), ("SQ_WAVES", 8.0), ("GRBM_GUI_ACTIVE", 16000.0)]);
     let salu = |norm| recording.only(MetricQuery { norm, panel: Some("10.1.salu".into()), ..MetricQuery::default() });

@@ -80,6 +80,20 @@ fn instances_add_and_percentages_average() {
     assert_eq!(rows, [("TCC_HIT", Some(2), Some(10.0), Some(5.0)), ("VALUBusy", Some(2), None, Some(60.0))]);
 }
 
+#[test]
+fn processes_that_name_no_gpu_are_not_taken_to_share_one() {
+    let summary = summarize(|builder| {
+        let kernel = builder.kernel("k");
+        for (pid, start) in [(1, 0), (2, 10), (1, 20), (2, 30)] {
+            let process = Some(builder.process(Process { pid: Some(pid), ..Process::default() }));
+            let lane = builder.lane(Lane { process, ..Lane::default() });
+            let (start_ns, duration_ns) = (Some(start), Some(10));
+            builder.dispatch(Dispatch { kernel, lane, start_ns, duration_ns, ..Dispatch::default() }).unwrap();
+        }
+    });
+    assert_eq!(summary.activity, vec![Activity { device: None, elapsed_ns: 30, busy_ns: 20 }; 2]);
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

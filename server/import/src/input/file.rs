@@ -35,6 +35,7 @@ struct Inner {
     size: u64,
     content: Content,
     digest: OnceLock<Result<blake3::Hash, String>>,
+    flat_preamble: OnceLock<Vec<u8>>,
     reported_bytes: AtomicU64,
     context: Arc<Context>,
 }
@@ -77,6 +78,7 @@ impl InputFile {
             size,
             content,
             digest: OnceLock::new(),
+            flat_preamble: OnceLock::new(),
             reported_bytes: AtomicU64::new(0),
             context: Arc::clone(context),
         })))
@@ -120,6 +122,11 @@ impl InputFile {
     /// The first lines of a text file; empty for any other.
     pub fn head(&self) -> &str {
         if let Content::Text(head) = self.content() { head } else { "" }
+    }
+
+    /// Where the search for a table's header keeps its form of the first lines.
+    pub fn flat_preamble(&self) -> &OnceLock<Vec<u8>> {
+        &self.0.flat_preamble
     }
 
     /// Its last bytes, as text. Empty where they cannot be read, which reading the whole will report.

@@ -86,18 +86,22 @@ impl Header {
 
     fn find_within(file: &InputFile, required: &[&str], lines: usize) -> Option<Self> {
         let names: Vec<Vec<u8>> = required.iter().map(|name| flattened(name)).collect();
-        let mentions_all = |text: &str| {
-            let text = flattened(&text::tidy(text));
-            names.iter().all(|name| memchr::memmem::find(&text, name).is_some())
-        };
+        let has_all = |flat: &[u8]| names.iter().all(|name| memchr::memmem::find(flat, name).is_some());
+        let flat = |text: &str| flattened(&text::tidy(text));
+        let mentions_all = |text: &str| has_all(&flat(text));
         // Every format asks this of every file, and nearly always in vain.
-        let end = memchr::memchr_iter(b'\n', file.head().as_bytes()).nth(lines).unwrap_or(file.head().len());
-        if !mentions_all(&file.head()[..end]) {
+        let end = || memchr::memchr_iter(b'\n', file.head().as_bytes()).nth(lines).unwrap_or(file.head().len());
+        let may_have_all = match lines {
+            MAX_PREAMBLE_LINES => has_all(file.flat_preamble().get_or_init(|| flat(&file.head()[..end()]))),
+            _ => mentions_all(&file.head()[..end()]),
+        };
+        if !may_have_all {
             return None;
         }
         let lines = file.head().lines().take(lines).enumerate();
         lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
-            let headers = DELIMITERS.into_iter().filter_map(|delimiter| Self::parse(line, delimiter, preamble));
+            let delimiters = DELIMITERS.into_iter().filter(|byte| required.len() < 2 || line.as_bytes().contains(byte));
+            let headers = delimiters.filter_map(|delimiter| Self::parse(line, delimiter, preamble));
             headers.into_iter().find(|header| required.iter().all(|name| header.has(name)))
         })
     }

@@ -72,7 +72,9 @@ impl MetricArgs {
         for mut samples in Samples::by_gpu(run, format, &events.dispatches, &Selection::default())? {
             let catalogue = Catalogue::new(samples.family(), self.norm);
             let wanted = catalogue.select(&self.block.join(","))?;
-            let Ok((mut gpu, items)) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| events.counter(id));
+            let mut read = |id| events.counter(id);
+            let open = move || Some(read);
+            let Ok((mut gpu, items)) = metrics::report_on_threads(&mut samples, &catalogue, &wanted, &mut read, open);
             gpu.warnings.retain(|warning| !said.contains(warning));
             answer.gpus.push(gpu);
             answer.items.extend(items);

@@ -22,14 +22,22 @@ impl Events {
     }
 
     pub fn counter(&self, counter: CounterId) -> Result<CounterColumn, Infallible> {
-        let values = self.values.get(counter.index()).into_iter().flatten().copied();
-        let (dispatches, values) = (0..).map(DispatchIndex).zip(values).filter(|(_, value)| !value.is_nan()).unzip();
+        let mut values = self.values.get(counter.index()).cloned().unwrap_or_default();
+        let mut dispatches: Vec<_> = (0..values.len() as u32).map(DispatchIndex).collect();
+        if values.iter().fold(false, |has_gaps, value| has_gaps | value.is_nan()) {
+            dispatches.retain(|dispatch| !values[dispatch.index()].is_nan());
+            values.retain(|value| !value.is_nan());
+        }
         Ok(CounterColumn { counter, dispatches, values })
     }
 
     fn add(&mut self, column: &CounterColumn) {
         self.values.resize_with(self.values.len().max(column.counter.index() + 1), Vec::new);
         let values = &mut self.values[column.counter.index()];
+        if (values.len() as u32..).zip(&column.dispatches).fold(true, |follows, (next, own)| follows & (own.0 == next))
+        {
+            return values.extend_from_slice(&column.values);
+        }
         let length = column.dispatches.iter().max().map_or(0, |last| last.index() + 1);
         values.resize(values.len().max(length), f64::NAN);
         column.dispatches.iter().zip(&column.values).for_each(|(dispatch, value)| values[dispatch.index()] = *value);

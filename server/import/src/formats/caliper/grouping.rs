@@ -37,7 +37,9 @@ pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
     let mut jobs: Vec<_> = alike.into_values().flatten().chain(sources.into_iter().map(|alone| vec![alone])).collect();
     jobs.iter_mut().for_each(|job| job.sort_by_key(|source| source.rank));
     // Spot names its files at random.
-    let place = |first: &Source| (first.file.folder().to_owned(), first.globals.date(), first.file.path().to_owned());
+    let place = |first: &Source| {
+        (first.file.folder().to_owned(), first.globals.date().unwrap_or(i64::MAX), first.file.path().to_owned())
+    };
     jobs.sort_by_cached_key(|job| job.first().map(place));
     jobs
 }

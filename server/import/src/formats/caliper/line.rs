@@ -56,6 +56,7 @@ impl FieldLists {
         self.data.clear();
     }
 
+    #[inline(always)]
     pub fn parse(&mut self, line: &str) -> Result<Parsed, &'static str> {
         // A bad line may have left them uneven.
         self.data.truncate(self.attributes.len());

@@ -114,7 +114,13 @@ impl Source {
     /// None for a file without measurements.
     fn survey(file: InputFile, layout: Layout) -> Result<Option<Self>> {
         let mut finder = RankFinder::default();
-        let contents = layout.read(&file, &mut finder)?;
+        let contents = std::thread::scope(|scope| {
+            // The file keeps its hash, and reading it in full will leave no core free.
+            if file.size() >= read_ahead::WORTH_A_THREAD_BYTES {
+                scope.spawn(|| file.digest().is_ok());
+            }
+            layout.read(&file, &mut finder)
+        })?;
         let (attributes, globals) = (&contents.names.attributes, Globals::new(contents.globals));
         let has = |field| attributes.with_role(Role::Field(field)).is_some();
         let is_trace = attributes.describe_a_trace();

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::text::{Block, Line, Lines};
 
-const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
+pub(super) const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
 
 /// The fields of a block's lines, each without its leading white space.
 type Split = (FieldLists, Vec<Result<Parsed, &'static str>>);

@@ -114,43 +114,54 @@ impl Csv {
         builder: &mut RunBuilder,
         mut visit: impl FnMut(&Row, &mut RunBuilder) -> Result<Option<DispatchIndex>>,
     ) -> Result<()> {
-        // Values are handed on a column at a time. Row by row, each would go to another part of memory.
-        const ROWS_PER_BLOCK: usize = 64;
         let mut table = Table::open(&self.file, &self.header)?;
-        let mut read_row = move || -> Result<Option<(Row, Result<Vec<f64>>)>> {
-            let Some(row) = table.next_row()? else { return Ok(None) };
-            let mut values = vec![0.0; counters.len()];
-            let parsed = values.iter_mut().zip(counters).try_for_each(|(value, &(column, _))| {
-                counter_value(row, column).map(|read| *value = read.unwrap_or(f64::NAN))
-            });
-            Ok(Some((row.clone(), parsed.map(|()| values))))
-        };
         std::thread::scope(|scope| {
-            let (sender, blocks) = sync_channel(2);
+            let (sender, blocks) = sync_channel(8);
             scope.spawn(move || {
-                let mut rows = std::iter::from_fn(|| read_row().transpose()).fuse();
-                loop {
-                    let block: Vec<Result<_>> = rows.by_ref().take(ROWS_PER_BLOCK).collect();
-                    if block.is_empty() || sender.send(block).is_err() {
-                        break;
-                    }
-                }
+                let mut blocks = std::iter::repeat_with(|| Block::read(&mut table, counters));
+                blocks.all(|block| !block.rows.is_empty() && sender.send(block).is_ok())
             });
-            for block in blocks {
+            for Block { rows, values } in blocks {
                 let mut kept = Vec::new();
-                for read in block {
-                    let (row, values) = read?;
+                for (at, read) in rows.into_iter().enumerate() {
+                    let (row, are_numbers) = read?;
                     self.doubt_end(&row, builder);
                     if let Some(dispatch) = visit(&row, builder)? {
-                        kept.push((dispatch, values?));
+                        kept.push(are_numbers.map(|()| (dispatch, at))?);
                     }
                 }
-                for (at, &(_, counter)) in counters.iter().enumerate() {
-                    builder.counter_values(counter, kept.iter().map(|(dispatch, values)| (*dispatch, values[at])))?;
+                for (values, &(_, counter)) in values.iter().zip(counters) {
+                    builder.counter_values(counter, kept.iter().map(|&(dispatch, at)| (dispatch, values[at])))?;
                 }
             }
             Ok(())
         })
+    }
+}
+
+/// Not a power of two, which would put a row's values in the same few sets of the cache.
+const ROWS_PER_BLOCK: usize = 56;
+
+/// Some rows, with their values by counter. Row by row, each value would go to another part of memory.
+struct Block {
+    /// With whether all of a row's values are numbers.
+    rows: Vec<Result<(Row, Result<()>)>>,
+    values: Vec<[f64; ROWS_PER_BLOCK]>,
+}
+
+impl Block {
+    fn read(table: &mut Table, counters: &[(Column, CounterId)]) -> Self {
+        let (mut rows, mut values) = (Vec::new(), vec![[0.0; ROWS_PER_BLOCK]; counters.len()]);
+        for at in 0..ROWS_PER_BLOCK {
+            let Some(row) = table.next_row().transpose() else { break };
+            rows.push(row.map(|row| {
+                let are_numbers = values.iter_mut().zip(counters).try_for_each(|(values, &(column, _))| {
+                    counter_value(row, column).map(|read| values[at] = read.unwrap_or(f64::NAN))
+                });
+                (row.clone(), are_numbers)
+            }));
+        }
+        Self { rows, values }
     }
 }
 

@@ -4,11 +4,14 @@ use std::collections::HashSet;
 
 use profboard_model::{Counter, CounterId, DispatchIndex, RunBuilder};
 
-use super::columns::{ACCUMULATOR, Columns, Csv};
+use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
 use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
 use super::pairing::{Key, Keys, pair};
 use crate::error::Result;
 use crate::read::table::Column;
+
+/// As many as a pass of an accumulated counter adds.
+const HELD_COUNTERS: usize = 2;
 
 pub(super) struct WideFiles {
     /// Lists the dispatches: pmc_perf.csv, or the first pass where the passes were never joined.
@@ -128,7 +131,13 @@ impl Join {
         if counters.is_empty() {
             return Ok(());
         }
-        let rows = self.scan(pass, builder)?;
+        // Rows are paired before their values are placed, so those are held, or else read a second time.
+        let is_held = counters.len() <= HELD_COUNTERS;
+        let (columns, mut rows, mut held) = (Columns::of(&pass.header), Vec::new(), Vec::new());
+        pass.for_each_row(builder, |row, _| {
+            held.extend(counters.iter().filter(|_| is_held).map(|(column, _)| counter_value(row, *column)));
+            self.keys.of(row, &columns).map(|key| rows.push(key))
+        })?;
         let pairs = pair(&self.rows, &rows);
         let shared = pairs.iter().flatten().count();
         if shared < rows.len().max(self.rows.len()) {
@@ -142,6 +151,15 @@ impl Join {
             ));
         }
         let mut dispatches = pairs.into_iter().map(|row| self.dispatches[row? as usize]);
-        pass.record_counters(&counters, builder, |_, _| Ok(dispatches.next().flatten()))
+        if !is_held {
+            return pass.record_counters(&counters, builder, |_, _| Ok(dispatches.next().flatten()));
+        }
+        let places = dispatches.flat_map(|dispatch| counters.iter().map(move |(_, counter)| (dispatch, *counter)));
+        for ((dispatch, counter), value) in places.zip(held) {
+            if let Some(dispatch) = dispatch {
+                builder.counter_value(dispatch, counter, value?.unwrap_or(f64::NAN))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -103,7 +103,7 @@ fn json_is_skipped_only_where_it_repeats_a_cali_file() {
     for (json, launch, step_seconds, names) in [
         (SPLIT, "1700000000", 0.002, &["a"][..]),
         (FLAT, "1700000000", 0.002, &["a"]),
-        (SPLIT, "1700000001", 0.002, &["a.cali", "a.json"]),
+        (SPLIT, "1700000001", 0.002, &["a.json", "a.cali"]),
         (SPLIT, "1700000000", 0.0021, &["a.cali", "a.json"]),
     ] {
         let outcome = Folder::new().file("a.json", json).file("a.cali", cali(launch, step_seconds)).import();
