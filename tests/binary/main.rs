@@ -17,6 +17,7 @@ mod nsight;
 mod operators;
 mod record;
 mod record_ranks;
+mod released;
 mod remote;
 mod sharing;
 mod sql;

@@ -27,7 +27,8 @@ const MAX_ROWS: usize = 256;
 pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> Result<()> {
     thread::scope(|scope| {
         let (sender, nodes) = sync_channel(16);
-        let building = scope.spawn(move || events.finish(run, &mut |id, node| sender.send((id, node.clone()))));
+        let building =
+            scope.spawn(move || events.finish(run, &mut |id, node| sender.send((id, node.clone())).map_err(drop)));
         nodes.into_iter().try_for_each(|(id, node)| writer.node(id, &node))?;
         // Sending fails only after writing has.
         if let Ok(Some(Built { timeline, names })) = building.join().unwrap_or_else(|panic| resume_unwind(panic)) {

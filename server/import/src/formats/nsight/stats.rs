@@ -174,7 +174,7 @@ impl Report {
                 let correlation = row.integer(correlation)?;
                 if !wants_kernels {
                     let (kind, label) = (SpanKind::Copy, builder.label(direction::from_text(row.text(name))));
-                    let bytes = amount(row, bytes)?.filter(|size| *size != 0 || !is_rounded(bytes));
+                    let bytes = amount(row, bytes)?;
                     return Ok(builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?);
                 }
                 let shared = amount(row, fixed)?.zip(amount(row, dynamic)?);

@@ -163,8 +163,7 @@ fn mpi_events_are_no_kernels() {
 
 #[test]
 fn rounded_sizes_and_strange_units_get_a_warning() {
-    let trace = Folder::new().file("t.csv", TRACE.replace("1.500", "0.000")).only_run();
-    assert_eq!(trace.spans(SpanKind::Copy, "device_to_host").2, None);
+    let trace = Folder::new().file("t.csv", TRACE).only_run();
     assert!(trace.run.warnings[0].contains("rounds sizes"));
     let details = Folder::new().file("ncu.log", DETAILS.replace("Gbyte/s", "cycle/nsecond.")).only_run();
     assert!(details.run.warnings[0].contains("cycle/nsecond."), "{:?}", details.run.warnings);
