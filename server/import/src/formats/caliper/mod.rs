@@ -4,6 +4,7 @@
 //! come last but decide names, units and grouping; then [`profile`] gathers the records.
 
 mod attribute;
+mod by_id;
 mod cali;
 mod flat;
 mod globals;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use profboard_model::SpanKind;
-use rustc_hash::FxHashMap;
 
 use super::attribute::{AttributeId, Declaration, Role};
+use super::by_id::ById;
 use super::line::{Fields, unescape};
 use super::metric::Quantity;
 use super::record::{Names, PathId, Record, Value, too_deep};
@@ -54,8 +54,8 @@ pub(super) struct Nodes {
     nodes: Vec<Node>,
     details: Vec<Detail>,
     texts: String,
-    by_id: FxHashMap<u64, NodeIndex>,
-    attributes_by_id: FxHashMap<u64, AttributeId>,
+    by_id: ById,
+    attributes_by_id: ById,
     /// Nodes below this index were not written in the file.
     bootstrapped: NodeIndex,
     max_depth: usize,
@@ -70,8 +70,8 @@ impl Nodes {
             nodes: Vec::new(),
             details: Vec::new(),
             texts: String::new(),
-            by_id: FxHashMap::default(),
-            attributes_by_id: FxHashMap::default(),
+            by_id: ById::default(),
+            attributes_by_id: ById::default(),
             bootstrapped: TYPES.len() as NodeIndex,
             max_depth,
             repeats: 0,
@@ -106,11 +106,11 @@ impl Nodes {
     }
 
     fn index(&self, id: u64) -> Result<NodeIndex, &'static str> {
-        self.by_id.get(&id).copied().ok_or("it refers to a node that is not defined")
+        self.by_id.get(id).ok_or("it refers to a node that is not defined")
     }
 
     fn attribute(&self, id: u64) -> Result<AttributeId, &'static str> {
-        self.attributes_by_id.get(&id).copied().ok_or("it refers to an attribute that is not defined")
+        self.attributes_by_id.get(id).ok_or("it refers to an attribute that is not defined")
     }
 
     /// Attribute and text of a node and its ancestors, innermost first.

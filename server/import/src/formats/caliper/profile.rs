@@ -87,7 +87,9 @@ impl Consumer for Gatherer<'_, '_> {
             copy_direction: record.copy_direction,
             device: record.whole(Field::Device),
         };
-        let cell = self.cells.entry(place).or_default();
+        let known = self.cells.get_index_of(&place);
+        let at = known.unwrap_or_else(|| self.cells.insert_full(place, Cell::default()).0);
+        let cell = &mut self.cells[at];
         cell.sums.add_record(&names.attributes, record);
         cell.order = cell.order.or(record.whole(Field::Order));
         cell.exits += u64::from(is_exit);

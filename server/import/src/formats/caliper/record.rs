@@ -142,6 +142,7 @@ pub(super) struct Record {
 }
 
 impl Record {
+    #[inline]
     pub fn clear(&mut self) {
         let mut metrics = std::mem::take(&mut self.metrics);
         metrics.clear();

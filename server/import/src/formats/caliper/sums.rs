@@ -17,6 +17,7 @@ pub(super) struct Entry {
 pub(super) struct Sums(Vec<Entry>);
 
 impl Sums {
+    #[inline]
     pub fn add_record(&mut self, attributes: &Attributes, record: &Record) {
         for &(attribute, value) in &record.metrics {
             let statistic = attributes[attribute].metric.statistic;
