@@ -6,22 +6,21 @@ use profboard_model::{Benchmark, BenchmarkCell};
 use rusqlite::{Connection, params};
 use serde_json::to_string as json;
 
-use crate::Store;
 use crate::error::{Error, Result};
-use crate::tables::{insert_rows, json_column, select};
+use crate::tables::{Destination, insert_rows, json_column, select};
 
-pub(crate) fn write(store: &Store, dataset: i64, mut benchmarks: Vec<Benchmark>) -> Result<()> {
+pub(crate) fn write(to: Destination, dataset: i64, mut benchmarks: Vec<Benchmark>) -> Result<()> {
     let cells = benchmarks
         .iter_mut()
         .enumerate()
         .flat_map(|(at, benchmark)| take(&mut benchmark.cells).into_iter().map(move |cell| (at, cell)));
-    insert_rows(store, "benchmark_cells", cells, |insert, at, (benchmark, cell)| {
+    insert_rows(to, "benchmark_cells", cells, |insert, at, (benchmark, cell)| {
         let BenchmarkCell { input, implementation, values, texts, spread, failure } = cell;
         let row =
             params![dataset, at, benchmark, input, implementation, json(&values)?, json(&texts)?, spread, failure];
         Ok(insert.execute(row)?)
     })?;
-    insert_rows(store, "benchmarks", benchmarks, |insert, at, benchmark| {
+    insert_rows(to, "benchmarks", benchmarks, |insert, at, benchmark| {
         let Benchmark { operator, is_name_guessed, mode, input_title, baseline, crash, input_values, .. } = benchmark;
         let row =
             params![dataset, at, operator, is_name_guessed, mode, input_title, baseline, crash, json(&input_values)?];

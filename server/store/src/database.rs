@@ -90,6 +90,8 @@ impl Store {
         let mut writer = connect(&path)?;
         let version = known_version(&writer, &path)?;
         if version == 0 {
+            // An empty file has nothing to roll back to, and a journal on the disk would take six more syncs.
+            writer.pragma_update(None, "journal_mode", "MEMORY")?;
             writer.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
         }
         writer.pragma_update(None, "journal_mode", if journal == Journal::Wal { "WAL" } else { "DELETE" })?;

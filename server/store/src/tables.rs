@@ -50,9 +50,24 @@ fn finite(mut numbers: BTreeMap<String, f64>) -> BTreeMap<String, f64> {
     numbers
 }
 
-pub(crate) fn write(store: &Store, dataset: i64, format: &str, mut run: Run, mut summary: Summary) -> Result<()> {
+/// Where rows go.
+#[derive(Clone, Copy)]
+pub(crate) enum Destination<'a> {
+    /// Into transactions of their own, each short enough to hold up no other writer.
+    Store(&'a Store),
+    Open(&'a Connection),
+}
+
+/// Whether its rows fit in one transaction, which costs far less than one for each table.
+pub(crate) fn is_small(run: &Run, summary: &Summary) -> bool {
+    let of_run =
+        run.kernels.len() + run.regions.len() + run.launches.len() + run.kernel_totals.len() + run.counter_totals.len();
+    run.benchmarks.is_empty() && of_run + summary.kernels.len() + summary.counters.len() < ROWS_PER_TRANSACTION
+}
+
+pub(crate) fn write(to: Destination, dataset: i64, format: &str, mut run: Run, mut summary: Summary) -> Result<()> {
     let region_count = run.regions.len();
-    insert_rows(store, "devices", take(&mut run.devices), |insert, at, device| {
+    insert_rows(to, "devices", take(&mut run.devices), |insert, at, device| {
         let Device { host, number, arch, product, facts } = device;
         Ok(insert.execute(params![
             dataset,
@@ -64,17 +79,17 @@ pub(crate) fn write(store: &Store, dataset: i64, format: &str, mut run: Run, mut
             json(&finite(facts))?
         ])?)
     })?;
-    insert_rows(store, "metadata", take(&mut run.metadata), |insert, _, (key, value)| {
+    insert_rows(to, "metadata", take(&mut run.metadata), |insert, _, (key, value)| {
         Ok(insert.execute(params![dataset, key, value])?)
     })?;
-    insert_rows(store, "kernels", take(&mut run.kernels), |insert, at, Kernel { name, source_names }| {
+    insert_rows(to, "kernels", take(&mut run.kernels), |insert, at, Kernel { name, source_names }| {
         Ok(insert.execute(params![dataset, at, name, json(&source_names)?])?)
     })?;
-    insert_rows(store, "regions", take(&mut run.regions), |insert, at, region| {
+    insert_rows(to, "regions", take(&mut run.regions), |insert, at, region| {
         insert_region(insert, dataset, at, region)
     })?;
     insert_rows(
-        store,
+        to,
         "kernel_summaries",
         take(&mut summary.kernels),
         |insert, at, KernelSummary { kernel, scope, stats }| {
@@ -85,16 +100,16 @@ pub(crate) fn write(store: &Store, dataset: i64, format: &str, mut run: Run, mut
             Ok(insert.execute(row)?)
         },
     )?;
-    insert_rows(store, "counter_summaries", take(&mut summary.counters), |insert, at, counter| {
+    insert_rows(to, "counter_summaries", take(&mut summary.counters), |insert, at, counter| {
         let CounterSummary { kernel, counter, unit, dispatches, sum, mean } = counter;
         Ok(insert.execute(params![dataset, at, kernel.0, counter, unit, dispatches, sum, mean])?)
     })?;
-    crate::benchmarks::write(store, dataset, take(&mut run.benchmarks))?;
+    crate::benchmarks::write(to, dataset, take(&mut run.benchmarks))?;
     let documents = [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)];
-    insert_rows(store, "documents", documents, |insert, _, (name, data)| {
+    insert_rows(to, "documents", documents, |insert, _, (name, data)| {
         Ok(insert.execute(params![dataset, name, data])?)
     })?;
-    insert_rows(store, "overviews", [json(&run.warnings)?], |insert, _, warnings| {
+    insert_rows(to, "overviews", [json(&run.warnings)?], |insert, _, warnings| {
         let Summary { dispatches, kernel_count, kernel_time_ns, .. } = summary;
         let row = params![dataset, format, run.date, dispatches, kernel_count, kernel_time_ns, region_count, warnings];
         Ok(insert.execute(row)?)
@@ -121,20 +136,24 @@ fn insert_region(insert: &mut Statement, dataset: i64, position: usize, region: 
 
 /// `insert` binds every column of the table, in order.
 pub(crate) fn insert_rows<T>(
-    store: &Store,
+    destination: Destination,
     table: &str,
     items: impl IntoIterator<Item = T>,
     insert: impl Fn(&mut Statement, usize, T) -> Result<usize>,
 ) -> Result<()> {
     let mut items = items.into_iter().enumerate().peekable();
     while items.peek().is_some() {
-        store.write_unsynced(|transaction| {
+        let mut write = |transaction: &Connection| -> Result<()> {
             let columns = transaction.prepare_cached(&format!("SELECT * FROM {table}"))?.column_count();
             let places = vec!["?"; columns].join(", ");
             let mut statement = transaction.prepare_cached(&format!("INSERT INTO {table} VALUES ({places})"))?;
             let mut batch = items.by_ref().take(ROWS_PER_TRANSACTION);
             batch.try_for_each(|(position, item)| insert(&mut statement, position, item).map(drop))
-        })?;
+        };
+        match destination {
+            Destination::Store(store) => store.write_unsynced(|transaction| write(transaction))?,
+            Destination::Open(transaction) => write(transaction)?,
+        }
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use rusqlite::{OptionalExtension, Row, params};
 
 use crate::chunks::planes::{pack, unpack};
 use crate::error::{Error, Result};
+use crate::tables::Destination;
 use crate::{RunReader, Store, tables};
 
 const DOCUMENT: &str = "timeline";
@@ -53,24 +54,32 @@ impl TimelineWriter {
 
     fn commit(&mut self) -> Result<()> {
         self.pending_bytes = 0;
-        tables::insert_rows(&self.store, "timeline_nodes", self.pending.drain(..), |insert, _, (id, head, blobs)| {
-            let children: Vec<u8> = head.children.iter().flat_map(|child| child.to_le_bytes()).collect();
-            let [slices, names, events] = blobs;
-            let row =
-                params![self.dataset, id, head.start_ns, head.end_ns, head.scale, children, slices, names, events];
-            Ok(insert.execute(row)?)
-        })
+        tables::insert_rows(
+            Destination::Store(&self.store),
+            "timeline_nodes",
+            self.pending.drain(..),
+            |insert, _, (id, head, blobs)| {
+                let children: Vec<u8> = head.children.iter().flat_map(|child| child.to_le_bytes()).collect();
+                let [slices, names, events] = blobs;
+                let row =
+                    params![self.dataset, id, head.start_ns, head.end_ns, head.scale, children, slices, names, events];
+                Ok(insert.execute(row)?)
+            },
+        )
     }
 
     pub fn finish(mut self, timeline: &Timeline, names: Vec<Name>) -> Result<()> {
         self.commit()?;
-        tables::insert_rows(&self.store, "timeline_names", names, |insert, id, name| {
+        tables::insert_rows(Destination::Store(&self.store), "timeline_names", names, |insert, id, name| {
             let kind = KINDS.iter().position(|kind| *kind == name.kind);
             Ok(insert.execute(params![self.dataset, id, kind, name.events, name.short, name.key, name.text])?)
         })?;
-        tables::insert_rows(&self.store, "documents", [tables::pack_document(timeline)?], |insert, _, data| {
-            Ok(insert.execute(params![self.dataset, DOCUMENT, data])?)
-        })
+        tables::insert_rows(
+            Destination::Store(&self.store),
+            "documents",
+            [tables::pack_document(timeline)?],
+            |insert, _, data| Ok(insert.execute(params![self.dataset, DOCUMENT, data])?),
+        )
     }
 }
 

@@ -11,6 +11,7 @@ use rusqlite::{OptionalExtension, Transaction, params};
 use crate::chunks::codec;
 use crate::chunks::events::EventChunk;
 use crate::error::{Error, Result};
+use crate::tables::Destination;
 use crate::{RunEdit, RunRecord, Scratch, Store, TimelineWriter, edit, now, record, tables};
 
 /// What a finished dataset is published as.
@@ -80,8 +81,11 @@ impl DatasetWriter<'_> {
     /// the new data and keeps the rest.
     pub fn publish(mut self, publication: &Publication, run: Run, summary: Summary) -> Result<Arc<RunRecord>> {
         self.finish_batches()?;
-        tables::write(&self.store, self.dataset, publication.format, run, summary)?;
+        let is_small = tables::is_small(&run, &summary);
+        let mut rows = Some(|to: Destination| tables::write(to, self.dataset, publication.format, run, summary));
+        rows.take_if(|_| !is_small).map_or(Ok(()), |write| write(Destination::Store(&self.store)))?;
         let (record, replaced) = self.store.write_unsynced(|transaction| {
+            rows.map_or(Ok(()), |write| write(Destination::Open(transaction)))?;
             let replaced = point_run_at(transaction, self.dataset, publication)?;
             edit::apply(transaction, publication.id, publication.edit)?;
             Ok((record::load(transaction, publication.id)?, replaced))

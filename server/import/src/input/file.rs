@@ -35,7 +35,7 @@ struct Inner {
     size: u64,
     content: Content,
     digest: OnceLock<Result<blake3::Hash, String>>,
-    flat_preamble: OnceLock<Vec<u8>>,
+    flat_head: OnceLock<Vec<u8>>,
     reported_bytes: AtomicU64,
     context: Arc<Context>,
 }
@@ -78,7 +78,7 @@ impl InputFile {
             size,
             content,
             digest: OnceLock::new(),
-            flat_preamble: OnceLock::new(),
+            flat_head: OnceLock::new(),
             reported_bytes: AtomicU64::new(0),
             context: Arc::clone(context),
         })))
@@ -124,9 +124,9 @@ impl InputFile {
         if let Content::Text(head) = self.content() { head } else { "" }
     }
 
-    /// Where the search for a table's header keeps its form of the first lines.
-    pub fn flat_preamble(&self) -> &OnceLock<Vec<u8>> {
-        &self.0.flat_preamble
+    /// Where the search for a table's header keeps its form of the head.
+    pub fn flat_head(&self) -> &OnceLock<Vec<u8>> {
+        &self.0.flat_head
     }
 
     /// Its last bytes, as text. Empty where they cannot be read, which reading the whole will report.

@@ -90,12 +90,8 @@ impl Header {
         let flat = |text: &str| flattened(&text::tidy(text));
         let mentions_all = |text: &str| has_all(&flat(text));
         // Every format asks this of every file, and nearly always in vain.
-        let end = || memchr::memchr_iter(b'\n', file.head().as_bytes()).nth(lines).unwrap_or(file.head().len());
-        let may_have_all = match lines {
-            MAX_PREAMBLE_LINES => has_all(file.flat_preamble().get_or_init(|| flat(&file.head()[..end()]))),
-            _ => mentions_all(&file.head()[..end()]),
-        };
-        if !may_have_all {
+        let head = file.flat_head().get_or_init(|| flat(file.head()));
+        if !has_all(&head[..memchr::memchr_iter(b'\n', head).nth(lines).unwrap_or(head.len())]) {
             return None;
         }
         let lines = file.head().lines().take(lines).enumerate();
