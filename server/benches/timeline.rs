@@ -10,7 +10,7 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api::format;
 use profboard_model::{Device, Dispatch, Lane, RunBuilder};
-use profboard_store::{Publication, RunEdit, Store};
+use profboard_store::{PackedNode, Publication, RunEdit, Store};
 
 const RUN: &str = "0123456789abcdef";
 const KERNELS: usize = 500;
@@ -42,7 +42,9 @@ fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
     let run = builder.finish()?;
     let (dataset, (summarizer, events)) = sinks;
     let mut writer = dataset.timeline();
-    let built = events.finish(&run, &mut |id, node| writer.node(id, node))?.context("the run has no timeline")?;
+    let built = events
+        .finish(&run, &mut |id, node| writer.node(PackedNode::new(id, node.clone())?))?
+        .context("the run has no timeline")?;
     writer.finish(&built.timeline, built.names)?;
     let summary = summarizer.finish(&run);
     let edit = &RunEdit::default();

@@ -24,4 +24,4 @@ pub mod tree;
 pub mod trends;
 pub mod views;
 
-pub use summary::Summarizer;
+pub use summary::{KernelSummarizer, Summarizer};

@@ -4,36 +4,49 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
-/// Numbers, each in as few bytes as it needs.
+/// Numbers, each in as few bytes as it needs, at seven bits a byte. The zeros at the low end of the first byte count
+/// the others, so reading one takes no branch. After a byte of all zeros come 64 plain bits.
 pub(crate) struct PackedNumbers(Box<[u8]>);
+
+/// A number is read and written as a whole word, so this many spare bytes follow the last.
+const WORD_BYTES: usize = size_of::<u64>();
 
 impl PackedNumbers {
     pub fn new<const N: usize>(rows: impl ExactSizeIterator<Item = [u64; N]>) -> Self {
-        let mut bytes = Vec::with_capacity(3 * N * rows.len());
+        let (mut bytes, mut end) = (vec![0; (1 + WORD_BYTES) * (N * rows.len() + 1)], 0);
         for row in rows {
-            for mut number in row {
-                while number >= 0x80 {
-                    bytes.push(number as u8 | 0x80);
-                    number >>= 7;
-                }
-                bytes.push(number as u8);
+            for number in row {
+                let length = (number | 1).ilog2() as usize / 7 + 1;
+                let (start, word) =
+                    if length > WORD_BYTES { (end + 1, number) } else { (end, (number << 1 | 1) << (length - 1)) };
+                bytes[start..][..WORD_BYTES].copy_from_slice(&word.to_le_bytes());
+                end += length.min(1 + WORD_BYTES);
             }
         }
-        Self(bytes.into())
+        Self(bytes[..end + WORD_BYTES].into())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = u64> {
-        let mut bytes = self.0.iter();
-        std::iter::from_fn(move || {
-            let (mut number, mut shift) = (0, 0);
-            loop {
-                let byte = *bytes.next()?;
-                number |= u64::from(byte & 0x7f) << shift;
-                if byte < 0x80 {
-                    return Some(number);
-                }
-                shift += 7;
-            }
+    pub fn iter(&self) -> Unpacked<'_> {
+        Unpacked(&self.0)
+    }
+}
+
+pub(crate) struct Unpacked<'a>(&'a [u8]);
+
+impl Iterator for Unpacked<'_> {
+    type Item = u64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
+        let bytes: &[u8; 1 + WORD_BYTES] = self.0.first_chunk()?;
+        let ([first @ .., _], [_, rest @ ..]) = (bytes, bytes);
+        let word = u64::from_le_bytes(*first);
+        let length = (word | 1 << 8).trailing_zeros() as usize + 1;
+        self.0 = &self.0[length..];
+        Some(if length > WORD_BYTES {
+            u64::from_le_bytes(*rest)
+        } else {
+            word << (64 - 8 * length) >> (64 - 7 * length)
         })
     }
 }
@@ -73,7 +86,7 @@ mod tests {
         #![proptest_config(crate::statistics::seeded())]
 
         #[test]
-        fn packed_lists_merge_as_a_stable_sort_would(mut lists in vec(vec(prop_oneof![0..9_u64, any::<u64>()], 0..20), 0..6)) {
+        fn packed_lists_merge_as_a_stable_sort_would(mut lists in vec(vec((any::<u64>(), 0..64).prop_map(|(number, shift)| number >> shift), 0..20), 0..6)) {
             lists.iter_mut().for_each(|list| list.sort_unstable());
             let packed: Vec<_> = lists.iter().map(|list| PackedNumbers::new(list.iter().map(|&one| [one]))).collect();
             let mut sorted: Vec<_> = (0..).zip(lists).flat_map(|(at, list)| list.into_iter().map(move |one| (at, one))).collect();

@@ -53,6 +53,22 @@ pub struct CounterColumn {
     pub values: Vec<f64>,
 }
 
+/// A run's counter values, wherever they are kept.
+pub trait Counters {
+    type Error;
+
+    /// The counter's value for each of these dispatches, which rise. Unknown is NaN.
+    fn values(&self, counter: CounterId, dispatches: &[DispatchIndex]) -> Result<Vec<f64>, Self::Error>;
+}
+
+impl<C: Counters> Counters for &C {
+    type Error = C::Error;
+
+    fn values(&self, counter: CounterId, dispatches: &[DispatchIndex]) -> Result<Vec<f64>, Self::Error> {
+        C::values(self, counter, dispatches)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

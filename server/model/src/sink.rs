@@ -1,6 +1,10 @@
 //! Where the bulky parts of a run go while it is read.
 
-use crate::{CounterColumn, Dispatch, Span};
+use std::convert::Infallible;
+
+use rustc_hash::FxHashMap;
+
+use crate::{CounterColumn, CounterId, Counters, Dispatch, DispatchIndex, Span};
 
 /// A bounded piece of a run. Counter values always follow the dispatches that they belong to.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,5 +57,15 @@ impl Sink for Collector {
             Batch::Spans(spans) => self.spans.extend_from_slice(spans),
         }
         Ok(())
+    }
+}
+
+impl Counters for Collector {
+    type Error = Infallible;
+
+    fn values(&self, counter: CounterId, dispatches: &[DispatchIndex]) -> Result<Vec<f64>, Infallible> {
+        let columns = self.counters.iter().filter(|column| column.counter == counter);
+        let known: FxHashMap<_, _> = columns.flat_map(|column| column.dispatches.iter().zip(&column.values)).collect();
+        Ok(dispatches.iter().map(|dispatch| known.get(dispatch).map_or(f64::NAN, |value| **value)).collect())
     }
 }

@@ -168,7 +168,7 @@ pub fn derived_metrics(
     let Ok(Ok([mut samples])) = gpus.map(<[Samples; 1]>::try_from) else { return Ok(Vec::new()) };
     let catalogue = Catalogue::new(samples.family(), api::Norm::PerKernel);
     let wanted: Vec<_> = catalogue.metrics().iter().filter(|metric| is_wanted(metric)).cloned().collect();
-    let (_, mut metrics) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+    let (_, mut metrics) = metrics::report(&mut samples, &catalogue, &wanted, &reader)?;
     metrics.retain(|metric| metric.doubt.is_none());
     Ok(metrics)
 }

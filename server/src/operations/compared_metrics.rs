@@ -45,7 +45,7 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
                 let catalogue = Catalogue::new(samples.family(), query.norm);
                 catalogue.add_panels(&mut answer.panels);
                 let wanted = chosen(&catalogue, &query.panel, &query.search)?;
-                let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+                let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &reader)?;
                 match gpus.iter_mut().find(|(known, _)| known.label == gpu.label) {
                     Some((_, all)) => all.extend(items),
                     None => gpus.push((gpu, items)),

@@ -22,7 +22,7 @@ fn study(
     let record = reader.record();
     let source =
         Source { run, format: &record.format, dispatches: &dispatches, devices, corrected: &record.correction.facts };
-    Ok(gpus::study(&source, &mut |id| reader.counter(id))?)
+    Ok(gpus::study(&source, &reader)?)
 }
 
 pub fn findings(store: &Store, run: &str, query: api::FindingQuery) -> Result<api::Findings> {
@@ -47,7 +47,7 @@ pub fn gpus(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::RunGp
     let corrected = &record.correction.facts;
     let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices, corrected };
     let is_corrected = record.correction != Default::default();
-    let gpus = gpus::study(&source, &mut |id| reader.counter(id))?;
+    let gpus = gpus::study(&source, &reader)?;
     let summary = if gpus.len() > 1 { summary } else { Summary::default() };
     let described = |gpu: &Gpu| {
         let kernels = views::kernels(&run, &gpu.summary(&summary));

@@ -175,6 +175,9 @@ impl Import {
             });
             let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
             let (dataset, (summarizer, events)) = sinks;
+            if events.is_empty() {
+                return Ok(Unpublished { id, dataset, summary: summarizer.finish(&run), run });
+            }
             let writer = dataset.timeline();
             let (summary, written) = thread::scope(|scope| {
                 let written = scope.spawn(|| timeline::write(events, &run, writer));

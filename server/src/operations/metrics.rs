@@ -13,16 +13,12 @@ pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api
     let mut run = run_of_rank(&reader, query)?;
     devices::catalogue(store)?.complete(&mut run);
     let (record, mut answer) = (reader.record(), api::Metrics::default());
-    let open_again = || {
-        // The run may have changed since.
-        let own = store.open_run(&record.id).ok()?.filter(|own| own.record() == record)?;
-        Some(move |id| own.counter(id))
-    };
+    // The run may have changed since.
+    let open_again = || store.open_run(&record.id).ok()?.filter(|own| own.record() == record);
     for mut samples in select(&reader, &run, query)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
-        let (gpu, items) =
-            metrics::report_on_threads(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id), open_again)?;
+        let (gpu, items) = metrics::report_on_threads(&mut samples, &catalogue, &wanted, &reader, open_again)?;
         catalogue.add_panels(&mut answer.panels);
         answer.gpus.push(gpu);
         answer.items.extend(items);
@@ -43,7 +39,7 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
         if wanted.len() > 1 {
             return Err(Error::invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
         }
-        let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &mut |id| reader.counter(id))?;
+        let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &reader)?;
         for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
             let values = if samples.has_dispatches() { samples.values(formula) } else { Vec::new() };
             answer.push(api::MetricSeries { metric, sequence: distribution::sequence(values.into_iter()) });

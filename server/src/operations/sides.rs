@@ -3,11 +3,10 @@
 use std::mem::{replace, take};
 use std::sync::Arc;
 
-use profboard_analysis::Summarizer;
+use profboard_analysis::KernelSummarizer;
 use profboard_analysis::compare::{Profile, WarmupSkipper};
 use profboard_analysis::timeline::RangeFilter;
 use profboard_api as api;
-use profboard_model::Batch;
 use profboard_store::{RunReader, RunRecord, Store};
 
 use super::{Error, Result, narrow, profiles, runs, search, timeline, trees};
@@ -87,17 +86,16 @@ pub fn prepare(store: &Store, sides: &mut [Vec<Profile>], query: &api::CompareQu
 fn cut(reader: &RunReader, profile: &mut Profile, query: &api::CompareQuery) -> Result<()> {
     let (range, narrowing) = (timeline::filter_of(reader, profile)?, query.part());
     let part = (narrowing != api::Narrowing::default()).then(|| narrow::part(&profile.run, &narrowing)).transpose()?;
-    let (mut skipper, mut summarizer) =
-        (WarmupSkipper::new(&profile.run, query.warmup), Summarizer::without_activity());
-    reader.scan_dispatches_near(range.as_ref().map(RangeFilter::extent), None, |batch| {
-        let kept = batch.iter().map(|(_, dispatch)| dispatch).filter(|dispatch| {
-            range.as_ref().is_none_or(|range| range.keeps(dispatch))
-                && part.as_ref().is_none_or(|part| part.has_dispatch(dispatch))
-                && skipper.keeps(dispatch)
-        });
-        summarizer.add(&Batch::Dispatches(kept.copied().collect()));
+    let (mut skipper, mut summarizer) = (WarmupSkipper::new(&profile.run, query.warmup), KernelSummarizer::default());
+    reader.scan_timings(range.as_ref().map(RangeFilter::extent), |dispatch| {
+        if range.as_ref().is_none_or(|range| range.keeps(dispatch))
+            && part.as_ref().is_none_or(|part| part.has_dispatch(dispatch))
+            && skipper.keeps(dispatch)
+        {
+            summarizer.add(dispatch);
+        }
     })?;
-    summarizer.add(&Batch::Dispatches(skipper.leftovers()));
+    skipper.leftovers().iter().for_each(|dispatch| summarizer.add(dispatch));
     let Profile { listed, run, summary } = profile;
     let spans = replace(summary, summarizer.finish(run)).spans;
     if range.is_some() {

@@ -3,15 +3,12 @@
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
-use profboard_model::{
-    CounterColumn, CounterId, CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Span, Summary,
-};
-use rusqlite::params;
+use profboard_model::{CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Span, Summary};
 
-use crate::chunks::codec::Column;
-use crate::chunks::events::{self, DISPATCH_COLUMNS, DISPATCHES, SPAN_COLUMNS, SPANS};
+use crate::chunks::events::{self, DISPATCH_COLUMNS, DISPATCHES, SPAN_COLUMNS, SPANS, TIMING_COLUMNS};
+use crate::counters::CountedLists;
 use crate::database::Snapshot;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{RunRecord, Store, record, tables};
 
 /// One run as it was when this was opened, whatever is imported or deleted meanwhile. Drop it soon: it holds a
@@ -19,8 +16,7 @@ use crate::{RunRecord, Store, record, tables};
 pub struct RunReader {
     pub(crate) snapshot: Snapshot,
     record: RunRecord,
-    /// The dispatches of the last counter's chunks, packed and decoded. The counters of one pass share them.
-    counted: RefCell<Vec<(Vec<u8>, Vec<DispatchIndex>)>>,
+    pub(crate) counted: RefCell<CountedLists>,
 }
 
 impl Store {
@@ -85,6 +81,15 @@ impl RunReader {
         })
     }
 
+    /// Like [`Self::scan_dispatches_near`] for every kernel, but quicker: the dispatches lack their source ids and
+    /// correlations.
+    pub fn scan_timings(&self, window_ns: Option<RangeInclusive<i64>>, mut take: impl FnMut(&Dispatch)) -> Result<()> {
+        self.scan_chunks(DISPATCHES, self.chunks(DISPATCHES, window_ns)?, TIMING_COLUMNS, Ok, |chunk| {
+            (0..chunk.rows).for_each(|row| take(&events::timing(&chunk, row)));
+            Ok(())
+        })
+    }
+
     /// All of [`Self::scan_dispatches`] at once.
     pub fn dispatches(&self, kernel: Option<KernelId>) -> Result<Vec<(DispatchIndex, Dispatch)>> {
         let mut all = Vec::new();
@@ -111,30 +116,5 @@ impl RunReader {
     pub fn into_span_batches(self) -> Result<impl Iterator<Item = Result<Vec<Span>>>> {
         let batch = move |reader: &Self, rows| events::spans(reader.fetch_chunk(SPANS, rows, SPAN_COLUMNS)?.decode()?);
         Ok(self.chunks(SPANS, None)?.into_iter().map(move |rows| batch(&self, rows)))
-    }
-
-    /// Every value of one counter, in the importer's order.
-    pub fn counter(&self, counter: CounterId) -> Result<CounterColumn> {
-        let query =
-            "SELECT dispatches, data FROM counter_chunks WHERE dataset = ? AND counter = ? ORDER BY batch, rowid";
-        // Room that is never filled takes no memory, but a run of totals can claim any number of dispatches.
-        let room = self.record.dispatches.unwrap_or(0).min(1 << 20) as usize;
-        let (dispatches, values) = (Vec::with_capacity(room), Vec::with_capacity(room));
-        let mut column = CounterColumn { counter, dispatches, values };
-        let (mut counted, mut chunk) = (self.counted.borrow_mut(), 0);
-        tables::select::<(), ()>(&self.snapshot, query, params![self.record.dataset, counter.0], |row| {
-            let blob = |at| row.get_ref(at)?.as_blob().map_err(Error::damaged);
-            let packed = blob(0)?;
-            if counted.get(chunk).is_none_or(|(known, _)| known != packed) {
-                let decoded = Column::decode(packed)?.integers().iter().map(|&at| DispatchIndex(at as u32)).collect();
-                counted.truncate(chunk);
-                counted.push((packed.to_vec(), decoded));
-            }
-            column.dispatches.extend_from_slice(&counted[chunk].1);
-            Column::decode(blob(1)?)?.add_floats_to(&mut column.values);
-            chunk += 1;
-            Ok(())
-        })?;
-        Ok(column)
     }
 }

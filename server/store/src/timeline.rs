@@ -17,18 +17,20 @@ const KINDS: [EventKind; 4] = [EventKind::Marker, EventKind::HostCall, EventKind
 pub struct TimelineWriter {
     store: Store,
     dataset: i64,
-    /// With their slices, names and events.
-    pending: Vec<(NodeId, Head, [Vec<u8>; 3])>,
+    pending: Vec<PackedNode>,
     pending_bytes: usize,
 }
 
-impl TimelineWriter {
-    pub(crate) fn new(store: Store, dataset: i64) -> Self {
-        Self { store, dataset, pending: Vec::new(), pending_bytes: 0 }
-    }
+pub struct PackedNode {
+    id: NodeId,
+    head: Head,
+    /// Its slices, names and events.
+    blobs: [Vec<u8>; 3],
+}
 
+impl PackedNode {
     /// Nothing in a row overlaps, so a start is kept as the gap since the end before.
-    pub fn node(&mut self, id: NodeId, node: &Node) -> Result<()> {
+    pub fn new(id: NodeId, node: Node) -> Result<Self> {
         let slices = node.slices.iter().scan(node.head.start_ns, |reached, slice| {
             let (gap, length) =
                 (slice.start_ns - std::mem::replace(reached, slice.end_ns), slice.end_ns - slice.start_ns);
@@ -47,8 +49,18 @@ impl TimelineWriter {
             Some([gap, event.end_ns - event.start_ns, event.name.into()])
         });
         let blobs = [pack(slices)?, pack(names)?, pack(events)?];
-        self.pending_bytes += blobs.iter().map(Vec::len).sum::<usize>();
-        self.pending.push((id, node.head.clone(), blobs));
+        Ok(Self { id, head: node.head, blobs })
+    }
+}
+
+impl TimelineWriter {
+    pub(crate) fn new(store: Store, dataset: i64) -> Self {
+        Self { store, dataset, pending: Vec::new(), pending_bytes: 0 }
+    }
+
+    pub fn node(&mut self, node: PackedNode) -> Result<()> {
+        self.pending_bytes += node.blobs.iter().map(Vec::len).sum::<usize>();
+        self.pending.push(node);
         if self.pending_bytes >= BYTES_PER_TRANSACTION { self.commit() } else { Ok(()) }
     }
 
@@ -58,7 +70,7 @@ impl TimelineWriter {
             Destination::Store(&self.store),
             "timeline_nodes",
             self.pending.drain(..),
-            |insert, _, (id, head, blobs)| {
+            |insert, _, PackedNode { id, head, blobs }| {
                 let children: Vec<u8> = head.children.iter().flat_map(|child| child.to_le_bytes()).collect();
                 let [slices, names, events] = blobs;
                 let row =

@@ -14,6 +14,12 @@ use crate::error::{Error, Result};
 use crate::tables::Destination;
 use crate::{RunEdit, RunRecord, Scratch, Store, TimelineWriter, edit, now, record, tables};
 
+/// Enough for the importer to read on while a commit waits for the disk.
+const BATCHES_AHEAD: usize = 6;
+
+/// With where to say that it has been taken up.
+type Queued = (Batch, SyncSender<()>);
+
 /// What a finished dataset is published as.
 pub struct Publication<'a> {
     pub id: &'a str,
@@ -31,7 +37,7 @@ pub struct DatasetWriter<'scratch> {
     store: Store,
     dataset: i64,
     /// Compresses and commits while the importer reads on. It starts with the first batch.
-    worker: Option<(SyncSender<Batch>, JoinHandle<Result<()>>)>,
+    worker: Option<(SyncSender<Queued>, JoinHandle<Result<()>>)>,
     is_published: bool,
     _owner: &'scratch Scratch,
 }
@@ -50,14 +56,17 @@ impl Store {
 impl Sink for DatasetWriter<'_> {
     fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
         let (sender, _) = self.worker.get_or_insert_with(|| {
-            let (sender, batches) = sync_channel(0);
+            let (sender, batches) = sync_channel(BATCHES_AHEAD);
             let (store, dataset) = (self.store.clone(), self.dataset);
             (sender, std::thread::spawn(move || commit_batches(&store, dataset, batches)))
         });
-        match sender.send(batch.clone()) {
-            Ok(()) => Ok(()),
-            Err(_) => self.finish_batches().map_err(|error| SinkError(error.to_string())),
+        let (receipt, taken) = sync_channel(1);
+        // Batches of counters are too large to pile up.
+        let is_large = matches!(batch, Batch::Counters(_));
+        if sender.send((batch.clone(), receipt)).is_err() || is_large && taken.recv().is_err() {
+            return self.finish_batches().map_err(|error| SinkError(error.to_string()));
         }
+        Ok(())
     }
 
     /// Each counter of a batch is a chunk, and there may be a thousand. Short chunks are slow to read.
@@ -124,9 +133,10 @@ fn point_run_at(transaction: &Transaction, dataset: i64, publication: &Publicati
     Ok(replaced)
 }
 
-fn commit_batches(store: &Store, dataset: i64, batches: Receiver<Batch>) -> Result<()> {
+fn commit_batches(store: &Store, dataset: i64, batches: Receiver<Queued>) -> Result<()> {
     let mut rows_by_kind = BTreeMap::new();
-    for (number, batch) in batches.into_iter().enumerate() {
+    for (number, (batch, receipt)) in batches.into_iter().enumerate() {
+        let _ = receipt.send(());
         let chunk = match &batch {
             Batch::Dispatches(dispatches) => EventChunk::of_dispatches(dispatches),
             Batch::Spans(spans) => EventChunk::of_spans(spans),

@@ -13,8 +13,7 @@ use std::collections::BTreeMap;
 pub use peaks::{LEVELS, Limit, MEMORY, PRECISIONS, Peaks};
 use profboard_api::Norm;
 use profboard_model::{
-    CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, KernelId, KernelSummary, Run, Scope, Stats,
-    Summary,
+    Counters, Device, DeviceId, Dispatch, DispatchIndex, KernelId, KernelSummary, Run, Scope, Stats, Summary,
 };
 use rustc_hash::FxHashMap;
 pub use work::Work;
@@ -54,7 +53,7 @@ pub struct Studied {
     pub gpus: Vec<Gpu>,
 }
 
-pub fn study<E>(source: &Source, read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>) -> Result<Vec<Gpu>, E> {
+pub fn study<E>(source: &Source, counters: &impl Counters<Error = E>) -> Result<Vec<Gpu>, E> {
     let Source { run, format, dispatches, .. } = *source;
     let mut kinds: Vec<(Option<&Device>, Vec<DeviceId>)> = Vec::new();
     for (id, device) in (0..).map(DeviceId).zip(&run.devices) {
@@ -75,7 +74,7 @@ pub fn study<E>(source: &Source, read: &mut impl FnMut(CounterId) -> Result<Coun
         // Totals that cannot be split by GPU say nothing of any one kind.
         let tables = Samples::by_gpu(run, format, dispatches, &selection).unwrap_or_default();
         let work = match tables.into_iter().max_by_key(|table| table.kernels().len()) {
-            Some(mut samples) => work::by_kernel(&mut samples, &catalogue, run, read)?,
+            Some(mut samples) => work::by_kernel(&mut samples, &catalogue, run, counters)?,
             None => FxHashMap::default(),
         };
         let peaks =

@@ -11,7 +11,6 @@ use super::{Source, Studied, study};
 use crate::Summarizer;
 use crate::compare::Profile;
 use crate::devices::Devices;
-use crate::metrics::columns_in_memory;
 
 /// The cycles of all of an MI210's compute units in a nanosecond.
 const CU_CYCLES_PER_NS: f64 = 104.0 * 1.7;
@@ -105,10 +104,10 @@ pub fn studied_with(gpus: &[Device], calls: &[Call], change: impl FnOnce(&mut Ru
     change(&mut run);
     devices.complete(&mut run);
     let (summary, events) = (sinks.0.finish(&run), sinks.1);
-    let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(events.dispatches).collect();
+    let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(events.dispatches.iter().copied()).collect();
     let source =
         Source { run: &run, format: "rocpd", dispatches: &dispatches, devices: &devices, corrected: &BTreeMap::new() };
-    let Ok(gpus) = study(&source, &mut columns_in_memory(&events.counters));
+    let Ok(gpus) = study(&source, &events);
     let name = format!("{} {}", gpus[0].label, calls[0].ns);
     let listed =
         api::Run { id: name.clone(), name, arch: crate::views::architectures(&run.devices), ..api::Run::default() };

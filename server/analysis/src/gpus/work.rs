@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use profboard_api::Ceiling;
-use profboard_model::{CounterColumn, CounterId, KernelId, Run};
+use profboard_model::{Counters, KernelId, Run};
 use rustc_hash::FxHashMap;
 
 use super::{LEVELS, Limit, PRECISIONS};
@@ -35,7 +35,7 @@ pub(super) fn by_kernel<E>(
     samples: &mut Samples,
     catalogue: &Catalogue,
     run: &Run,
-    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    counters: &impl Counters<Error = E>,
 ) -> Result<FxHashMap<KernelId, Work>, E> {
     let amounts = LEVELS.into_iter().chain(PRECISIONS).map(|limit| limit.amount).chain([FLOPS]);
     let texts = amounts.map(|term| (term, format!("{term} / duration"))).chain(TERMS.map(|term| (term, term.into())));
@@ -45,7 +45,7 @@ pub(super) fn by_kernel<E>(
         .chain(METRICS.into_iter().filter_map(metric))
         .collect();
     let mut work: FxHashMap<KernelId, Work> = FxHashMap::default();
-    samples.load(formulas.iter().map(|(_, formula)| formula), read)?;
+    samples.load(formulas.iter().map(|(_, formula)| formula), counters)?;
     for (name, formula) in &formulas {
         for (kernel, value) in samples.by_kernel(formula) {
             work.entry(kernel).or_default().0.insert(name, value);

@@ -20,8 +20,8 @@ impl<'a> Value<'a> {
     fn map(self, function: impl Fn(f64) -> f64) -> Self {
         match self {
             Self::Same(value) => Self::Same(function(value)),
-            Self::Each(values) => {
-                let mut values = values.into_owned();
+            Self::Each(Cow::Borrowed(values)) => Self::Each(values.iter().map(|value| function(*value)).collect()),
+            Self::Each(Cow::Owned(mut values)) => {
                 values.iter_mut().for_each(|value| *value = function(*value));
                 Self::Each(values.into())
             }
@@ -32,8 +32,10 @@ impl<'a> Value<'a> {
         match (self, other) {
             (left, Self::Same(b)) => left.map(|a| function(a, b)),
             (Self::Same(a), right) => right.map(|b| function(a, b)),
-            (Self::Each(left), Self::Each(right)) => {
-                let mut left = left.into_owned();
+            (Self::Each(Cow::Borrowed(left)), Self::Each(right)) => {
+                Self::Each(left.iter().zip(right.iter()).map(|(a, b)| function(*a, *b)).collect())
+            }
+            (Self::Each(Cow::Owned(mut left)), Self::Each(right)) => {
                 left.iter_mut().zip(right.iter()).for_each(|(a, b)| *a = function(*a, *b));
                 Self::Each(left.into())
             }
@@ -49,6 +51,8 @@ impl<'a> Value<'a> {
         // `f64::min` and `f64::max` would take the known one of the two.
         let both = |a: f64, b: f64, value: f64| if a.is_nan() || b.is_nan() { UNKNOWN } else { value };
         match function {
+            // That is the usual normalisation.
+            Function::Divide if matches!(other, Self::Same(1.0)) => self,
             Function::Add => self.zip(other, |a, b| a + b),
             Function::Subtract => self.zip(other, |a, b| a - b),
             Function::Multiply => self.zip(other, |a, b| a * b),
@@ -76,21 +80,38 @@ pub(super) fn known(value: f64) -> Option<f64> {
     value.is_finite().then_some(value + 0.0)
 }
 
-/// Of the known values. Unknown if one of them has an unknown weight.
-pub(super) fn weighted_mean(values: &[f64], weights: &[f64]) -> Option<f64> {
-    // One sum would make each addition wait for the last.
-    const LANES: usize = 8;
-    let (mut sums, mut totals) = ([0.0; LANES], [0.0; LANES]);
-    let mut add = |lane: usize, value: f64, weight: f64| {
-        let is_known = value.abs() < f64::INFINITY;
-        sums[lane] += if is_known { value * weight } else { 0.0 };
-        totals[lane] += if is_known { weight } else { 0.0 };
-    };
+/// One sum would make each addition wait for the last.
+const LANES: usize = 8;
+
+/// The plain and the weighted mean in one quick pass, where every value and weight is known.
+fn means_if_all_known(values: &[f64], weights: &[f64]) -> Option<(f64, f64)> {
+    let [mut sums, mut products, mut totals] = [[0.0; LANES]; 3];
+    in_lanes(values, weights, |lane, value, weight| {
+        sums[lane] += value;
+        products[lane] += value * weight;
+        totals[lane] += weight;
+    });
+    let [sum, product, total] = [sums, products, totals].map(|lanes| lanes.iter().sum::<f64>());
+    known(sum / values.len() as f64).zip(known(product / total))
+}
+
+#[inline(always)]
+fn in_lanes(values: &[f64], weights: &[f64], mut add: impl FnMut(usize, f64, f64)) {
     let ((rows, rest), weights) = (values.as_chunks::<LANES>(), weights[..values.len()].as_chunks::<LANES>());
     for (values, weights) in rows.iter().zip(weights.0) {
         (0..LANES).for_each(|lane| add(lane, values[lane], weights[lane]));
     }
     rest.iter().zip(weights.1).for_each(|(value, weight)| add(0, *value, *weight));
+}
+
+/// Of the known values. Unknown if one of them has an unknown weight.
+fn weighted_mean(values: &[f64], weights: &[f64]) -> Option<f64> {
+    let (mut sums, mut totals) = ([0.0; LANES], [0.0; LANES]);
+    in_lanes(values, weights, |lane, value, weight| {
+        let is_known = value.abs() < f64::INFINITY;
+        sums[lane] += if is_known { value * weight } else { 0.0 };
+        totals[lane] += if is_known { weight } else { 0.0 };
+    });
     known(sums.iter().sum::<f64>() / totals.iter().sum::<f64>())
 }
 
@@ -137,6 +158,12 @@ impl Samples<'_> {
 
     pub(super) fn mean_of(&self, values: &[f64]) -> Option<f64> {
         weighted_mean(values, &self.counts)
+    }
+
+    /// The mean over dispatches, and the mean over time.
+    pub(super) fn means_of(&self, values: &[f64]) -> (Option<f64>, Option<f64>) {
+        let quick = self.has_dispatches().then(|| means_if_all_known(values, &self.times)).flatten();
+        quick.map_or_else(|| (self.mean_of(values), weighted_mean(values, &self.times)), |means| Some(means).unzip())
     }
 
     /// The value in each row, for one channel where the formula is by channel.

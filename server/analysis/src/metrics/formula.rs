@@ -72,6 +72,10 @@ impl Formula {
 }
 
 impl CounterRef {
+    pub fn with(&self, instances: Instances) -> Self {
+        Self { name: self.name.clone(), instances }
+    }
+
     pub fn label(&self) -> String {
         match self.instances {
             Instances::Total => self.name.clone(),

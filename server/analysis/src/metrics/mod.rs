@@ -33,5 +33,3 @@ pub(crate) use samples::is_same_kind;
 pub use select::{Selection, SelectionError};
 pub use shares::report_on_threads;
 pub use side_by_side::side_by_side;
-#[cfg(test)]
-pub(crate) use tests::columns_in_memory;

@@ -3,10 +3,12 @@
 use indexmap::{IndexMap, IndexSet};
 use profboard_api as api;
 use profboard_api::format::three_digits;
-use profboard_model::{CounterColumn, CounterId};
+use profboard_model::Counters;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evaluate::{known, weighted_mean};
-use super::formula::Expr;
+use super::evaluate::known;
+use super::formula::{CounterRef, Expr, Instances};
+use super::samples::add_column;
 use super::{Catalogue, Family, Formula, Metric, Samples, collect};
 
 /// Counted cycles over duration × clock, beyond which overhead or a wrong fact outweighs the kernel.
@@ -19,22 +21,20 @@ pub fn report<E>(
     samples: &mut Samples,
     catalogue: &Catalogue,
     metrics: &[Metric],
-    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    counters: &impl Counters<Error = E>,
 ) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
     let excess = catalogue.formula("cycle_excess", samples.run).ok();
-    samples.load(&excess, read)?;
+    samples.load(&excess, counters)?;
     let excess = excess.and_then(|formula| samples.mean(&formula)).filter(|excess| *excess > MAX_CYCLE_EXCESS);
+    let channels = channel_means(samples, metrics, counters)?;
+    samples.load(metrics.iter().map(|metric| &metric.formula), counters)?;
     let mut described = Vec::new();
-    for batch in metrics.chunk_by(|a, b| a.formula.is_by_channel() == b.formula.is_by_channel()) {
-        let channels = channel_means(samples, batch, read)?;
-        samples.load(batch.iter().map(|metric| &metric.formula), read)?;
-        for (metric, channels) in batch.iter().zip(channels) {
-            let mut row = describe(samples, metric, channels);
-            if excess.is_some() && row.mean.is_some() && counts_on_cycles(&metric.formula) {
-                row.doubt = Some("It rests on a cycle count that is far above duration × clock.".to_owned());
-            }
-            described.push(row);
+    for (metric, channels) in metrics.iter().zip(channels) {
+        let mut row = describe(samples, metric, channels);
+        if excess.is_some() && row.mean.is_some() && counts_on_cycles(&metric.formula) {
+            row.doubt = Some("It rests on a cycle count that is far above duration × clock.".to_owned());
         }
+        described.push(row);
     }
     Ok((gpu(samples, excess), described))
 }
@@ -42,21 +42,36 @@ pub fn report<E>(
 /// For each channel, the mean over dispatches and the mean over time.
 type ChannelMeans = Vec<(Option<f64>, Option<f64>)>;
 
-/// Holds one channel's counters at a time.
+/// Holds one channel's counters at a time. Sums over the same channels are made on the way, and left loaded.
 fn channel_means<E>(
     samples: &mut Samples,
     metrics: &[Metric],
-    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+    counters: &impl Counters<Error = E>,
 ) -> Result<Vec<ChannelMeans>, E> {
     let counts: Vec<u32> = metrics.iter().map(|metric| samples.channel_count(&metric.formula)).collect();
     let mut means = vec![ChannelMeans::new(); metrics.len()];
+    let formulas = || metrics.iter().map(|metric| &metric.formula);
+    let by_channel: Vec<&Formula> = formulas().filter(|formula| formula.is_by_channel()).collect();
+    let each: FxHashSet<&CounterRef> = by_channel.iter().flat_map(|formula| formula.counters()).collect();
+    let is_passed =
+        |sum: &&CounterRef| sum.instances == Instances::Recorded && each.contains(&sum.with(Instances::Each));
+    let mut sums: FxHashMap<_, Option<Vec<f64>>> =
+        formulas().flat_map(Formula::counters).filter(is_passed).map(|sum| (sum, None)).collect();
     for channel in 0..counts.iter().copied().max().unwrap_or(0) {
-        samples.load_channel(metrics.iter().map(|metric| &metric.formula), Some(channel), read)?;
+        samples.load_channel(by_channel.iter().copied(), Some(channel), counters)?;
         for ((metric, means), _) in metrics.iter().zip(&mut means).zip(&counts).filter(|(_, count)| channel < **count) {
             let values = samples.column(&metric.formula.expr, Some(channel));
-            means.push((samples.mean_of(&values), weighted_mean(&values, &samples.times)));
+            means.push(samples.means_of(&values));
+        }
+        for (counter, sum) in &mut sums {
+            samples
+                .columns
+                .remove(&counter.with(Instances::One(channel)))
+                .into_iter()
+                .for_each(|column| add_column(sum, column));
         }
     }
+    samples.columns.extend(sums.into_iter().filter_map(|(counter, sum)| Some((counter.clone(), sum?))));
     Ok(means)
 }
 
@@ -116,7 +131,7 @@ fn describe(samples: &Samples, metric: &Metric, channels: ChannelMeans) -> api::
         row.channels = means;
     } else {
         let values = samples.column(&formula.expr, None);
-        (row.mean, row.weighted_mean) = (samples.mean_of(&values), weighted_mean(&values, &samples.times));
+        (row.mean, row.weighted_mean) = samples.means_of(&values);
         (row.min, row.max) = extremes(values.iter().copied());
         let counted = values.iter().zip(&samples.calls).filter(|(value, _)| value.is_finite());
         row.dispatches = known(counted.map(|(_, calls)| calls).sum()).map(|calls| calls as u64);
@@ -153,7 +168,11 @@ fn inputs(samples: &Samples, formula: &Formula) -> Vec<api::MetricInput> {
     let named: IndexMap<String, &Expr> =
         formula.expr.inputs().into_iter().filter_map(|input| Some((input.label()?, input))).collect();
     let input = |(name, expr): (String, &Expr)| api::MetricInput {
-        mean: *samples.input_means.borrow_mut().entry(name.clone()).or_insert_with(|| samples.mean_over_rows(expr)),
+        mean: match expr {
+            // It has no one mean, and shares its label with the sum over its channels.
+            Expr::Counter(CounterRef { instances: Instances::Each, .. }) => None,
+            _ => *samples.input_means.borrow_mut().entry(name.clone()).or_insert_with(|| samples.mean_over_rows(expr)),
+        },
         formula: if let Expr::Term(_, formula) = expr { Some(formula.text.clone()) } else { None },
         name,
     };

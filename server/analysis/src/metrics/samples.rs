@@ -4,9 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use profboard_model::{
-    CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, KernelId, Launch, Run, fact,
-};
+use profboard_model::{CounterId, Counters, Device, DeviceId, Dispatch, DispatchIndex, KernelId, Launch, Run, fact};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::formula::{CounterRef, Instances};
@@ -64,9 +62,11 @@ fn device_or_only(run: &Run, device: Option<DeviceId>) -> Option<DeviceId> {
     device.or((run.devices.len() == 1).then_some(DeviceId(0)))
 }
 
-/// Without stopping at the first difference, which lets it compare many at a time.
-fn is_same_list(a: &[DispatchIndex], b: &[DispatchIndex]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).fold(true, |are_same, (a, b)| are_same & (a == b))
+pub(super) fn add_column(sum: &mut Option<Vec<f64>>, column: Vec<f64>) {
+    match sum {
+        Some(sum) => sum.iter_mut().zip(column).for_each(|(sum, value)| *sum += value),
+        None => *sum = Some(column),
+    }
 }
 
 pub(crate) fn is_same_kind(a: &Device, b: &Device) -> bool {
@@ -187,10 +187,13 @@ impl<'run> Samples<'run> {
 
     fn push(&mut self, kernel: KernelId, calls: Option<f64>, duration: Option<f64>, launch: Launch) {
         let (shape, uses) = (launch.shape, launch.resources);
-        let sizes = [shape.work_items(), shape.workgroup_size()].map(|size| size.map(|size| size as f64));
-        let resources = [uses.vgprs, uses.accum_vgprs, uses.sgprs, uses.lds_bytes, uses.scratch_bytes];
-        let row = [duration].into_iter().chain(sizes).chain(resources.map(|amount| amount.map(f64::from)));
-        self.launches.iter_mut().zip(row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
+        let size = |size: Option<u64>| size.map(|size| size as f64);
+        let [vgprs, accum_vgprs, sgprs, lds, scratch] =
+            [uses.vgprs, uses.accum_vgprs, uses.sgprs, uses.lds_bytes, uses.scratch_bytes]
+                .map(|one| one.map(f64::from));
+        let row =
+            [duration, size(shape.work_items()), size(shape.workgroup_size()), vgprs, accum_vgprs, sgprs, lds, scratch];
+        self.launches.iter_mut().zip(&row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
         self.kernels.push(kernel);
         self.calls.push(calls.unwrap_or(f64::NAN));
         // A row that holds the sums of an unknown number of dispatches counts as one.
@@ -228,16 +231,16 @@ impl<'run> Samples<'run> {
     pub fn load<'a, E>(
         &mut self,
         formulas: impl IntoIterator<Item = &'a Formula>,
-        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+        counters: &impl Counters<Error = E>,
     ) -> Result<(), E> {
-        self.load_channel(formulas, None, read)
+        self.load_channel(formulas, None, counters)
     }
 
     pub(super) fn load_channel<'a, E>(
         &mut self,
         formulas: impl IntoIterator<Item = &'a Formula>,
         channel: Option<u32>,
-        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+        counters: &impl Counters<Error = E>,
     ) -> Result<(), E> {
         let mut wanted = FxHashSet::default();
         for counter in formulas.into_iter().flat_map(Formula::counters) {
@@ -246,14 +249,14 @@ impl<'run> Samples<'run> {
                 Instances::Each => channel.or_else(first).map(Instances::One),
                 other => Some(other),
             };
-            wanted.extend(instances.map(|instances| CounterRef { name: counter.name.clone(), instances }));
+            wanted.extend(instances.map(|instances| counter.with(instances)));
         }
         self.input_means.get_mut().clear();
         self.columns.retain(|counter, _| wanted.remove(counter));
         for counter in wanted {
             // In a run on several kinds of GPU, a form can have been recorded on the others only.
             for parts in self.forms(&counter) {
-                if let Some(column) = self.sum(&parts, counter.instances, read)? {
+                if let Some(column) = self.sum(&parts, counter.instances, counters)? {
                     self.columns.insert(counter, column);
                     break;
                 }
@@ -287,11 +290,12 @@ impl<'run> Samples<'run> {
         &self,
         parts: &[CounterId],
         instances: Instances,
-        read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
+        counters: &impl Counters<Error = E>,
     ) -> Result<Option<Vec<f64>>, E> {
         let mut sum: Option<Vec<f64>> = None;
         for &part in parts {
-            let column = if self.has_dispatches() { self.aligned(read(part)?) } else { self.mean_totals(part) };
+            let column =
+                if self.has_dispatches() { counters.values(part, &self.dispatches)? } else { self.mean_totals(part) };
             if column.iter().all(|value| value.is_nan()) {
                 // A GPU with fewer channels than another in the run lacks the last ones, and never the first.
                 if sum.is_none() && instances == Instances::Total {
@@ -299,37 +303,9 @@ impl<'run> Samples<'run> {
                 }
                 continue;
             }
-            match &mut sum {
-                Some(sum) => sum.iter_mut().zip(column).for_each(|(sum, value)| *sum += value),
-                None => sum = Some(column),
-            }
+            add_column(&mut sum, column);
         }
         Ok(sum)
-    }
-
-    fn aligned(&self, column: CounterColumn) -> Vec<f64> {
-        if is_same_list(&column.dispatches, &self.dispatches) {
-            return column.values;
-        }
-        // A counter that every dispatch has is found by position.
-        let is_at_its_place = |dispatch: &DispatchIndex| column.dispatches.get(dispatch.index()) == Some(dispatch);
-        if self.dispatches.iter().all(is_at_its_place) {
-            return self.dispatches.iter().map(|dispatch| column.values[dispatch.index()]).collect();
-        }
-        let mut values = vec![f64::NAN; self.dispatches.len()];
-        let mut next = 0;
-        for (dispatch, &value) in column.dispatches.iter().zip(&column.values) {
-            // Values nearly always come in order, so the row after the last is tried before any search.
-            let follows = |row: usize| self.dispatches.get(row).is_some_and(|known| known < dispatch);
-            if follows(next) || next > 0 && !follows(next - 1) {
-                next = self.dispatches.partition_point(|known| known < dispatch);
-            }
-            if self.dispatches.get(next) == Some(dispatch) {
-                values[next] = value;
-                next += 1;
-            }
-        }
-        values
     }
 
     fn mean_totals(&self, counter: CounterId) -> Vec<f64> {

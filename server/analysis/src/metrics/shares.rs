@@ -3,7 +3,7 @@
 use std::thread;
 
 use profboard_api as api;
-use profboard_model::{CounterColumn, CounterId, worker_threads};
+use profboard_model::{Counters, worker_threads};
 use rustc_hash::FxHashSet;
 
 use super::formula::{CounterRef, Instances};
@@ -16,15 +16,15 @@ const SHARED_FROM_ROWS: usize = 2000;
 
 /// [`report`], on several threads where the selection is large. Each other thread reads through what `open` gives it,
 /// and leaves its share to this one if that is nothing, or fails.
-pub fn report_on_threads<E, R: FnMut(CounterId) -> Result<CounterColumn, E>>(
+pub fn report_on_threads<E, C: Counters>(
     samples: &mut Samples,
     catalogue: &Catalogue,
     metrics: &[Metric],
-    read: &mut impl FnMut(CounterId) -> Result<CounterColumn, E>,
-    open: impl Fn() -> Option<R> + Sync,
+    counters: &impl Counters<Error = E>,
+    open: impl Fn() -> Option<C> + Sync,
 ) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
     if samples.kernels().len() < SHARED_FROM_ROWS {
-        return report(samples, catalogue, metrics, read);
+        return report(samples, catalogue, metrics, counters);
     }
     let (places, open) = (shares(metrics, worker_threads()), &open);
     let shares: Vec<Vec<Metric>> =
@@ -32,13 +32,13 @@ pub fn report_on_threads<E, R: FnMut(CounterId) -> Result<CounterColumn, E>>(
     thread::scope(|scope| {
         let helpers = shares[1..].iter().map(|share| {
             let mut samples = samples.clone();
-            scope.spawn(move || report(&mut samples, catalogue, share, &mut open()?).ok())
+            scope.spawn(move || report(&mut samples, catalogue, share, &open()?).ok())
         });
         let helpers: Vec<_> = helpers.collect();
-        let (gpu, mut items) = report(samples, catalogue, &shares[0], read)?;
+        let (gpu, mut items) = report(samples, catalogue, &shares[0], counters)?;
         for (helper, share) in helpers.into_iter().zip(&shares[1..]) {
             let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            items.extend(helped.map_or_else(|| report(samples, catalogue, share, read), Ok)?.1);
+            items.extend(helped.map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
         }
         let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
         placed.sort_by_key(|(place, _)| *place);
@@ -48,19 +48,19 @@ pub fn report_on_threads<E, R: FnMut(CounterId) -> Result<CounterColumn, E>>(
 
 /// For each of at most `count` shares, the places of its metrics, rising. There is always a first.
 fn shares(metrics: &[Metric], count: usize) -> Vec<Vec<usize>> {
-    let columns = |counter: &CounterRef| match counter.instances {
-        Instances::Each | Instances::Recorded => CHANNELS,
-        Instances::Total | Instances::One(_) => 1,
+    // The channels of a counter are read once, whether they are wanted apart or summed.
+    let as_read = |counter: &CounterRef| match counter.instances {
+        Instances::Recorded => counter.with(Instances::Each),
+        _ => counter.clone(),
     };
-    let mut shares = vec![(Vec::new(), FxHashSet::<&CounterRef>::default(), 0); count.max(1)];
+    let needs = |metric: &Metric| FxHashSet::from_iter(metric.formula.counters().into_iter().map(as_read));
+    let columns = |counter: &CounterRef| if counter.instances == Instances::Each { CHANNELS } else { 1 };
+    let mut shares = vec![(Vec::new(), FxHashSet::<CounterRef>::default(), 0); count.max(1)];
     // Those that need the most go first, and those that need a part of the same then follow them.
-    let mut order: Vec<_> = metrics.iter().map(|metric| metric.formula.counters()).enumerate().collect();
-    order.sort_by_cached_key(|(_, counters)| std::cmp::Reverse(counters.iter().copied().map(columns).sum::<usize>()));
+    let mut order: Vec<_> = metrics.iter().map(needs).enumerate().collect();
+    order.sort_by_cached_key(|(_, counters)| std::cmp::Reverse(counters.iter().map(columns).sum::<usize>()));
     for (place, counters) in order {
-        let added = |known: &FxHashSet<&CounterRef>| {
-            let new: FxHashSet<_> = counters.iter().copied().filter(|counter| !known.contains(counter)).collect();
-            new.into_iter().map(columns).sum::<usize>()
-        };
+        let added = |known: &FxHashSet<CounterRef>| counters.difference(known).map(columns).sum::<usize>();
         let best = shares.iter_mut().min_by_key(|(_, known, load)| (added(known) > 0, load + added(known)));
         if let Some((places, known, load)) = best {
             *load += added(known) + 1;

@@ -1,10 +1,9 @@
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 
 use profboard_api::{self as api, MetricQuery, Norm};
 use profboard_model::{
-    Collector, Counter, CounterColumn, CounterId, CounterTotal, Device, Dispatch, DispatchIndex, KernelTotal, Lane,
-    Run, RunBuilder, fact,
+    Collector, Counter, CounterId, CounterTotal, Device, Dispatch, DispatchIndex, KernelTotal, Lane, Run, RunBuilder,
+    fact,
 };
 use proptest::prelude::*;
 
@@ -61,7 +60,7 @@ impl Recording {
             let own = own.transpose().map_err(|error| error.to_string())?;
             let panel = || catalogue.select(query.panel.as_deref().unwrap_or_default()).map_err(|error| error.0);
             let metrics = own.map_or_else(panel, |metric| Ok(vec![metric]))?;
-            Ok(report(&mut samples, &catalogue, &metrics, &mut columns_in_memory(&self.events.counters)).unwrap())
+            Ok(report(&mut samples, &catalogue, &metrics, &self.events).unwrap())
         };
         tables.into_iter().map(answer).collect()
     }
@@ -76,18 +75,6 @@ impl Recording {
 
     fn formula(&self, text: &str) -> Result<Option<f64>, String> {
         self.only(MetricQuery { formula: Some(text.to_owned()), ..MetricQuery::default() }).map(|metric| metric.mean)
-    }
-}
-
-/// Lets [`Samples::load`] read the columns that a [`Collector`] holds.
-pub(crate) fn columns_in_memory(all: &[CounterColumn]) -> impl FnMut(CounterId) -> Result<CounterColumn, Infallible> {
-    move |counter| {
-        let mut whole = CounterColumn { counter, ..CounterColumn::default() };
-        for part in all.iter().filter(|part| part.counter == counter) {
-            whole.dispatches.extend(&part.dispatches);
-            whole.values.extend(&part.values);
-        }
-        Ok(whole)
     }
 }
 
@@ -189,7 +176,7 @@ fn a_dispatch_without_a_counter_has_no_value() {
     let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
     let catalogue = Catalogue::new(samples.family(), Norm::PerKernel);
     let formulas = ["2 * A", "B", "flops"].map(|text| catalogue.formula(text, &recording.run).unwrap());
-    samples.load(&formulas, &mut columns_in_memory(&recording.events.counters)).unwrap();
+    samples.load(&formulas, &recording.events).unwrap();
     assert_eq!(formulas.each_ref().map(|formula| samples.mean(formula)), [Some(3.0), Some(5.0), None]);
     assert_eq!((samples.values(&formulas[1]), samples.values(&formulas[2])), (vec![Some(5.0), None], vec![None; 2]));
 }
@@ -201,13 +188,15 @@ fn threads_give_the_same_report_whether_or_not_they_can_read() {
     let recording = record(&[mi300x()], &vec![(0, "k", Some(1000), &counters[..]); 2001]);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
     let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
-    let (catalogue, read) =
-        (Catalogue::new(samples.family(), Norm::PerKernel), || columns_in_memory(&recording.events.counters));
+    let (catalogue, events) = (Catalogue::new(samples.family(), Norm::PerKernel), &recording.events);
     let metrics = catalogue.select("7,18").unwrap();
-    let alone = report(&mut samples, &catalogue, &metrics, &mut read()).unwrap();
-    assert_eq!(alone.1.iter().find(|metric| metric.name == "Hit Rate").unwrap().channels, [Some(75.0), Some(50.0)]);
+    let alone = report(&mut samples, &catalogue, &metrics, events).unwrap();
+    let [apart, summed] =
+        ["Hit Rate", "L2 Cache Hit Rate"].map(|name| alone.1.iter().find(|one| one.name == name).unwrap());
+    assert_eq!((&apart.channels[..], apart.inputs[0].mean), (&[Some(75.0), Some(50.0)][..], None));
+    assert_eq!((summed.max, summed.inputs[0].mean), (Some(400.0 / 6.0), Some(4.0)));
     for can_read in [true, false] {
-        let shared = report_on_threads(&mut samples, &catalogue, &metrics, &mut read(), || can_read.then(read));
+        let shared = report_on_threads(&mut samples, &catalogue, &metrics, events, || can_read.then_some(events));
         assert_eq!(shared.unwrap(), alone);
     }
 }

@@ -5,12 +5,12 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use profboard_model::{
     Dispatch, DispatchIndex, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse,
     Resources, Run, Scope, Shape, Stats, Summary, worker_threads,
 };
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::statistics::{duration_stats, known_sum};
 
@@ -21,13 +21,16 @@ const SHARED_FROM_DISPATCHES: usize = 200_000;
 pub(super) struct DispatchLog {
     kernels: Vec<KernelId>,
     by_kernel: Vec<KernelLog>,
+    /// One table for all kernels stays in the processor's cache.
+    group_numbers: FxHashMap<(KernelId, Group), u32>,
 }
 
-/// A kernel's dispatches of one launch and lane are a group.
+/// A kernel's dispatches of one launch and lane.
+type Group = (LaunchId, LaneId);
+
 #[derive(Default)]
 struct KernelLog {
-    /// With the number of dispatches in each.
-    groups: IndexMap<(LaunchId, LaneId), u64, FxBuildHasher>,
+    groups: Vec<Group>,
     /// The group and the duration of each dispatch.
     dispatches: DurationList<u32>,
 }
@@ -41,17 +44,18 @@ struct Members<'a> {
 }
 
 impl DispatchLog {
-    pub fn extend(&mut self, dispatches: &[Dispatch]) {
-        self.kernels.extend(dispatches.iter().map(|dispatch| dispatch.kernel));
-        for dispatch in dispatches {
-            if dispatch.kernel.index() >= self.by_kernel.len() {
-                self.by_kernel.resize_with(dispatch.kernel.index() + 1, KernelLog::default);
-            }
-            let log = &mut self.by_kernel[dispatch.kernel.index()];
-            let group = log.groups.entry((dispatch.launch, dispatch.lane));
-            log.dispatches.push(group.index() as u32, dispatch.duration_ns);
-            *group.or_default() += 1;
+    #[inline]
+    pub fn push(&mut self, dispatch: &Dispatch) {
+        self.kernels.push(dispatch.kernel);
+        if dispatch.kernel.index() >= self.by_kernel.len() {
+            self.by_kernel.resize_with(dispatch.kernel.index() + 1, KernelLog::default);
         }
+        let (log, group) = (&mut self.by_kernel[dispatch.kernel.index()], (dispatch.launch, dispatch.lane));
+        let group = *self.group_numbers.entry((dispatch.kernel, group)).or_insert_with(|| {
+            log.groups.push(group);
+            log.groups.len() as u32 - 1
+        });
+        log.dispatches.push(group, dispatch.duration_ns);
     }
 
     pub fn kernel_of(&self, dispatch: DispatchIndex) -> Option<KernelId> {
@@ -61,8 +65,7 @@ impl DispatchLog {
     /// The kernel, launch and duration of each dispatch.
     pub fn launches(&self) -> impl Iterator<Item = (KernelId, LaunchId, Option<i64>)> {
         (0..).map(KernelId).zip(&self.by_kernel).flat_map(|(kernel, log)| {
-            let launches: Vec<LaunchId> = log.groups.keys().map(|(launch, _)| *launch).collect();
-            log.dispatches.iter().map(move |(group, duration)| (kernel, launches[group as usize], duration))
+            log.dispatches.iter().map(move |(group, duration)| (kernel, log.groups[group as usize].0, duration))
         })
     }
 
@@ -106,6 +109,8 @@ impl DispatchLog {
 
 impl KernelLog {
     fn summarize(&self, run: &Run, kernel: KernelId, totals: &[&KernelTotal], summary: &mut Summary) {
+        let mut calls = vec![0_u64; self.groups.len()];
+        self.dispatches.iter().for_each(|(group, _)| calls[group as usize] += 1);
         let mut whole = None;
 
         // One kind of scope at a time, so that a hot kernel's durations are held once.
@@ -119,7 +124,7 @@ impl KernelLog {
                 _ => process.map(Scope::Process),
             };
             let mut scopes: IndexSet<Scope, FxBuildHasher> = IndexSet::default();
-            let slot_of_group: Vec<Option<usize>> = (self.groups.keys())
+            let slot_of_group: Vec<Option<usize>> = (self.groups.iter())
                 .map(|&(launch, lane)| {
                     let lane = run.lanes[lane.index()];
                     Some(scopes.insert_full(scope(launch, lane.device, lane.process)?).0)
@@ -138,7 +143,13 @@ impl KernelLog {
             } else if scopes.is_empty() {
                 continue;
             }
-            let mut members: Vec<Members> = scopes.iter().map(|_| Members::default()).collect();
+            let mut sizes = vec![0; scopes.len()];
+            slot_of_group
+                .iter()
+                .zip(&calls)
+                .for_each(|(slot, calls)| slot.iter().for_each(|slot| sizes[*slot] += *calls as usize));
+            let with_room = |size| Members { durations: Vec::with_capacity(size), ..Members::default() };
+            let mut members: Vec<Members> = sizes.into_iter().map(with_room).collect();
             total_slots.into_iter().for_each(|(slot, total)| members[slot].totals.push(total));
             for (group, duration) in self.dispatches.iter() {
                 match (slot_of_group[group as usize], duration) {
@@ -156,7 +167,7 @@ impl KernelLog {
             whole = whole.or(summary.kernels.last().map(|row| row.stats));
         }
 
-        let single = self.groups.iter().map(|(&(launch, _), &calls)| (launch, Some(calls)));
+        let single = self.groups.iter().zip(calls).map(|(&(launch, _), calls)| (launch, Some(calls)));
         let mut uses: BTreeMap<Resources, Option<u64>> = BTreeMap::new();
         for (launch, calls) in single.chain(totals.iter().map(|total| (total.launch, total.calls))) {
             let sum = uses.entry(run.launches[launch.index()].resources).or_insert(Some(0));

@@ -7,7 +7,7 @@ mod operators;
 
 use std::collections::BTreeMap;
 
-use profboard_model::{Batch, LabelId, Run, Sink, SinkError, Span, SpanKind, SpanSummary, Summary};
+use profboard_model::{Batch, Dispatch, LabelId, Run, Sink, SinkError, Span, SpanKind, SpanSummary, Summary};
 use rustc_hash::FxHashMap;
 
 use self::activity::Intervals;
@@ -20,9 +20,23 @@ use crate::statistics::known_sum;
 pub struct Summarizer {
     dispatches: DispatchLog,
     intervals: Intervals,
-    skips_activity: bool,
     counters: CounterSums,
     spans: FxHashMap<(SpanKind, LabelId), SpanSums>,
+}
+
+/// Quicker, for a comparison: the summary does not say how busy the GPUs were.
+#[derive(Default)]
+pub struct KernelSummarizer(Summarizer);
+
+impl KernelSummarizer {
+    #[inline]
+    pub fn add(&mut self, dispatch: &Dispatch) {
+        self.0.dispatches.push(dispatch);
+    }
+
+    pub fn finish(self, run: &Run) -> Summary {
+        self.0.finish(run)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,18 +64,11 @@ impl Sink for Summarizer {
 }
 
 impl Summarizer {
-    /// Quicker, for a comparison: the summary does not say how busy the GPUs were.
-    pub fn without_activity() -> Self {
-        Self { skips_activity: true, ..Self::default() }
-    }
-
     pub fn add(&mut self, batch: &Batch) {
         match batch {
             Batch::Dispatches(dispatches) => {
-                self.dispatches.extend(dispatches);
-                if !self.skips_activity {
-                    self.intervals.extend(dispatches);
-                }
+                dispatches.iter().for_each(|dispatch| self.dispatches.push(dispatch));
+                self.intervals.extend(dispatches);
             }
             Batch::Counters(columns) => columns.iter().for_each(|column| self.counters.add(column, &self.dispatches)),
             Batch::Spans(spans) => {

@@ -79,13 +79,17 @@ impl TimelineBuilder {
         self.lists.extend(lists);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lists.is_empty()
+    }
+
     /// Hands each node to `write`, children before their parents. A run without real start times has no timeline.
     pub fn finish<E>(
         self,
         run: &Run,
         write: &mut dyn FnMut(NodeId, &Node) -> Result<(), E>,
     ) -> Result<Option<Built>, E> {
-        if run.replayed || self.lists.is_empty() {
+        if run.replayed || self.is_empty() {
             return Ok(None);
         }
         let (names, ids) = self.names(run);

@@ -26,6 +26,7 @@ impl RangeFilter {
         Self { starts_of_lane: starts.collect() }
     }
 
+    #[inline]
     pub fn keeps(&self, dispatch: &Dispatch) -> bool {
         let starts = self.starts_of_lane.get(dispatch.lane.index()).and_then(Option::as_ref);
         dispatch.duration_ns.is_some() && starts.zip(dispatch.start_ns).is_some_and(|(all, one)| all.contains(&one))
@@ -48,6 +49,7 @@ impl RangeDurations {
         Self { by_kernel: vec![Vec::new(); run.kernels.len()] }
     }
 
+    #[inline]
     pub fn add(&mut self, dispatch: &Dispatch) {
         if let Some(durations) = self.by_kernel.get_mut(dispatch.kernel.index()) {
             durations.extend(dispatch.duration_ns);

@@ -50,8 +50,7 @@ impl MetricArgs {
         let Workload { run, format, summary, events, .. } = workload;
         let (devices, corrected) = (&Devices::new(Vec::new()), &BTreeMap::new());
         let dispatches = if run.counters.is_empty() { &[][..] } else { &events.dispatches };
-        let Ok(gpus) =
-            gpus::study(&Source { run, format, dispatches, devices, corrected }, &mut |id| events.counter(id));
+        let Ok(gpus) = gpus::study(&Source { run, format, dispatches, devices, corrected }, events);
         let found = findings::findings(run, summary, &gpus, None);
         if run.counters.is_empty() {
             anyhow::ensure!(self.block.is_empty(), "{} has no counters, so -b has nothing to show", workload.name);
@@ -72,9 +71,8 @@ impl MetricArgs {
         for mut samples in Samples::by_gpu(run, format, &events.dispatches, &Selection::default())? {
             let catalogue = Catalogue::new(samples.family(), self.norm);
             let wanted = catalogue.select(&self.block.join(","))?;
-            let mut read = |id| events.counter(id);
-            let open = move || Some(read);
-            let Ok((mut gpu, items)) = metrics::report_on_threads(&mut samples, &catalogue, &wanted, &mut read, open);
+            let Ok((mut gpu, items)) =
+                metrics::report_on_threads(&mut samples, &catalogue, &wanted, events, || Some(events));
             gpu.warnings.retain(|warning| !said.contains(warning));
             answer.gpus.push(gpu);
             answer.items.extend(items);

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use profboard_model::{Batch, CounterColumn, CounterId, Dispatch, DispatchIndex, Sink, SinkError};
+use profboard_model::{Batch, CounterColumn, CounterId, Counters, Dispatch, DispatchIndex, Sink, SinkError};
 
 /// A trace without counters needs no single dispatches, so after this many without one they are let go.
 const MAX_UNCOUNTED: usize = 100_000;
@@ -21,16 +21,6 @@ impl Events {
         Self { keeps_all, ..Self::default() }
     }
 
-    pub fn counter(&self, counter: CounterId) -> Result<CounterColumn, Infallible> {
-        let mut values = self.values.get(counter.index()).cloned().unwrap_or_default();
-        let mut dispatches: Vec<_> = (0..values.len() as u32).map(DispatchIndex).collect();
-        if values.iter().fold(false, |has_gaps, value| has_gaps | value.is_nan()) {
-            dispatches.retain(|dispatch| !values[dispatch.index()].is_nan());
-            values.retain(|value| !value.is_nan());
-        }
-        Ok(CounterColumn { counter, dispatches, values })
-    }
-
     fn add(&mut self, column: &CounterColumn) {
         self.values.resize_with(self.values.len().max(column.counter.index() + 1), Vec::new);
         let values = &mut self.values[column.counter.index()];
@@ -41,6 +31,15 @@ impl Events {
         let length = column.dispatches.iter().max().map_or(0, |last| last.index() + 1);
         values.resize(values.len().max(length), f64::NAN);
         column.dispatches.iter().zip(&column.values).for_each(|(dispatch, value)| values[dispatch.index()] = *value);
+    }
+}
+
+impl Counters for Events {
+    type Error = Infallible;
+
+    fn values(&self, counter: CounterId, dispatches: &[DispatchIndex]) -> Result<Vec<f64>, Infallible> {
+        let values = self.values.get(counter.index()).map_or(&[][..], Vec::as_slice);
+        Ok(dispatches.iter().map(|dispatch| values.get(dispatch.index()).copied().unwrap_or(f64::NAN)).collect())
     }
 }
 

@@ -14,7 +14,7 @@ use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
 use profboard_api::timeline as api;
 use profboard_model::Run;
 use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
-use profboard_store::{RunReader, Store, TimelineWriter};
+use profboard_store::{PackedNode, RunReader, Store, TimelineWriter};
 pub use range::{filter_of, kernels, profile, range_side, split};
 
 use super::{Error, Result, runs};
@@ -23,13 +23,16 @@ const DEFAULT_WIDTH: u32 = 1000;
 /// These two bound the size of an answer.
 const MAX_WIDTH: u32 = 8192;
 const MAX_ROWS: usize = 256;
+/// Enough for the work to go on while a commit waits for the disk.
+const PACKED_NODES_AHEAD: usize = 256;
 
 pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> Result<()> {
     thread::scope(|scope| {
-        let (sender, nodes) = sync_channel(16);
+        let ((send_node, nodes), (send_packed, packed)) = (sync_channel(16), sync_channel(PACKED_NODES_AHEAD));
         let building =
-            scope.spawn(move || events.finish(run, &mut |id, node| sender.send((id, node.clone())).map_err(drop)));
-        nodes.into_iter().try_for_each(|(id, node)| writer.node(id, &node))?;
+            scope.spawn(move || events.finish(run, &mut |id, node| send_node.send((id, node.clone())).map_err(drop)));
+        scope.spawn(move || nodes.into_iter().all(|(id, node)| send_packed.send(PackedNode::new(id, node)).is_ok()));
+        packed.into_iter().try_for_each(|node| writer.node(node?))?;
         // Sending fails only after writing has.
         if let Ok(Some(Built { timeline, names })) = building.join().unwrap_or_else(|panic| resume_unwind(panic)) {
             writer.finish(&timeline, names)?;

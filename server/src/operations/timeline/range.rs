@@ -42,8 +42,10 @@ pub fn kernels(store: &Store, run: &str, query: &api::RangeQuery) -> Result<api:
     let whole = TimeRange { from_ns: 0, to_ns: timeline.end_ns + 1, process: None };
     let range = asked(&run, &timeline, query.range.as_deref())?.unwrap_or(whole);
     let (filter, mut durations) = (RangeFilter::new(&run, &timeline, range), RangeDurations::new(&run));
-    reader.scan_dispatches_near(Some(filter.extent()), None, |batch| {
-        batch.iter().filter(|(_, dispatch)| filter.keeps(dispatch)).for_each(|(_, dispatch)| durations.add(dispatch));
+    reader.scan_timings(Some(filter.extent()), |dispatch| {
+        if filter.keeps(dispatch) {
+            durations.add(dispatch);
+        }
     })?;
     Ok(durations.table(&run, range))
 }

@@ -87,10 +87,87 @@ fn pack(values: &[i64], rows: usize, flags: u8, mut payload: Vec<u8>) -> Vec<u8>
     blob
 }
 
-/// A decoded column.
+/// A blob that has been decompressed, and checked.
+struct Inflated {
+    flags: u8,
+    base: i64,
+    rows: usize,
+    known_rows: usize,
+    bitmap_bytes: usize,
+    payload: Vec<u8>,
+}
+
+impl Inflated {
+    fn of(blob: &[u8]) -> Option<Self> {
+        let (header, frame) = blob.split_first_chunk::<HEADER_BYTES>()?;
+        let [flags, width, r0, r1, r2, r3, base @ ..] = *header;
+        let (rows, width) = (u32::from_le_bytes([r0, r1, r2, r3]) as usize, usize::from(width));
+        if rows > MAX_ROWS || width > 8 {
+            return None;
+        }
+        let bitmap_bytes = if flags & HAS_UNKNOWNS == 0 { 0 } else { rows.div_ceil(8) };
+        let payload = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, bitmap_bytes + rows * width)).ok()?;
+        let (bitmap, planes) = payload.split_at_checked(bitmap_bytes)?;
+        let known_rows =
+            if bitmap.is_empty() { rows } else { bitmap.iter().map(|byte| byte.count_ones() as usize).sum() };
+        let base = i64::from_le_bytes(base);
+        (planes.len() == known_rows * width).then_some(Self { flags, base, rows, known_rows, bitmap_bytes, payload })
+    }
+
+    /// Appends the values of the known rows.
+    fn add_to<T: Clone>(&self, values: &mut Vec<T>, convert: impl Fn(i64) -> T) {
+        let (planes, rows) = (&self.payload[self.bitmap_bytes..], self.known_rows);
+        if planes.is_empty() {
+            return values.resize(values.len() + rows, convert(self.base));
+        }
+        // The lowest four planes are joined as they are used. Few columns have more.
+        let (mut planes, zeros) = (planes.chunks_exact(rows), vec![0; rows]);
+        let [a, b, c, d] = [(); 4].map(|()| planes.next().unwrap_or(&zeros));
+        let lowest = (a.iter().zip(b).zip(c).zip(d)).map(|(((&a, &b), &c), &d)| u32::from_le_bytes([a, b, c, d]));
+        let has_deltas = self.flags & DELTAS != 0;
+        if planes.len() > 0 {
+            let mut codes: Vec<u64> = lowest.map(u64::from).collect();
+            for (plane, bytes) in (4..).zip(planes) {
+                codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= u64::from(byte) << (8 * plane));
+            }
+            match has_deltas {
+                true => values.extend(self.running_sums(codes.into_iter().map(unzigzag)).map(convert)),
+                false => values.extend(codes.into_iter().map(|code| convert(self.base.wrapping_add_unsigned(code)))),
+            }
+        } else if has_deltas {
+            values.extend(self.running_sums(lowest.map(|code| unzigzag(code.into()))).map(convert));
+        } else {
+            let base = self.base;
+            values.extend(lowest.map(|code| convert(base.wrapping_add(code.into()))));
+        }
+    }
+
+    fn running_sums(&self, steps: impl Iterator<Item = i64>) -> impl Iterator<Item = i64> {
+        let mut value = self.base;
+        steps.map(move |step| {
+            value = value.wrapping_add(step);
+            value
+        })
+    }
+}
+
+fn undecodable() -> Error {
+    Error::damaged("a column of numbers cannot be decoded")
+}
+
+/// Appends the values of a blob from [`encode_floats`].
+pub(crate) fn add_floats(blob: &[u8], floats: &mut Vec<f64>) -> Result<()> {
+    let inflated = Inflated::of(blob).ok_or_else(undecodable)?;
+    match inflated.flags & FLOAT_BITS {
+        0 => inflated.add_to(floats, |value| value as f64),
+        _ => inflated.add_to(floats, |bits| f64::from_bits(bits as u64)),
+    }
+    Ok(())
+}
+
+/// A decoded column of integers.
 #[derive(Default)]
 pub(crate) struct Column {
-    flags: u8,
     /// One for each row; 0 where the row is unknown.
     values: Vec<i64>,
     /// Empty where every row is known.
@@ -101,55 +178,17 @@ fn is_set(bitmap: &[u8], row: usize) -> bool {
     bitmap.get(row / 8).is_some_and(|byte| byte & (1 << (row % 8)) != 0)
 }
 
-/// Joins the lowest four planes in one pass, many rows at a time. Few columns have more.
-fn joined(planes: &[u8], rows: usize) -> Vec<i64> {
-    let (mut planes, zeros) = (planes.chunks_exact(rows.max(1)), vec![0; rows]);
-    let [a, b, c, d] = [(); 4].map(|()| planes.next().unwrap_or(&zeros));
-    let lowest = a.iter().zip(b).zip(c).zip(d);
-    let mut codes: Vec<i64> = lowest
-        .map(|(((&a, &b), &c), &d)| (u32::from(a) | u32::from(b) << 8 | u32::from(c) << 16 | u32::from(d) << 24).into())
-        .collect();
-    for (plane, bytes) in (4..).zip(planes) {
-        codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= i64::from(byte) << (8 * plane));
-    }
-    codes
-}
-
 impl Column {
     pub fn decode(blob: &[u8]) -> Result<Self> {
-        Self::unpack(blob).ok_or_else(|| Error::damaged("a column of numbers cannot be decoded"))
-    }
-
-    fn unpack(blob: &[u8]) -> Option<Self> {
-        let (header, frame) = blob.split_first_chunk::<HEADER_BYTES>()?;
-        let [flags, width, r0, r1, r2, r3, base @ ..] = *header;
-        let (rows, width) = (u32::from_le_bytes([r0, r1, r2, r3]) as usize, usize::from(width));
-        if rows > MAX_ROWS || width > 8 {
-            return None;
-        }
-        let bitmap_bytes = if flags & HAS_UNKNOWNS == 0 { 0 } else { rows.div_ceil(8) };
-        let payload = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, bitmap_bytes + rows * width)).ok()?;
-        let (bitmap, planes) = payload.split_at_checked(bitmap_bytes)?;
-        let known = if bitmap.is_empty() { rows } else { bitmap.iter().map(|byte| byte.count_ones() as usize).sum() };
-        if planes.len() != known * width {
-            return None;
-        }
-
-        let (base, mut values) = (i64::from_le_bytes(base), joined(planes, known));
-        if flags & DELTAS == 0 {
-            values.iter_mut().for_each(|code| *code = code.wrapping_add(base));
-        } else {
-            values.iter_mut().fold(base, |before, code| {
-                *code = before.wrapping_add(unzigzag(*code as u64));
-                *code
-            });
-        }
+        let (inflated, mut values) = (Inflated::of(blob).ok_or_else(undecodable)?, Vec::new());
+        inflated.add_to(&mut values, |value| value);
+        let bitmap = inflated.payload[..inflated.bitmap_bytes].to_vec();
         if !bitmap.is_empty() {
             let mut known = values.into_iter();
-            values =
-                (0..rows).map(|row| if is_set(bitmap, row) { known.next() } else { Some(0) }).collect::<Option<_>>()?;
+            let all = (0..inflated.rows).map(|row| if is_set(&bitmap, row) { known.next() } else { Some(0) });
+            values = all.collect::<Option<_>>().ok_or_else(undecodable)?;
         }
-        Some(Self { flags, values, bitmap: bitmap.to_vec() })
+        Ok(Self { values, bitmap })
     }
 
     #[inline]
@@ -160,15 +199,6 @@ impl Column {
     /// For a column without unknowns.
     pub fn integers(&self) -> &[i64] {
         &self.values
-    }
-
-    /// For a column from [`encode_floats`].
-    pub fn add_floats_to(&self, floats: &mut Vec<f64>) {
-        if self.flags & FLOAT_BITS == 0 {
-            floats.extend(self.values.iter().map(|&value| value as f64));
-        } else {
-            floats.extend(self.values.iter().map(|&bits| f64::from_bits(bits as u64)));
-        }
     }
 }
 
@@ -185,7 +215,8 @@ mod tests {
     }
 
     fn integers() -> impl Strategy<Value = Vec<Option<i64>>> {
-        let rising = (any::<i64>(), vec(0i64..5000, 0..200)).prop_map(|(start, steps)| {
+        let steps = (0..40_u32).prop_flat_map(|bits| vec(-1_i64 << bits >> 1..1 << bits, 0..200));
+        let rising = (any::<i64>(), steps).prop_map(|(start, steps)| {
             let times = steps.into_iter().scan(start, |time, step| {
                 *time = time.wrapping_add(step);
                 Some(Some(*time))
@@ -212,7 +243,7 @@ mod tests {
         #[test]
         fn floats_come_back_bit_for_bit(values in floats()) {
             let mut decoded = Vec::new();
-            Column::decode(&encode_floats(&values)).unwrap().add_floats_to(&mut decoded);
+            add_floats(&encode_floats(&values), &mut decoded).unwrap();
             prop_assert!(decoded.into_iter().map(f64::to_bits).eq(values.into_iter().map(f64::to_bits)));
         }
 

@@ -9,6 +9,7 @@ pub(crate) const DISPATCHES: &str = "dispatch";
 pub(crate) const SPANS: &str = "span";
 pub(crate) const DISPATCH_COLUMNS: [&str; 7] =
     ["kernel", "launch", "lane", "start_ns", "duration_ns", "source_id", "correlation"];
+pub(crate) const TIMING_COLUMNS: [&str; 5] = *DISPATCH_COLUMNS.first_chunk().expect("there are more");
 pub(crate) const CALL_COLUMNS: [&str; 3] = ["kernel", "lane", "duration_ns"];
 pub(crate) const SPAN_COLUMNS: [&str; 7] = ["kind", "label", "lane", "start_ns", "duration_ns", "bytes", "correlation"];
 /// Append only: a kind is stored as its position here.
@@ -57,6 +58,7 @@ impl EventChunk {
     }
 }
 
+#[inline]
 fn id(column: &Column, row: usize) -> u32 {
     column.get(row).unwrap_or_default() as u32
 }
@@ -80,19 +82,25 @@ impl<const COLUMNS: usize> Chunk<COLUMNS, Option<Vec<u8>>> {
     }
 }
 
-/// Of a chunk of [`DISPATCH_COLUMNS`].
-#[inline]
-pub(crate) fn dispatch(chunk: &Chunk<7>, row: usize) -> Dispatch {
-    let [kernel, launch, lane, start, duration, source_id, correlation] = &chunk.columns;
+/// Of a chunk that starts with [`TIMING_COLUMNS`].
+#[inline(always)]
+pub(crate) fn timing<const COLUMNS: usize>(chunk: &Chunk<COLUMNS>, row: usize) -> Dispatch {
+    let [kernel, launch, lane, start, duration] = chunk.columns.first_chunk().expect("the chunk has these columns");
     Dispatch {
         kernel: KernelId(id(kernel, row)),
         launch: LaunchId(id(launch, row)),
         lane: LaneId(id(lane, row)),
         start_ns: start.get(row),
         duration_ns: duration.get(row),
-        source_id: source_id.get(row),
-        correlation: correlation.get(row),
+        ..Dispatch::default()
     }
+}
+
+/// Of a chunk of [`DISPATCH_COLUMNS`].
+#[inline]
+pub(crate) fn dispatch(chunk: &Chunk<7>, row: usize) -> Dispatch {
+    let [.., source_id, correlation] = &chunk.columns;
+    Dispatch { source_id: source_id.get(row), correlation: correlation.get(row), ..timing(chunk, row) }
 }
 
 /// Of one kernel, or of all.

@@ -30,7 +30,7 @@ mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_model::Arch;
+use profboard_model::{Arch, map_on_threads};
 
 use self::attribute::{Attributes, Field, Role};
 use self::globals::Globals;
@@ -154,8 +154,11 @@ impl Source {
 pub(super) fn plan(planner: &mut Planner) {
     let recognise = |file: &InputFile| if cali::recognise(file) { Some(Layout::Cali) } else { json::recognise(file) };
     let mut sources = Vec::new();
-    for (file, layout) in planner.take(recognise) {
-        match Source::survey(file.clone(), layout) {
+    let files = planner.take(recognise);
+    for ((file, _), survey) in
+        files.iter().zip(map_on_threads(&files, |(file, layout)| Source::survey(file.clone(), *layout)))
+    {
+        match survey {
             Ok(Some(source)) => sources.push(source),
             Ok(None) => planner.skip(file.path(), "the file holds no Caliper measurements"),
             Err(error) => planner.fail(error),
