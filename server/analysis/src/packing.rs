@@ -82,11 +82,16 @@ mod tests {
 
     use super::*;
 
+    /// Ties, the whole range, and every packed length.
+    fn number() -> impl Strategy<Value = u64> {
+        prop_oneof![0..9_u64, any::<u64>(), (any::<u64>(), 0..64).prop_map(|(number, shift)| number >> shift)]
+    }
+
     proptest! {
         #![proptest_config(crate::statistics::seeded())]
 
         #[test]
-        fn packed_lists_merge_as_a_stable_sort_would(mut lists in vec(vec((any::<u64>(), 0..64).prop_map(|(number, shift)| number >> shift), 0..20), 0..6)) {
+        fn packed_lists_merge_as_a_stable_sort_would(mut lists in vec(vec(number(), 0..20), 0..6)) {
             lists.iter_mut().for_each(|list| list.sort_unstable());
             let packed: Vec<_> = lists.iter().map(|list| PackedNumbers::new(list.iter().map(|&one| [one]))).collect();
             let mut sorted: Vec<_> = (0..).zip(lists).flat_map(|(at, list)| list.into_iter().map(move |one| (at, one))).collect();

@@ -56,32 +56,37 @@ impl Counted {
 
     /// Puts its values in the rows that they have among `wanted`, which rise. `rows` grows as far as is needed.
     fn place(&self, packed: &[u8], wanted: &[DispatchIndex], rows: &mut Vec<f64>) -> Result<()> {
-        let mut values = Vec::new();
         let Some(first) = self.dispatches.first().filter(|_| self.is_unbroken) else {
-            self.add_values(packed, &mut values)?;
-            rows.resize(wanted.len(), f64::NAN);
-            let mut next = 0;
-            for (dispatch, value) in self.dispatches.iter().zip(values) {
-                // Values nearly always come in order, so the row after the last is tried before any search.
-                let follows = |row: usize| wanted.get(row).is_some_and(|known| known < dispatch);
-                if follows(next) || next > 0 && !follows(next - 1) {
-                    next = wanted.partition_point(|known| known < dispatch);
-                }
-                if wanted.get(next) == Some(dispatch) {
-                    rows[next] = value;
-                    next += 1;
-                }
-            }
-            return Ok(());
+            return self.place_scattered(packed, wanted, rows);
         };
         let row_of = |index: usize| wanted.partition_point(|known| known.index() < index);
         let own = row_of(first.index())..row_of(first.index() + self.dispatches.len());
         if own.start == rows.len() && own.len() == self.dispatches.len() {
             self.add_values(packed, rows)?;
         } else if !own.is_empty() {
+            let mut values = Vec::new();
             self.add_values(packed, &mut values)?;
             rows.resize(rows.len().max(own.end), f64::NAN);
             own.for_each(|row| rows[row] = values[wanted[row].index() - first.index()]);
+        }
+        Ok(())
+    }
+
+    fn place_scattered(&self, packed: &[u8], wanted: &[DispatchIndex], rows: &mut Vec<f64>) -> Result<()> {
+        let mut values = Vec::new();
+        self.add_values(packed, &mut values)?;
+        rows.resize(wanted.len(), f64::NAN);
+        let mut next = 0;
+        for (dispatch, value) in self.dispatches.iter().zip(values) {
+            // Values nearly always come in order, so the row after the last is tried before any search.
+            let follows = |row: usize| wanted.get(row).is_some_and(|known| known < dispatch);
+            if follows(next) || next > 0 && !follows(next - 1) {
+                next = wanted.partition_point(|known| known < dispatch);
+            }
+            if wanted.get(next) == Some(dispatch) {
+                rows[next] = value;
+                next += 1;
+            }
         }
         Ok(())
     }

@@ -90,11 +90,16 @@ impl DatasetWriter<'_> {
     /// the new data and keeps the rest.
     pub fn publish(mut self, publication: &Publication, run: Run, summary: Summary) -> Result<Arc<RunRecord>> {
         self.finish_batches()?;
-        let is_small = tables::is_small(&run, &summary);
-        let mut rows = Some(|to: Destination| tables::write(to, self.dataset, publication.format, run, summary));
-        rows.take_if(|_| !is_small).map_or(Ok(()), |write| write(Destination::Store(&self.store)))?;
+        let small = if tables::is_small(&run, &summary) {
+            Some((run, summary))
+        } else {
+            tables::write(Destination::Store(&self.store), self.dataset, publication.format, run, summary)?;
+            None
+        };
         let (record, replaced) = self.store.write_unsynced(|transaction| {
-            rows.map_or(Ok(()), |write| write(Destination::Open(transaction)))?;
+            if let Some((run, summary)) = small {
+                tables::write(Destination::Open(transaction), self.dataset, publication.format, run, summary)?;
+            }
             let replaced = point_run_at(transaction, self.dataset, publication)?;
             edit::apply(transaction, publication.id, publication.edit)?;
             Ok((record::load(transaction, publication.id)?, replaced))

@@ -162,8 +162,12 @@ impl Samples<'_> {
 
     /// The mean over dispatches, and the mean over time.
     pub(super) fn means_of(&self, values: &[f64]) -> (Option<f64>, Option<f64>) {
-        let quick = self.has_dispatches().then(|| means_if_all_known(values, &self.times)).flatten();
-        quick.map_or_else(|| (self.mean_of(values), weighted_mean(values, &self.times)), |means| Some(means).unzip())
+        if self.has_dispatches()
+            && let Some((plain, weighted)) = means_if_all_known(values, &self.times)
+        {
+            return (Some(plain), Some(weighted));
+        }
+        (self.mean_of(values), weighted_mean(values, &self.times))
     }
 
     /// The value in each row, for one channel where the formula is by channel.

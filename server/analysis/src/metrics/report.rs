@@ -64,11 +64,9 @@ fn channel_means<E>(
             means.push(samples.means_of(&values));
         }
         for (counter, sum) in &mut sums {
-            samples
-                .columns
-                .remove(&counter.with(Instances::One(channel)))
-                .into_iter()
-                .for_each(|column| add_column(sum, column));
+            if let Some(column) = samples.columns.remove(&counter.with(Instances::One(channel))) {
+                add_column(sum, column);
+            }
         }
     }
     samples.columns.extend(sums.into_iter().filter_map(|(counter, sum)| Some((counter.clone(), sum?))));

@@ -144,10 +144,11 @@ impl KernelLog {
                 continue;
             }
             let mut sizes = vec![0; scopes.len()];
-            slot_of_group
-                .iter()
-                .zip(&calls)
-                .for_each(|(slot, calls)| slot.iter().for_each(|slot| sizes[*slot] += *calls as usize));
+            for (slot, &calls) in slot_of_group.iter().zip(&calls) {
+                if let Some(slot) = *slot {
+                    sizes[slot] += calls as usize;
+                }
+            }
             let with_room = |size| Members { durations: Vec::with_capacity(size), ..Members::default() };
             let mut members: Vec<Members> = sizes.into_iter().map(with_room).collect();
             total_slots.into_iter().for_each(|(slot, total)| members[slot].totals.push(total));

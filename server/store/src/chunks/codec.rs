@@ -124,30 +124,26 @@ impl Inflated {
         let (mut planes, zeros) = (planes.chunks_exact(rows), vec![0; rows]);
         let [a, b, c, d] = [(); 4].map(|()| planes.next().unwrap_or(&zeros));
         let lowest = (a.iter().zip(b).zip(c).zip(d)).map(|(((&a, &b), &c), &d)| u32::from_le_bytes([a, b, c, d]));
-        let has_deltas = self.flags & DELTAS != 0;
-        if planes.len() > 0 {
-            let mut codes: Vec<u64> = lowest.map(u64::from).collect();
-            for (plane, bytes) in (4..).zip(planes) {
-                codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= u64::from(byte) << (8 * plane));
-            }
-            match has_deltas {
-                true => values.extend(self.running_sums(codes.into_iter().map(unzigzag)).map(convert)),
-                false => values.extend(codes.into_iter().map(|code| convert(self.base.wrapping_add_unsigned(code)))),
-            }
-        } else if has_deltas {
-            values.extend(self.running_sums(lowest.map(|code| unzigzag(code.into()))).map(convert));
-        } else {
-            let base = self.base;
-            values.extend(lowest.map(|code| convert(base.wrapping_add(code.into()))));
+        let lowest = lowest.map(u64::from);
+        if planes.len() == 0 {
+            return self.add_codes(lowest, values, convert);
         }
+        let mut codes: Vec<u64> = lowest.collect();
+        for (plane, bytes) in (4..).zip(planes) {
+            codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= u64::from(byte) << (8 * plane));
+        }
+        self.add_codes(codes.into_iter(), values, convert);
     }
 
-    fn running_sums(&self, steps: impl Iterator<Item = i64>) -> impl Iterator<Item = i64> {
-        let mut value = self.base;
-        steps.map(move |step| {
-            value = value.wrapping_add(step);
-            value
-        })
+    fn add_codes<T>(&self, codes: impl Iterator<Item = u64>, values: &mut Vec<T>, convert: impl Fn(i64) -> T) {
+        let mut base = self.base;
+        if self.flags & DELTAS == 0 {
+            return values.extend(codes.map(move |code| convert(base.wrapping_add_unsigned(code))));
+        }
+        values.extend(codes.map(move |code| {
+            base = base.wrapping_add(unzigzag(code));
+            convert(base)
+        }));
     }
 }
 
@@ -215,8 +211,8 @@ mod tests {
     }
 
     fn integers() -> impl Strategy<Value = Vec<Option<i64>>> {
-        let steps = (0..40_u32).prop_flat_map(|bits| vec(-1_i64 << bits >> 1..1 << bits, 0..200));
-        let rising = (any::<i64>(), steps).prop_map(|(start, steps)| {
+        let of_any_width = (0..40_u32).prop_flat_map(|bits| vec(-1_i64 << bits >> 1..1 << bits, 0..200));
+        let rising = (any::<i64>(), prop_oneof![vec(0i64..5000, 0..200), of_any_width]).prop_map(|(start, steps)| {
             let times = steps.into_iter().scan(start, |time, step| {
                 *time = time.wrapping_add(step);
                 Some(Some(*time))
