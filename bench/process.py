@@ -37,11 +37,29 @@ def run(command: Command) -> Timing:
     return Timing(float(seconds), float(cpu_seconds), int(peak_bytes), done.stdout)
 
 
-def repeat(times: int, once: Callable[[], Timing]) -> Timing:
+@dataclass(frozen=True)
+class Work:
+    times: int
+    once: Callable[[], Timing]
+
+
+def in_turn(*works: Work) -> list[Timing]:
+    """Repeats the works alternately, so that a slow minute of the machine hits them alike."""
+    all_runs: list[list[Timing]] = [[] for _ in works]
+    for turn in range(max(work.times for work in works)):
+        for work, runs in zip(works, all_runs, strict=True):
+            if turn < work.times and sum(one.seconds for one in runs) < PATIENCE:
+                runs.append(work.once())
+    return [summed_up(runs) for runs in all_runs]
+
+
+def race(ours: Work, peer: Work | None) -> tuple[Timing, Timing | None]:
+    timings = in_turn(ours, peer) if peer else in_turn(ours)
+    return timings[0], timings[1] if peer else None
+
+
+def summed_up(runs: list[Timing]) -> Timing:
     """The median times, the highest peak and the last output."""
-    runs: list[Timing] = []
-    while len(runs) < times and sum(one.seconds for one in runs) < PATIENCE:
-        runs.append(once())
     return Timing(
         median(one.seconds for one in runs),
         median(one.cpu_seconds for one in runs),

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import process, server
 from .inputs import Inputs
-from .process import Timing
+from .process import Timing, Work
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -24,12 +24,8 @@ def note(text: str) -> None:
 
 @dataclass(frozen=True)
 class Imported:
-    timing: Timing
+    runs: list[dict[str, Any]]
     data: Path
-
-    @property
-    def runs(self) -> list[dict[str, Any]]:
-        return list(json.loads(self.timing.output)["runs"])
 
 
 @dataclass
@@ -52,22 +48,30 @@ class Session:
     def ask(self, data: Path, *arguments: str) -> Any:
         return json.loads(self.profboard(data, *arguments, "--json").output)
 
+    def importing(self, name: str) -> Work:
+        """Imports an input, each time into a new store. The last store is kept for other rows."""
+        folder, data = self.inputs.folder(name), self.scratch / name
+
+        def once() -> Timing:
+            shutil.rmtree(data, ignore_errors=True)
+            timing = self.profboard(data, "import", folder, "--json")
+            self._imported[name] = Imported(json.loads(timing.output)["runs"], data)
+            return timing
+
+        return Work(self.repeats, once)
+
     def imported(self, name: str) -> Imported:
-        """Times the import of an input, each time into a new store. The last store is kept for other rows."""
         if name not in self._imported:
-            folder, data = self.inputs.folder(name), self.new_folder()
-
-            def once() -> Timing:
-                shutil.rmtree(data)
-                return self.profboard(data, "import", folder, "--json")
-
-            self._imported[name] = Imported(process.repeat(self.repeats, once), data)
+            self.importing(name).once()
         return self._imported[name]
+
+    def peer(self, command: process.Command) -> Work:
+        return Work(self.peer_repeats, lambda: process.run(command))
 
     def serve(self, data: Path) -> AbstractContextManager[server.Client]:
         return server.serve(self.binary, data)
 
-    def python_peer(self, script: str, files: Sequence[Path]) -> Timing | None:
+    def python_peer(self, script: str, files: Sequence[Path]) -> Work | None:
         if self.environment is None:
             return None
         wanted, installed = HERE / "requirements.txt", self.environment / "requirements.txt"
@@ -77,4 +81,4 @@ class Session:
             process.run([sys.executable, "-m", "venv", self.environment])
             process.run([python, "-m", "pip", "install", "--quiet", "-r", wanted])
             shutil.copy(wanted, installed)
-        return process.repeat(self.peer_repeats, lambda: process.run([python, HERE / "peers" / script, *files]))
+        return self.peer([python, HERE / "peers" / script, *files])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import cycle, islice
 from typing import Any
 
+from ..process import in_turn
 from ..report import Limit, Result, duration, latency_limit, memory_limit
 from ..server import Client, Latencies
 from ..session import Session
@@ -17,23 +18,26 @@ TIMELINE_WIDTH = 2400
 def pytorch(session: Session) -> list[Result]:
     (file,) = session.inputs.files("pytorch-1gb", "*.json")
     work = f"Import a {file.stat().st_size / 1e6:,.0f} MB PyTorch trace"
-    return [memory_limit(work, session.imported("pytorch-1gb").timing, 500)]
+    (timing,) = in_turn(session.importing("pytorch-1gb"))
+    return [memory_limit(work, timing, 500)]
 
 
 def dispatches(session: Session) -> list[Result]:
+    quick, slow = in_turn(session.importing("rocpd-1m"), session.importing("rocpd-10m"))
     small, large = session.imported("rocpd-1m"), session.imported("rocpd-10m")
-    count, ratio = large.runs[0]["dispatches"], large.timing.seconds / small.timing.seconds
+    count, ratio = large.runs[0]["dispatches"], slow.seconds / quick.seconds
     each = sum(file.stat().st_size for file in large.data.glob("profboard.sqlite*")) / count
     work, times = f"Import {count:,} dispatches", "\N{MULTIPLICATION SIGN}"
-    measured = f"{duration(large.timing.seconds)}, {ratio:.1f}{times} that of {small.runs[0]['dispatches']:,}"
+    measured = f"{duration(slow.seconds)}, {ratio:.1f}{times} that of {small.runs[0]['dispatches']:,}"
     return [
         Limit(f"{work}: time", measured, f"at most 11{times}", ratio <= 11),
-        memory_limit(f"{work}: memory", large.timing, 400),
+        memory_limit(f"{work}: memory", slow, 400),
         Limit(f"{work}: disk", f"{each:.1f} bytes a dispatch", "under 12 bytes", each < 12),
     ]
 
 
 def counters(session: Session) -> list[Result]:
+    (timing,) = in_turn(session.importing("compute-100k"))
     imported = session.imported("compute-100k")
     run = imported.runs[0]
     with session.serve(imported.data) as client:
@@ -47,7 +51,7 @@ def counters(session: Session) -> list[Result]:
         own = (f"{route}?panel={panel}&kernel={key}" for panel, key in zip(panels, cycle(keys)))
         requests.append(client.time("each panel of one kernel", own))
     work = f"{run['dispatches']:,} dispatches with 1,000 counters"
-    return [memory_limit(f"{work}: import", imported.timing, 500), latency_limit(f"{work}: panels", requests, 0.3)]
+    return [memory_limit(f"{work}: import", timing, 500), latency_limit(f"{work}: panels", requests, 0.3)]
 
 
 def tries(routes: Iterable[str]) -> list[str]:

@@ -8,10 +8,10 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from .. import process
-from ..process import Failure, Timing
+from ..process import Failure, Timing, Work, race
 from ..report import Race, Result, memory_limit
 from ..session import Session
 
@@ -39,35 +39,36 @@ def own_figures(kernels: list[dict[str, Any]]) -> dict[str, float]:
 
 
 def rocpd(session: Session) -> list[Result]:
-    imported, peer = session.imported("rocpd-1m"), None
-    run, (database,) = imported.runs[0], session.inputs.files("rocpd-1m", "*.db")
+    (database,) = session.inputs.files("rocpd-1m", "*.db")
+    query = session.peer(["sqlite3", "-readonly", "-json", database, "select * from top_kernels"])
+    ours, peer = race(session.importing("rocpd-1m"), query if session.environment and shutil.which("sqlite3") else None)
+    imported = session.imported("rocpd-1m")
+    run = imported.runs[0]
     route = f"runs/{run['id']}/kernels"
     with session.serve(imported.data) as client:
         table = Timing(client.time("kernels", [route] * 50).median, 0, 0, "")
         kernels = client.api(route)["items"]
-    if session.environment and shutil.which("sqlite3"):
-        query: process.Command = ["sqlite3", "-readonly", "-json", database, "select * from top_kernels"]
-        peer = process.repeat(session.peer_repeats, lambda: process.run(query))
+    if peer:
         rows = [(row["name"], row["total_calls"], row["total_duration"] * 1000) for row in json.loads(peer.output)]
         agree(own_figures(kernels), kernel_figures(rows))
     work = f"Import {run['dispatches']:,} rocpd dispatches"
     return [
-        Race(work, imported.timing, "`top_kernels` in sqlite3", peer, 2),
+        Race(work, ours, "`top_kernels` in sqlite3", peer, 2),
         Race("Kernel table of that run, over HTTP", table, "the same query", peer, 300),
-        memory_limit(work, imported.timing, 300),
+        memory_limit(work, ours, 300),
     ]
 
 
-def rocprof_compute(session: Session, name: str) -> Timing | None:
+def rocprof_compute(session: Session, name: str, folder: Path) -> Work | None:
     if not (session.environment and session.rocprof_compute):
         return None
     # It writes to the folder that it reads.
-    folder = session.new_folder()
     for file in session.inputs.files(name, "*.csv"):
         shutil.copyfile(file, folder / file.name)
-    command: process.Command = [*shlex.split(session.rocprof_compute), "analyze", "--path", folder]
-    peer = process.repeat(session.peer_repeats, lambda: process.run(command))
+    return session.peer([*shlex.split(session.rocprof_compute), "analyze", "--path", folder])
 
+
+def check_analysis(session: Session, name: str, folder: Path, peer: Timing) -> None:
     # A stored run gives as JSON the figures that `analyze` prints.
     imported = session.imported(name)
     run = imported.runs[0]["id"]
@@ -84,19 +85,21 @@ def rocprof_compute(session: Session, name: str) -> Timing | None:
         {metric: float(printed[metric]) for metric in COMPARED_METRICS if metric in printed},
         PRINTED_ROUNDING,
     )
-    return peer
 
 
 def race_analyze(session: Session, name: str, times_faster: int) -> Race:
-    folder, data = session.inputs.folder(name), session.new_folder()
-    ours = process.repeat(session.repeats, lambda: session.profboard(data, "analyze", "--path", folder))
+    folder, data, copy = session.inputs.folder(name), session.new_folder(), session.new_folder()
+    analysis = Work(session.repeats, lambda: session.profboard(data, "analyze", "--path", folder))
+    ours, peer = race(analysis, rocprof_compute(session, name, copy))
+    if peer:
+        check_analysis(session, name, copy, peer)
     work = f"Full `analyze` of {session.imported(name).runs[0]['dispatches']:,} dispatches with all counters"
-    return Race(work, ours, "rocprof-compute", rocprof_compute(session, name), times_faster)
+    return Race(work, ours, "rocprof-compute", peer, times_faster)
 
 
 def analyze(session: Session) -> list[Result]:
-    race = race_analyze(session, "compute-10k", 100)
-    return [race, memory_limit(race.work, race.ours, 300)]
+    row = race_analyze(session, "compute-10k", 100)
+    return [row, memory_limit(row.work, row.ours, 300)]
 
 
 def analyze_small(session: Session) -> list[Result]:
@@ -104,31 +107,37 @@ def analyze_small(session: Session) -> list[Result]:
 
 
 def cali(session: Session) -> list[Result]:
-    imported, (file,) = session.imported("cali"), session.inputs.files("cali", "*.cali")
-    if peer := session.python_peer("with_caliper_reader.py", [file]):
+    (file,) = session.inputs.files("cali", "*.cali")
+    ours, peer = race(session.importing("cali"), session.python_peer("with_caliper_reader.py", [file]))
+    if peer:
+        imported = session.imported("cali")
         sums: Counter[str] = Counter()
         for region in session.ask(imported.data, "regions", imported.runs[0]["id"]):
             sums.update(
                 {name: value for name, value in region["values"].items() if name.startswith(("sum#", "scale#"))}
             )
         agree(sums, json.loads(peer.output))
-    return [Race(f"Import a {file.stat().st_size / 1e6:.0f} MB `.cali`", imported.timing, "caliper-reader", peer, 40)]
+    return [Race(f"Import a {file.stat().st_size / 1e6:.0f} MB `.cali`", ours, "caliper-reader", peer, 40)]
 
 
 def nightly(session: Session) -> list[Result]:
-    imported, files = session.imported("nightly"), session.inputs.files("nightly", "*.cali")
-    if peer := session.python_peer("with_thicket.py", files):
+    files = session.inputs.files("nightly", "*.cali")
+    ours, peer = race(session.importing("nightly"), session.python_peer("with_thicket.py", files))
+    if peer:
+        imported = session.imported("nightly")
         trees = (session.ask(imported.data, "regions", run["id"]) for run in imported.runs)
         column = "avg#inclusive#sum#time.duration"
         sums = sorted(sum(region["values"].get(column, 0) for region in tree if region["path"]) for tree in trees)
         # Thicket prints notes of its own first.
         agree(dict(enumerate(sums)), dict(enumerate(json.loads(peer.output.splitlines()[-1]))))
-    return [Race(f"Import {len(files)} spot profiles", imported.timing, "Thicket", peer, 40)]
+    return [Race(f"Import {len(files)} spot profiles", ours, "Thicket", peer, 40)]
 
 
 def pytorch(session: Session) -> list[Result]:
-    imported, (file,) = session.imported("pytorch-500mb"), session.inputs.files("pytorch-500mb", "*.json")
-    if peer := session.python_peer("with_json_load.py", [file]):
-        agree({key: imported.runs[0][key] for key in ("dispatches", "kernel_time_ns")}, json.loads(peer.output))
+    (file,) = session.inputs.files("pytorch-500mb", "*.json")
+    ours, peer = race(session.importing("pytorch-500mb"), session.python_peer("with_json_load.py", [file]))
+    if peer:
+        run = session.imported("pytorch-500mb").runs[0]
+        agree({key: run[key] for key in ("dispatches", "kernel_time_ns")}, json.loads(peer.output))
     work = f"Import a {file.stat().st_size / 1e6:.0f} MB PyTorch trace"
-    return [Race(work, imported.timing, "Python's `json.load`", peer, 3, times_smaller=10)]
+    return [Race(work, ours, "Python's `json.load`", peer, 3, times_smaller=10)]
