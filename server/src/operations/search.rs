@@ -20,8 +20,8 @@ pub fn find(store: &Store, query: &api::RunQuery) -> Result<Vec<Arc<RunRecord>>>
     let given =
         |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_lowercase);
     let (words, arch, format) = (given(&query.q), given(&query.arch), given(&query.format));
-    let mut records = store.runs()?;
-    records.retain(|record| {
+    let all = store.runs()?;
+    let kept = all.iter().filter(|record| {
         record.deleted_at.is_some() == query.deleted
             && format.as_ref().is_none_or(|format| record.format == *format)
             && arch
@@ -30,6 +30,7 @@ pub fn find(store: &Store, query: &api::RunQuery) -> Result<Vec<Arc<RunRecord>>>
             && query.tag.iter().all(|tag| has_tag(record, tag))
             && words.as_ref().is_none_or(|words| has_words(record, words))
     });
+    let mut records = kept.cloned().collect();
     sort(&mut records, query.sort, query.ascending);
     Ok(records)
 }
@@ -89,19 +90,26 @@ fn sort(records: &mut Vec<Arc<RunRecord>>, order: RunOrder, ascending: bool) {
 }
 
 pub fn facets(store: &Store) -> Result<api::Facets> {
-    let mut records = store.runs()?;
-    records.retain(|record| record.deleted_at.is_none());
-    let facet = |values: fn(&RunRecord) -> Vec<String>| {
-        let mut counts = BTreeMap::new();
-        for value in records.iter().flat_map(|record| values(record)) {
-            *counts.entry(value).or_default() += 1;
-        }
-        counts.into_iter().map(|(value, runs)| api::Facet { value, runs }).collect()
-    };
+    let all = store.runs()?;
+    let tags = current(&all).flat_map(|record| &record.tags).map(|(key, value)| [key, "=", value].concat());
     Ok(api::Facets {
-        runs: records.len() as u64,
-        arch: facet(|record| views::architectures(&record.devices)),
-        format: facet(|record| vec![record.format.clone()]),
-        tag: facet(|record| record.tags.iter().map(|(key, value)| format!("{key}={value}")).collect()),
+        runs: current(&all).count() as u64,
+        arch: counted(current(&all).flat_map(|record| views::architectures(&record.devices))),
+        format: counted(current(&all).map(|record| record.format.as_str())),
+        tag: counted(tags),
     })
+}
+
+pub fn projects(store: &Store) -> Result<Vec<api::Facet>> {
+    Ok(counted(current(&store.runs()?).filter_map(|record| record.tags.get(api::PROJECT_TAG))))
+}
+
+fn current(all: &[Arc<RunRecord>]) -> impl Iterator<Item = &Arc<RunRecord>> {
+    all.iter().filter(|record| record.deleted_at.is_none())
+}
+
+fn counted<T: Ord + Into<String>>(values: impl Iterator<Item = T>) -> Vec<api::Facet> {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    counts.into_iter().map(|(value, runs)| api::Facet { value: value.into(), runs }).collect()
 }

@@ -51,10 +51,7 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
         let (shown, all) = (format::count(profiles.len() as u64), format::count(records.len() as u64));
         trend.warnings.push(format!("Only the latest {shown} of {all} runs are shown."));
     }
-    let as_project = |facet: api::Facet| {
-        Some(api::Facet { value: facet.value.strip_prefix(PROJECT_TAG)?.strip_prefix('=')?.to_owned(), ..facet })
-    };
-    trend.choices.projects = search::facets(store)?.tag.into_iter().filter_map(as_project).collect();
+    trend.choices.projects = search::projects(store)?;
     Ok(trend)
 }
 
@@ -88,17 +85,16 @@ impl StoredMetrics<'_> {
 }
 
 impl Metrics for StoredMetrics<'_> {
-    fn names(&self, profile: &Profile) -> Vec<String> {
-        let mut names: Vec<String> = profile.run.counters.iter().map(|counter| counter.name.clone()).collect();
-        if self.latest_counted.is_some_and(|latest| latest.listed.id == profile.listed.id) {
-            let derived = self.noting_failure(|| {
-                let reader = runs::open(self.store, &profile.listed.id)?;
-                derived_metrics(&reader, &profile.run, &self.devices, &[], &Default::default(), |_| true)
-            });
-            let known = derived.iter().filter(|metric| metric.mean.is_some());
-            names.extend(known.map(|metric| metric_name(&metric.table, &metric.name)));
+    fn derived_names(&self, profile: &Profile) -> Vec<String> {
+        if self.latest_counted.is_none_or(|latest| latest.listed.id != profile.listed.id) {
+            return Vec::new();
         }
-        names
+        let derived = self.noting_failure(|| {
+            let reader = runs::open(self.store, &profile.listed.id)?;
+            derived_metrics(&reader, &profile.run, &self.devices, &[], &Default::default(), |_| true)
+        });
+        let known = derived.iter().filter(|metric| metric.mean.is_some());
+        known.map(|metric| metric_name(&metric.table, &metric.name)).collect()
     }
 
     fn read(&self, profile: &Profile, name: &str, kernels: Option<&[KernelId]>) -> Option<Reading> {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
+use crate::record::Version;
 use crate::{RunReader, RunRecord, Store};
 
 /// Enough to compare two runs of ten million dispatches.
 const BUDGET_BYTES: u64 = 384 << 20;
 const EXPECTED_ITEMS: usize = 4096;
 
-/// The kind of value, and the run's dataset and revision. Any change to a run gives it another key, whichever process
-/// makes it, so nothing here is ever out of date.
-type Key = (TypeId, (i64, i64));
+/// The kind of value, and the run's version, so nothing here is ever out of date.
+type Key = (TypeId, Version);
 /// With the bytes that it holds.
 type Value = (Arc<dyn Any + Send + Sync>, usize);
 

@@ -43,9 +43,11 @@ pub struct RunRecord {
     revision: i64,
 }
 
+/// A run's dataset and revision. Any import or edit changes it, whichever process makes it.
+pub(crate) type Version = (i64, i64);
+
 impl RunRecord {
-    /// Changes with every import and every edit.
-    pub(crate) fn version(&self) -> (i64, i64) {
+    pub(crate) fn version(&self) -> Version {
         (self.dataset, self.revision)
     }
 }
@@ -73,35 +75,41 @@ impl DeviceCorrection {
     }
 }
 
-/// By run id. Other processes write to the store too, so an entry counts only while its revision is the stored one.
-pub(crate) type RecordCache = HashMap<String, Arc<RunRecord>>;
+/// The last list of runs. Other processes write to the store too, so it counts only while its versions are the stored ones.
+#[derive(Default)]
+pub(crate) struct RecordCache {
+    versions: Vec<Version>,
+    records: Arc<[Arc<RunRecord>]>,
+}
 
 impl Store {
     /// Every run, deleted ones included, the latest import first.
-    pub fn runs(&self) -> Result<Vec<Arc<RunRecord>>> {
+    pub fn runs(&self) -> Result<Arc<[Arc<RunRecord>]>> {
         let snapshot = self.snapshot()?;
-        let query = "SELECT id, revision FROM runs ORDER BY rowid DESC";
-        let revisions: Vec<(String, i64)> = select(&snapshot, query, [], |row| Ok(row.try_into()?))?;
+        let query = "SELECT dataset, revision FROM runs ORDER BY rowid DESC";
+        let versions: Vec<Version> = select(&snapshot, query, [], |row| Ok(row.try_into()?))?;
         let mut cache = self.record_cache();
-        let mut records = Vec::with_capacity(revisions.len());
-        for (id, revision) in revisions {
-            if let Some(record) = cache.get(&id).filter(|record| record.revision == revision) {
-                records.push(Arc::clone(record));
-            } else if let Some(record) = load(&snapshot, &id)?.map(Arc::new) {
-                cache.insert(id, Arc::clone(&record));
-                records.push(record);
-            }
+        if cache.versions != versions {
+            let known: HashMap<_, _> = cache.records.iter().map(|record| (record.version(), record)).collect();
+            let record = |version: &Version| match known.get(version) {
+                Some(&record) => Some(Ok(Arc::clone(record))),
+                None => Some(load_dataset(&snapshot, version.0).transpose()?.map(Arc::new)),
+            };
+            *cache = RecordCache { records: versions.iter().filter_map(record).collect::<Result<_>>()?, versions };
         }
-        if cache.len() > records.len() {
-            *cache = records.iter().map(|record| (record.id.clone(), Arc::clone(record))).collect();
-        }
-        Ok(records)
+        Ok(Arc::clone(&cache.records))
     }
 
     /// The run with exactly this id, even if it is deleted.
     pub fn run(&self, id: &str) -> Result<Option<RunRecord>> {
         load(&*self.snapshot()?, id)
     }
+}
+
+fn load_dataset(connection: &Connection, dataset: i64) -> Result<Option<RunRecord>> {
+    let mut query = connection.prepare_cached("SELECT id FROM runs WHERE dataset = ?")?;
+    let id: String = query.query_row([dataset], |row| row.get(0))?;
+    load(connection, &id)
 }
 
 pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord>> {

@@ -35,7 +35,7 @@ pub fn row_kernels(
     let sample = |run: usize| {
         row.entries[run].as_ref().map_or_else(RowSample::default, |entry| RowSample {
             names: entry.names.iter().map(|&name| table.names[name].full.clone()).collect(),
-            kernels: entry.kernels.clone(),
+            kernels: entry.kernels.to_vec(),
             ..RowSample::default()
         })
     };

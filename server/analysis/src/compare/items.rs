@@ -13,8 +13,8 @@ pub(crate) const PATH_SEPARATOR: &str = " / ";
 
 pub(super) struct Item<'a> {
     pub name: Cow<'a, str>,
-    /// Looser names to match a region by, the stricter first.
-    pub aliases: [Option<String>; 2],
+    /// Looser names to match a region by, the stricter first. They are paths, joined only where the name is new.
+    pub aliases: [Option<Cow<'a, [String]>>; 2],
     pub kernel: Option<KernelId>,
     pub whole: Stats,
     pub shapes: Vec<(Size, Stats)>,
@@ -86,20 +86,19 @@ struct Node<'a> {
     first: &'a Region,
 }
 
-pub(super) struct Tree<'a>(BTreeMap<&'a [String], Node<'a>>);
+/// Sorted by path, so that what lies below a node follows it.
+pub(super) struct Tree<'a>(Vec<(&'a [String], Node<'a>)>);
 
 impl<'a> Tree<'a> {
     pub fn new(regions: &'a [Region], gpu_time: bool) -> Self {
         let time = |region: &Region| if gpu_time { region.gpu } else { region.host };
         let ranks: BTreeSet<u32> = regions.iter().filter_map(|region| region.rank).collect();
-        let mut by_path: BTreeMap<&[String], Vec<&Region>> = BTreeMap::new();
-        for region in regions.iter().filter(|region| time(region) != RegionTime::default()) {
-            by_path.entry(&region.path).or_default().push(region);
-        }
-        let nodes = by_path.into_iter().map(|(path, rows)| {
+        let mut timed: Vec<&Region> = regions.iter().filter(|region| time(region) != RegionTime::default()).collect();
+        timed.sort_by_key(|region| &region.path);
+        let nodes = timed.chunk_by(|a, b| a.path == b.path).map(|rows| {
             // A rank that never entered a region spent no time in it, so the mean is over all ranks.
             let (rows, count) = match rows.iter().find(|region| region.rank.is_none()) {
-                Some(&all_ranks) => (vec![all_ranks], 1),
+                Some(all_ranks) => (std::slice::from_ref(all_ranks), 1),
                 None => (rows, ranks.len() as u64),
             };
             let mean = |part: fn(RegionTime) -> Option<i64>| {
@@ -107,57 +106,56 @@ impl<'a> Tree<'a> {
             };
             let visits = known_sum(rows.iter().map(|region| region.visits)).map(|sum| sum.div_ceil(count));
             let (inclusive_ns, exclusive_ns) = (mean(|time| time.inclusive_ns), mean(|time| time.exclusive_ns));
-            (path, Node { inclusive_ns, exclusive_ns, visits, first: rows[0] })
+            (&rows[0].path[..], Node { inclusive_ns, exclusive_ns, visits, first: rows[0] })
         });
         Self(nodes.collect())
     }
 
-    fn below(&self, path: &'a [String]) -> impl Iterator<Item = (&'a [String], &Node<'a>)> {
-        let later = self.0.range::<&[String], _>(path..).skip(1);
-        later
-            .map(|(other, node)| (*other, node))
-            .take_while(move |(other, _)| !path.is_empty() && other.starts_with(path))
+    fn below(&self, at: usize) -> impl Iterator<Item = &(&'a [String], Node<'a>)> {
+        let path = self.0[at].0;
+        self.0[at + 1..].iter().take_while(move |(other, _)| !path.is_empty() && other.starts_with(path))
     }
 
     /// Each region with the time of its own, so that rows add up and a parent is not blamed for its children.
-    pub fn regions(&self) -> Vec<Item<'static>> {
-        let roots: BTreeSet<&String> = self.0.keys().filter_map(|path| path.first()).collect();
-        let is_one_tree = roots.len() == 1 && self.0.keys().any(|path| path.len() > 1);
-        let item = |(&path, node): (&&'a [String], &Node)| {
+    pub fn regions(&self) -> Vec<Item<'a>> {
+        let roots: BTreeSet<&String> = self.0.iter().filter_map(|(path, _)| path.first()).collect();
+        let is_one_tree = roots.len() == 1 && self.0.iter().any(|(path, _)| path.len() > 1);
+        let item = |(at, &(path, ref node)): (usize, &(&'a [String], Node))| {
             let remainder = || {
-                let children = self.below(path).filter(|(other, _)| other.len() == path.len() + 1);
+                let children = self.below(at).filter(|(other, _)| other.len() == path.len() + 1);
                 let inside = known_sum(children.map(|(_, child)| child.inclusive_ns))?;
                 Some(node.inclusive_ns?.checked_sub(inside)?.max(0))
             };
-            let without_root = path.get(1..).filter(|_| is_one_tree).map(|rest| rest.join(PATH_SEPARATOR));
+            let (without_root, last) = (path.get(1..).filter(|_| is_one_tree), path.rchunks(1).next());
             Item {
                 name: if path.is_empty() { OUTSIDE.into() } else { path.join(PATH_SEPARATOR).into() },
-                aliases: [without_root, path.last().cloned()],
+                aliases: [without_root, last].map(|alias| alias.map(Cow::Borrowed)),
                 kernel: None,
                 whole: Stats { calls: node.visits, total_ns: node.exclusive_ns.or_else(remainder), ..Stats::default() },
                 shapes: Vec::new(),
             }
         };
-        self.0.iter().map(item).collect()
+        self.0.iter().enumerate().map(item).collect()
     }
 
     /// The regions that a benchmark suite repeats and times, named without the variant and tuning around them.
-    pub fn benchmarks(&self) -> Vec<Item<'static>> {
+    pub fn benchmarks(&self) -> Vec<Item<'a>> {
         let repetitions = |node: &Node| node.first.repetitions.filter(|count| *count >= 1.0);
-        let timed: Vec<(&[String], &Node)> = (self.0.iter().map(|(path, node)| (*path, node)))
-            .filter(|(path, node)| !path.is_empty() && repetitions(node).is_some())
-            .filter(|(path, _)| self.below(path).all(|(_, inner)| repetitions(inner).is_none()))
+        let timed: Vec<(&[String], &Node)> = (self.0.iter().enumerate())
+            .filter(|(_, (path, node))| !path.is_empty() && repetitions(node).is_some())
+            .filter(|(at, _)| self.below(*at).all(|(_, inner)| repetitions(inner).is_none()))
+            .map(|(_, (path, node))| (*path, node))
             .collect();
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
         timed.iter().for_each(|(path, _)| *uses.entry(benchmark_name(path)).or_default() += 1);
-        let item = |&(path, node): &(&[String], &Node)| {
+        let item = |&(path, node): &(&'a [String], &Node)| {
             let name = benchmark_name(path);
             let calls = repetitions(node).map(|count| count.round() as u64);
             let whole = Stats { calls, total_ns: node.inclusive_ns.or(node.exclusive_ns), ..Stats::default() };
             let size = node.first.values.iter().find(|(attribute, _)| attribute.ends_with("ProblemSize"));
             Item {
-                name: if uses[name] == 1 { name.to_owned() } else { path.join(PATH_SEPARATOR) }.into(),
-                aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(|rest| rest.join(PATH_SEPARATOR)), None],
+                name: if uses[name] == 1 { name.into() } else { path.join(PATH_SEPARATOR).into() },
+                aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(Cow::Borrowed), None],
                 kernel: None,
                 whole,
                 shapes: size

@@ -5,6 +5,7 @@ use std::ops::Range;
 use profboard_api::{Cell, CompareQuery, MatchedBy, RowName, Subject};
 use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::benchmarks::{self, has_benchmarks};
 use super::items::{self, Item, PATH_SEPARATOR, Size, Tree};
@@ -40,8 +41,8 @@ pub(crate) struct Row {
 
 /// A row in one run.
 pub(crate) struct Entry {
-    pub names: Vec<usize>,
-    pub kernels: Vec<KernelId>,
+    pub names: SmallVec<[usize; 1]>,
+    pub kernels: SmallVec<[KernelId; 1]>,
     pub whole: Stats,
     pub shapes: Vec<(Size, Stats)>,
 }
@@ -65,7 +66,8 @@ impl Table {
             let of_run = run.iter().map(|item| {
                 *by_spelling.entry(&item.name).or_insert_with(|| {
                     *by_key.entry(names::key(&item.name)).or_insert_with_key(|key| {
-                        let (full, aliases) = (item.name.to_string(), item.aliases.clone());
+                        let full = item.name.to_string();
+                        let aliases = item.aliases.each_ref().map(|path| Some(path.as_ref()?.join(PATH_SEPARATOR)));
                         table.names.push(Name { key: key.clone(), full, short: String::new(), aliases });
                         table.names.len() - 1
                     })
@@ -188,7 +190,7 @@ impl Entry {
     fn add(slot: &mut Option<Box<Self>>, name: usize, item: Item) {
         let Some(entry) = slot else {
             let kernels = item.kernel.into_iter().collect();
-            *slot = Some(Box::new(Self { names: vec![name], kernels, whole: item.whole, shapes: item.shapes }));
+            *slot = Some(Box::new(Self { names: smallvec![name], kernels, whole: item.whole, shapes: item.shapes }));
             return;
         };
         entry.names.push(name);
@@ -269,9 +271,8 @@ fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, 
     } else {
         require(items::has_host_regions, "timed regions")?;
     }
-    let trees: Vec<Tree> = runs.iter().map(|profile| Tree::new(&profile.run.regions, gpu_time)).collect();
     let items = if all(is_benchmark) { Tree::benchmarks } else { Tree::regions };
-    Ok((Subject::Regions, trees.iter().map(items).collect()))
+    Ok((Subject::Regions, runs.iter().map(|profile| items(&Tree::new(&profile.run.regions, gpu_time))).collect()))
 }
 
 pub(crate) fn is_benchmark(profile: &Profile) -> bool {
@@ -295,7 +296,8 @@ fn shortest_endings(paths: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
         path.rmatch_indices(PATH_SEPARATOR).map(|(at, _)| &path[at + PATH_SEPARATOR.len()..]).chain([path])
     }
     let mut ambiguous = FxHashSet::default();
-    for run in runs {
+    // Most runs of a history have the same paths.
+    for run in FxHashSet::from_iter(runs) {
         let mut seen = FxHashSet::default();
         ambiguous.extend(run.iter().flat_map(|&name| endings(paths[name])).filter(|ending| !seen.insert(*ending)));
     }

@@ -9,7 +9,7 @@ use crate::trends::Reading;
 struct NoMetrics;
 
 impl Metrics for NoMetrics {
-    fn names(&self, _: &Profile) -> Vec<String> {
+    fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }
 

@@ -92,8 +92,10 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
     let is_sweep =
         trend.x.scale == TrendScale::Number && usable.iter().all(|profile| !profile.listed.tags.contains_key(x));
     let history = causes::History { runs: &usable, table: &table, values: &values };
+    let mut is_flat = true;
     for (line, runs) in lines.values().enumerate().filter(|_| !is_sweep) {
         for [before, after] in steps::on_line(&trend.lines[line].points) {
+            is_flat = false;
             match causes::explain(&trend, &history, (line, runs), [&before, &after])? {
                 Some(step) => trend.steps.push(step),
                 None => {
@@ -105,7 +107,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
     let size = |step: &profboard_api::TrendStep| step.ratio.map_or(f64::INFINITY, |ratio| ratio.abs().ln().abs());
     trend.steps.sort_by(|a, b| size(b).total_cmp(&size(a)));
     trend.headline = headline(&trend, is_sweep);
-    if query.split.is_none() && !is_sweep && trend.lines.iter().all(|line| steps::on_line(&line.points).is_empty()) {
+    if query.split.is_none() && !is_sweep && is_flat {
         // Two configurations that take turns on one line drown each other's steps.
         let has_step = |runs: &Vec<usize>| !steps::on_line(&runs.iter().map(point).collect::<Vec<_>>()).is_empty();
         let tells = |field: &String| lines_of(&usable, &axis, field).values().any(has_step);

@@ -7,7 +7,7 @@ use crate::names;
 struct NoCounters;
 
 impl Metrics for NoCounters {
-    fn names(&self, _: &Profile) -> Vec<String> {
+    fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }
 

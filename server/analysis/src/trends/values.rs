@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{RowName, Subject, TrendQuery};
 use profboard_model::{CounterSummary, KernelId};
+use rustc_hash::FxHashSet;
 
 use super::fields;
 use crate::compare::Profile;
@@ -18,7 +19,7 @@ const MAX_ROW_CHOICES: usize = 500;
 
 /// Counters and derived metrics, which a [`Profile`] does not hold.
 pub trait Metrics {
-    fn names(&self, profile: &Profile) -> Vec<String>;
+    fn derived_names(&self, profile: &Profile) -> Vec<String>;
 
     /// Per dispatch, over these kernels or else over all.
     fn read(&self, profile: &Profile, name: &str, kernels: Option<&[KernelId]>) -> Option<Reading>;
@@ -152,6 +153,9 @@ pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<Stri
         fields.entry(field).or_default().insert(number(value).map(f64::to_bits));
     }
     fields.retain(|field, values| values.len() > 1 && !values.contains(&None) && !field.starts_with("launchda"));
-    let measured: BTreeSet<String> = runs.iter().flat_map(|profile| metrics.names(profile)).collect();
+    let counters: FxHashSet<&String> =
+        runs.iter().flat_map(|profile| &profile.run.counters).map(|counter| &counter.name).collect();
+    let derived = runs.iter().flat_map(|profile| metrics.derived_names(profile));
+    let measured: BTreeSet<String> = counters.into_iter().cloned().chain(derived).collect();
     fields.into_keys().cloned().chain(measured).collect()
 }

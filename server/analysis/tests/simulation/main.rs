@@ -34,7 +34,7 @@ fn three_runs_a_side_find_a_tenth_more_time_in_hot_kernels() {
 struct Noted;
 
 impl Metrics for Noted {
-    fn names(&self, _: &Profile) -> Vec<String> {
+    fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }
 

@@ -79,7 +79,7 @@ pub(super) fn items<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Item<
         let neutral = VENDOR_LIBRARIES.iter().fold(name.to_lowercase(), |name, library| name.replace(library, "*"));
         Item {
             name: name.into(),
-            aliases: [Some(neutral), None],
+            aliases: [Some(vec![neutral].into()), None],
             kernel: None,
             whole: stats(&members),
             shapes: shapes.collect::<Option<_>>().unwrap_or_default(),
