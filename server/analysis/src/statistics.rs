@@ -28,22 +28,36 @@ pub fn geometric_mean(values: impl IntoIterator<Item = Option<f64>>) -> Option<f
 /// The `percent` quantile of durations, in integers so that nothing is lost; a half rounds up. Reorders `values`.
 pub fn percentile(values: &mut [i64], percent: usize) -> Option<i64> {
     let position = values.len().checked_sub(1)? * percent;
+    Some(at_hundredths(values, position))
+}
+
+/// The value that far into `values` if they were sorted. It leaves the lower ones before that place.
+fn at_hundredths(values: &mut [i64], position: usize) -> i64 {
     let (_, &mut below, later) = values.select_nth_unstable(position / 100);
     let above = later.iter().copied().min().unwrap_or(below);
     let rise = (i128::from(above) - i128::from(below)) * (position % 100) as i128;
-    Some((i128::from(below) + (rise + 50) / 100) as i64)
+    (i128::from(below) + (rise + 50) / 100) as i64
 }
 
 /// Summarises durations given in dispatch order. Reorders them.
 pub fn duration_stats(durations: &mut [i64]) -> Stats {
+    let Some(last) = durations.len().checked_sub(1) else {
+        return Stats { calls: Some(0), total_ns: Some(0), ..Stats::default() };
+    };
+    let (total, min, max) = durations.iter().fold((0, i64::MAX, i64::MIN), |(total, min, max), &duration| {
+        (total + i128::from(duration), min.min(duration), max.max(duration))
+    });
+    let (log_error, median) = (log_error(durations), at_hundredths(durations, last * 50));
+    // Finding the median has moved the lower half out of the way.
+    let p95 = at_hundredths(&mut durations[last / 2..], last * 95 - last / 2 * 100);
     Stats {
         calls: Some(durations.len() as u64),
-        total_ns: durations.iter().try_fold(0_i64, |sum, &duration| sum.checked_add(duration)),
-        min_ns: durations.iter().copied().min(),
-        max_ns: durations.iter().copied().max(),
-        log_error: log_error(durations),
-        median_ns: percentile(durations, 50),
-        p95_ns: percentile(durations, 95),
+        total_ns: total.try_into().ok(),
+        min_ns: Some(min),
+        max_ns: Some(max),
+        log_error,
+        median_ns: Some(median),
+        p95_ns: Some(p95),
     }
 }
 
@@ -91,6 +105,15 @@ mod tests {
             (Some(100), Some(250), Some(385), Some(400))
         );
         assert_eq!((stats.total_ns, stats.log_error), (Some(1000), None));
+    }
+
+    #[test]
+    fn the_p95_of_few_durations_is_that_of_all_of_them() {
+        for count in 0..12 {
+            let mut durations = Vec::from_iter((0..count).map(|at| at * 7 % 12 * 1000));
+            assert_eq!(duration_stats(&mut durations.clone()).p95_ns, percentile(&mut durations, 95));
+        }
+        assert_eq!(duration_stats(&mut [i64::MAX, 1]).total_ns, None);
     }
 
     #[test]

@@ -1,25 +1,33 @@
 //! How far one piece of work is spread.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
+use std::thread::{self, ScopedJoinHandle};
 
 /// Each thread holds some batches, so this bounds memory on a machine with many cores.
 const MAX_THREADS: usize = 4;
 
 pub fn worker_threads() -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     CORES.min(MAX_THREADS)
 }
 
-/// `work` for each item, in their order. Each thread takes a stretch of them.
-pub fn map_on_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let work_through = |share: &[T]| share.iter().map(&work).collect::<Vec<_>>();
-    let mut shares = items.chunks(items.len().div_ceil(worker_threads()).max(1));
-    let own = shares.next().unwrap_or_default();
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = shares.map(|share| scope.spawn(move || work_through(share))).collect();
-        let helped = helpers.into_iter().map(|one| one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        [work_through(own)].into_iter().chain(helped).flatten().collect()
-    })
+/// `work` for each item, in their order. A thread takes the next item whenever it is free.
+pub fn map_on_threads<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let items = Vec::from_iter(items);
+    let (threads, waiting) = (worker_threads().min(items.len()), Mutex::new(items.into_iter().enumerate()));
+    let next = || waiting.lock().ok()?.next();
+    let work_through = || Vec::from_iter(std::iter::from_fn(next).map(|(place, item)| (place, work(item))));
+    let mut results = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work_through)).collect();
+        Vec::from_iter(work_through().into_iter().chain(helpers.into_iter().flat_map(joined)))
+    });
+    results.sort_by_key(|(place, _)| *place);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The thread's result. If it panicked, so does this one.
+pub fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, Summary, worker_threads};
+use profboard_model::{Run, Summary, joined, worker_threads};
 use profboard_store::{DatasetWriter, Publication, RunEdit, Scratch, Store};
 
 use super::{Result, edit, runs, timeline};
@@ -171,7 +171,7 @@ impl Import {
             let (id, read) = thread::scope(|scope| {
                 let id = scope.spawn(|| planned.id());
                 let read = planned.read(&mut sinks);
-                (id.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), read)
+                (joined(id), read)
             });
             let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
             let (dataset, (summarizer, events)) = sinks;
@@ -181,7 +181,7 @@ impl Import {
             let writer = dataset.timeline();
             let (summary, written) = thread::scope(|scope| {
                 let written = scope.spawn(|| timeline::write(events, &run, writer));
-                (summarizer.finish(&run), written.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                (summarizer.finish(&run), joined(written))
             });
             written.map_err(|error| failure(planned, error))?;
             Ok(Unpublished { id, dataset, summary, run })

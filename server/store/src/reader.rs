@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 
 use profboard_model::{CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Span, Summary};
 
-use crate::chunks::events::{self, DISPATCH_COLUMNS, DISPATCHES, SPAN_COLUMNS, SPANS, TIMING_COLUMNS};
+use crate::chunks::events::{
+    self, DISPATCH_COLUMNS, DISPATCHES, DURATION_COLUMNS, SPAN_COLUMNS, SPANS, TIMING_COLUMNS,
+};
 use crate::counters::CountedLists;
 use crate::database::Snapshot;
 use crate::error::Result;
@@ -82,9 +84,10 @@ impl RunReader {
     }
 
     /// Like [`Self::scan_dispatches_near`] for every kernel, but quicker: the dispatches lack their source ids and
-    /// correlations.
+    /// correlations, and without a window their starts.
     pub fn scan_timings(&self, window_ns: Option<RangeInclusive<i64>>, mut take: impl FnMut(&Dispatch)) -> Result<()> {
-        self.scan_chunks(DISPATCHES, self.chunks(DISPATCHES, window_ns)?, TIMING_COLUMNS, Ok, |chunk| {
+        let columns = if window_ns.is_some() { TIMING_COLUMNS } else { DURATION_COLUMNS };
+        self.scan_chunks(DISPATCHES, self.chunks(DISPATCHES, window_ns)?, columns, Ok, |chunk| {
             (0..chunk.rows).for_each(|row| take(&events::timing(&chunk, row)));
             Ok(())
         })

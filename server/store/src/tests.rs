@@ -83,8 +83,11 @@ fn a_run_of_several_chunks_comes_back_whole_with_either_journal() {
         let indices = Vec::from_iter(numbered.iter().map(|(index, _)| *index));
         assert!(reader.values(CounterId(0), &indices).unwrap() == expected.values(CounterId(0), &indices).unwrap());
         let mut timings = Vec::new();
-        reader.scan_timings(None, |dispatch| timings.push(*dispatch)).unwrap();
+        reader.scan_timings(Some(i64::MIN..=i64::MAX), |dispatch| timings.push(*dispatch)).unwrap();
         assert!(timings == expected.dispatches);
+        timings.clear();
+        reader.scan_timings(None, |dispatch| timings.push(*dispatch)).unwrap();
+        assert!(timings.into_iter().eq(expected.dispatches.iter().map(|one| Dispatch { start_ns: None, ..*one })));
         let calls = numbered.iter().map(|(index, dispatch)| ((*index, dispatch.lane), dispatch.duration_ns));
         assert!(reader.calls(KernelId(1)).unwrap().iter().eq(calls));
         let scattered = [69_999, 0, 16_384, 16_383, 0];

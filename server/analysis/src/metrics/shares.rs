@@ -3,7 +3,7 @@
 use std::thread;
 
 use profboard_api as api;
-use profboard_model::{Counters, worker_threads};
+use profboard_model::{Counters, joined, worker_threads};
 use rustc_hash::FxHashSet;
 
 use super::formula::{CounterRef, Instances};
@@ -37,8 +37,7 @@ pub fn report_on_threads<E, C: Counters>(
         let helpers: Vec<_> = helpers.collect();
         let (gpu, mut items) = report(samples, catalogue, &shares[0], counters)?;
         for (helper, share) in helpers.into_iter().zip(&shares[1..]) {
-            let helped = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            items.extend(helped.map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
+            items.extend(joined(helper).map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
         }
         let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
         placed.sort_by_key(|(place, _)| *place);

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use profboard_model::{CounterColumn, CounterId, CounterSummary, KernelId, Run};
 use rustc_hash::FxHashMap;
 
-use super::kernels::DispatchLog;
 use crate::statistics::known_sum;
 
 #[derive(Default)]
@@ -16,10 +15,10 @@ pub(super) struct CounterSums {
 }
 
 impl CounterSums {
-    pub fn add(&mut self, column: &CounterColumn, log: &DispatchLog) {
+    pub fn add(&mut self, column: &CounterColumn, kernel_of_dispatch: &[KernelId]) {
         let mut opened = Vec::new();
         for (&dispatch, value) in column.dispatches.iter().zip(&column.values) {
-            let Some(kernel) = log.kernel_of(dispatch) else { continue };
+            let Some(&kernel) = kernel_of_dispatch.get(dispatch.index()) else { continue };
             if kernel.index() >= self.open.len() {
                 self.open.resize(kernel.index() + 1, None);
             }

@@ -1,14 +1,11 @@
 //! Duration statistics for each kernel: whole, and by launch shape, device and process.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
 
 use indexmap::IndexSet;
 use profboard_model::{
-    Dispatch, DispatchIndex, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse,
-    Resources, Run, Scope, Shape, Stats, Summary, worker_threads,
+    Dispatch, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse, Resources, Run, Scope,
+    Shape, Stats, Summary, map_on_threads,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -16,10 +13,9 @@ use crate::statistics::{duration_stats, known_sum};
 
 const SHARED_FROM_DISPATCHES: usize = 200_000;
 
-/// Every dispatch, in twelve bytes.
+/// Every dispatch, in eight bytes.
 #[derive(Default)]
 pub(super) struct DispatchLog {
-    kernels: Vec<KernelId>,
     by_kernel: Vec<KernelLog>,
     /// One table for all kernels stays in the processor's cache.
     group_numbers: FxHashMap<(KernelId, Group), u32>,
@@ -46,7 +42,6 @@ struct Members<'a> {
 impl DispatchLog {
     #[inline]
     pub fn push(&mut self, dispatch: &Dispatch) {
-        self.kernels.push(dispatch.kernel);
         if dispatch.kernel.index() >= self.by_kernel.len() {
             self.by_kernel.resize_with(dispatch.kernel.index() + 1, KernelLog::default);
         }
@@ -56,10 +51,6 @@ impl DispatchLog {
             log.groups.len() as u32 - 1
         });
         log.dispatches.push(group, dispatch.duration_ns);
-    }
-
-    pub fn kernel_of(&self, dispatch: DispatchIndex) -> Option<KernelId> {
-        self.kernels.get(dispatch.index()).copied()
     }
 
     /// The kernel, launch and duration of each dispatch.
@@ -73,28 +64,22 @@ impl DispatchLog {
         let mut totals_of = vec![Vec::new(); run.kernels.len()];
         run.kernel_totals.iter().for_each(|total| totals_of[total.kernel.index()].push(total));
 
-        let mut summary = Summary { listed_dispatches: self.kernels.len() as u64, ..Summary::default() };
-        let (next, none) = (AtomicUsize::new(0), KernelLog::default());
-        let work = || {
-            let kernels = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < totals_of.len());
-            let mut part = Summary::default();
-            for kernel in kernels {
-                let log = self.by_kernel.get(kernel).unwrap_or(&none);
-                log.summarize(run, KernelId(kernel as u32), &totals_of[kernel], &mut part);
-            }
-            part
+        let (count, none) =
+            (self.by_kernel.iter().map(|log| log.dispatches.len()).sum::<usize>(), KernelLog::default());
+        let of_kernel = |(kernel, totals): (u32, Vec<_>)| {
+            self.by_kernel.get(kernel as usize).unwrap_or(&none).summarize(run, KernelId(kernel), &totals)
         };
-        let threads = if self.kernels.len() < SHARED_FROM_DISPATCHES { 1 } else { worker_threads() };
-        thread::scope(|scope| {
-            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-            let joined = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            for part in [work()].into_iter().chain(joined) {
-                summary.kernels.extend(part.kernels);
-                summary.resources.extend(part.resources);
-            }
-        });
-        summary.kernels.sort_by_key(|row| row.kernel);
-        summary.resources.sort_by_key(|row| row.kernel);
+        let kernels = (0..).zip(totals_of);
+        let parts = if count < SHARED_FROM_DISPATCHES {
+            kernels.map(of_kernel).collect()
+        } else {
+            map_on_threads(kernels, of_kernel)
+        };
+        let mut summary = Summary { listed_dispatches: count as u64, ..Summary::default() };
+        for (rows, resources) in parts {
+            summary.kernels.extend(rows);
+            summary.resources.extend(resources);
+        }
         let wholes: Vec<Stats> =
             summary.kernels.iter().filter(|row| row.scope == Scope::Whole).map(|row| row.stats).collect();
         // A run that recorded no kernels may well have launched some.
@@ -108,10 +93,15 @@ impl DispatchLog {
 }
 
 impl KernelLog {
-    fn summarize(&self, run: &Run, kernel: KernelId, totals: &[&KernelTotal], summary: &mut Summary) {
+    fn summarize(
+        &self,
+        run: &Run,
+        kernel: KernelId,
+        totals: &[&KernelTotal],
+    ) -> (Vec<KernelSummary>, Vec<ResourceUse>) {
         let mut calls = vec![0_u64; self.groups.len()];
         self.dispatches.iter().for_each(|(group, _)| calls[group as usize] += 1);
-        let mut whole = None;
+        let mut rows: Vec<KernelSummary> = Vec::new();
 
         // One kind of scope at a time, so that a hot kernel's durations are held once.
         for kind in 0..4 {
@@ -137,8 +127,8 @@ impl KernelLog {
                 .collect();
             // Most kernels run on one device, in one process.
             let has_all = slot_of_group.iter().all(Option::is_some) && total_slots.len() == totals.len();
-            if let Some(stats) = whole.filter(|_| has_all && scopes.len() == 1) {
-                summary.kernels.push(KernelSummary { kernel, scope: scopes[0], stats });
+            if let Some(whole) = rows.first().filter(|_| has_all && scopes.len() == 1) {
+                rows.push(KernelSummary { kernel, scope: scopes[0], stats: whole.stats });
                 continue;
             } else if scopes.is_empty() {
                 continue;
@@ -160,12 +150,11 @@ impl KernelLog {
                 }
             }
             let sorted: BTreeMap<Scope, Members> = scopes.into_iter().zip(members).collect();
-            summary.kernels.extend(sorted.into_iter().map(|(scope, members)| KernelSummary {
+            rows.extend(sorted.into_iter().map(|(scope, members)| KernelSummary {
                 kernel,
                 scope,
                 stats: members.stats(),
             }));
-            whole = whole.or(summary.kernels.last().map(|row| row.stats));
         }
 
         let single = self.groups.iter().zip(calls).map(|(&(launch, _), calls)| (launch, Some(calls)));
@@ -175,7 +164,7 @@ impl KernelLog {
             *sum = known_sum([*sum, calls]);
         }
         uses.remove(&Resources::default());
-        summary.resources.extend(uses.into_iter().map(|(resources, calls)| ResourceUse { kernel, resources, calls }));
+        (rows, uses.into_iter().map(|(resources, calls)| ResourceUse { kernel, resources, calls }).collect())
     }
 }
 

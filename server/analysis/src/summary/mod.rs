@@ -7,7 +7,7 @@ mod operators;
 
 use std::collections::BTreeMap;
 
-use profboard_model::{Batch, Dispatch, LabelId, Run, Sink, SinkError, Span, SpanKind, SpanSummary, Summary};
+use profboard_model::{Batch, Dispatch, KernelId, LabelId, Run, Sink, SinkError, Span, SpanKind, SpanSummary, Summary};
 use rustc_hash::FxHashMap;
 
 use self::activity::Intervals;
@@ -19,6 +19,7 @@ use crate::statistics::known_sum;
 #[derive(Default)]
 pub struct Summarizer {
     dispatches: DispatchLog,
+    kernel_of_dispatch: Vec<KernelId>,
     intervals: Intervals,
     counters: CounterSums,
     spans: FxHashMap<(SpanKind, LabelId), SpanSums>,
@@ -68,9 +69,12 @@ impl Summarizer {
         match batch {
             Batch::Dispatches(dispatches) => {
                 dispatches.iter().for_each(|dispatch| self.dispatches.push(dispatch));
+                self.kernel_of_dispatch.extend(dispatches.iter().map(|dispatch| dispatch.kernel));
                 self.intervals.extend(dispatches);
             }
-            Batch::Counters(columns) => columns.iter().for_each(|column| self.counters.add(column, &self.dispatches)),
+            Batch::Counters(columns) => {
+                columns.iter().for_each(|column| self.counters.add(column, &self.kernel_of_dispatch))
+            }
             Batch::Spans(spans) => {
                 for &Span { kind, label, duration_ns, bytes, .. } in spans {
                     let sums = self.spans.entry((kind, label)).or_insert(SpanSums::NONE);

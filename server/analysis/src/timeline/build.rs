@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use profboard_model::timeline::{Event, EventKind, Name, NameId, Node, NodeId, Place, Timeline, Track};
-use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind, direction};
+use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind, direction, joined};
 use rustc_hash::FxBuildHasher;
 
 use super::levels::{NodeOutput, Proportions, RowBuilder};
@@ -130,7 +130,7 @@ impl TimelineBuilder {
                 let buried = add_track(&mut timeline, *place, lanes, events, &mut output)?;
                 has_all_gpu_work &= buried == 0 || place.kind < EventKind::Kernel;
             }
-            let usage = usage.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let usage = joined(usage);
             timeline.usage = if has_all_gpu_work { usage } else { Vec::new() };
             Ok(())
         })?;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use profboard_api::format;
 use profboard_api::timeline::{self as api, TimeRange};
 use profboard_model::timeline::Timeline;
-use profboard_model::{Dispatch, KernelId, KernelSummary, ProcessId, Run, Scope, Summary};
+use profboard_model::{Dispatch, KernelId, KernelSummary, ProcessId, Run, Scope, Summary, map_on_threads};
 
 use super::places::process_of;
 use crate::statistics::{duration_stats, known_sum};
@@ -58,12 +58,11 @@ impl RangeDurations {
 
     pub fn table(self, run: &Run, range: TimeRange) -> api::RangeKernels {
         let rows = (0..).zip(self.by_kernel).filter(|(_, durations)| !durations.is_empty());
-        let rows = rows.map(|(kernel, mut durations)| KernelSummary {
+        let rows = map_on_threads(rows, |(kernel, mut durations)| KernelSummary {
             kernel: KernelId(kernel),
             scope: Scope::Whole,
             stats: duration_stats(&mut durations),
         });
-        let rows: Vec<KernelSummary> = rows.collect();
         let dispatches = format::counted(rows.iter().filter_map(|row| row.stats.calls).sum(), "dispatch");
         let kernel_time_ns = known_sum(rows.iter().map(|row| row.stats.total_ns));
         let kernels = views::kernels(run, &Summary { kernels: rows, kernel_time_ns, ..Summary::default() });

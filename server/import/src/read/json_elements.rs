@@ -5,6 +5,7 @@
 
 use std::thread;
 
+use profboard_model::joined;
 use serde::Deserialize;
 
 /// A place after a comma that looks like the start of an element.
@@ -46,7 +47,7 @@ pub(crate) fn leading<'a, T: Deserialize<'a>, U: Send>(
         let (first, mut length) = parse(&edges);
         let mut pieces = vec![first];
         for (start, other) in others {
-            let (converted, own_length) = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let (converted, own_length) = joined(other);
             if start == length {
                 pieces.push(converted);
                 length += own_length;

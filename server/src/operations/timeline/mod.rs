@@ -5,15 +5,14 @@ mod range;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::panic::resume_unwind;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
 pub use event::event;
 use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
 use profboard_api::timeline as api;
-use profboard_model::Run;
 use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
+use profboard_model::{Run, joined};
 use profboard_store::{PackedNode, RunReader, Store, TimelineWriter};
 pub use range::{filter_of, kernels, profile, range_side, split};
 
@@ -34,7 +33,7 @@ pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> 
         scope.spawn(move || nodes.into_iter().all(|(id, node)| send_packed.send(PackedNode::new(id, node)).is_ok()));
         packed.into_iter().try_for_each(|node| writer.node(node?))?;
         // Sending fails only after writing has.
-        if let Ok(Some(Built { timeline, names })) = building.join().unwrap_or_else(|panic| resume_unwind(panic)) {
+        if let Ok(Some(Built { timeline, names })) = joined(building) {
             writer.finish(&timeline, names)?;
         }
         Ok(())

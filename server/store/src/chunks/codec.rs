@@ -124,27 +124,33 @@ impl Inflated {
         let (mut planes, zeros) = (planes.chunks_exact(rows), vec![0; rows]);
         let [a, b, c, d] = [(); 4].map(|()| planes.next().unwrap_or(&zeros));
         let lowest = (a.iter().zip(b).zip(c).zip(d)).map(|(((&a, &b), &c), &d)| u32::from_le_bytes([a, b, c, d]));
-        let lowest = lowest.map(u64::from);
-        if planes.len() == 0 {
-            return self.add_codes(lowest, values, convert);
+        let (base, has_deltas) = (self.base, self.flags & DELTAS != 0);
+        match (planes.len(), has_deltas) {
+            (0, false) => values.extend(lowest.map(|code| convert(base.wrapping_add(code.into())))),
+            (0, true) => {
+                // Apart from the running sum, the processor does this for many rows at once.
+                let steps: Vec<i32> = lowest.map(|code| (code >> 1) as i32 ^ -((code & 1) as i32)).collect();
+                values.extend(running_sums(base, steps.into_iter().map(i64::from)).map(convert));
+            }
+            _ => {
+                let mut codes: Vec<u64> = lowest.map(u64::from).collect();
+                for (plane, bytes) in (4..).zip(planes) {
+                    codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= u64::from(byte) << (8 * plane));
+                }
+                match has_deltas {
+                    true => values.extend(running_sums(base, codes.into_iter().map(unzigzag)).map(convert)),
+                    false => values.extend(codes.into_iter().map(|code| convert(base.wrapping_add_unsigned(code)))),
+                }
+            }
         }
-        let mut codes: Vec<u64> = lowest.collect();
-        for (plane, bytes) in (4..).zip(planes) {
-            codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code |= u64::from(byte) << (8 * plane));
-        }
-        self.add_codes(codes.into_iter(), values, convert);
     }
+}
 
-    fn add_codes<T>(&self, codes: impl Iterator<Item = u64>, values: &mut Vec<T>, convert: impl Fn(i64) -> T) {
-        let mut base = self.base;
-        if self.flags & DELTAS == 0 {
-            return values.extend(codes.map(move |code| convert(base.wrapping_add_unsigned(code))));
-        }
-        values.extend(codes.map(move |code| {
-            base = base.wrapping_add(unzigzag(code));
-            convert(base)
-        }));
-    }
+fn running_sums(mut sum: i64, steps: impl Iterator<Item = i64>) -> impl Iterator<Item = i64> {
+    steps.map(move |step| {
+        sum = sum.wrapping_add(step);
+        sum
+    })
 }
 
 fn undecodable() -> Error {

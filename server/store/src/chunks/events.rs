@@ -10,6 +10,8 @@ pub(crate) const SPANS: &str = "span";
 pub(crate) const DISPATCH_COLUMNS: [&str; 7] =
     ["kernel", "launch", "lane", "start_ns", "duration_ns", "source_id", "correlation"];
 pub(crate) const TIMING_COLUMNS: [&str; 5] = *DISPATCH_COLUMNS.first_chunk().expect("there are more");
+/// The same without the starts. No chunk has a column without a name, so that one reads as unknown.
+pub(crate) const DURATION_COLUMNS: [&str; 5] = ["kernel", "launch", "lane", "", "duration_ns"];
 pub(crate) const CALL_COLUMNS: [&str; 3] = ["kernel", "lane", "duration_ns"];
 pub(crate) const SPAN_COLUMNS: [&str; 7] = ["kind", "label", "lane", "start_ns", "duration_ns", "bytes", "correlation"];
 /// Append only: a kind is stored as its position here.
