@@ -95,6 +95,10 @@ pub(crate) fn too_long(limit: usize) -> String {
     format!("longer than {limit} bytes, which is the limit (--max-line)")
 }
 
+fn repaired(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 /// Reads a file line by line, in bounded memory.
 pub(crate) struct Lines {
     reader: BufReader<Box<dyn Read + Send>>,
@@ -140,6 +144,11 @@ impl Block {
         all_do.then_some(starts.len() as u64)
     }
 
+    /// With their line ends. Unlike [`Self::lines`], it does not look at the text.
+    pub fn raw_lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.edges.windows(2).map(|edges| &self.text.as_bytes()[edges[0]..edges[1]])
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let lines = self.edges.windows(2).map(|edges| &self.text[edges[0]..edges[1]]);
         lines.zip(self.first_number..).map(|(line, number)| Line::new(line, number))
@@ -177,12 +186,11 @@ impl Lines {
         let ahead = self.reader.buffer();
         let ahead = &ahead[..ahead.len().min(self.file.context().limits.line_bytes)];
         let more = &ahead[..memchr::memrchr(b'\n', ahead).map_or(0, |end| end + 1)];
-        let bytes = [&self.bytes, more].concat();
-        self.reader.consume(bytes.len() - self.bytes.len());
-        if bytes.is_empty() {
+        let (text, taken) = ([repaired(&self.bytes), repaired(more)].concat(), more.len());
+        self.reader.consume(taken);
+        if text.is_empty() {
             return Ok(None);
         }
-        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
         let mut edges = vec![0];
         edges.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
         edges.extend((!text.ends_with('\n')).then_some(text.len()));

@@ -1,7 +1,7 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
 use super::globals::VERSION;
-use super::line::{FieldLists, RECORD_START, unindented};
+use super::line::{FieldLists, Fields, RECORD_START, unindented};
 use super::nodes::Nodes;
 use super::read_ahead::each_block;
 use super::record::{Consumer, Contents, Record};
@@ -40,15 +40,20 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let mut stray_lines: Option<(u64, u64)> = None;
     let wants_records = consumer.wants(&nodes.names.attributes);
     each_block(file, wants_records, |ahead| {
-        // The survey of a large file spends nearly all its time here.
-        if has_started
-            && !consumer.wants(&nodes.names.attributes)
-            && let Some(count) = ahead.block.count_if_all_start_with(b"__rec=ctx,")
-        {
-            records += count;
-            return Ok(());
+        // Nearly all of a large file goes one of these two ways.
+        if let Some(count) = ahead.measurements.filter(|_| has_started) {
+            if !consumer.wants(&nodes.names.attributes) {
+                records += count;
+                return Ok(());
+            } else if let Some(split) = ahead.split.as_ref().filter(|_| !is_padded) {
+                records += count;
+                for (at, line) in ahead.block.raw_lines().enumerate() {
+                    measure(split.fields(at, line), &mut nodes, &mut record, consumer)?;
+                }
+                return Ok(());
+            }
         }
-        for (line, found) in ahead.lines() {
+        for (at, line) in ahead.block.lines().enumerate() {
             // A value can end in a space, but the first record never does unless every line was padded.
             if !has_started {
                 is_padded = line.text.ends_with([' ', '\t']);
@@ -57,12 +62,12 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             let refuse = |cause: &str| file.error(format!("line {}: {cause}", line.number));
             let lists = &mut lists;
             let parse = move || {
-                let lists = lists;
-                let fields = found.filter(|_| !is_padded).unwrap_or_else(|| {
-                    lists.clear();
-                    lists.parse(text).map(|parsed| lists.fields(&parsed))
-                });
-                fields.map_err(str::to_owned)
+                let (lists, line) = (lists, text.as_bytes());
+                if let Some(split) = ahead.split.as_ref().filter(|_| !is_padded) {
+                    return split.fields(at, line);
+                }
+                lists.clear();
+                lists.parse(line).map(|parsed| lists.fields(parsed, line))
             };
             match kind(text) {
                 // With no globals after it, an unfinished record may have lost the end of its last number.
@@ -71,7 +76,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
                 {
                     is_cut = true
                 }
-                Some(Kind::Node) => match parse().and_then(|fields| nodes.define(&fields, text)) {
+                Some(Kind::Node) => match parse().map_err(String::from).and_then(|fields| nodes.define(&fields)) {
                     Ok(()) => {}
                     Err(_) if !line.is_terminated => is_cut = true,
                     Err(cause) => return Err(refuse(&cause)),
@@ -79,10 +84,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
                 Some(Kind::Measurement) => {
                     records += 1;
                     if consumer.wants(&nodes.names.attributes) {
-                        match parse().and_then(|fields| nodes.expand(&fields, text, &mut record)) {
-                            Ok(()) => consumer.record(&nodes.names, &mut record)?,
-                            Err(cause) => consumer.bad_record(&cause),
-                        }
+                        measure(parse(), &mut nodes, &mut record, consumer)?;
                     }
                 }
                 Some(Kind::Globals) if globals.is_some() => {
@@ -90,7 +92,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
                         "a second globals record: two jobs wrote to this file, or two files were joined",
                     ));
                 }
-                Some(Kind::Globals) => match parse().and_then(|fields| nodes.globals(&fields, text)) {
+                Some(Kind::Globals) => match parse().map_err(String::from).and_then(|fields| nodes.globals(&fields)) {
                     Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
                         globals = Some(found)
                     }
@@ -133,6 +135,20 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let version = nodes.first_value(VERSION).map(|version| (VERSION.to_owned(), version.to_owned()));
     let globals = globals.unwrap_or_else(|| version.into_iter().collect());
     Ok(Contents { names: nodes.names, globals, records, doubts })
+}
+
+#[inline(always)]
+fn measure(
+    fields: Result<Fields, &str>,
+    nodes: &mut Nodes,
+    record: &mut Record,
+    consumer: &mut dyn Consumer,
+) -> Result<()> {
+    match fields.map_err(String::from).and_then(|fields| nodes.expand(&fields, record)) {
+        Ok(()) => consumer.record(&nodes.names, record)?,
+        Err(cause) => consumer.bad_record(&cause),
+    }
+    Ok(())
 }
 
 fn predates_globals(nodes: &Nodes) -> bool {

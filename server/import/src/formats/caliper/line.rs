@@ -19,49 +19,103 @@ pub(super) struct Fields<'a> {
     pub attributes: &'a [u64],
     /// One for each attribute.
     pub data: &'a [Datum],
+    line: &'a [u8],
 }
 
+impl<'a> Fields<'a> {
+    pub fn text(&self, datum: &Datum) -> Cow<'a, str> {
+        unescape(String::from_utf8_lossy(&self.line[datum.start as usize..datum.end as usize]))
+    }
+}
+
+/// Small, since millions go from one core to another.
 pub(super) struct Datum {
-    /// A place in the line, still escaped.
-    pub text: Range<usize>,
+    start: u32,
+    end: u32,
     pub number: Option<Simple>,
+}
+
+/// All of a line but its values. Lines that follow each other often share it.
+struct Head {
+    id: Option<u64>,
+    parent: Option<u64>,
+    refs: Range<usize>,
+    attributes: Range<usize>,
 }
 
 /// The lists of many lines, end to end, so that a line allocates nothing.
 #[derive(Default)]
 pub(super) struct FieldLists {
+    heads: Vec<Head>,
     refs: Vec<u64>,
     attributes: Vec<u64>,
     data: Vec<Datum>,
 }
 
-/// A line's share of the lists.
+/// A line's place in the lists.
+#[derive(Clone, Copy)]
 pub(super) struct Parsed {
-    id: Option<u64>,
-    parent: Option<u64>,
-    refs: Range<usize>,
-    values: Range<usize>,
+    head: usize,
+    first_datum: usize,
 }
 
 impl FieldLists {
-    pub fn fields(&self, parsed: &Parsed) -> Fields<'_> {
-        let Parsed { id, parent, refs, values } = parsed;
-        let (attributes, data) = (&self.attributes[values.clone()], &self.data[values.clone()]);
-        Fields { id: *id, parent: *parent, refs: &self.refs[refs.clone()], attributes, data }
+    #[inline(always)]
+    pub fn fields<'a>(&'a self, parsed: Parsed, line: &'a [u8]) -> Fields<'a> {
+        let Head { id, parent, refs, attributes } = &self.heads[parsed.head];
+        let (refs, attributes) = (&self.refs[refs.clone()], &self.attributes[attributes.clone()]);
+        let data = &self.data[parsed.first_datum..][..attributes.len()];
+        Fields { id: *id, parent: *parent, refs, attributes, data, line }
     }
 
     pub fn clear(&mut self) {
+        self.heads.clear();
         self.refs.clear();
         self.attributes.clear();
         self.data.clear();
     }
 
+    /// [`Self::parse`] for each line. Of one that starts like the last, only the values are read.
+    pub fn parse_all<'a>(
+        &mut self,
+        lines: impl Iterator<Item = &'a [u8]>,
+        all: &mut Vec<Result<Parsed, &'static str>>,
+    ) {
+        let mut last: Option<(&[u8], usize)> = None;
+        for line in lines {
+            let first_datum = self.data.len();
+            if let Some((text, head)) = last.filter(|(text, _)| line.starts_with(text))
+                && self.add_data(line, text.len()) == Ok(line.len())
+                && self.data.len() - first_datum == self.heads[head].attributes.len()
+            {
+                all.push(Ok(Parsed { head, first_datum }));
+                continue;
+            }
+            let parsed = self.parse(line);
+            last = parsed.ok().and_then(|parsed| Some((self.head_text(parsed, line)?, parsed.head)));
+            all.push(parsed);
+        }
+    }
+
+    /// What comes before the values, if they are one field that ends the line.
+    fn head_text<'a>(&self, parsed: Parsed, line: &'a [u8]) -> Option<&'a [u8]> {
+        let data = &self.data[parsed.first_datum..];
+        let is_one_field = data.is_sorted_by(|a, b| a.end + 1 == b.start);
+        (is_one_field && data.last()?.end as usize == line.len()).then(|| &line[..data[0].start as usize])
+    }
+
     #[inline(always)]
-    pub fn parse(&mut self, line: &str) -> Result<Parsed, &'static str> {
-        // A bad line may have left them uneven.
-        self.data.truncate(self.attributes.len());
-        self.attributes.truncate(self.data.len());
-        let (bytes, first_ref, first_value) = (line.as_bytes(), self.refs.len(), self.data.len());
+    fn add_data(&mut self, line: &[u8], start: usize) -> Result<usize, &'static str> {
+        u32::try_from(line.len()).map_err(|_| "the line is longer than 4 GB")?;
+        each_value(line, start, |text, number| {
+            self.data.push(Datum { start: text.start as u32, end: text.end as u32, number });
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    pub fn parse(&mut self, bytes: &[u8]) -> Result<Parsed, &'static str> {
+        let (first_ref, first_attribute, first_datum) = (self.refs.len(), self.attributes.len(), self.data.len());
         let (mut id, mut parent, mut start) = (None, None, 0);
         while start <= bytes.len() {
             let rest = &bytes[start..];
@@ -70,10 +124,7 @@ impl FieldLists {
             } else if rest.starts_with(b"attr=") {
                 each_id(bytes, start + 5, |id| self.attributes.push(id))?
             } else if rest.starts_with(b"data=") {
-                each_value(bytes, start + 5, |datum| {
-                    self.data.push(datum);
-                    Ok(())
-                })?
+                self.add_data(bytes, start + 5)?
             } else if rest.starts_with(b"__rec=ctx,") {
                 start + 9
             } else if rest.starts_with(b"id=") {
@@ -82,14 +133,16 @@ impl FieldLists {
                 each_id(bytes, start + 7, |found| parent = Some(found))?
             } else {
                 let key_end = Some(token_end(bytes, start)?).filter(|end| bytes.get(*end) == Some(&b'='));
-                each_value(bytes, key_end.ok_or("a field has no value")? + 1, |_| Ok(()))?
+                each_value(bytes, key_end.ok_or("a field has no value")? + 1, |_, _| Ok(()))?
             };
             start = end + 1;
         }
-        if self.attributes.len() != self.data.len() {
+        let (refs, attributes) = (first_ref..self.refs.len(), first_attribute..self.attributes.len());
+        if attributes.len() != self.data.len() - first_datum {
             return Err("attributes and values differ in number");
         }
-        Ok(Parsed { id, parent, refs: first_ref..self.refs.len(), values: first_value..self.data.len() })
+        self.heads.push(Head { id, parent, refs, attributes });
+        Ok(Parsed { head: self.heads.len() - 1, first_datum })
     }
 }
 
@@ -98,7 +151,7 @@ impl FieldLists {
 fn each_value(
     bytes: &[u8],
     mut start: usize,
-    mut take: impl FnMut(Datum) -> Result<(), &'static str>,
+    mut take: impl FnMut(Range<usize>, Option<Simple>) -> Result<(), &'static str>,
 ) -> Result<usize, &'static str> {
     loop {
         let (number, end) = match number::leading(&bytes[start..]) {
@@ -107,7 +160,7 @@ fn each_value(
             }
             _ => (None, token_end(bytes, start)?),
         };
-        take(Datum { text: start..end, number })?;
+        take(start..end, number)?;
         if bytes.get(end) != Some(&b'=') {
             return Ok(end);
         }
@@ -117,7 +170,7 @@ fn each_value(
 
 #[inline(always)]
 fn each_id(bytes: &[u8], start: usize, mut take: impl FnMut(u64)) -> Result<usize, &'static str> {
-    each_value(bytes, start, |Datum { text, number }| {
+    each_value(bytes, start, |text, number| {
         take(if let Some(Simple::Whole(id)) = number { id as u64 } else { node_id(&bytes[text])? });
         Ok(())
     })
@@ -140,9 +193,9 @@ fn node_id(digits: &[u8]) -> Result<u64, &'static str> {
     digits.iter().try_fold(0, append).filter(|_| !digits.is_empty()).ok_or("a node id is not a number")
 }
 
-pub(super) fn unescape(text: &str) -> Cow<'_, str> {
-    if !text.bytes().any(|byte| byte == b'\\') {
-        return Cow::Borrowed(text);
+fn unescape(text: Cow<'_, str>) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text;
     }
     let mut plain = String::with_capacity(text.len());
     let mut characters = text.chars();
@@ -153,4 +206,27 @@ pub(super) fn unescape(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_reads_the_same_after_any_other() {
+        let starts = ["ref=7,attr=1=2,data=", "ref=7=8,attr=1=2,data=", "attr=1=2,data=3,data=", "id=4,attr=1,data="];
+        let ends = ["5", "5=6.5", "5=6=7", "a\\,b=é", "5=6,ref=9", "5,data=6", "5=\\", "=", ""];
+        let lines = Vec::from_iter(starts.iter().flat_map(|start| ends.map(|end| format!("__rec=ctx,{start}{end}"))));
+        let described = |lists: &FieldLists, parsed: Result<Parsed, &'static str>, line: &str| {
+            let fields = lists.fields(parsed?, line.as_bytes());
+            let data = Vec::from_iter(fields.data.iter().map(|datum| (fields.text(datum), datum.number)));
+            Ok::<_, &str>(format!("{:?}", (fields.id, fields.refs, fields.attributes, data)))
+        };
+        for (before, line) in lines.iter().flat_map(|before| lines.iter().map(move |line| (before, line))) {
+            let (mut alone, mut together, mut all) = (FieldLists::default(), FieldLists::default(), Vec::new());
+            let parsed = alone.parse(line.as_bytes());
+            together.parse_all([before, line].into_iter().map(String::as_bytes), &mut all);
+            assert_eq!(described(&together, all[1], line), described(&alone, parsed, line), "{line} after {before}");
+        }
+    }
 }

@@ -6,7 +6,7 @@ use profboard_model::SpanKind;
 
 use super::attribute::{AttributeId, Declaration, Role};
 use super::by_id::ById;
-use super::line::{Fields, unescape};
+use super::line::Fields;
 use super::metric::Quantity;
 use super::record::{Names, PathId, Record, Value, too_deep};
 use crate::read::number::Simple;
@@ -120,11 +120,11 @@ impl Nodes {
             .map(|node| (node.attribute, &self.texts[node.text.clone()]))
     }
 
-    pub fn define(&mut self, fields: &Fields, line: &str) -> Result<(), String> {
+    pub fn define(&mut self, fields: &Fields) -> Result<(), String> {
         let (Some(id), &[attribute_id], [data]) = (fields.id, fields.attributes, fields.data) else {
             return Err("a node needs one id, one attribute and one value".to_owned());
         };
-        let text = unescape(&line[data.text.clone()]);
+        let text = fields.text(data);
         let parent = fields.parent.map(|parent| self.index(parent)).transpose()?;
         let attribute = match self.attribute(attribute_id) {
             Err(_) if self.describes_an_attribute(parent) => None,
@@ -201,7 +201,8 @@ impl Nodes {
         Ok(())
     }
 
-    pub fn expand(&mut self, fields: &Fields, line: &str, record: &mut Record) -> Result<(), String> {
+    #[inline]
+    pub fn expand(&mut self, fields: &Fields, record: &mut Record) -> Result<(), String> {
         record.clear();
         for &id in fields.refs {
             let node = &self.nodes[self.index(id)? as usize];
@@ -219,7 +220,7 @@ impl Nodes {
             let value = match (role, data.number) {
                 (Role::Metric | Role::Field(_), Some(Simple::Whole(whole))) => Some(Value::Whole(whole)),
                 (Role::Metric, Some(Simple::Real(real))) => Some(Value::Real(real)),
-                _ => self.names.value(attribute, &unescape(&line[data.text.clone()]))?,
+                _ => self.names.value(attribute, &fields.text(data))?,
             };
             match (role, value) {
                 (_, None) => {}
@@ -233,7 +234,7 @@ impl Nodes {
     }
 
     /// Names and values of a globals line. Where a name repeats, its current value comes last.
-    pub fn globals(&self, fields: &Fields, line: &str) -> Result<Vec<(String, String)>, String> {
+    pub fn globals(&self, fields: &Fields) -> Result<Vec<(String, String)>, String> {
         let mut values = Vec::new();
         for &id in fields.refs {
             let start = values.len();
@@ -245,7 +246,7 @@ impl Nodes {
             }
         }
         for (&id, data) in fields.attributes.iter().zip(fields.data) {
-            values.push((self.attribute(id)?, unescape(&line[data.text.clone()]).into_owned()));
+            values.push((self.attribute(id)?, fields.text(data).into_owned()));
         }
         let named = values.into_iter().map(|(attribute, text)| (&self.names.attributes[attribute], text));
         Ok(named

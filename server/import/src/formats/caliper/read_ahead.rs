@@ -6,42 +6,53 @@ use std::thread;
 use super::line::{FieldLists, Fields, Parsed, unindented};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::text::{Block, Line, Lines};
+use crate::read::text::{Block, Lines};
 
 pub(super) const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
 
 /// The fields of a block's lines, each without its leading white space.
-type Split = (FieldLists, Vec<Result<Parsed, &'static str>>);
-
-/// A block of lines, with their fields where those have been found already.
-pub(super) struct Ahead<'a> {
-    pub block: &'a Block,
-    split: Option<&'a Split>,
+#[derive(Default)]
+pub(super) struct Split {
+    lists: FieldLists,
+    lines: Vec<Result<Parsed, &'static str>>,
 }
 
-impl Ahead<'_> {
-    pub fn lines(&self) -> impl Iterator<Item = (Line<'_>, Option<Result<Fields<'_>, &'static str>>)> {
-        self.block.lines().enumerate().map(|(at, line)| {
-            (
-                line,
-                self.split.map(|(lists, parsed)| match &parsed[at] {
-                    Ok(parsed) => Ok(lists.fields(parsed)),
-                    Err(cause) => Err(*cause),
-                }),
-            )
-        })
+impl Split {
+    fn fill(&mut self, block: &Block) {
+        self.lists.clear();
+        self.lines.clear();
+        self.lists.parse_all(block.lines().map(|line| unindented(line.text).as_bytes()), &mut self.lines);
+    }
+
+    #[inline(always)]
+    pub fn fields<'a>(&'a self, at: usize, line: &'a [u8]) -> Result<Fields<'a>, &'static str> {
+        Ok(self.lists.fields(self.lines[at]?, line))
+    }
+}
+
+pub(super) struct Ahead {
+    pub block: Block,
+    /// How many lines it has, if they all are measurements.
+    pub measurements: Option<u64>,
+    pub split: Option<Split>,
+}
+
+impl Ahead {
+    fn new(block: Block, mut split: Option<Split>) -> Self {
+        split.iter_mut().for_each(|split| split.fill(&block));
+        Self { measurements: block.count_if_all_start_with(b"__rec=ctx,"), block, split }
     }
 }
 
 pub(super) fn each_block(
     file: &InputFile,
     needs_most_fields: bool,
-    mut visit: impl FnMut(Ahead) -> Result<()>,
+    mut visit: impl FnMut(&Ahead) -> Result<()>,
 ) -> Result<()> {
     let mut lines = Lines::open(file)?;
     if !needs_most_fields || file.size() < WORTH_A_THREAD_BYTES {
         while let Some(block) = lines.next_block()? {
-            visit(Ahead { block: &block, split: None })?;
+            visit(&Ahead::new(block, None))?;
         }
         return Ok(());
     }
@@ -49,23 +60,17 @@ pub(super) fn each_block(
         let ((send_filled, filled), (send_used, used)) = (sync_channel(4), channel::<Split>());
         scope.spawn(move || {
             while let Some(block) = lines.next_block().transpose() {
-                let split = block.map(|block| {
-                    let (mut lists, mut parsed) = used.try_recv().unwrap_or_default();
-                    lists.clear();
-                    parsed.clear();
-                    parsed.extend(block.lines().map(|line| lists.parse(unindented(line.text))));
-                    (block, (lists, parsed))
-                });
-                if send_filled.send(split).is_err() {
+                let ahead = block.map(|block| Ahead::new(block, Some(used.try_recv().unwrap_or_default())));
+                if send_filled.send(ahead).is_err() {
                     break;
                 }
             }
         });
-        for split in filled {
-            let (block, split) = split?;
-            visit(Ahead { block: &block, split: Some(&split) })?;
+        for ahead in filled {
+            let ahead = ahead?;
+            visit(&ahead)?;
             // At the end the reading thread is gone.
-            let _ = send_used.send(split);
+            let _ = ahead.split.map(|split| send_used.send(split));
         }
         Ok(())
     })

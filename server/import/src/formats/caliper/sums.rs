@@ -19,22 +19,23 @@ pub(super) struct Sums(Vec<Entry>);
 impl Sums {
     #[inline]
     pub fn add_record(&mut self, attributes: &Attributes, record: &Record) {
-        for &(attribute, value) in &record.metrics {
+        for (at, &(attribute, value)) in record.metrics.iter().enumerate() {
             let statistic = attributes[attribute].metric.statistic;
             let weight = if statistic == Statistic::Mean { mean_weight(attributes, record, attribute) } else { 1.0 };
-            self.add(statistic, Entry { attribute, value, weight });
+            self.add(statistic, Entry { attribute, value, weight }, at);
         }
     }
 
     pub fn add_all(&mut self, attributes: &Attributes, other: &Self) {
-        for entry in &other.0 {
-            self.add(attributes[entry.attribute].metric.statistic, *entry);
+        for (at, entry) in other.0.iter().enumerate() {
+            self.add(attributes[entry.attribute].metric.statistic, *entry, at);
         }
     }
 
     #[inline]
-    fn add(&mut self, statistic: Statistic, entry: Entry) {
-        match self.0.binary_search_by_key(&entry.attribute, |known| known.attribute) {
+    fn add(&mut self, statistic: Statistic, entry: Entry, likely_place: usize) {
+        let is_there = self.0.get(likely_place).is_some_and(|known| known.attribute == entry.attribute);
+        match if is_there { Ok(likely_place) } else { self.place(entry.attribute) } {
             Ok(index) => {
                 let known = &mut self.0[index];
                 known.value = combine(statistic, (known.value, known.weight), (entry.value, entry.weight));
@@ -44,8 +45,12 @@ impl Sums {
         }
     }
 
+    fn place(&self, attribute: AttributeId) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&attribute, |known| known.attribute)
+    }
+
     pub fn entry(&self, attribute: AttributeId) -> Option<Entry> {
-        self.0.binary_search_by_key(&attribute, |known| known.attribute).ok().map(|index| self.0[index])
+        self.place(attribute).ok().map(|index| self.0[index])
     }
 
     pub fn get(&self, attribute: AttributeId) -> Option<f64> {

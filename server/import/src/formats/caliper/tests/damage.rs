@@ -40,6 +40,15 @@ fn a_large_file_is_read_as_a_small_one_is() {
     assert_eq!(host(&run, "main/a"), (Some(20_001 * 2500), Some(20_001 * 2500)));
     assert_warns(&run, "1 row was left out: attributes and values differ in number");
     assert_warns(&run, &format!("(1, from line {})", text[..globals].lines().count() + 10_002));
+
+    // Among nothing but measurements, and with Windows' line ends.
+    let run = import(format!("{}{many}{bad}\n{many}{}", &text[..globals], &text[globals..]).replace('\n', "\r\n"));
+    assert_eq!(host(&run, "main/a"), (Some(20_001 * 2500), Some(20_001 * 2500)));
+    assert_warns(&run, "1 row was left out: attributes and values differ in number");
+
+    let run = import(format!("{}{many}{}", &text[..globals], record.trim_end_matches('0')));
+    assert_eq!(host(&run, "main/a"), (Some(10_001 * 2500), Some(10_001 * 2500)));
+    assert_warns(&run, "the file is cut off");
 }
 
 #[test]
