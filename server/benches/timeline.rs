@@ -21,7 +21,7 @@ const TRIES: i64 = 40;
 fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
     let store = Store::open(folder)?;
     let scratch = store.scratch()?;
-    let mut sinks = (store.begin_dataset(&scratch)?, (Summarizer::default(), TimelineBuilder::default()));
+    let mut sinks = (store.begin_dataset(&scratch), (Summarizer::default(), TimelineBuilder::default()));
     let mut builder = RunBuilder::new(&mut sinks);
     let kernels: Vec<_> = (0..KERNELS).map(|index| builder.kernel(&format!("kernel_{index}"))).collect();
     let mut queues = [0, 1, 2, 3].map(|queue| {
@@ -40,19 +40,16 @@ fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
         builder.dispatch(Dispatch { kernel, lane, start_ns, duration_ns, source_id, ..Dispatch::default() })?;
     }
     let run = builder.finish()?;
-    let (dataset, (summarizer, events)) = sinks;
-    let mut writer = dataset.timeline();
+    let (mut dataset, (summarizer, events)) = sinks;
+    let mut writer = dataset.timeline()?;
     let built = events
         .finish(&run, &mut |id, node| writer.node(PackedNode::new(id, node.clone())?))?
         .context("the run has no timeline")?;
     writer.finish(&built.timeline, built.names)?;
     let summary = summarizer.finish(&run);
-    let edit = &RunEdit::default();
-    dataset.publish(
-        &Publication { id: RUN, format: "rocpd", name: "large", origin: "generated", edit },
-        run,
-        summary,
-    )?;
+    let (dataset, [id, name, origin]) =
+        (dataset.finish("rocpd", run, summary)?, [RUN, "large", "generated"].map(String::from));
+    store.publish(vec![Publication { dataset, id, name, origin, edit: RunEdit::default() }]).remove(0)?;
     Ok(built.timeline.end_ns)
 }
 

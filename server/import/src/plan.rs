@@ -5,7 +5,7 @@ mod jobs;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use profboard_model::{Run, RunBuilder, Sink};
+use profboard_model::{Run, RunBuilder, Sink, map_on_threads};
 
 use crate::error::Result;
 use crate::input::{Content, InputFile};
@@ -92,6 +92,10 @@ impl PlannedRun {
         self.files().map(InputFile::path).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.files().map(InputFile::size).sum()
+    }
+
     /// Its one file, or the folder that holds them all.
     pub fn origin(&self) -> String {
         let shared = shared_path(self.paths());
@@ -170,9 +174,20 @@ impl Planner {
     }
 
     /// Takes the files that `recognise` knows. Each must end in a run, or be skipped or failed.
-    pub fn take<T>(&mut self, mut recognise: impl FnMut(&InputFile) -> Option<T>) -> Vec<(InputFile, T)> {
+    pub fn take<T: Send>(&mut self, recognise: impl Fn(&InputFile) -> Option<T> + Sync) -> Vec<(InputFile, T)> {
+        const SHARED_FROM_FILES: usize = 16;
+        let files = take(&mut self.unclaimed);
+        let kinds = match files.len() < SHARED_FROM_FILES {
+            true => files.iter().map(recognise).collect(),
+            false => map_on_threads(&files, recognise),
+        };
         let mut taken = Vec::new();
-        self.unclaimed.retain(|file| recognise(file).map(|kind| taken.push((file.clone(), kind))).is_none());
+        for (file, kind) in files.into_iter().zip(kinds) {
+            match kind {
+                Some(kind) => taken.push((file, kind)),
+                None => self.unclaimed.push(file),
+            }
+        }
         taken
     }
 

@@ -1,21 +1,22 @@
 //! From files to published runs.
 
-use std::collections::HashMap;
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::thread;
+use std::time::Duration;
 
 use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, Summary, joined, worker_threads};
-use profboard_store::{DatasetWriter, Publication, RunEdit, Scratch, Store};
+use profboard_model::{Run, joined, worker_threads};
+use profboard_store::{DatasetWriter, Finished, RunEdit, Scratch, Store};
 
-use super::{Result, edit, runs, timeline};
+use super::publisher::Publisher;
+use super::{Result, edit, timeline};
 
 /// What the user said about an import, checked.
 #[derive(Default)]
@@ -55,13 +56,10 @@ pub struct Import {
     progress: Arc<Progress>,
 }
 
-/// A run that has been read, and that nobody sees yet.
-struct Unpublished<'scratch> {
-    id: String,
-    dataset: DatasetWriter<'scratch>,
-    run: Run,
-    summary: Summary,
-}
+/// How long runs that are ready wait for the next, to be published with it.
+const GROUP_WAIT: Duration = Duration::from_millis(20);
+/// A thread for the hash pays from about here on.
+const HASHED_APART_BYTES: u64 = 256 << 10;
 
 impl Import {
     pub fn begin(store: &Store, limits: Limits) -> Result<Self> {
@@ -117,8 +115,7 @@ impl Import {
     pub fn publish(&self, mut plan: Plan, edit: &RunEdit, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
         let planned = take(&mut plan.runs);
         let readers = worker_threads().min(planned.len());
-        let mut published: Vec<api::Run> = Vec::new();
-        let mut origins: HashMap<String, String> = HashMap::new();
+        let mut publisher = Publisher::new(&self.store, edit, planned.len(), plan);
         thread::scope(|scope| {
             let start_reader = |first: usize| {
                 let (sender, receiver) = sync_channel(1);
@@ -130,30 +127,21 @@ impl Import {
             };
             let receivers: Vec<_> = (0..readers).map(start_reader).collect();
             for (run, receiver) in planned.iter().zip(receivers.iter().cycle()) {
-                let origin = run.origin();
-                let Some(read) = receiver.recv().ok().filter(|_| !self.progress.is_cancelled()) else {
-                    return plan.failed.push(Note::new(origin, "the import was cancelled"));
-                };
-                if !is_still_valid() {
-                    return plan.failed.push(Note::new(origin, "the files changed while they were read"));
-                }
-                let is_repeat = read.as_ref().is_ok_and(|read| origins.contains_key(&read.id));
-                let name = edit.name.as_ref().filter(|_| !is_repeat).map(|name| match planned.len() {
-                    1 => name.clone(),
-                    _ => format!("{name}/{}", run.name),
+                let read = receiver.recv_timeout(GROUP_WAIT).or_else(|_| {
+                    publisher.flush();
+                    receiver.recv()
                 });
-                match read.and_then(|read| read.publish(run, &RunEdit { name, ..edit.clone() })) {
-                    Ok(run) if is_repeat => {
-                        plan.skipped.push(Note::new(origin, format!("repeats {}", origins[&run.id])))
+                match read.ok().filter(|_| !self.progress.is_cancelled()) {
+                    None => return publisher.fail(failure(run, "the import was cancelled")),
+                    Some(_) if !is_still_valid() => {
+                        return publisher.fail(failure(run, "the files changed while they were read"));
                     }
-                    Ok(run) => {
-                        origins.insert(run.id.clone(), origin);
-                        published.push(run);
-                    }
-                    Err(failure) => plan.failed.push(failure),
+                    Some(Ok((id, dataset))) => publisher.add(run, id, dataset),
+                    Some(Err(failure)) => publisher.fail(failure),
                 }
             }
         });
+        let (published, mut plan) = publisher.finish();
         // One sync for all: it can take longer than a small run's whole import.
         if !published.is_empty()
             && let Err(error) = self.store.sync()
@@ -164,27 +152,20 @@ impl Import {
         report(published, plan)
     }
 
-    fn read(&self, planned: &PlannedRun) -> Result<Unpublished<'_>, Note> {
+    /// The run's id, and its data.
+    fn read(&self, planned: &PlannedRun) -> Result<(String, Finished<'_>), Note> {
         let read = || {
-            let dataset = self.store.begin_dataset(&self.scratch).map_err(|error| failure(planned, error))?;
-            let mut sinks = (dataset, (Summarizer::default(), TimelineBuilder::default()));
+            let mut sinks =
+                (self.store.begin_dataset(&self.scratch), (Summarizer::default(), TimelineBuilder::default()));
             let (id, read) = thread::scope(|scope| {
-                let id = scope.spawn(|| planned.id());
+                let hashing = (planned.bytes() >= HASHED_APART_BYTES).then(|| scope.spawn(|| planned.id()));
                 let read = planned.read(&mut sinks);
-                (joined(id), read)
+                (hashing.map_or_else(|| planned.id(), joined), read)
             });
             let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
             let (dataset, (summarizer, events)) = sinks;
-            if events.is_empty() {
-                return Ok(Unpublished { id, dataset, summary: summarizer.finish(&run), run });
-            }
-            let writer = dataset.timeline();
-            let (summary, written) = thread::scope(|scope| {
-                let written = scope.spawn(|| timeline::write(events, &run, writer));
-                (summarizer.finish(&run), joined(written))
-            });
-            written.map_err(|error| failure(planned, error))?;
-            Ok(Unpublished { id, dataset, summary, run })
+            let dataset = finish(dataset, summarizer, events, planned.format, run);
+            Ok((id, dataset.map_err(|error| failure(planned, error))?))
         };
         // A fault in one importer must not cost the runs beside it.
         catch_unwind(AssertUnwindSafe(read))
@@ -192,13 +173,24 @@ impl Import {
     }
 }
 
-impl Unpublished<'_> {
-    fn publish(self, planned: &PlannedRun, edit: &RunEdit) -> Result<api::Run, Note> {
-        let (format, name, origin) = (planned.format, &planned.name, &planned.origin());
-        let record =
-            self.dataset.publish(&Publication { id: &self.id, format, name, origin, edit }, self.run, self.summary);
-        record.map(|record| runs::describe(&record)).map_err(|error| failure(planned, error))
-    }
+fn finish<'scratch>(
+    mut dataset: DatasetWriter<'scratch>,
+    summarizer: Summarizer,
+    events: TimelineBuilder,
+    format: &'static str,
+    run: Run,
+) -> Result<Finished<'scratch>> {
+    let summary = if events.is_empty() {
+        summarizer.finish(&run)
+    } else {
+        let writer = dataset.timeline()?;
+        thread::scope(|scope| {
+            let written = scope.spawn(|| timeline::write(events, &run, writer));
+            let summary = summarizer.finish(&run);
+            joined(written).map(|()| summary)
+        })?
+    };
+    Ok(dataset.finish(format, run, summary)?)
 }
 
 fn failure(planned: &PlannedRun, cause: impl ToString) -> Note {

@@ -17,6 +17,7 @@ pub mod metrics;
 pub mod narrow;
 pub mod previews;
 pub mod profiles;
+mod publisher;
 pub mod runs;
 pub mod search;
 pub mod sides;

@@ -1,7 +1,5 @@
 //! The tables of benchmarks and their cells.
 
-use std::mem::take;
-
 use profboard_model::{Benchmark, BenchmarkCell};
 use rusqlite::{Connection, params};
 use serde_json::to_string as json;
@@ -9,11 +7,9 @@ use serde_json::to_string as json;
 use crate::error::{Error, Result};
 use crate::tables::{Destination, insert_rows, json_column, select};
 
-pub(crate) fn write(to: Destination, dataset: i64, mut benchmarks: Vec<Benchmark>) -> Result<()> {
-    let cells = benchmarks
-        .iter_mut()
-        .enumerate()
-        .flat_map(|(at, benchmark)| take(&mut benchmark.cells).into_iter().map(move |cell| (at, cell)));
+pub(crate) fn write(to: Destination, dataset: i64, benchmarks: &[Benchmark]) -> Result<()> {
+    let cells =
+        benchmarks.iter().enumerate().flat_map(|(at, benchmark)| benchmark.cells.iter().map(move |cell| (at, cell)));
     insert_rows(to, "benchmark_cells", cells, |insert, at, (benchmark, cell)| {
         let BenchmarkCell { input, implementation, values, texts, spread, failure } = cell;
         let row =

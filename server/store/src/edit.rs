@@ -6,7 +6,8 @@ use profboard_model::Arch;
 use rusqlite::{Transaction, params};
 
 use crate::error::Result;
-use crate::{RunRecord, Store, now, record};
+use crate::tables::{execute, json_column, select};
+use crate::{DeviceCorrection, RunRecord, Store, now, record};
 
 /// What is `None` or absent stays as it is. An inner `None` takes back what the user said before.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +43,9 @@ impl Store {
 }
 
 pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Result<()> {
-    let Some(RunRecord { mut correction, .. }) = record::load(transaction, id)? else { return Ok(()) };
+    let query = "SELECT correction FROM runs WHERE id = ?";
+    let known: Vec<DeviceCorrection> = select(transaction, query, [id], |row| json_column(row, 0))?;
+    let Some(mut correction) = known.into_iter().next() else { return Ok(()) };
     correction.arch = edit.arch.clone().unwrap_or(correction.arch);
     correction.product = edit.product.clone().unwrap_or(correction.product);
     for (fact, value) in &edit.facts {
@@ -51,7 +54,8 @@ pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Resu
             None => correction.facts.remove(fact),
         };
     }
-    transaction.execute(
+    execute(
+        transaction,
         "UPDATE runs SET name = coalesce(?, name), notes = coalesce(?, notes), date = iif(?, ?, date), correction = ?,
                          revision = random()
          WHERE id = ?",
@@ -66,8 +70,8 @@ pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Resu
     )?;
     for (key, value) in &edit.tags {
         match value {
-            Some(value) => transaction.execute("INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", [id, key, value])?,
-            None => transaction.execute("DELETE FROM tags WHERE run = ? AND key = ?", [id, key])?,
+            Some(value) => execute(transaction, "INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", [id, key, value])?,
+            None => execute(transaction, "DELETE FROM tags WHERE run = ? AND key = ?", [id, key])?,
         };
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The only code that knows the SQLite schema.
 //!
 //! A run's identity ([`RunRecord`]) is kept apart from its dataset. A [`DatasetWriter`] commits a dataset in short
-//! transactions that nobody can see, and the last one publishes it. A [`RunReader`] reads one run as it was at one
+//! transactions that nobody can see, and [`Store::publish`] makes it a run. A [`RunReader`] reads one run as it was at one
 //! moment. Several processes may use one store at once.
 
 mod backup;
@@ -16,6 +16,7 @@ mod edit;
 mod error;
 mod kernel_search;
 mod memory;
+mod publish;
 mod purge;
 mod reader;
 mod record;
@@ -34,6 +35,7 @@ pub use database::{Journal, Store};
 pub use edit::RunEdit;
 pub use error::Error;
 pub use kernel_search::KernelMatch;
+pub use publish::{Finished, Publication};
 pub use purge::DELETION_GRACE_SECONDS;
 pub use reader::RunReader;
 pub use record::{DeviceCorrection, RunRecord};
@@ -41,7 +43,7 @@ pub use scratch::Scratch;
 pub use timeline::{PackedNode, TimelineWriter};
 pub use tokens::Token;
 pub use views::View;
-pub use writer::{DatasetWriter, Publication};
+pub use writer::DatasetWriter;
 
 fn now() -> i64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64)

@@ -1,10 +1,12 @@
 //! How a [`Run`] and its [`Summary`] are spread over tables, and put together again.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::mem::take;
 
 use profboard_model::{
-    CounterSummary, Device, Kernel, KernelId, KernelSummary, Region, RegionTime, Run, Scope, Stats, Summary,
+    Arch, Benchmark, CounterSummary, Device, Kernel, KernelId, KernelSummary, Region, RegionTime, Run, Scope, Stats,
+    Summary,
 };
 use rusqlite::{Connection, Row, Statement, params};
 use serde::de::DeserializeOwned;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::to_string as json;
 
 use crate::Store;
+use crate::chunks::COMPRESSOR;
 use crate::error::{Error, Result};
 
 /// Every table with a `dataset` column, but for `runs`.
@@ -32,12 +35,13 @@ pub(crate) const DATASET_TABLES: [&str; 15] = [
     "documents",
     "overviews",
 ];
-const ROWS_PER_TRANSACTION: usize = 20_000;
+/// Few enough to hold up no other writer.
+pub(crate) const ROWS_PER_TRANSACTION: usize = 20_000;
 
 /// The fields of a [`Region`] that have no column.
 #[derive(Serialize, Deserialize)]
-struct RegionDetails {
-    values: BTreeMap<String, f64>,
+struct RegionDetails<'a> {
+    values: Cow<'a, BTreeMap<String, f64>>,
     visits: Option<u64>,
     repetitions: Option<f64>,
     bytes_per_repetition: Option<f64>,
@@ -45,86 +49,124 @@ struct RegionDetails {
 }
 
 /// JSON has no way to write a number that is not finite, and such a number is as good as unknown.
-fn finite(mut numbers: BTreeMap<String, f64>) -> BTreeMap<String, f64> {
-    numbers.retain(|_, number| number.is_finite());
+fn finite(numbers: &BTreeMap<String, f64>) -> Cow<'_, BTreeMap<String, f64>> {
+    let mut numbers = Cow::Borrowed(numbers);
+    if numbers.values().any(|number| !number.is_finite()) {
+        numbers.to_mut().retain(|_, number| number.is_finite());
+    }
     numbers
 }
 
 /// Where rows go.
 #[derive(Clone, Copy)]
 pub(crate) enum Destination<'a> {
-    /// Into transactions of their own, each short enough to hold up no other writer.
+    /// Into transactions of their own.
     Store(&'a Store),
     Open(&'a Connection),
 }
 
-/// Whether its rows fit in one transaction, which costs far less than one for each table.
-pub(crate) fn is_small(run: &Run, summary: &Summary) -> bool {
-    let of_run =
-        run.kernels.len() + run.regions.len() + run.launches.len() + run.kernel_totals.len() + run.counter_totals.len();
-    run.benchmarks.is_empty() && of_run + summary.kernels.len() + summary.counters.len() < ROWS_PER_TRANSACTION
+/// A run and its summary, taken apart for their tables.
+pub(crate) struct Tables {
+    devices: Vec<Device>,
+    metadata: BTreeMap<String, String>,
+    kernels: Vec<Kernel>,
+    regions: Vec<Region>,
+    benchmarks: Vec<Benchmark>,
+    kernel_summaries: Vec<KernelSummary>,
+    counter_summaries: Vec<CounterSummary>,
+    /// All that has no table of its own.
+    documents: [(&'static str, Vec<u8>); 2],
+    date: Option<i64>,
+    warnings: Vec<String>,
+    /// Dispatches, kernels and their time.
+    totals: (Option<u64>, Option<u64>, Option<i64>),
 }
 
-pub(crate) fn write(to: Destination, dataset: i64, format: &str, mut run: Run, mut summary: Summary) -> Result<()> {
-    let region_count = run.regions.len();
-    insert_rows(to, "devices", take(&mut run.devices), |insert, at, device| {
-        let Device { host, number, arch, product, facts } = device;
-        Ok(insert.execute(params![
-            dataset,
-            at,
-            host,
-            number,
-            arch.map(String::from),
-            product,
-            json(&finite(facts))?
-        ])?)
-    })?;
-    insert_rows(to, "metadata", take(&mut run.metadata), |insert, _, (key, value)| {
-        Ok(insert.execute(params![dataset, key, value])?)
-    })?;
-    insert_rows(to, "kernels", take(&mut run.kernels), |insert, at, Kernel { name, source_names }| {
-        Ok(insert.execute(params![dataset, at, name, json(&source_names)?])?)
-    })?;
-    insert_rows(to, "regions", take(&mut run.regions), |insert, at, region| {
-        insert_region(insert, dataset, at, region)
-    })?;
-    insert_rows(
-        to,
-        "kernel_summaries",
-        take(&mut summary.kernels),
-        |insert, at, KernelSummary { kernel, scope, stats }| {
-            let scope = (scope != Scope::Whole).then(|| json(&scope)).transpose()?;
+impl Tables {
+    pub fn new(mut run: Run, mut summary: Summary) -> Result<Self> {
+        Ok(Self {
+            devices: take(&mut run.devices),
+            metadata: take(&mut run.metadata),
+            kernels: take(&mut run.kernels),
+            regions: take(&mut run.regions),
+            benchmarks: take(&mut run.benchmarks),
+            kernel_summaries: take(&mut summary.kernels),
+            counter_summaries: take(&mut summary.counters),
+            documents: [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)],
+            date: run.date,
+            warnings: run.warnings,
+            totals: (summary.dispatches, summary.kernel_count, summary.kernel_time_ns),
+        })
+    }
+
+    pub fn rows(&self) -> usize {
+        let cells: usize = self.benchmarks.iter().map(|benchmark| 1 + benchmark.cells.len()).sum();
+        let of_run = self.devices.len() + self.metadata.len() + self.kernels.len() + self.regions.len() + cells;
+        of_run + self.kernel_summaries.len() + self.counter_summaries.len() + self.documents.len()
+    }
+
+    pub fn write(&self, to: Destination, dataset: i64, format: &str) -> Result<()> {
+        insert_rows(to, "devices", &self.devices, |insert, at, Device { host, number, arch, product, facts }| {
+            let (arch, facts) = (arch.as_ref().map(Arch::as_str), json(&finite(facts))?);
+            Ok(insert.execute(params![dataset, at, host, number, arch, product, facts])?)
+        })?;
+        insert_rows(to, "metadata", &self.metadata, |insert, _, (key, value)| {
+            Ok(insert.execute(params![dataset, key, value])?)
+        })?;
+        insert_rows(to, "kernels", &self.kernels, |insert, at, Kernel { name, source_names }| {
+            Ok(insert.execute(params![dataset, at, name, json(source_names)?])?)
+        })?;
+        insert_rows(to, "regions", &self.regions, |insert, at, region| insert_region(insert, dataset, at, region))?;
+        insert_rows(to, "kernel_summaries", &self.kernel_summaries, |insert, at, summary| {
+            let KernelSummary { kernel, scope, stats } = summary;
+            let scope = (*scope != Scope::Whole).then(|| json(scope)).transpose()?;
             let Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error } = stats;
             let row =
                 params![dataset, at, kernel.0, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error];
             Ok(insert.execute(row)?)
-        },
-    )?;
-    insert_rows(to, "counter_summaries", take(&mut summary.counters), |insert, at, counter| {
-        let CounterSummary { kernel, counter, unit, dispatches, sum, mean } = counter;
-        Ok(insert.execute(params![dataset, at, kernel.0, counter, unit, dispatches, sum, mean])?)
-    })?;
-    crate::benchmarks::write(to, dataset, take(&mut run.benchmarks))?;
-    let documents = [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)];
-    insert_rows(to, "documents", documents, |insert, _, (name, data)| {
-        Ok(insert.execute(params![dataset, name, data])?)
-    })?;
-    insert_rows(to, "overviews", [json(&run.warnings)?], |insert, _, warnings| {
-        let Summary { dispatches, kernel_count, kernel_time_ns, .. } = summary;
-        let row = params![dataset, format, run.date, dispatches, kernel_count, kernel_time_ns, region_count, warnings];
-        Ok(insert.execute(row)?)
-    })
+        })?;
+        insert_rows(to, "counter_summaries", &self.counter_summaries, |insert, at, counter| {
+            let CounterSummary { kernel, counter, unit, dispatches, sum, mean } = counter;
+            Ok(insert.execute(params![dataset, at, kernel.0, counter, unit, dispatches, sum, mean])?)
+        })?;
+        crate::benchmarks::write(to, dataset, &self.benchmarks)?;
+        insert_rows(to, "documents", &self.documents, |insert, _, (name, data)| {
+            Ok(insert.execute(params![dataset, name, data])?)
+        })?;
+        insert_rows(to, "overviews", [self.totals], |insert, _, (dispatches, kernels, kernel_time_ns)| {
+            let (regions, warnings) = (self.regions.len(), json(&self.warnings)?);
+            Ok(insert.execute(params![
+                dataset,
+                format,
+                self.date,
+                dispatches,
+                kernels,
+                kernel_time_ns,
+                regions,
+                warnings
+            ])?)
+        })
+    }
 }
 
-fn insert_region(insert: &mut Statement, dataset: i64, position: usize, region: Region) -> Result<usize> {
-    let Region { path, rank, values, host, gpu, visits, repetitions, bytes_per_repetition, flops_per_repetition } =
-        region;
+fn insert_region(insert: &mut Statement, dataset: i64, position: usize, region: &Region) -> Result<usize> {
+    let &Region {
+        ref path,
+        rank,
+        ref values,
+        host,
+        gpu,
+        visits,
+        repetitions,
+        bytes_per_repetition,
+        flops_per_repetition,
+    } = region;
     let details =
         RegionDetails { values: finite(values), visits, repetitions, bytes_per_repetition, flops_per_repetition };
     Ok(insert.execute(params![
         dataset,
         position,
-        json(&path)?,
+        json(path)?,
         rank,
         host.inclusive_ns,
         host.exclusive_ns,
@@ -162,13 +204,18 @@ pub(crate) fn pack_document<T: Serialize + DeserializeOwned>(document: &T) -> Re
     let text = serde_json::to_vec(document)?;
     // Better to refuse a run than to publish one that cannot be opened.
     serde_json::from_slice::<T>(&text).map_err(|_| Error::NotFinite)?;
-    zstd::bulk::compress(&text, 1).map_err(Error::damaged)
+    COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&text)).map_err(Error::damaged)
 }
 
 pub(crate) fn document<T: DeserializeOwned>(connection: &Connection, dataset: i64, name: &str) -> Result<T> {
     let mut query = connection.prepare_cached("SELECT data FROM documents WHERE dataset = ? AND name = ?")?;
     let data: Vec<u8> = query.query_row(params![dataset, name], |row| row.get(0))?;
     Ok(serde_json::from_slice(&zstd::decode_all(data.as_slice()).map_err(Error::damaged)?)?)
+}
+
+/// For a statement that runs often.
+pub(crate) fn execute(connection: &Connection, statement: &str, parameters: impl rusqlite::Params) -> Result<usize> {
+    Ok(connection.prepare_cached(statement)?.execute(parameters)?)
 }
 
 pub(crate) fn select<T, C: FromIterator<T>>(
@@ -220,7 +267,7 @@ pub(crate) fn regions(connection: &Connection, dataset: i64) -> Result<Vec<Regio
             rank: row.get(1)?,
             host: RegionTime { inclusive_ns: row.get(2)?, exclusive_ns: row.get(3)? },
             gpu: RegionTime { inclusive_ns: row.get(4)?, exclusive_ns: row.get(5)? },
-            values,
+            values: values.into_owned(),
             visits,
             repetitions,
             bytes_per_repetition,

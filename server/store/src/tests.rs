@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use profboard_model::*;
 use tempfile::TempDir;
 
-use crate::tables::{DATASET_TABLES, select};
+use crate::tables::{DATASET_TABLES, ROWS_PER_TRANSACTION, select};
 use crate::*;
 
 fn new_store() -> (TempDir, Store) {
@@ -44,17 +44,15 @@ fn summary() -> Summary {
     }
 }
 
+fn publication<'a>(mut writer: DatasetWriter<'a>, id: &str, name: &str, dispatches: i64) -> Publication<'a> {
+    let run = describe(&mut writer, dispatches);
+    let dataset = writer.finish("test", run, summary()).unwrap();
+    Publication { dataset, id: id.into(), name: name.into(), origin: name.into(), edit: RunEdit::default() }
+}
+
 fn import(store: &Store, name: &str, dispatches: i64) {
     let scratch = store.scratch().unwrap();
-    let mut writer = store.begin_dataset(&scratch).unwrap();
-    let run = describe(&mut writer, dispatches);
-    writer
-        .publish(
-            &Publication { id: "a1", format: "test", name, origin: name, edit: &RunEdit::default() },
-            run,
-            summary(),
-        )
-        .unwrap();
+    store.publish(vec![publication(store.begin_dataset(&scratch), "a1", name, dispatches)]).remove(0).unwrap();
 }
 
 fn count(store: &Store, table: &str) -> i64 {
@@ -125,8 +123,7 @@ fn importing_again_swaps_the_data_and_keeps_what_people_said() {
 fn a_purge_spares_a_live_import_and_removes_a_dead_one() {
     let (_folder, store) = new_store();
     let scratch = store.scratch().unwrap();
-    let mut writer = store.begin_dataset(&scratch).unwrap();
-    describe(&mut writer, 3);
+    let late = publication(store.begin_dataset(&scratch), "a1", "late", 3);
     store.purge().unwrap();
     assert_eq!((count(&store, "datasets"), scratch.path().exists()), (1, true));
     assert!(store.runs().unwrap().is_empty());
@@ -134,9 +131,41 @@ fn a_purge_spares_a_live_import_and_removes_a_dead_one() {
     std::fs::remove_file(scratch.path().join("lock")).unwrap();
     store.purge().unwrap();
     assert_eq!((count(&store, "datasets"), scratch.path().exists()), (0, false));
-    let publication = Publication { id: "a1", format: "test", name: "late", origin: "late", edit: &RunEdit::default() };
-    assert!(writer.publish(&publication, Run::default(), summary()).is_err());
+    assert!(store.publish(vec![late])[0].is_err());
     assert_eq!(DATASET_TABLES.map(|table| count(&store, table)), [0; DATASET_TABLES.len()]);
+}
+
+#[test]
+fn a_run_that_cannot_be_published_costs_none_beside_it() {
+    let (_folder, store) = new_store();
+    let [live, dead] = [(); 2].map(|()| store.scratch().unwrap());
+    let group = [(&live, "a1", 3), (&dead, "b2", 4), (&live, "c3", 5)]
+        .map(|(scratch, id, dispatches)| publication(store.begin_dataset(scratch), id, id, dispatches));
+    std::fs::remove_file(dead.path().join("lock")).unwrap();
+    store.purge().unwrap();
+
+    let outcomes = store.publish(group.into());
+    assert_eq!(Vec::from_iter(outcomes.iter().map(Result::is_ok)), [true, false, true]);
+    assert_eq!(Vec::from_iter(store.runs().unwrap().iter().map(|run| run.id.clone())), ["c3", "a1"]);
+    assert_eq!(store.open_run("c3").unwrap().unwrap().dispatches(None).unwrap().len(), 5);
+    assert_eq!((count(&store, "datasets"), count(&store, "regions")), (2, 2));
+}
+
+#[test]
+fn tables_too_large_for_one_transaction_are_whole_or_gone() {
+    let (_folder, store) = new_store();
+    let scratch = store.scratch().unwrap();
+    let run = Run { regions: vec![Region::default(); ROWS_PER_TRANSACTION + 1], ..Run::default() };
+    let finished = || store.begin_dataset(&scratch).finish("test", run.clone(), Summary::default()).unwrap();
+    drop(finished());
+    assert_eq!((count(&store, "datasets"), count(&store, "regions")), (0, 0));
+
+    let [id, name, origin] = ["a1"; 3].map(String::from);
+    store
+        .publish(vec![Publication { dataset: finished(), id, name, origin, edit: RunEdit::default() }])
+        .remove(0)
+        .unwrap();
+    assert!(store.open_run("a1").unwrap().unwrap().regions().unwrap() == run.regions);
 }
 
 #[test]

@@ -1,18 +1,17 @@
-//! Writing a dataset, and publishing it as a run.
+//! Writing a dataset.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 use profboard_model::{Batch, CounterColumn, Run, Sink, SinkError, Summary};
-use rusqlite::{OptionalExtension, Transaction, params};
+use rusqlite::{Transaction, params};
 
 use crate::chunks::codec;
 use crate::chunks::events::EventChunk;
 use crate::error::{Error, Result};
-use crate::tables::Destination;
-use crate::{RunEdit, RunRecord, Scratch, Store, TimelineWriter, edit, now, record, tables};
+use crate::tables::{Destination, ROWS_PER_TRANSACTION, Tables, execute};
+use crate::{Finished, Scratch, Store, TimelineWriter};
 
 /// Enough for the importer to read on while a commit waits for the disk.
 const BATCHES_AHEAD: usize = 6;
@@ -20,44 +19,34 @@ const BATCHES_AHEAD: usize = 6;
 /// With where to say that it has been taken up.
 type Queued = (Batch, SyncSender<()>);
 
-/// What a finished dataset is published as.
-pub struct Publication<'a> {
-    pub id: &'a str,
-    pub format: &'a str,
-    /// The name that the files suggest. A run that is already stored keeps its own, and is also found by this one.
-    pub name: &'a str,
-    /// The file or folder that it was read from.
-    pub origin: &'a str,
-    /// What the user said about the run with this import.
-    pub edit: &'a RunEdit,
-}
-
 /// Commits batches under a dataset that no reader sees. Dropped without being published, it deletes them again.
 pub struct DatasetWriter<'scratch> {
     store: Store,
-    dataset: i64,
+    /// A small run without events has none until it is published.
+    pub(crate) dataset: Option<i64>,
     /// Compresses and commits while the importer reads on. It starts with the first batch.
     worker: Option<(SyncSender<Queued>, JoinHandle<Result<()>>)>,
-    is_published: bool,
-    _owner: &'scratch Scratch,
+    owner: &'scratch Scratch,
 }
 
 impl Store {
     /// The dataset is safe from [`Store::purge`] while `scratch` lives.
-    pub fn begin_dataset<'scratch>(&self, scratch: &'scratch Scratch) -> Result<DatasetWriter<'scratch>> {
-        let dataset = self.write_unsynced(|transaction| {
-            transaction.execute("INSERT INTO datasets (owner) VALUES (?)", [scratch.name()])?;
-            Ok(transaction.last_insert_rowid())
-        })?;
-        Ok(DatasetWriter { store: self.clone(), dataset, worker: None, is_published: false, _owner: scratch })
+    pub fn begin_dataset<'scratch>(&self, scratch: &'scratch Scratch) -> DatasetWriter<'scratch> {
+        DatasetWriter { store: self.clone(), dataset: None, worker: None, owner: scratch }
     }
+}
+
+pub(crate) fn new_dataset(transaction: &Transaction, owner: Option<&str>) -> Result<i64> {
+    execute(transaction, "INSERT INTO datasets (owner) VALUES (?)", [owner])?;
+    Ok(transaction.last_insert_rowid())
 }
 
 impl Sink for DatasetWriter<'_> {
     fn write(&mut self, batch: &Batch) -> Result<(), SinkError> {
+        let dataset = self.dataset().map_err(|error| SinkError(error.to_string()))?;
         let (sender, _) = self.worker.get_or_insert_with(|| {
             let (sender, batches) = sync_channel(BATCHES_AHEAD);
-            let (store, dataset) = (self.store.clone(), self.dataset);
+            let store = self.store.clone();
             (sender, std::thread::spawn(move || commit_batches(&store, dataset, batches)))
         });
         let (receipt, taken) = sync_channel(1);
@@ -75,9 +64,15 @@ impl Sink for DatasetWriter<'_> {
     }
 }
 
-impl DatasetWriter<'_> {
-    pub fn timeline(&self) -> TimelineWriter {
-        TimelineWriter::new(self.store.clone(), self.dataset)
+impl<'scratch> DatasetWriter<'scratch> {
+    fn dataset(&mut self) -> Result<i64> {
+        let create = || self.store.write_unsynced(|transaction| new_dataset(transaction, Some(self.owner.name())));
+        let dataset = self.dataset.map_or_else(create, Ok)?;
+        Ok(*self.dataset.insert(dataset))
+    }
+
+    pub fn timeline(&mut self) -> Result<TimelineWriter> {
+        Ok(TimelineWriter::new(self.store.clone(), self.dataset()?))
     }
 
     fn finish_batches(&mut self) -> Result<()> {
@@ -86,56 +81,26 @@ impl DatasetWriter<'_> {
         worker.join().unwrap_or_else(|_| Err(Error::damaged("the thread that writes chunks stopped")))
     }
 
-    /// Makes the run visible, and [`Store::sync`] then makes it durable. A run with this id, even a deleted one, gets
-    /// the new data and keeps the rest.
-    pub fn publish(mut self, publication: &Publication, run: Run, summary: Summary) -> Result<Arc<RunRecord>> {
+    /// Writes the rest, unless that is little enough to go with [`Store::publish`].
+    pub fn finish(mut self, format: &'static str, run: Run, summary: Summary) -> Result<Finished<'scratch>> {
+        let tables = Tables::new(run, summary)?;
         self.finish_batches()?;
-        let small = if tables::is_small(&run, &summary) {
-            Some((run, summary))
-        } else {
-            tables::write(Destination::Store(&self.store), self.dataset, publication.format, run, summary)?;
-            None
-        };
-        let (record, replaced) = self.store.write_unsynced(|transaction| {
-            if let Some((run, summary)) = small {
-                tables::write(Destination::Open(transaction), self.dataset, publication.format, run, summary)?;
-            }
-            let replaced = point_run_at(transaction, self.dataset, publication)?;
-            edit::apply(transaction, publication.id, publication.edit)?;
-            Ok((record::load(transaction, publication.id)?, replaced))
-        })?;
-        self.is_published = true;
-        if let Some(replaced) = replaced {
-            // No crash can keep this and lose the step before, and the next purge finishes what fails here.
-            let _ = self.store.discard_dataset(replaced);
+        if tables.rows() < ROWS_PER_TRANSACTION {
+            return Ok(Finished { writer: self, format, unwritten: Some(tables) });
         }
-        record.map(Arc::new).ok_or_else(|| Error::damaged("a published run is missing"))
+        let dataset = self.dataset()?;
+        tables.write(Destination::Store(&self.store), dataset, format)?;
+        Ok(Finished { writer: self, format, unwritten: None })
     }
 }
 
 impl Drop for DatasetWriter<'_> {
     fn drop(&mut self) {
-        if !self.is_published {
+        if let Some(dataset) = self.dataset {
             let _ = self.finish_batches();
-            let _ = self.store.discard_dataset(self.dataset);
+            let _ = self.store.discard_dataset(dataset);
         }
     }
-}
-
-/// Returns the dataset that the run had before.
-fn point_run_at(transaction: &Transaction, dataset: i64, publication: &Publication) -> Result<Option<i64>> {
-    let Publication { id, name, origin, .. } = publication;
-    if transaction.execute("UPDATE datasets SET owner = NULL WHERE id = ? AND owner NOT NULL", [dataset])? == 0 {
-        return Err(Error::damaged("the import's scratch folder was removed while it ran, and its data with it"));
-    }
-    let replaced = transaction.query_row("SELECT dataset FROM runs WHERE id = ?", [id], |row| row.get(0)).optional()?;
-    transaction.execute(
-        "INSERT INTO runs (id, dataset, name, imported_at) VALUES (?, ?, ?, ?)
-         ON CONFLICT (id) DO UPDATE SET dataset = excluded.dataset, deleted_at = NULL",
-        params![id, dataset, name, now()],
-    )?;
-    transaction.execute("INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", [id, origin, name])?;
-    Ok(replaced)
 }
 
 fn commit_batches(store: &Store, dataset: i64, batches: Receiver<Queued>) -> Result<()> {

@@ -57,7 +57,7 @@ pub(super) fn plan(planner: &mut Planner) {
 }
 
 /// Takes the files that `recognise` knows, and fails the damaged ones.
-fn take<T>(planner: &mut Planner, recognise: impl Fn(&InputFile) -> Option<Result<T>>) -> Vec<T> {
+fn take<T: Send>(planner: &mut Planner, recognise: impl Fn(&InputFile) -> Option<Result<T>> + Sync) -> Vec<T> {
     let taken = planner.take(recognise);
     taken.into_iter().filter_map(|(_, found)| found.map_err(|error| planner.fail(error)).ok()).collect()
 }
