@@ -51,6 +51,8 @@ struct Gatherer<'a, 'sink> {
     source: &'a Source,
     builder: &'a mut RunBuilder<'sink>,
     cells: Cells,
+    /// Tried before a look-up, since each flush of a profile lists its places in the same order.
+    next_cell: usize,
     trace: Trace<'a>,
     good_records: u64,
     series: Blocks,
@@ -87,8 +89,11 @@ impl Consumer for Gatherer<'_, '_> {
             copy_direction: record.copy_direction,
             device: record.whole(Field::Device),
         };
-        let known = self.cells.get_index_of(&place);
-        let at = known.unwrap_or_else(|| self.cells.insert_full(place, Cell::default()).0);
+        let at = match self.cells.get_index(self.next_cell) {
+            Some((next, _)) if *next == place => self.next_cell,
+            _ => self.cells.get_index_of(&place).unwrap_or_else(|| self.cells.insert_full(place, Cell::default()).0),
+        };
+        self.next_cell = at + 1;
         let cell = &mut self.cells[at];
         cell.sums.add_record(&names.attributes, record);
         cell.order = cell.order.or(record.whole(Field::Order));
@@ -121,6 +126,7 @@ pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
         source,
         builder,
         cells: Cells::default(),
+        next_cell: 0,
         trace: Trace::new(source),
         good_records: 0,
         series: Blocks::default(),
