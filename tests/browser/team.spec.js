@@ -2,7 +2,7 @@ import { card, copyLink, expect, expectRow, sample, Server, settled, test, uploa
 import { freePort, startNginx } from "./support/nginx.js";
 
 const team = test.extend({
-  site: async ({}, use) => {
+  site: async ({ page }, use) => {
     const [server, port] = [new Server(), await freePort()];
     const url = `http://localhost:${port}/profboard`;
     const token = (name, role) => server.cli("token", "create", name, "--role", role).token;
@@ -10,6 +10,7 @@ const team = test.extend({
     await server.start("--auth", "--public-url", url);
     const stopNginx = await startNginx(server, port);
     await use({ url, ...tokens });
+    await page.close();
     await stopNginx();
     await server.remove();
   },

@@ -15,9 +15,11 @@ export function watchConsole(page, errors = []) {
 
 export const test = base.extend({
   /** A running server with an empty store, for this test alone. */
-  server: async ({}, use) => {
+  server: async ({ page }, use) => {
     const server = await new Server().start();
     await use(server);
+    // A page that is still loading would log the stopped server as an error.
+    await page.close();
     await server.remove();
   },
   /** A server with the synthetic samples. Tests share it, so none may change it. */
