@@ -37,5 +37,5 @@ pub use run::{Ceilings, Run};
 pub use sink::{Batch, Collector, Sink, SinkError};
 pub use skip_list::{SkipList, SkipListError};
 pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
-pub use threads::{joined, map_on_threads, worker_threads};
+pub use threads::{WORTH_A_THREAD_BYTES, joined, map_on_threads, worker_threads};
 pub use totals::{CounterTotal, KernelTotal, Placed, SpanTotal, Tally};

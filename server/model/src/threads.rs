@@ -5,6 +5,8 @@ use std::thread::{self, ScopedJoinHandle};
 
 /// Each thread holds some batches, so this bounds memory on a machine with many cores.
 const MAX_THREADS: usize = 4;
+/// Hashing or splitting less input than this is over before a thread of its own pays.
+pub const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
 
 pub fn worker_threads() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));

@@ -12,7 +12,7 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, joined, worker_threads};
+use profboard_model::{Run, WORTH_A_THREAD_BYTES, joined, worker_threads};
 use profboard_store::{DatasetWriter, Finished, RunEdit, Scratch, Store};
 
 use super::publisher::Publisher;
@@ -58,8 +58,6 @@ pub struct Import {
 
 /// How long runs that are ready wait for the next, to be published with it.
 const GROUP_WAIT: Duration = Duration::from_millis(20);
-/// A thread for the hash pays from about here on.
-const HASHED_APART_BYTES: u64 = 256 << 10;
 
 impl Import {
     pub fn begin(store: &Store, limits: Limits) -> Result<Self> {
@@ -158,7 +156,7 @@ impl Import {
             let mut sinks =
                 (self.store.begin_dataset(&self.scratch), (Summarizer::default(), TimelineBuilder::default()));
             let (id, read) = thread::scope(|scope| {
-                let hashing = (planned.bytes() >= HASHED_APART_BYTES).then(|| scope.spawn(|| planned.id()));
+                let hashing = (planned.bytes() >= WORTH_A_THREAD_BYTES).then(|| scope.spawn(|| planned.id()));
                 let read = planned.read(&mut sinks);
                 (hashing.map_or_else(|| planned.id(), joined), read)
             });

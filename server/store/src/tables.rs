@@ -92,6 +92,7 @@ impl Tables {
             benchmarks: take(&mut run.benchmarks),
             kernel_summaries: take(&mut summary.kernels),
             counter_summaries: take(&mut summary.counters),
+            // After the lists above have been taken out, or they would be stored twice.
             documents: [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)],
             date: run.date,
             warnings: run.warnings,

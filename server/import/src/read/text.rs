@@ -204,10 +204,10 @@ impl Lines {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        let text = match str::from_utf8(&self.bytes) {
-            Ok(text) => text,
-            Err(_) => {
-                self.repaired = String::from_utf8_lossy(&self.bytes).into_owned();
+        let text = match repaired(&self.bytes) {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => {
+                self.repaired = text;
                 &self.repaired
             }
         };

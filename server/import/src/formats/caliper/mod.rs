@@ -30,7 +30,7 @@ mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_model::{Arch, map_on_threads};
+use profboard_model::{Arch, WORTH_A_THREAD_BYTES, map_on_threads};
 
 use self::attribute::{Attributes, Field, Role};
 use self::globals::Globals;
@@ -117,7 +117,7 @@ impl Source {
         let mut finder = RankFinder::default();
         let contents = std::thread::scope(|scope| {
             // The file keeps its hash, and reading it in full will leave no core free.
-            if file.size() >= read_ahead::WORTH_A_THREAD_BYTES {
+            if file.size() >= WORTH_A_THREAD_BYTES {
                 scope.spawn(|| file.digest().is_ok());
             }
             layout.read(&file, &mut finder)

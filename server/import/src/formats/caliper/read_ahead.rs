@@ -3,12 +3,12 @@
 use std::sync::mpsc::{channel, sync_channel};
 use std::thread;
 
+use profboard_model::WORTH_A_THREAD_BYTES;
+
 use super::line::{FieldLists, Fields, Parsed, unindented};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::text::{Block, Lines};
-
-pub(super) const WORTH_A_THREAD_BYTES: u64 = 256 << 10;
 
 /// The fields of a block's lines, each without its leading white space.
 #[derive(Default)]
