@@ -11,7 +11,7 @@ use super::sidecar::{self, Sidecar};
 use crate::read::{sqlite, text};
 use crate::{Context, Error};
 
-/// Enough for the widest real header, of 2,700 counters, and some rows.
+/// What a format is recognised by. A table's header can be longer.
 const HEAD_BYTES: u64 = 128 << 10;
 
 pub(crate) enum Content {
@@ -122,6 +122,10 @@ impl InputFile {
     /// The first lines of a text file; empty for any other.
     pub fn head(&self) -> &str {
         if let Content::Text(head) = self.content() { head } else { "" }
+    }
+
+    pub fn is_longer_than_head(&self) -> bool {
+        self.size() > HEAD_BYTES
     }
 
     /// Where the search for a table's header keeps its form of the head.

@@ -13,6 +13,8 @@ use crate::input::InputFile;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const MAX_PREAMBLE_LINES: usize = 200;
+/// The least text below a header that its way of writing numbers is judged by, if the file has that much.
+const SAMPLE_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Column(pub usize);
@@ -73,6 +75,23 @@ fn trimmed(cell: &str) -> &str {
     bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| cell.starts_with(' ')).unwrap_or(bare)
 }
 
+/// A line and some text below it. They come from the file's head, unless that ends too soon, as it does with thousands
+/// of columns. A file that cannot be read further is reported when its table is opened.
+fn line_and_sample(file: &InputFile, lines_above: usize) -> (Cow<'_, str>, Cow<'_, str>) {
+    let above: usize = file.head().split_inclusive('\n').take(lines_above).map(str::len).sum();
+    let rest = &file.head()[above..];
+    let (line, below) = rest.split_once('\n').unwrap_or((rest, ""));
+    let from_file = || {
+        let mut lines = Lines::open(file).ok()?;
+        (0..lines_above).try_for_each(|_| lines.next_line().map(drop)).ok()?;
+        let (line, mut below) = (lines.next_line().ok()??.text.to_owned(), Vec::new());
+        lines.into_rest().take(4 * SAMPLE_BYTES as u64).read_to_end(&mut below).ok()?;
+        Some((line.into(), String::from_utf8_lossy(&below).into_owned().into()))
+    };
+    let is_short = below.len() < SAMPLE_BYTES && file.is_longer_than_head();
+    is_short.then(from_file).flatten().unwrap_or((line.into(), below.into()))
+}
+
 impl Header {
     /// The first line that has all of the `required` columns.
     pub fn find(file: &InputFile, required: &[&str]) -> Option<Self> {
@@ -98,7 +117,13 @@ impl Header {
         lines.filter(|(_, line)| mentions_all(line)).find_map(|(preamble, line)| {
             let delimiters = DELIMITERS.into_iter().filter(|byte| required.len() < 2 || line.as_bytes().contains(byte));
             let headers = delimiters.filter_map(|delimiter| Self::parse(line, delimiter, preamble));
-            headers.into_iter().find(|header| required.iter().all(|name| header.has(name)))
+            let header = headers.into_iter().find(|header| required.iter().all(|name| header.has(name)))?;
+            let (whole, _) = line_and_sample(file, preamble);
+            if whole.trim_end() == line.trim_end() {
+                Some(header)
+            } else {
+                Self::parse(&whole, header.delimiter, preamble)
+            }
         })
     }
 
@@ -140,16 +165,13 @@ impl Header {
     pub fn has_rows(&self, file: &InputFile) -> bool {
         let is_filled =
             |line: &str| line.bytes().any(|byte| byte != self.delimiter && byte != b'"' && !byte.is_ascii_whitespace());
-        file.head().lines().skip(self.preamble + 1).any(is_filled)
+        line_and_sample(file, self.preamble).1.lines().any(is_filled)
     }
 
     fn decimal_mark(&self, file: &InputFile) -> DecimalMark {
-        let head = file.head();
-        let above: usize = head.split_inclusive('\n').take(self.preamble + 1).map(str::len).sum();
+        let (_, sample) = line_and_sample(file, self.preamble);
         let (mut points, mut commas, mut doubtful_commas) = (0, 0, 0);
-        for record in
-            reader_builder(self.delimiter).from_reader(&head.as_bytes()[above..]).into_records().take(200).flatten()
-        {
+        for record in reader_builder(self.delimiter).from_reader(sample.as_bytes()).into_records().take(200).flatten() {
             for cell in record.iter().map(str::trim) {
                 match number::evidence(cell) {
                     Some(DecimalMark::Point) => points += 1,

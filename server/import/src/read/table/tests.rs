@@ -34,6 +34,20 @@ fn a_table_reads_the_same_however_it_was_saved() {
     }
 }
 
+/// Nsight Compute's `--set full` has 2,200 columns with long names.
+#[test]
+fn a_header_may_end_anywhere_around_the_end_of_the_head() {
+    let start = "==PROF== Connected\nID,Process ID,Process Name,Kernel Name,CC,gpu__time_duration.sum,";
+    let last = ",dram__bytes.sum\n";
+    let near = (0..40).map(|back| (128 << 10) + 20 - back);
+    for end in near.chain([100 << 10, 600 << 10]) {
+        let filler = "x".repeat(end - start.len() - last.len());
+        let text = format!("{start}{filler}{last},,,,,us,,byte\n0,5,app,k,9.0,1.50,0,\"1,280\"\n");
+        let imported = Folder::new().file("raw.csv", text).only_run();
+        assert_eq!((imported.kernel("k").1, imported.counter("dram__bytes.sum")), (Some(1500), 1280.0), "{end}");
+    }
+}
+
 #[test]
 fn a_row_of_units_is_refused() {
     let refusal = Folder::new().file("a.csv", CLEAN.replacen('\n', "\n,,,ms,ms\n", 1)).refusal();
