@@ -107,6 +107,16 @@ impl<'f> Window<'f> {
         Ok(value)
     }
 
+    /// Offers `mend` the text from the next value on, and replaces the part that it names. False if it names none.
+    pub fn rewrite(&mut self, mend: impl Fn(&[u8]) -> Option<(Range<usize>, Vec<u8>)>) -> Result<bool> {
+        if self.buffer.len() - self.position < READ_BYTES {
+            self.read(READ_BYTES)?;
+        }
+        let Some((part, text)) = mend(&self.buffer[self.position..]) else { return Ok(false) };
+        self.buffer.splice(self.position + part.start..self.position + part.end, text);
+        Ok(true)
+    }
+
     /// Nothing may follow but the end of a Markdown code block, or padding.
     pub fn end(&mut self) -> Result<()> {
         while let Some(byte) = self.peek()? {

@@ -179,3 +179,34 @@ fn a_value_beyond_the_limit_is_refused() {
     folder.file("t.json", trace(json!([]), &[kernel(&"k".repeat(2000), 1.0, 1)]).to_string());
     assert!(folder.refusal().contains("--max-line"));
 }
+
+/// A marked range and a kernel for each name, in the profiler's own layout and with nothing escaped.
+fn as_written(names: &[&str]) -> String {
+    let event = |category: &str, name: &str| {
+        format!(
+            "  {{\n    \"ph\": \"X\", \"cat\": \"{category}\", \"name\": \"{name}\", \"pid\": 0, \"tid\": 7,\n    \
+             \"ts\": 10.5, \"dur\": 2,\n    \"args\": {{\"rate\": inf}}\n  }},\n"
+        )
+    };
+    let events: String = names.iter().map(|name| event("user_annotation", name) + &event("kernel", "k")).collect();
+    format!("{{\n  \"schemaVersion\": 1,\n  \"traceEvents\": [\n{events}]}}")
+}
+
+#[test]
+fn names_that_the_profiler_did_not_escape_are_read_as_written() {
+    let names =
+        ["step \"x\"", "{\"device\": \"cpu\", \"dtype\": \"f\"}(12): run", "a = \"b\"\n(1): c", "torch\\cuda\\", "\""];
+    // Enough that names come to lie across the ends of what is read at a time.
+    let imported = import(as_written(&names.repeat(400)));
+    assert_eq!(imported.kernel("k"), (Some(2000), Some(4_000_000)));
+    for name in names {
+        assert_eq!(imported.spans(SpanKind::Marker, name), (Some(400), Some(800_000), None), "{name}");
+    }
+}
+
+#[test]
+fn a_damaged_event_is_not_taken_for_one_with_a_long_name() {
+    let text = as_written(&["step"]).replacen("step\", \"pid\": 0,", "st", 1);
+    let refusal = Folder::new().file("t.json", text).refusal();
+    assert!(refusal.contains("the JSON is malformed"), "{refusal}");
+}

@@ -12,6 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::event::{Category, Event, axes, bare, integer, nanoseconds};
+use super::raw_name::escaped_name;
 use crate::error::Result;
 use crate::formats::operators::{OperatorCalls, Texts};
 use crate::input::InputFile;
@@ -89,8 +90,7 @@ pub(super) fn read(file: &InputFile) -> Result<Trace> {
     let (mut trace, mut window) = (Trace::default(), Window::open(file)?);
     window.object(|window, key| {
         match key {
-            "traceEvents" => window
-                .array(&mut trace, Trace::take_events, |trace, window| window.value(|bytes| trace.take_event(bytes)))?,
+            "traceEvents" => window.array(&mut trace, Trace::take_events, Trace::take_next_event)?,
             "baseTimeNanoseconds" => {
                 let base = integer(Some(&*window.owned::<Box<RawValue>>()?));
                 trace.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
@@ -121,6 +121,13 @@ impl Trace {
             self.take(wanted, own);
         }
         length
+    }
+
+    fn take_next_event(&mut self, window: &mut Window) -> Result<()> {
+        match window.value(|bytes| self.take_event(bytes)) {
+            Err(_) if window.rewrite(escaped_name)? => window.value(|bytes| self.take_event(bytes)),
+            outcome => outcome,
+        }
     }
 
     fn take_event(&mut self, bytes: &[u8]) -> serde_json::Result<((), usize)> {
