@@ -44,7 +44,8 @@ impl Page {
     pub fn read(&self, file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
         super::check_end(file)?;
         let [id, pid, _, _, kernel, .., invocations] = self.identity;
-        let [section, name, unit] = ["Section Name", "Metric Name", "Metric Unit"].map(|name| self.header.column(name));
+        let [section, item, name, unit] =
+            ["Section Name", "Body Item Label", "Metric Name", "Metric Unit"].map(|name| self.header.column(name));
         let value = self.header.any_column(&["Metric Value", "Average"]);
         let range = ["Minimum", "Maximum"].map(|name| self.header.column(name));
         let has = [name, unit, value].map(|column| column.is_some());
@@ -87,8 +88,7 @@ impl Page {
                     record.add(name, unit, row, Some(*column), [None; 2])?;
                 }
             } else if let Some(label) = Some(row.text(name)).filter(|label| !label.is_empty()) {
-                let name =
-                    if label.contains("__") { label.to_owned() } else { format!("{}: {label}", row.text(section)) };
+                let name = full_name(row.text(section), row.text(item), label);
                 record.add(&name, &base_unit(row.text(unit)), row, value, range)?;
             }
         }
@@ -106,5 +106,14 @@ impl Page {
             !self.identity.contains(&Some(*column)) && name.contains('_') && !name.contains("_Range:")
         };
         self.header.columns().filter(is_metric).map(|(column, name)| (column, name.to_ascii_lowercase()))
+    }
+}
+
+/// A raw name stands alone. A label means something only in its section, and in its chart or table if it has one.
+fn full_name(section: &str, item: &str, label: &str) -> String {
+    match item {
+        _ if label.contains("__") => label.to_owned(),
+        "" => format!("{section}: {label}"),
+        _ => format!("{section}: {item}: {label}"),
     }
 }

@@ -1,6 +1,6 @@
 //! One launch as Nsight Compute measured it.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
     CounterId, CounterTotal, Device, Dispatch, KernelTotal, Lane, Launch, Process, Resources, RunBuilder, Shape, fact,
 };
@@ -20,6 +20,8 @@ pub(super) struct Record {
     product: Option<String>,
     /// By section and name, in base units.
     metrics: IndexMap<String, Metric>,
+    /// Names that came with different values, as the unlabelled columns of a table do.
+    ambiguous: IndexSet<String>,
 }
 
 struct Metric {
@@ -66,7 +68,12 @@ impl Record {
         let range = number(row, min)?.zip(number(row, max)?).map(|(min, max)| (min * scale, max * scale));
         let has_namesake = self.metrics.get(name).is_some_and(|known| known.unit != *unit);
         let name = if has_namesake { format!("{name} ({unit})") } else { name.to_owned() };
-        self.metrics.insert(name, Metric { unit: unit.clone(), mean: mean * scale, range });
+        let metric = Metric { unit: unit.clone(), mean: mean * scale, range };
+        if self.metrics.get(&name).is_some_and(|known| known.mean != metric.mean) {
+            self.ambiguous.insert(name);
+        } else {
+            self.metrics.insert(name, metric);
+        }
         Ok(())
     }
 
@@ -121,7 +128,11 @@ impl Record {
         Launch { shape, resources: Resources { lds_bytes, vgprs, ..Resources::default() } }
     }
 
-    pub fn finish(self, builder: &mut RunBuilder) -> Result<()> {
+    pub fn finish(mut self, builder: &mut RunBuilder) -> Result<()> {
+        if !self.ambiguous.is_empty() {
+            self.metrics.retain(|name, _| !self.ambiguous.contains(name));
+            builder.warn("Labels with several values in one launch are left out. `--page raw` names each value.");
+        }
         let [id, pid, program, _, kernel, _, _, stream, block, grid, number, capability, _] = &self.identity[..] else {
             return Ok(());
         };

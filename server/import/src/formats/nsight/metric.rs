@@ -30,6 +30,8 @@ pub(super) fn base_unit(unit: &str) -> Unit {
     match (below, below.and_then(time_unit)) {
         (_, Some(ns)) if base == "cycle" => ("hz".to_owned(), 1e9 / ns),
         (_, Some(ns)) => (format!("{base}/s"), scale * (1e9 / ns)),
+        // Nsight Compute scales this one as if the prefix stood above the line.
+        (Some("Kbyte"), None) if base == "%" => ("%/byte".to_owned(), 1e3),
         (Some(below), None) => (format!("{base}/{below}"), scale),
         (None, None) => (base.to_owned(), scale),
     }
@@ -49,6 +51,8 @@ pub(in crate::formats) fn counter(name: &str, unit: Option<&str>) -> Counter {
     let unit = unit.filter(|unit| !unit.is_empty());
     let is_ratio = unit.is_some_and(|unit| unit == "%" || unit == "hz" || unit.contains('/'));
     let is_count = match name.split_once(": ") {
+        // A section's charts give ratios in plain units, such as stalls for each instruction in `inst`.
+        Some((_, label)) if label.contains(": ") => false,
         Some((_, label)) => {
             ["Duration", "Elapsed Cycles"].contains(&label)
                 || label.starts_with("Total ")

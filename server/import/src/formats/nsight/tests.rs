@@ -127,6 +127,48 @@ fn details_count_launches_and_convert_each_rows_unit() {
 }
 
 #[test]
+fn all_details_keep_each_charts_values_apart_and_leave_out_unlabelled_columns() {
+    let rows = [
+        "Speed,,Duration,us,2.00",
+        "Compute,Of elapsed cycles,FMA,%,4.25",
+        "Compute,Of active cycles,FMA,%,4.50",
+        "Warps,Warp State,Stall Wait,inst,3.25",
+        "Source,,Instructions Executed,inst,900",
+        "Source,,Instructions Executed,inst,900",
+        "Speed,Memory Roofline,dram__bytes.sum,byte,64",
+        "Speed,Achieved Value,dram__bytes.sum,byte,64",
+        "Balance,Distribution,SM Active Cycles,cycle,100",
+        "Balance,Distribution,SM Active Cycles,cycle,13200",
+        "Balance,Distribution,SM Active Cycles,cycle,100",
+    ];
+    let header = "ID,Process ID,Kernel Name,Section Name,Body Item Label,Metric Name,Metric Unit,Metric Value\n";
+    let text = header.to_owned() + &rows.map(|row| format!("0,5,k,{row}\n")).concat();
+    let imported = Folder::new().file("all.csv", text).only_run();
+    let counters = imported.run.counters.iter().map(|c| (c.name.as_str(), imported.counter(&c.name), c.additive));
+    let expected = [
+        ("Speed: Duration", 2000.0, true),
+        ("Compute: Of elapsed cycles: FMA", 4.25, false),
+        ("Compute: Of active cycles: FMA", 4.5, false),
+        ("Warps: Warp State: Stall Wait", 3.25, false),
+        ("Source: Instructions Executed", 900.0, true),
+        ("dram__bytes.sum", 64.0, true),
+    ];
+    assert_eq!(Vec::from_iter(counters), expected);
+    assert!(imported.run.warnings[0].contains("several values"), "{:?}", imported.run.warnings);
+}
+
+#[test]
+fn a_share_for_each_kilobyte_reads_as_it_does_in_base_units() {
+    for (unit, value) in [("%/Kbyte", "2.500000"), ("%/byte", "\"2,500\"")] {
+        let raw = format!(
+            "ID,Process ID,Process Name,Kernel Name,CC,derived__pct,gpu__time_duration.sum\n,,,,,{unit},us\n0,5,app,k,9.0,{value},1\n"
+        );
+        let imported = Folder::new().file("raw.csv", raw).only_run();
+        assert_eq!((imported.counter("derived__pct"), imported.run.warnings.len()), (2500.0, 1), "{unit}");
+    }
+}
+
+#[test]
 fn the_raw_page_names_the_gpu_and_the_summary_has_totals() {
     let raw = "ID,Process ID,Process Name,Kernel Name,CC,device__attribute_display_name,dram__bytes.sum,gpu__time_duration.sum
 ,,,,,,Mbyte,us\n0,5,app,k,10.0,NVIDIA B200,1.25,3.5\n";
