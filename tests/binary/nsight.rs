@@ -37,3 +37,45 @@ fn a_launch_gets_its_speed_of_light_and_is_placed_only_if_all_its_work_is_counte
     assert_eq!(points(&tensor), serde_json::json!([]));
     assert_contains(&server.get(&format!("runs/{plain}/findings"))["headline"], "Bound by memory bandwidth");
 }
+
+/// A product of two matrices of 4096 by 4096 in 200 µs, with its operations under these tensor counters.
+fn matrix_product(counted: &[&str]) -> String {
+    let sparse = "hmma_src_fp16_dst_fp16 hmma_src_fp16_dst_fp32 hmma_src_bf16_dst_fp32 hmma_src_tf32_dst_fp32 \
+        hgmma_src_fp16 hgmma_src_bf16_dst_fp32 hgmma_src_tf32_dst_fp32";
+    let types = "fp16 bf16_dst_fp32 tf32_dst_fp32 fp64 fp8_sparsity_off fp8_sparsity_on int8 int1";
+    let paths = sparse.split(' ').map(|path| format!("op_{path}_sparsity_on"));
+    let tensor = paths.chain(types.split(' ').map(|kind| format!("src_{kind}"))).map(|path| {
+        let operations = if counted.contains(&path.as_str()) { 2 * 4096_u64.pow(3) } else { 0 };
+        format!("sm__ops_path_tensor_{path}.sum,,{operations}")
+    });
+    let rows: String = tensor.map(|metric| format!("0,5,app,triad,7.0,Roofline,{metric}\n")).collect();
+    let vector =
+        details(9).replace("2000000000", "0").replace("ms,1.00", "ms,0.20").replace("Gbyte,0.80", "Gbyte,0.10");
+    (vector + &rows).replace(",7.0,", ",9.0,")
+}
+
+#[test]
+fn dense_tensor_work_on_hopper_is_held_against_the_peak_of_its_type() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve(&[]);
+    let gpu = |counted: &[&str]| {
+        sandbox.write("ncu.csv", matrix_product(counted));
+        let imported = sandbox.json(&["import", "ncu.csv", "--device", "H100 SXM5"]);
+        server.get(&format!("roofline?run={}", imported["runs"][0]["id"].as_str().unwrap()))["gpus"][0].clone()
+    };
+    for (path, ceiling, tflops) in [
+        ("src_fp16", "FP16 matrix", 989.4),
+        ("src_bf16_dst_fp32", "BF16 matrix", 989.4),
+        ("src_tf32_dst_fp32", "TF32 matrix", 494.7),
+        ("src_fp8_sparsity_off", "FP8 matrix", 1978.8),
+        ("src_fp64", "FP64 matrix", 66.9),
+    ] {
+        let gpu = gpu(&[path]);
+        assert_eq!(gpu["points"][0]["gflops"].as_f64().unwrap().round(), 687_195.0, "{path}");
+        let peak = gpu["compute"][0]["value"].as_f64().unwrap().round() / 1000.0;
+        assert_eq!((gpu["compute"][0]["name"].as_str(), peak), (Some(ceiling), tflops));
+    }
+    for counted in [&["src_fp16", "op_hgmma_src_fp16_sparsity_on"][..], &["src_fp16", "src_int8"]] {
+        assert_eq!(gpu(counted)["points"], serde_json::json!([]), "{counted:?}");
+    }
+}

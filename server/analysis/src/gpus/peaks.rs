@@ -16,7 +16,7 @@ pub struct Limit {
     pub title: &'static str,
     /// The term for the bytes or operations of a dispatch.
     pub(super) amount: &'static str,
-    /// The formula for its peak from device facts.
+    /// The formula for its peak from device facts, or 0 where they do not give it.
     peak: &'static str,
 }
 
@@ -33,12 +33,13 @@ pub const LEVELS: [Limit; 4] = [
     limit("LDS", "LDS", "lds_bytes", "lds_rate * cu_ghz"),
 ];
 
-pub const PRECISIONS: [Limit; 9] = [
+pub const PRECISIONS: [Limit; 10] = [
     limit("FP64", "FP64 vector", "vector_f64", "vector_f64_rate * cu_ghz"),
     limit("FP32", "FP32 vector", "vector_f32", "vector_f32_rate * cu_ghz"),
     limit("FP16", "FP16 vector", "vector_f16", "vector_f16_rate * cu_ghz"),
     limit("MFMA_F64", "FP64 matrix", "matrix_f64", "f64_rate * cu_ghz"),
     limit("MFMA_F32", "FP32 matrix", "matrix_f32", "f32_rate * cu_ghz"),
+    limit("MFMA_TF32", "TF32 matrix", "matrix_tf32", "0"),
     limit("MFMA_F16", "FP16 matrix", "matrix_f16", "f16_rate * cu_ghz"),
     limit("MFMA_BF16", "BF16 matrix", "matrix_bf16", "f16_rate * cu_ghz"),
     limit("MFMA_F8", "FP8 matrix", "matrix_f8", "f8_rate * cu_ghz"),
@@ -51,12 +52,17 @@ impl Limit {
     }
 
     fn listed(self, model: &DeviceModel) -> Option<f64> {
+        // Hopper's other tensor rates are fixed multiples of its FP16 rate.
+        let hopper = model.fp16_matrix_tflops.filter(|_| model.arch.as_deref() == Some("sm_90"));
         let tflops = match self.key {
             "HBM" => return model.memory_gb_per_s,
             "FP64" => model.fp64_vector_tflops,
             "FP32" => model.fp32_vector_tflops,
             "MFMA_F64" => model.fp64_matrix_tflops,
             "MFMA_F16" => model.fp16_matrix_tflops,
+            "MFMA_TF32" => hopper.map(|tflops| tflops / 2.0),
+            "MFMA_BF16" => hopper,
+            "MFMA_F8" => hopper.map(|tflops| tflops * 2.0),
             _ => None,
         };
         tflops.map(|tflops| tflops * 1000.0)
