@@ -59,8 +59,15 @@ impl Page {
         let (mut table, mut record) = (Table::open(file, &self.header)?, Record::default());
         while let Some(row) = table.next_ragged_row()? {
             let is_launch = row.text(pid).starts_with(|c: char| c.is_ascii_digit());
-            if !is_launch && name.is_none() && units.is_none() && row.record.len() > IDENTITY.len() / 2 {
-                units = Some(self.raw_metrics().map(|(at, name)| (at, name, base_unit(row.text(at)))).collect());
+            if !is_launch && name.is_none() {
+                if row.text(pid).eq_ignore_ascii_case("Process ID") {
+                    return Err(row.error("a table with other columns starts here; give it a file of its own"));
+                }
+                // Each of several pages in one file has units of its own.
+                let is_full = row.record.len() >= self.header.columns().count() && row.text(kernel).is_empty();
+                if is_full || units.is_none() && row.record.len() > IDENTITY.len() / 2 {
+                    units = Some(self.raw_metrics().map(|(at, name)| (at, name, base_unit(row.text(at)))).collect());
+                }
             }
             // The program's own output can come between the rows.
             if !is_launch || row.record.len() <= kernel.map_or(0, |column| column.0) && !row.is_unterminated {

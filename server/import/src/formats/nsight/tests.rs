@@ -158,6 +158,19 @@ fn all_details_keep_each_charts_values_apart_and_leave_out_unlabelled_columns() 
 }
 
 #[test]
+fn raw_pages_in_one_file_keep_their_own_units() {
+    let page = |pid: u32, unit: &str| {
+        format!(
+            "ID,Process ID,Process Name,Kernel Name,CC,dram__bytes.sum,gpu__time_duration.sum\n,,,,,byte,{unit}\n0,{pid},app,k,9.0,8,2.5\n"
+        )
+    };
+    let both = page(5, "us") + "step,one,of,2,took,3,seconds,in,all\n" + &page(6, "ms");
+    assert_eq!(Folder::new().file("raw.csv", both).only_run().kernel("k"), (Some(2), Some(2_502_500)));
+    let different = page(5, "us") + &page(6, "us").replace("dram__bytes", "lts__t_bytes");
+    assert!(Folder::new().file("raw.csv", different).refusal().contains("line 4: a table with other columns"));
+}
+
+#[test]
 fn a_share_for_each_kilobyte_reads_as_it_does_in_base_units() {
     for (unit, value) in [("%/Kbyte", "2.500000"), ("%/byte", "\"2,500\"")] {
         let raw = format!(
