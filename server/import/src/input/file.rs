@@ -124,6 +124,11 @@ impl InputFile {
         if let Content::Text(head) = self.content() { head } else { "" }
     }
 
+    pub fn head_below(&self, lines_above: usize) -> &str {
+        let above: usize = self.head().split_inclusive('\n').take(lines_above).map(str::len).sum();
+        &self.head()[above..]
+    }
+
     pub fn is_longer_than_head(&self) -> bool {
         self.size() > HEAD_BYTES
     }

@@ -11,9 +11,7 @@ use crate::input::InputFile;
 
 /// Where the JSON starts in a file's head, below any log lines. Empty if it holds none.
 pub(crate) fn head(file: &InputFile) -> &str {
-    let head = file.head();
-    let skipped: usize = head.split_inclusive('\n').take(preamble_lines(head)).map(str::len).sum();
-    head[skipped..].trim_start()
+    file.head_below(preamble_lines(file.head())).trim_start()
 }
 
 pub(super) fn preamble_lines(head: &str) -> usize {
@@ -30,10 +28,7 @@ pub(super) fn preamble_lines(head: &str) -> usize {
 /// to read a small file whole, give `PhantomData::<T>`.
 pub(crate) fn read<'de, S: DeserializeSeed<'de>>(file: &InputFile, seed: S) -> Result<S::Value> {
     let preamble = preamble_lines(file.head());
-    let mut lines = Lines::open(file)?;
-    for _ in 0..preamble {
-        lines.next_line()?;
-    }
+    let lines = Lines::open_below(file, preamble)?;
     // Blank lines in place of the preamble keep the line numbers in messages right.
     let source = io::repeat(b'\n').take(preamble as u64).chain(lines.into_rest());
     let bounded =

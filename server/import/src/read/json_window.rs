@@ -47,11 +47,7 @@ fn word_at(bytes: &[u8], place: usize) -> Range<usize> {
 impl<'f> Window<'f> {
     pub fn open(file: &'f InputFile) -> Result<Self> {
         let passed_lines = json::preamble_lines(file.head());
-        let mut lines = Lines::open(file)?;
-        for _ in 0..passed_lines {
-            lines.next_line()?;
-        }
-        let source = Box::new(lines.into_rest());
+        let source = Box::new(Lines::open_below(file, passed_lines)?.into_rest());
         Ok(Self { file, source, buffer: Vec::new(), position: 0, passed_lines, has_ended: false })
     }
 

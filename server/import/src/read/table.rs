@@ -78,12 +78,10 @@ fn trimmed(cell: &str) -> &str {
 /// A line and some text below it. They come from the file's head, unless that ends too soon, as it does with thousands
 /// of columns. A file that cannot be read further is reported when its table is opened.
 fn line_and_sample(file: &InputFile, lines_above: usize) -> (Cow<'_, str>, Cow<'_, str>) {
-    let above: usize = file.head().split_inclusive('\n').take(lines_above).map(str::len).sum();
-    let rest = &file.head()[above..];
+    let rest = file.head_below(lines_above);
     let (line, below) = rest.split_once('\n').unwrap_or((rest, ""));
     let from_file = || {
-        let mut lines = Lines::open(file).ok()?;
-        (0..lines_above).try_for_each(|_| lines.next_line().map(drop)).ok()?;
+        let mut lines = Lines::open_below(file, lines_above).ok()?;
         let (line, mut below) = (lines.next_line().ok()??.text.to_owned(), Vec::new());
         lines.into_rest().take(4 * SAMPLE_BYTES as u64).read_to_end(&mut below).ok()?;
         Some((line.into(), String::from_utf8_lossy(&below).into_owned().into()))
@@ -201,10 +199,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn open(file: &InputFile, header: &Header) -> Result<Self> {
-        let mut lines = Lines::open(file)?;
-        for _ in 0..=header.preamble {
-            lines.next_line()?;
-        }
+        let lines = Lines::open_below(file, header.preamble + 1)?;
         let limit = file.context().limits.line_bytes;
         let source = Metered { source: lines.into_rest(), limit, since_record: 0, last_byte: b'\n', ended: false };
         let row = Row {

@@ -161,6 +161,14 @@ impl Lines {
         Ok(Self { reader, file: file.clone(), bytes: Vec::new(), repaired: String::new(), number: 0 })
     }
 
+    pub fn open_below(file: &InputFile, lines_above: usize) -> Result<Self> {
+        let mut lines = Self::open(file)?;
+        for _ in 0..lines_above {
+            lines.next_line()?;
+        }
+        Ok(lines)
+    }
+
     /// Leaves `bytes` empty at the end of the file.
     fn read_line(&mut self) -> Result<()> {
         self.bytes.clear();
