@@ -67,6 +67,22 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
     /// Why the sides may not compare fairly, and the runs' own warnings.
     pub warnings: Vec<String>,
+    /// What it covers: the sides' GPUs, and each option that left something out or joined rows.
+    pub scope: Vec<ScopeLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ScopeLine {
+    /// Such as `Filter`.
+    pub name: String,
+    pub value: String,
+}
+
+impl std::fmt::Display for ScopeLine {
+    fn fmt(&self, text: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(text, "{}: {}", self.name, self.value)
+    }
 }
 
 /// What the rows are. Runs without kernels compare by region.

@@ -39,6 +39,18 @@ pub struct ImportReport {
     pub failed: Vec<Failed>,
     /// Guesses about grouping, which [`Grouping`] overrules.
     pub assumptions: Vec<Assumption>,
+    /// Those of `runs` that were stored before this import.
+    #[serde(default)]
+    pub known: Vec<KnownRun>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct KnownRun {
+    pub id: String,
+    pub name: String,
+    /// What the import changed about it, and what it left as people had set it.
+    pub note: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -203,6 +203,7 @@ pub fn report(runs: Vec<api::Run>, plan: Plan) -> api::ImportReport {
         skipped: plan.skipped.into_iter().map(|Note { path, text }| api::Skipped { path, reason: text }).collect(),
         failed: plan.failed.into_iter().map(|Note { path, text }| api::Failed { path, error: text }).collect(),
         assumptions: plan.assumptions.into_iter().map(assumption).collect(),
+        known: Vec::new(),
     }
 }
 

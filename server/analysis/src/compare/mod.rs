@@ -149,6 +149,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         rows,
         differences: sides::differences(sides),
         warnings: warnings.into_iter().collect(),
+        scope: Vec::new(),
     };
     if table.subject == Subject::Benchmarks {
         benchmarks::finish(&mut comparison, sides);
