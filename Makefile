@@ -16,6 +16,7 @@ build: rust-tools
 
 test: test-tools
 	cargo test --workspace --exclude profboard-app --locked
+	tests/privileged
 	cd tests/browser && npx playwright test
 	PROFBOARD_BINARY=target/debug/profboard PROFBOARD_DIST=target/debug/dist packaging/dist
 	PROFBOARD_DIST=target/debug/dist packaging/check tarball wheel

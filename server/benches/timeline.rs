@@ -49,7 +49,9 @@ fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
     let summary = summarizer.finish(&run);
     let (dataset, [id, name, origin]) =
         (dataset.finish("rocpd", run, summary)?, [RUN, "large", "generated"].map(String::from));
-    store.publish(vec![Publication { dataset, id, name, origin, edit: RunEdit::default() }]).remove(0)?;
+    store
+        .publish(vec![Publication { dataset, id, seating: None, name, origin, edit: RunEdit::default() }])
+        .remove(0)?;
     Ok(built.timeline.end_ns)
 }
 

@@ -1,5 +1,8 @@
 //! Who can reach what.
 
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -154,4 +157,45 @@ fn the_log_has_a_json_line_for_each_change_with_its_author() {
     let line: Value = serde_json::from_str(&server.log()).unwrap();
     assert_eq!([&line["method"], &line["path"], &line["user"]], ["DELETE", &path, "ci"]);
     assert_eq!(line["status"], 200);
+}
+
+#[test]
+#[ignore = "needs root, to be a second user; `make test` runs it as root"]
+fn another_user_of_the_machine_needs_a_token() {
+    const NOBODY: u32 = 65534;
+    let sandbox = Sandbox::new();
+    let id = sandbox.import("secret-name", &small_trace(1));
+    let (bearer, server) =
+        (format!("Authorization: Bearer {}\r\n", sandbox.token("ana", "viewer")), sandbox.serve(&[]));
+    let as_other = |request: &str, header: &str, then: &str| {
+        let script = format!(
+            "exec 3<>/dev/tcp/127.0.0.1/{}; printf %s \"$0\" >&3; {then}",
+            server.url.rsplit(':').next().unwrap()
+        );
+        let request = format!("{request} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{header}\r\n");
+        Finished::of(Command::new("bash").uid(NOBODY).current_dir("/").args(["-c", &script, &request])).stdout
+    };
+    let purge = format!("DELETE /api/v1/runs/{id}?purge=true");
+    assert_contains(as_other("GET /api/v1/runs", "", "cat <&3"), "only the user who started this server");
+    assert_contains(as_other(&purge, "", "cat <&3"), "401 Unauthorized");
+    assert!(!as_other(&format!("GET /runs/{id}"), "", "cat <&3").contains("secret-name"));
+    // The kernel lists a socket that was closed at once as root's.
+    (0..20).for_each(|_| drop(as_other(&purge, "", "")));
+    assert_contains(as_other("GET /api/v1/runs", &bearer, "cat <&3"), "secret-name");
+    assert_eq!(server.get("runs")["total"], 1);
+}
+
+#[test]
+fn a_public_url_alone_asks_for_a_sign_in() {
+    let sandbox = Sandbox::new();
+    sandbox.serve(&["--public-url", "https://team.example"]).call("GET", "runs").assert_refused(401, "sign in");
+}
+
+#[test]
+fn the_machines_name_is_not_accepted_under_another_domain() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(sandbox.command(&["serve", "--listen", "0.0.0.0:0"]));
+    let machine = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let status = |host: &str| server.request("GET", "/api/v1/health", &[("host", host)], "").status;
+    assert_eq!([status(machine.trim()), status(&format!("{}.other.example", machine.trim()))], [200, 403]);
 }

@@ -49,7 +49,7 @@ fn other_architectures_are_refused_or_skipped_by_name() {
     let (amd, nvidia) = (night(&sandbox, "app", 1, "gfx942", 1000), night(&sandbox, "app", 2, "sm_90", 9000));
     let later = night(&sandbox, "app", 3, "sm_90", 9000);
     sandbox.run(&["check", &amd, &nvidia]).assert_failed(1, "ran on gfx942, and 'app-2-sm_90' ran on sm_90");
-    assert_eq!(sandbox.json(&["check", &amd, &nvidia, "--allow-mixed-arch"])["status"], "skipped");
+    assert_eq!(sandbox.run(&["check", &amd, &nvidia, "--allow-mixed-arch"]).code, Some(4));
 
     let skipped = sandbox.text(&["check", &amd, "--require-arch", "sm_90a,gfx950", "--junit", "out.xml"]);
     assert_contains(&skipped, "Skipped 'app-1-gfx942': it ran on gfx942, and sm_90a or gfx950 is required.");
@@ -100,4 +100,67 @@ fn a_pull_request_is_held_to_the_main_branch_on_a_server() {
     assert_contains(&junit, "tests=\"1\" failures=\"1\"");
     assert_contains(&junit, "name=\"k&lt;&quot;a&quot;&amp;b&gt;|`x`&lt;/failure&gt;\"><failure ");
     assert_eq!(junit.matches("</failure>").count(), 1);
+}
+
+/// Fifty calls of each kernel, given by its name, duration and grid. A duration of 0 is a row without times.
+fn gridded(kernels: &[(&str, u64, u64)]) -> String {
+    let mut text = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
+                    Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n"
+        .to_owned();
+    for (id, (name, ns, grid)) in (1..).zip(kernels.repeat(50)) {
+        let start = if ns == 0 { 0 } else { id * 10_000_000 };
+        text += &format!("KERNEL_DISPATCH,1,1,{id},{name},{start},{},256,1,1,{grid},1,1\n", start + ns);
+    }
+    text
+}
+
+#[test]
+fn what_cannot_be_judged_is_no_pass() {
+    let (gemm, axpy) = (("gemm", 100_000, 65_536), ("axpy", 10_000, 65_536));
+    let one_untimed = "KERNEL_DISPATCH,1,1,999,gemm,0,0,256,1,1,65536,1,1\n";
+    let mostly_typical = [vec![gemm; 3], vec![("gemm", 900_000, 65_536)]].concat();
+    for (base, candidate, code, said) in [
+        (vec![gemm, axpy], gridded(&[("gemm", 300_000, 65_536), axpy]) + one_untimed, 3, "`gemm` is 3.00× slower"),
+        (vec![gemm, axpy], gridded(&[gemm, axpy]) + one_untimed, 0, "some calls of `gemm` have no time"),
+        (
+            vec![gemm, axpy],
+            gridded(&[("gemm", 0, 65_536), ("axpy", 0, 65_536)]),
+            4,
+            "100% of the time cannot be judged",
+        ),
+        (vec![gemm, axpy], gridded(&[("gemm", 0, 65_536), axpy]), 4, "for the 9.1% of the time that can be compared"),
+        (vec![gemm; 2], gridded(&[gemm, ("gemm", 0, 65_536)]), 4, "some calls of `gemm` have no time"),
+        (vec![gemm, axpy], gridded(&[("matmul", 1_000_000, 256), ("saxpy", 100_000, 256)]), 3, "10.0× the baseline's"),
+        (vec![gemm, axpy], gridded(&[("gemm", 1_000_000, 69_632), axpy]), 4, "launch shapes differ for `gemm`"),
+        (vec![gemm; 4], gridded(&mostly_typical), 4, "took 3.00× the baseline's time"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.results("base", &gridded(&base)).results("new", &candidate);
+        let finished = sandbox.run(&["check", "base", "new", "--junit", "out.xml"]);
+        assert_eq!(finished.code, Some(code), "{}{}", finished.stdout, finished.stderr);
+        assert_contains(&finished.stdout, said);
+        assert!(!finished.stdout.contains("within noise"), "{}", finished.stdout);
+        assert_contains(read(&sandbox, "out.xml"), &format!("errors=\"{}\"", u8::from(code == 4)));
+    }
+}
+
+#[test]
+fn a_budget_judges_what_has_no_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.results("base", &gridded(&[("gemm", 100_000, 65_536)])).results("new", &gridded(&[("gemm", 90_000, 1024)]));
+    for (limit, code) in [("max_calls = 50", 4), ("max_increase = '1%'", 0), ("max_per_call = '80 us'", 3)] {
+        sandbox.write("budget.toml", format!("[[kernel]]\nname = 'gemm'\n{limit}"));
+        assert_eq!(sandbox.run(&["check", "base", "new", "--budget", "budget.toml"]).code, Some(code), "{limit}");
+    }
+}
+
+#[test]
+fn a_run_that_fits_none_of_the_earlier_ones_is_no_first_run() {
+    let sandbox = Sandbox::new();
+    sandbox.import("old", &steady_trace(&[("gemm", 1000)]));
+    let renamed = sandbox.import("new", &steady_trace(&[("matmul", 10_000)]));
+    let finished = sandbox.run(&["check", &renamed, "--json"]);
+    assert_eq!((finished.code, &finished.json()["status"]), (Some(4), &json!("inconclusive")));
+    sandbox.text(&["edit", &renamed, "--tag", "new-baseline=true"]);
+    assert_eq!(sandbox.json(&["check", &renamed])["status"], "skipped");
 }

@@ -133,3 +133,64 @@ fn a_newer_store_and_a_foreign_database_are_refused_untouched() {
         assert!(state() == before);
     }
 }
+
+#[test]
+fn data_that_cannot_be_decoded_is_neither_backed_up_nor_restored() {
+    for (table, column) in [("event_columns", "data"), ("documents", "data"), ("timeline_nodes", "events")] {
+        let (sandbox, fresh) = (Sandbox::new(), Sandbox::new());
+        let id = sandbox.import("app", &large_trace(5000, 1));
+        let damage = format!("UPDATE {table} SET {column} = substr({column}, 1, length({column}) - 2)");
+        sandbox.store().execute(&damage, []).unwrap();
+        sandbox.run(&["backup", "copy"]).assert_failed(1, &format!("the run {id} cannot be read"));
+        let store = sandbox.path("data/profboard.sqlite").display().to_string();
+        fresh.run(&["restore", &store]).assert_failed(1, &format!("the run {id} cannot be read"));
+        assert!(!sandbox.path("copy").exists() && !fresh.path("data/profboard.sqlite").exists());
+    }
+}
+
+#[test]
+fn what_a_killed_backup_left_is_in_plain_sight_and_goes_with_the_next() {
+    let sandbox = Sandbox::new();
+    sandbox.import("app", &large_trace(100_000, 1));
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    let names = || Vec::from_iter(std::fs::read_dir(sandbox.path("out")).unwrap().map(|it| it.unwrap().file_name()));
+    let mut backup = sandbox.command(&["backup", "out/first"]).spawn().unwrap();
+    wait_until("the backup has begun", || !names().is_empty());
+    backup.kill().and_then(|()| backup.wait()).unwrap();
+    assert!(names().iter().all(|name| !name.to_string_lossy().starts_with('.')));
+
+    sandbox.text(&["backup", "out/second"]);
+    assert_eq!(Vec::from_iter(names().into_iter().filter(|name| name != "first")), ["second"]);
+}
+
+#[test]
+fn a_store_that_was_emptied_or_lost_does_not_open_as_a_new_one() {
+    let sandbox = Sandbox::new();
+    sandbox.import("app", &small_trace(1));
+    sandbox.write("data/profboard.sqlite", "").write("data/profboard.sqlite-wal", "what was not yet moved");
+    sandbox.run(&["runs"]).assert_failed(1, "profboard.sqlite is empty");
+    std::fs::remove_file(sandbox.path("data/profboard.sqlite")).unwrap();
+    sandbox.run(&["import", "app"]).assert_failed(1, "profboard.sqlite-wal lacks the store");
+    assert!(sandbox.store_holds("what was not yet moved"));
+}
+
+#[test]
+fn a_result_that_other_code_worked_out_is_not_used() {
+    let sandbox = Sandbox::new();
+    sandbox.import("app", &small_trace(1000));
+    let total = |device| sandbox.json(&["kernels", "app", "--device", device])[0]["total_ns"].clone();
+    assert_eq!([total("0"), total("1")], [9000, 500]);
+    // As if device 0 had been worked out wrongly: by this binary, and then by another.
+    let spoil = "UPDATE documents SET data = (SELECT data FROM documents WHERE name LIKE '%Some(1)%') WHERE name LIKE '%Some(0)%'";
+    sandbox.store().execute(spoil, []).unwrap();
+    assert_eq!(total("0"), 500);
+    let script = "cp \"$0\" other && echo >> other && ./other kernels app --device 0 --json";
+    assert_eq!(Finished::of(sandbox.inside("sh").args(["-c", script, BINARY])).json()[0]["total_ns"], 9000);
+}
+
+#[test]
+fn sqlite_is_past_its_bug_in_resetting_the_log() {
+    let version = Sandbox::new().json(&["sql", "SELECT sqlite_version()"])["rows"][0][0].clone();
+    let numbers: Vec<u32> = version.as_str().unwrap().split('.').map(|part| part.parse().unwrap()).collect();
+    assert!(numbers[..] >= [3, 51, 3][..], "{version}");
+}

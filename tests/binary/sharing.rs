@@ -104,3 +104,24 @@ fn reports_stand_alone_and_keep_names_as_text() {
     assert_contains(&markdown, "| `=1+1<script>x</script>\\|*` | 10.0 µs | 20.0 µs | +10.0 µs | 2.00× |");
     assert_contains(&csv, "\n\"'=1+1<script>x</script>|*\",\"<i>_a_\",\"b\",\"slower\",10,10,10000,20000,10000,");
 }
+
+#[test]
+fn every_export_says_what_it_covers() {
+    let sandbox = Sandbox::new();
+    sandbox.results("a", &steady_trace(&[("mm_old", 1000), ("mm_fill", 10), ("softmax", 8990)]));
+    sandbox.results("b", &steady_trace(&[("mm_new", 2000), ("mm_fill", 10), ("softmax", 4000)]));
+    let rows = ["a", "b", "--device", "MI300X", "--filter", "mm", "--hide", "mm_fill", "--pair", "mm_old=mm_new"];
+    let compare = [&["compare"], &rows[..], &["--html", "c.html", "--markdown", "c.md", "--csv", "c.csv"]].concat();
+    let check = [&["check"], &rows[..], &["--markdown", "g.md", "--junit", "g.xml"]].concat();
+    let printed = [sandbox.text(&compare), sandbox.run(&check).stdout];
+    assert_contains(&printed[0], "This covers 1 of 3 kernels, with 10.0% of the baseline's time.");
+
+    let files =
+        ["c.html", "c.md", "c.csv", "g.md", "g.xml"].map(|file| std::fs::read_to_string(sandbox.path(file)).unwrap());
+    for text in files.into_iter().chain(printed) {
+        let text = text.replace("</dt><dd>", ": ").replace("\" value=\"", ": ").replace('\\', "");
+        for line in ["GPUs: MI300X", "Filter: mm", "Hidden: mm_fill", "Paired: mm_old = mm_new"] {
+            assert_contains(&text, line);
+        }
+    }
+}

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{Narrowing, Rank};
 use profboard_model::{
-    Batch, CounterColumn, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelTotal, LaneId, ProcessId, Run, Span,
-    SpanKind, SpanTotal, Summary,
+    Batch, CounterColumn, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelTotal, LaneId, ProcessId, Ranks, Run,
+    Span, SpanKind, SpanTotal, Summary,
 };
 
 use crate::views::process_label;
@@ -16,21 +16,6 @@ use crate::{Summarizer, tree};
 pub struct NoSuchPart {
     kind: &'static str,
     number: u32,
-}
-
-/// Each process's rank. If none has one they are counted from 0, unless they are only replays of one another.
-pub(crate) struct Ranks(Vec<Option<u32>>);
-
-impl Ranks {
-    pub fn new(run: &Run) -> Self {
-        let is_counted =
-            run.processes.len() > 1 && !run.replayed && run.processes.iter().all(|process| process.rank.is_none());
-        Self((0..).zip(&run.processes).map(|(at, process)| process.rank.or(is_counted.then_some(at))).collect())
-    }
-
-    pub fn of(&self, process: Option<ProcessId>) -> Option<u32> {
-        *self.0.get(process?.index())?
-    }
 }
 
 pub fn ranks(run: &Run) -> Vec<Rank> {

@@ -58,6 +58,7 @@ pub fn duration_stats(durations: &mut [i64]) -> Stats {
         log_error,
         median_ns: Some(median),
         p95_ns: Some(p95),
+        estimated_ns: 0,
     }
 }
 
@@ -73,6 +74,23 @@ fn log_error(durations: &mut [i64]) -> Option<f64> {
     let mean = medians.iter().sum::<f64>() / BATCHES as f64;
     let variance = medians.iter().map(|median| (median - mean).powi(2)).sum::<f64>() / (BATCHES - 1) as f64;
     Some((variance / BATCHES as f64).sqrt())
+}
+
+/// Quantiles cannot be merged, so several parts have none.
+pub fn merged(parts: &[Stats]) -> Stats {
+    if let [only] = parts {
+        return *only;
+    }
+    let all =
+        |field: fn(&Stats) -> Option<i64>| parts.iter().map(field).collect::<Option<Vec<_>>>().unwrap_or_default();
+    Stats {
+        calls: known_sum(parts.iter().map(|part| part.calls)),
+        total_ns: known_sum(parts.iter().map(|part| part.total_ns)),
+        min_ns: all(|part| part.min_ns).into_iter().min(),
+        max_ns: all(|part| part.max_ns).into_iter().max(),
+        estimated_ns: parts.iter().fold(0, |sum, part| part.estimated_ns.saturating_add(sum)),
+        ..Stats::default()
+    }
 }
 
 /// A sum that is unknown once any part is, or once it overflows.

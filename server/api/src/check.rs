@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Comparison;
+use crate::{Comparison, ScopeLine};
 
 /// The query of `GET /check`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub struct Check {
     pub findings: Vec<Finding>,
     /// Runs that were skipped, and how the baseline was chosen.
     pub notes: Vec<String>,
+    /// What was checked, as in a comparison.
+    pub scope: Vec<ScopeLine>,
     /// The comparison's page, relative to the server's root. Both are null without a baseline.
     pub link: Option<String>,
     pub comparison: Option<Comparison>,
@@ -54,7 +56,9 @@ pub struct Check {
 pub enum CheckStatus {
     Passed,
     Failed,
-    /// There was nothing to check: no run on a required architecture, or neither verdicts nor a budget.
+    /// Nothing failed, but too much could not be judged to call it a pass.
+    Inconclusive,
+    /// There was nothing to check: no run on a required architecture, or a first run without a budget.
     #[default]
     Skipped,
 }
@@ -79,4 +83,6 @@ pub enum FindingKind {
     Budget,
     /// A benchmark that the baseline has is missing, failed or wrong.
     Coverage,
+    /// Something could not be judged. It never counts as passed.
+    Unjudged,
 }

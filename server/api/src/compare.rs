@@ -214,8 +214,34 @@ pub struct Change {
     pub matched_by: Option<MatchedBy>,
     /// The sides' sizes differ, so neither counts as the faster.
     pub work_may_differ: bool,
+    /// Null where all of the row's time could be compared.
+    #[serde(default)]
+    pub unjudged: Option<Unjudged>,
     /// Such as "launch shapes differ" or "2 more runs a side would settle it".
     pub notes: Vec<String>,
+}
+
+/// Time of a row that no verdict covers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Unjudged {
+    pub cause: UnjudgedCause,
+    /// Of the time of all rows shown, each on its slower side. For a row without any time, its share of the calls.
+    pub share: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum UnjudgedCause {
+    /// A side has no time for the row.
+    UnknownTime,
+    /// A region that only one side has.
+    OneSided,
+    /// The sides' launch shapes, input shapes or problem sizes differ.
+    OtherWork,
+    /// Some calls have no time, and count as the mean of the others.
+    UntimedCalls,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

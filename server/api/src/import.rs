@@ -16,6 +16,8 @@ pub struct ImportOptions {
     pub tag: Vec<String>,
     pub arch: Option<String>,
     pub device: Option<String>,
+    /// `arch` and `device` apply only to runs that have none, and do not overrule the files.
+    pub only_unnamed: bool,
     pub grouping: Grouping,
 }
 

@@ -14,6 +14,19 @@ pub struct Kernel {
     pub source_names: Vec<String>,
     /// Of the run's kernel time, from 0 to 1.
     pub share: Option<f64>,
+    /// Calls on different models of GPU have no common mean or quantiles, so then only calls and total are given.
+    #[serde(flatten)]
+    pub durations: Durations,
+    /// Only in a run on several models of GPU.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_model: Vec<ModelDurations>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ModelDurations {
+    pub arch: Option<String>,
+    pub product: Option<String>,
     #[serde(flatten)]
     pub durations: Durations,
 }

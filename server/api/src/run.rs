@@ -143,10 +143,17 @@ pub struct RunEdit {
 pub struct BulkEdit {
     /// Their ids.
     pub runs: Vec<String>,
+    /// Only for one run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Tags to set; null removes one.
     pub tags: BTreeMap<String, Option<String>>,
-    /// RFC 3339, or a day. Empty text goes back to what the files say.
+    /// RFC 3339, or a day. Empty text goes back to what the files say, here and for the next two.
     pub date: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
 }
 
 /// `GET /runs/{id}`.

@@ -16,5 +16,5 @@ mod testing;
 pub use context::{Context, Limits, Progress};
 pub use error::Error;
 pub use input::Inputs;
-pub use plan::{Grouping, Note, Plan, PlannedRun};
+pub use plan::{Grouping, Note, Plan, PlannedRun, short_hash};
 pub use ranks::RankFolder;

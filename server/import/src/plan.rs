@@ -5,7 +5,7 @@ mod jobs;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use profboard_model::{Run, RunBuilder, Sink, map_on_threads};
+use profboard_model::{ProcessId, Ranks, Run, RunBuilder, Sink, map_on_threads};
 
 use crate::error::Result;
 use crate::input::{Content, InputFile};
@@ -82,6 +82,11 @@ pub struct PlannedRun {
 /// Hex digits in a run id. 64 bits keep links short, and a clash among a million runs below one in thirty million.
 const ID_LENGTH: usize = 16;
 
+/// As long as a run's id.
+pub fn short_hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..ID_LENGTH].to_owned()
+}
+
 impl PlannedRun {
     fn files(&self) -> impl Iterator<Item = &InputFile> {
         self.parts.iter().flat_map(|part| &part.files)
@@ -113,21 +118,47 @@ impl PlannedRun {
         let selections = self.parts.iter().filter_map(|part| part.selection.as_ref());
         digests.extend(selections.map(|selection| *blake3::hash(selection.as_bytes()).as_bytes()));
         digests.sort_unstable();
-        Ok(blake3::hash(digests.as_flattened()).to_hex()[..ID_LENGTH].to_owned())
+        Ok(short_hash(digests.as_flattened()))
     }
 
     pub fn read(&self, sink: &mut dyn Sink) -> Result<Run> {
+        Ok(self.read_parts(sink)?.0)
+    }
+
+    /// Also returns a hash of which rank each file was read as, where there are several. Paths decide that, and so the
+    /// same files can make different jobs.
+    pub fn read_seated(&self, sink: &mut dyn Sink) -> Result<(Run, Option<String>)> {
+        let (run, processes) = self.read_parts(sink)?;
+        if self.parts.len() < 2 {
+            return Ok((run, None));
+        }
+        let ranks = Ranks::new(&run);
+        let mut seats = BTreeSet::new();
+        for (part, processes) in self.parts.iter().zip(processes) {
+            let own: BTreeSet<u32> = processes.into_iter().filter_map(|process| ranks.of(Some(process))).collect();
+            for file in &part.files {
+                let digest = file.digest()?;
+                seats.extend(own.iter().map(|rank| format!("{rank} {digest}\n")));
+            }
+        }
+        Ok((run, Some(short_hash(String::from_iter(seats).as_bytes()))))
+    }
+
+    /// Also returns the processes that each part wrote.
+    fn read_parts(&self, sink: &mut dyn Sink) -> Result<(Run, Vec<BTreeSet<ProcessId>>)> {
         let mut builder = RunBuilder::new(sink);
-        let outcome = self.parts.iter().try_for_each(|part| {
+        let read_part = |part: &Part| {
             builder.place =
                 jobs::rank_folder(part.files.iter()).map(|(_, folder)| folder.process()).unwrap_or_default();
-            (part.read)(&mut builder)
-        });
+            (part.read)(&mut builder)?;
+            Ok(builder.take_recent_processes())
+        };
+        let processes: Result<Vec<_>> = self.parts.iter().map(read_part).collect();
         for file in self.files() {
             let _ = file.report_progress(file.size());
         }
-        outcome?;
-        Ok(builder.finish()?)
+        let processes = processes?;
+        Ok((builder.finish()?, processes))
     }
 
     /// What to report when reading it failed.

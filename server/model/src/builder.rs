@@ -1,5 +1,6 @@
 //! The one way that importers describe a run.
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::mem::{replace, take};
 
@@ -28,6 +29,7 @@ pub struct RunBuilder<'sink> {
     kernels_by_name: FxHashMap<String, KernelId>,
     counters_by_name: FxHashMap<(String, Option<u32>), CounterId>,
     processes: Interned<Process>,
+    recent_processes: BTreeSet<ProcessId>,
     launches: Interned<(Launch, Option<Origin>)>,
     operators: Interned<Operator>,
     lanes: Interned<Lane>,
@@ -54,6 +56,7 @@ impl<'sink> RunBuilder<'sink> {
             kernels_by_name: FxHashMap::default(),
             counters_by_name: FxHashMap::default(),
             processes: Interned::default(),
+            recent_processes: BTreeSet::new(),
             launches: Interned::from_iter([(Launch::default(), None)]),
             operators: Interned::default(),
             lanes: Interned::from_iter([Lane::default()]),
@@ -92,12 +95,14 @@ impl<'sink> RunBuilder<'sink> {
         }
     }
 
-    /// The GPU with this host, number and architecture. Register only those that did work.
+    /// The GPU with this host, number and model. Register only those that did work. [`Self::finish`] renumbers them.
     pub fn device(&mut self, device: Device) -> DeviceId {
         let device = Device { host: device.host.or_else(|| self.place.host.clone()), ..device };
         let devices = &mut self.run.devices;
-        let is_same =
-            |known: &Device| (&known.host, known.number, &known.arch) == (&device.host, device.number, &device.arch);
+        let is_same = |known: &Device| {
+            (&known.host, known.number, &known.arch) == (&device.host, device.number, &device.arch)
+                && known.product.as_ref().zip(device.product.as_ref()).is_none_or(|(known, own)| known == own)
+        };
         let index = devices.iter().position(is_same).unwrap_or_else(|| {
             devices.push(device);
             devices.len() - 1
@@ -110,7 +115,14 @@ impl<'sink> RunBuilder<'sink> {
         if process.host.is_none() && process.rank == self.place.rank {
             process.host.clone_from(&self.place.host);
         }
-        ProcessId(intern(&mut self.processes, process))
+        let id = ProcessId(intern(&mut self.processes, process));
+        self.recent_processes.insert(id);
+        id
+    }
+
+    /// The processes that were named since this was last asked.
+    pub fn take_recent_processes(&mut self) -> BTreeSet<ProcessId> {
+        take(&mut self.recent_processes)
     }
 
     pub fn launch(&mut self, launch: Launch) -> LaunchId {
@@ -216,7 +228,7 @@ impl<'sink> RunBuilder<'sink> {
             self.warn(format!("{file}: {count} {rows} left out: {cause}."));
         }
         let (launches, origins) = self.launches.into_iter().unzip();
-        Ok(Run {
+        let mut run = Run {
             processes: self.processes.into_iter().collect(),
             launches,
             origins: if self.operators.is_empty() { Vec::new() } else { origins },
@@ -224,7 +236,9 @@ impl<'sink> RunBuilder<'sink> {
             lanes: self.lanes.into_iter().collect(),
             labels: self.labels.into_iter().collect(),
             ..self.run
-        })
+        };
+        run.settle();
+        Ok(run)
     }
 
     fn flush_dispatches(&mut self) -> Result<(), SinkError> {

@@ -12,6 +12,9 @@ pub struct Device {
     pub host: Option<String>,
     /// The number that the profiler gave this GPU. With `host` it tells GPUs apart.
     pub number: Option<i64>,
+    /// The rank that it belongs to, where several ranks each have a GPU of their own under this number.
+    #[serde(default)]
+    pub rank: Option<u32>,
     pub arch: Option<Arch>,
     /// The model, such as `AMD Instinct MI300X`. Placeholders like `AMD Radeon Graphics` are left out.
     pub product: Option<String>,

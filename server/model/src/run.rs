@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Benchmark, Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, LoopSeries, Operator,
-    Origin, Placed, Process, Region, RegionAttribute, SkipList, SpanTotal,
+    Origin, Placed, Process, ProcessId, Region, RegionAttribute, SkipList, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -52,8 +52,32 @@ pub struct Run {
 }
 
 impl Run {
+    /// Raise it whenever [`Self::settle`] changes. Runs that were stored under a lower one are settled again.
+    pub const EDITION: u32 = 1;
+
     pub fn origin(&self, launch: LaunchId) -> Option<Origin> {
         *self.origins.get(launch.index())?
+    }
+
+    /// Applies the rules that hold for every format. Applying them again changes nothing.
+    pub fn settle(&mut self) {
+        crate::secrets::mask_run(self);
+        crate::device_order::settle(self);
+    }
+}
+
+/// Each process's rank. If none has one they are counted from 0, unless they are only replays of one another.
+pub struct Ranks(pub Vec<Option<u32>>);
+
+impl Ranks {
+    pub fn new(run: &Run) -> Self {
+        let is_counted =
+            run.processes.len() > 1 && !run.replayed && run.processes.iter().all(|process| process.rank.is_none());
+        Self((0..).zip(&run.processes).map(|(at, process)| process.rank.or(is_counted.then_some(at))).collect())
+    }
+
+    pub fn of(&self, process: Option<ProcessId>) -> Option<u32> {
+        *self.0.get(process?.index())?
     }
 }
 

@@ -49,6 +49,9 @@ pub struct Stats {
     pub max_ns: Option<i64>,
     /// The standard error of the median of ln(duration), from five consecutive batches.
     pub log_error: Option<f64>,
+    /// Only in a comparison, which counts a call without a time as the mean of the others: their part of the total.
+    #[serde(skip)]
+    pub estimated_ns: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::Outcome;
 use super::output::Format;
-use super::target::DataFolder;
+use super::target::{DataFolder, upgraded};
 
-/// Copy the whole store to one new file; safe while a server runs
+/// Copy the whole store to one new file, and check the copy; safe while a server runs
 #[derive(clap::Args)]
 pub struct Backup {
     file: PathBuf,
@@ -40,7 +40,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let store = Store::restore(&self.file, &data.path()?)?;
+        let store = upgraded(Store::restore(&self.file, &data.path()?)?)?;
         store.purge()?;
         let runs = store.runs()?.iter().filter(|run| run.deleted_at.is_none()).count() as u64;
         let folder = store.folder().to_string_lossy();

@@ -11,11 +11,12 @@ use super::sides::{self, RowArgs, SourceArgs};
 use super::target::DataFolder;
 use super::{Outcome, compare};
 use crate::operations::check;
-use crate::report::{junit, markdown};
+use crate::report::{self, junit, markdown};
 
 const FAILED_GATE: u8 = 3;
+const CANNOT_TELL: u8 = 4;
 
-/// Exit 3 on a confirmed regression, a broken budget or a lost benchmark
+/// Exit 3 on a confirmed regression, a broken budget or a lost benchmark, and 4 if too much cannot be judged
 ///
 /// Sides are given as for `compare`. Without BASE, the baseline is the recent runs of the candidate's project (its
 /// tag `project`) on the same GPU.
@@ -88,7 +89,11 @@ impl Args {
         sides::write(self.junit.as_ref(), || junit::check(&check))?;
         self.format.print(&check, |check| readable(check, self.top))?;
         address.iter().for_each(|address| output::note(address));
-        Ok(if check.status == CheckStatus::Failed { ExitCode::from(FAILED_GATE) } else { ExitCode::SUCCESS })
+        Ok(match check.status {
+            CheckStatus::Failed => FAILED_GATE.into(),
+            CheckStatus::Inconclusive => CANNOT_TELL.into(),
+            CheckStatus::Passed | CheckStatus::Skipped => ExitCode::SUCCESS,
+        })
     }
 }
 
@@ -103,6 +108,7 @@ fn readable(check: &Check, top: usize) -> String {
     let failures =
         check.findings.iter().filter(|finding| !finding.passed).map(|finding| format!("  {}", finding.message));
     let lines = [check.headline.clone()].into_iter().chain(failures).chain(check.notes.iter().cloned());
+    let lines = lines.chain((!check.scope.is_empty()).then(|| report::scope(&check.scope)));
     let mut lines: Vec<String> = lines.map(|line| output::clean(&line)).collect();
     if let Some(comparison) = &check.comparison {
         lines.extend([String::new(), compare::row_table(comparison, 0, top)]);

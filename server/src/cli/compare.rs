@@ -112,7 +112,7 @@ pub fn warnings(comparison: &Comparison) -> impl Iterator<Item = String> {
 }
 
 fn readable(comparison: &Comparison, top: usize) -> String {
-    let mut lines = vec![output::clean(&report::title(comparison))];
+    let mut lines = vec![output::clean(&report::title(comparison)), output::clean(&report::scope(&comparison.scope))];
     for (candidate, (headline, outcome)) in report::headlines(comparison).iter().zip(&comparison.outcomes).enumerate() {
         let steps =
             outcome.waterfall.iter().map(|step| format!("{} {}", step.label, format::change(step.change_ns as f64)));

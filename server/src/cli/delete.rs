@@ -4,13 +4,14 @@ use profboard_store::DELETION_GRACE_SECONDS;
 
 use super::Outcome;
 use super::output::{self, Format};
-use super::target::{DataFolder, TargetArgs};
+use super::target::{DataFolder, Target, TargetArgs};
 use crate::operations::edit;
+use crate::operations::runs::Purpose;
 
 /// Delete runs; `undelete` brings them back within seven days
 #[derive(clap::Args)]
 pub struct Delete {
-    /// Ids, unique id prefixes or unique names
+    /// Ids, unique names, or the first 4 characters or more of an id (6 with --purge)
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
     /// Remove them for good, and give their disk space back now
@@ -24,16 +25,19 @@ pub struct Delete {
 
 impl Delete {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let target = self.target.open_to_write(data)?;
+        let target = self.target.open_to_delete(data)?;
         // One wrong name stops the command before anything is deleted.
-        let mut ids = self.runs.iter().map(|run| target.run_id(run)).collect::<Result<Vec<_>>>()?;
+        let mut ids =
+            self.runs.iter().map(|run| target.resolve(run, edit::deleting(self.purge))).collect::<Result<Vec<_>>>()?;
         ids.sort();
         ids.dedup();
-        let delete = |id: &String| {
-            let route = format!("runs/{id}?purge={}", self.purge);
-            target.call("DELETE", &route, |store| edit::delete(store, id, self.purge))
+        let deleted = match &target {
+            Target::Local(store) => edit::delete(store, &ids, self.purge)?,
+            Target::Remote(remote) => {
+                let delete = |id| remote.call("DELETE", &format!("runs/{id}?purge={}", self.purge));
+                ids.iter().map(delete).collect::<Result<_>>()?
+            }
         };
-        let deleted = ids.iter().map(delete).collect::<Result<Vec<_>>>()?;
         let days = DELETION_GRACE_SECONDS / (24 * 60 * 60);
         self.format.print(&deleted, |runs| match self.purge {
             true => lines("Removed", runs),
@@ -58,7 +62,7 @@ impl Undelete {
     pub fn run(self, data: &DataFolder) -> Outcome {
         let target = self.target.open(data)?;
         let undelete = |run: &String| {
-            let id = target.resolve(run, true)?;
+            let id = target.resolve(run, Purpose::Restore)?;
             target.call("POST", &format!("runs/{id}/restore"), |store| edit::undelete(store, &id))
         };
         let restored = self.runs.iter().map(undelete).collect::<Result<Vec<_>>>()?;

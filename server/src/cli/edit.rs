@@ -4,14 +4,18 @@ use super::output::Format;
 use super::target::{DataFolder, Target, TargetArgs};
 use super::{Outcome, runs};
 use crate::operations::edit;
+use crate::operations::runs::Purpose;
 
-/// Change the tags or the date of runs
+/// Change the name, the tags, the date or the GPU of runs
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
 pub struct Args {
     /// A run's id or name
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
+    /// A new name, for one run
+    #[arg(long, group = "change")]
+    name: Option<String>,
     /// Set this tag; may be repeated
     #[arg(long, group = "change", value_name = "KEY=VALUE", value_parser = edit::tag)]
     tag: Vec<(String, String)>,
@@ -21,6 +25,12 @@ pub struct Args {
     /// When the application ran, such as 2026-03-01; empty for what the files say
     #[arg(long, group = "change")]
     date: Option<String>,
+    /// The GPU's architecture, such as gfx936; empty for what the files say
+    #[arg(long, group = "change")]
+    arch: Option<String>,
+    /// The GPU's model, such as BW1000; empty for what the files say
+    #[arg(long, group = "change")]
+    device: Option<String>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -32,9 +42,12 @@ impl Args {
         let target = self.target.open_to_write(data)?;
         let removed = self.untag.into_iter().map(|key| (key, None));
         let change = api::BulkEdit {
-            runs: self.runs.iter().map(|run| target.run_id(run)).collect::<Result<_, _>>()?,
+            runs: self.runs.iter().map(|run| target.resolve(run, Purpose::Change)).collect::<Result<_, _>>()?,
             tags: removed.chain(self.tag.into_iter().map(|(key, value)| (key, Some(value)))).collect(),
+            name: self.name,
             date: self.date,
+            arch: self.arch,
+            device: self.device,
         };
         let edited = match &target {
             Target::Local(store) => edit::edit_many(store, &change)?,

@@ -46,7 +46,7 @@ pub struct LabelArgs {
     #[arg(long)]
     arch: Option<Arch>,
     /// The GPU's model, such as "BW200", for files that do not say
-    #[arg(long)]
+    #[arg(long, value_parser = edit::model)]
     device: Option<String>,
 }
 
@@ -58,6 +58,7 @@ impl LabelArgs {
             tag: self.tag.clone(),
             arch: self.arch.clone().map(String::from),
             device: self.device.clone(),
+            only_unnamed: false,
             grouping,
         }
     }
@@ -137,11 +138,12 @@ pub fn describe_runs(imported: &[api::Run]) -> String {
     lines.join("\n")
 }
 
-/// Says on stderr what was assumed, what was skipped and what failed.
+/// Says on stderr what was stored already, what was assumed, what was skipped and what failed.
 pub fn note_files(report: &api::ImportReport) {
     let note = |kind: &str, path: &str, text: &str| {
         output::note(&output::clean(&format!("{kind}: {path}{}{text}", if path.is_empty() { "" } else { ": " })));
     };
+    report.known.iter().for_each(|known| note("known", &known.name, &known.note));
     report.assumptions.iter().for_each(|assumed| note("assumed", &assumed.path, &assumed.assumption));
     if !report.assumptions.is_empty() {
         output::note("To group the files otherwise, give --one-run or --separate.");

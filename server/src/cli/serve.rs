@@ -35,10 +35,10 @@ pub struct Args {
     /// Do not open a browser
     #[arg(long)]
     no_open: bool,
-    /// Ask for a sign-in on a loopback address too: on a shared machine, or behind a proxy
+    /// Ask everyone for a sign-in. Without it, only the user who starts the server gets in without a token
     #[arg(long)]
     auth: bool,
-    /// The address that people reach the server at. It sets copied links, the allowed host and a path prefix
+    /// The address that people reach the server at. It sets copied links, the allowed host and a path prefix, and implies --auth
     #[arg(long, value_name = "URL", value_parser = http::parse_base_url)]
     public_url: Option<Url>,
     /// Import the results that appear in this folder, once they are finished; may be repeated
@@ -78,7 +78,7 @@ impl Args {
         let watchers = self.watch.iter().map(watch).collect::<Result<_, _>>()?;
         let listener = self.bind()?;
         let address = Address::new(listener.local_addr()?, self.public_url.clone());
-        let needs_sign_in = self.auth || !listener.local_addr()?.ip().is_loopback();
+        let needs_sign_in = self.auth || self.public_url.is_some() || !listener.local_addr()?.ip().is_loopback();
 
         if self.demo {
             note_report(&demo::load(&store)?);
@@ -92,9 +92,6 @@ impl Args {
                 [only] => page = api::link::run(&only.id),
                 _ => {}
             }
-        }
-        if self.public_url.is_some() && !needs_sign_in {
-            tracing::warn!("anyone whom the proxy lets through can read and change runs; --auth asks for a sign-in");
         }
 
         let mut greeting = format!("profboard is serving at {}", address.local_url().trim_end_matches('/'));

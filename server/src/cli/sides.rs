@@ -56,7 +56,7 @@ pub struct SourceArgs {
     #[arg(long)]
     arch: Option<Arch>,
     /// The GPU's model, for folders whose files do not say
-    #[arg(long)]
+    #[arg(long, value_parser = edit::model)]
     device: Option<String>,
     #[command(flatten)]
     target: TargetArgs,
@@ -80,6 +80,7 @@ impl SourceArgs {
             tag: if is_candidate { self.tag.clone() } else { Vec::new() },
             arch: self.arch.clone().map(String::from),
             device: self.device.clone(),
+            only_unnamed: true,
             ..api::ImportOptions::default()
         };
         let report = match target {

@@ -10,7 +10,8 @@ use url::Url;
 
 use super::output;
 use super::remote::Remote;
-use crate::operations::{self, runs};
+use crate::operations::runs::{self, Named, Purpose};
+use crate::operations::{self, upgrade};
 
 #[derive(clap::Args)]
 pub struct DataFolder {
@@ -31,12 +32,17 @@ impl DataFolder {
     }
 
     pub fn open(&self) -> Result<Store> {
-        Ok(Store::open(&self.path()?)?)
+        upgraded(Store::open(&self.path()?)?)
     }
 
     /// For a command that writes: it also clears what dead imports and expired deletions left.
     pub fn open_to_write(&self) -> Result<Store> {
-        let store = self.open()?;
+        upgraded(self.open_to_delete()?)
+    }
+
+    /// It upgrades no run, since that takes the room which deleting is to make.
+    fn open_to_delete(&self) -> Result<Store> {
+        let store = Store::open(&self.path()?)?;
         if let Journal::Rollback { file_system } = store.journal() {
             output::note(&format!(
                 "The store is on {file_system}, so it uses a rollback journal: readers and writers take turns. \
@@ -48,6 +54,12 @@ impl DataFolder {
         }
         Ok(store)
     }
+}
+
+pub fn upgraded(store: Store) -> Result<Store> {
+    let damaged = upgrade::upgrade(&store).context("the runs of an earlier version cannot be upgraded")?;
+    damaged.iter().for_each(|damage| output::note(&format!("warning: {damage}")));
+    Ok(store)
 }
 
 #[derive(clap::Args)]
@@ -67,6 +79,10 @@ impl TargetArgs {
 
     pub fn open_to_write(&self, data: &DataFolder) -> Result<Target> {
         self.remote().unwrap_or_else(|| data.open_to_write().map(Target::Local))
+    }
+
+    pub fn open_to_delete(&self, data: &DataFolder) -> Result<Target> {
+        self.remote().unwrap_or_else(|| data.open_to_delete().map(Target::Local))
     }
 
     pub fn server(&self) -> Option<&Url> {
@@ -108,25 +124,23 @@ impl Target {
 
     /// The id of the run that `text` names: an id, a unique name or a unique id prefix.
     pub fn run_id(&self, text: &str) -> Result<String> {
-        self.resolve(text, false)
+        self.resolve(text, Purpose::Read)
     }
 
-    /// Like [`Self::run_id`], looking among the deleted runs first or last.
-    pub fn resolve(&self, text: &str, deleted_first: bool) -> Result<String> {
+    pub fn resolve(&self, text: &str, purpose: Purpose) -> Result<String> {
         let remote = match self {
-            Self::Local(store) if store.run(text)?.is_some() => return Ok(text.to_owned()),
-            Self::Local(store) => return Ok(runs::resolve(store, text, deleted_first)?),
+            Self::Local(store) => return Ok(runs::resolve(store, text, purpose)?),
             Self::Remote(remote) => remote,
         };
         // Names hold slashes, which proxies decode in a path, so the choice is made here.
-        for deleted in [deleted_first, !deleted_first] {
+        let search = |deleted| {
             let query = api::link::query(&api::RunQuery { q: Some(text.to_owned()), deleted, ..Default::default() });
-            let found: api::Page<api::Run> = remote.call("GET", &format!("runs?{query}"))?;
-            let names: Vec<_> = found.items.iter().map(|run| (run.id.as_str(), run.name.as_str())).collect();
-            if let Some(id) = runs::pick(&names, text)? {
-                return Ok(id);
-            }
-        }
-        Err(runs::not_found(text).into())
+            remote.call::<api::Page<api::Run>>("GET", &format!("runs?{query}")).map(|page| (page.items, deleted))
+        };
+        let found = [search(false)?, search(true)?];
+        let named = found.iter().flat_map(|(runs, is_deleted)| {
+            runs.iter().map(|run| Named { id: &run.id, name: &run.name, is_deleted: *is_deleted })
+        });
+        Ok(runs::pick(&named.collect::<Vec<_>>(), text, purpose)?)
     }
 }

@@ -64,11 +64,10 @@ impl Address {
         }
     }
 
-    /// Keeps out most names that an attacker could point at this server (DNS rebinding). A machine seldom knows its
-    /// domain, so beyond loopback its own name passes under any domain, an attacker's included.
+    /// Keeps out the names that an attacker could point at this server (DNS rebinding).
     pub fn goes_by(&self, host: &str) -> bool {
         let host = host.to_ascii_lowercase();
-        let is_machine = |machine: &String| machine.split('.').next() == host.split('.').next();
+        let is_machine = |machine: &String| *machine == host || machine.split('.').next() == Some(&host);
         is_loopback(&host)
             || self.public.as_ref().is_some_and(|url| url.host_str() == Some(&host))
             || !self.bound.ip().is_loopback() && ip_address(&host).is_some()

@@ -1,7 +1,8 @@
 //! Who may call what. It goes by path and method alone, so a new route is protected without doing anything.
 
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{AUTHORIZATION, COOKIE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -10,27 +11,26 @@ use cookie::{Cookie, SameSite};
 use profboard_store::Token;
 
 use super::error::Refusal;
+use super::peer::Peer;
 use super::{API, App, is_api, only_reads};
 use crate::operations::tokens;
 
-/// In the extensions of a request, and of its response. `None` on a server that needs no sign-in.
+/// In the extensions of a request, and of its response. `None` for the server's own user, where no sign-in is asked for.
 #[derive(Clone)]
 pub struct Caller(pub Option<Token>);
 
-pub async fn authorize(State(app): State<App>, mut request: Request, next: Next) -> Result<Response, Refusal> {
-    let (method, path) = (request.method().clone(), request.uri().path());
+pub async fn authorize(State(app): State<App>, request: Request, next: Next) -> Result<Response, Refusal> {
+    let (mut head, body) = request.into_parts();
+    let (method, path) = (head.method.clone(), head.uri.path());
     let is_session = path.strip_prefix(API) == Some("/session");
     let is_open = !is_api(path)
         || is_session && method == Method::POST
         || path.strip_prefix(API) == Some("/health") && only_reads(&method);
-    let mut caller = Caller(None);
-    if app.config.needs_sign_in && !is_open {
-        caller = Caller(Some(identify(&app, request.headers()).await?));
-    }
+    let caller = if is_open { Caller(None) } else { identify(&app, &head).await? };
     let may_call = only_reads(&method) || is_session || caller.0.as_ref().is_none_or(|token| token.can_edit);
-    request.extensions_mut().insert(caller.clone());
+    head.extensions.insert(caller.clone());
     let mut response = match may_call {
-        true => next.run(request).await,
+        true => next.run(Request::from_parts(head, body)).await,
         false => {
             Refusal::new(StatusCode::FORBIDDEN, "this token can only view; changes need an editor's").into_response()
         }
@@ -39,7 +39,19 @@ pub async fn authorize(State(app): State<App>, mut request: Request, next: Next)
     Ok(response)
 }
 
-async fn identify(app: &App, headers: &HeaderMap) -> Result<Token, Refusal> {
+/// Other users of a shared machine reach a loopback address too, so only the server's own needs no token.
+pub async fn needs_token(app: &App, peer: Option<&ConnectInfo<Peer>>) -> bool {
+    match peer {
+        Some(peer) if !app.config.needs_sign_in => !peer.is_own_user().await,
+        _ => true,
+    }
+}
+
+pub async fn identify(app: &App, request: &Parts) -> Result<Caller, Refusal> {
+    if !needs_token(app, request.extensions.get()).await {
+        return Ok(Caller(None));
+    }
+    let headers = &request.headers;
     let authorization = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     // A proxy in front may use the header for a scheme of its own.
     let bearer =
@@ -50,11 +62,14 @@ async fn identify(app: &App, headers: &HeaderMap) -> Result<Token, Refusal> {
             app.run(move |store| tokens::find_by_session(store, &secret)).await?,
             "the session has ended; sign in again",
         ),
-        (None, None) => (None, "sign in, or send a token as 'Authorization: Bearer TOKEN'"),
+        (None, None) if app.config.needs_sign_in => (None, "sign in, or send a token as 'Authorization: Bearer TOKEN'"),
+        (None, None) => (None, OTHER_USER),
     };
-    token.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, cause))
+    token.map(|token| Caller(Some(token))).ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, cause))
 }
 
+const OTHER_USER: &str = "only the user who started this server gets in without a token; \
+    sign in with one that they make with `profboard token create NAME`";
 pub const UNKNOWN_TOKEN: &str = "the token is wrong, or has been revoked";
 
 /// Browsers share cookies between the ports of a host, so each store names its own.

@@ -4,13 +4,13 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::serve::ListenerExt;
 use profboard_store::Store;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
+use super::peer::Peer;
 use super::{App, Config, log};
 use crate::operations::watch::Watcher;
 
@@ -32,13 +32,13 @@ pub fn serve(
     let outcome = runtime.block_on(async {
         let mut signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let listener = tokio::net::TcpListener::from_std(listener)?;
         let app = App::new(store, config);
         let mut background: Vec<_> = watchers.into_iter().map(|watcher| tokio::spawn(watch(watcher))).collect();
         background.push(tokio::spawn(purge(app.store.clone())));
         let (stop, stopped) = oneshot::channel::<()>();
-        let server =
-            axum::serve(listener, app.clone().into_router()).with_graceful_shutdown(async { drop(stopped.await) });
+        let service = app.clone().into_router().into_make_service_with_connect_info::<Peer>();
+        let server = axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
         let server = tokio::spawn(server.into_future());
         on_ready()?;
 

@@ -8,6 +8,7 @@ mod guard;
 mod jobs;
 mod lifecycle;
 mod log;
+mod peer;
 mod routes;
 mod site;
 mod upload;
@@ -37,6 +38,7 @@ const MAX_OPERATIONS: usize = 16;
 
 pub struct Config {
     pub address: Address,
+    /// Even from the server's own user. Anyone else always needs a token.
     pub needs_sign_in: bool,
     pub limits: Limits,
     pub max_upload: u64,
@@ -113,7 +115,8 @@ async fn page(State(app): State<App>, request: Request) -> Response {
     if !only_reads(&request.method) {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
-    let link = request.uri.path_and_query().map(ToString::to_string).filter(|_| !app.config.needs_sign_in);
+    let may_read = !site::is_asset(request.uri.path()) && auth::identify(&app, &request).await.is_ok();
+    let link = request.uri.path_and_query().map(ToString::to_string).filter(|_| may_read);
     let preview = match link {
         Some(link) => app.run(move |store| Ok(operations::previews::preview(store, &link))).await.unwrap_or_default(),
         None => None,

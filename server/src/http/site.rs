@@ -1,4 +1,4 @@
-//! Serves the embedded frontend. It needs no sign-in, so it holds data only on a server that needs none.
+//! Serves the embedded frontend. It needs no sign-in, so a page holds data only for a caller who may read runs.
 
 use std::borrow::Cow;
 
@@ -22,10 +22,19 @@ struct Public;
 #[folder = "../style"]
 struct Style;
 
+pub fn is_asset(path: &str) -> bool {
+    asset_name(path).is_some()
+}
+
+fn asset_name(path: &str) -> Option<&str> {
+    let (_version, name) = path.trim_start_matches('/').strip_prefix("assets/")?.split_once('/')?;
+    Some(name)
+}
+
 /// Answers for `path`, which has had the server's `prefix` taken off. Every path but an asset's is a page.
 pub fn respond(path: &str, prefix: &str, preview: Option<&Preview>, request_headers: &HeaderMap) -> Response {
-    match path.trim_start_matches('/').strip_prefix("assets/").and_then(|rest| rest.split_once('/')) {
-        Some((_version, name)) => asset(name, request_headers),
+    match asset_name(path) {
+        Some(name) => asset(name, request_headers),
         None => page(prefix, preview),
     }
 }

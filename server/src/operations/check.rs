@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use profboard_analysis::compare::{self, Profile, gpu_label, same_gpus};
-use profboard_analysis::gate::{self, Budget};
+use profboard_analysis::gate::{self, Baseline, Budget};
 use profboard_api::{self as api, CheckQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, PROJECT_TAG, format};
 use profboard_model::{Arch, Run};
 use profboard_store::{RunRecord, Store};
@@ -19,7 +19,8 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
     let budget = Budget::parse(query.budget.as_deref().unwrap_or_default())
         .map_err(|error| Error::Invalid(format!("the budget is not valid: {error}")))?;
     let skipped = super::benchmarks::skip_list(query.skip.as_deref())?;
-    let mut choice = Choice { store, query, required: required_architectures(query)?, notes: Vec::new() };
+    let mut choice =
+        Choice { store, query, required: required_architectures(query)?, notes: Vec::new(), has_passed_over: false };
     let candidate = choice.on_required_architectures(sides::resolve(store, &query.candidate)?);
     if candidate.is_empty() {
         let headline = "Skipped: the candidate is not on a required architecture.".to_owned();
@@ -43,7 +44,12 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
         return Err(Error::Invalid(format!("no {} is left to check", comparison.subject.noun())));
     }
     let link = (!base.is_empty()).then(|| super::compare::link(&view, &comparison));
-    let check = gate::check(comparison, (&sides, &view), !base.is_empty(), &budget, coverage)?;
+    let baseline = match (base.is_empty(), choice.has_passed_over) {
+        (false, _) => Baseline::Found,
+        (true, false) => Baseline::NotDue,
+        (true, true) => Baseline::Unfit,
+    };
+    let check = gate::check(comparison, (&sides, &view), baseline, &budget, coverage)?;
     Ok(api::Check { notes: choice.notes, link, ..check })
 }
 
@@ -87,6 +93,8 @@ struct Choice<'a> {
     query: &'a CheckQuery,
     required: Vec<Arch>,
     notes: Vec<String>,
+    /// Whether the candidate's project has earlier runs that do not fit as its baseline.
+    has_passed_over: bool,
 }
 
 impl Choice<'_> {
@@ -123,6 +131,7 @@ impl Choice<'_> {
         records.drain(..restart.max(records.len().saturating_sub(recent)));
         if candidate.iter().any(|record| record.tags.contains_key(NEW_BASELINE_TAG)) {
             self.notes.push("The candidate starts a new baseline, so earlier runs do not count.".to_owned());
+            self.has_passed_over = false;
             return Ok(Vec::new());
         }
         self.notes.push(match records.len() {
@@ -134,7 +143,7 @@ impl Choice<'_> {
     }
 
     /// Oldest first, and a description of them.
-    fn earlier_runs(&self, candidate: &Records) -> Result<(Records, String)> {
+    fn earlier_runs(&mut self, candidate: &Records) -> Result<(Records, String)> {
         let (first, own) = (&candidate[0], outline(&candidate[0]));
         let project = first.tags.get(PROJECT_TAG);
         let all = sides::history(self.store, api::RunQuery::default())?;
@@ -151,16 +160,13 @@ impl Choice<'_> {
                 && record.kernels.is_some() == first.kernels.is_some()
                 && (record.format == api::BENCHMARK_FORMAT) == (first.format == api::BENCHMARK_FORMAT)
         };
-        let chosen =
-            earlier.filter(|record| record.tags.get(PROJECT_TAG) == project && among.contains(record.id.as_str()));
+        let of_project: Records = earlier
+            .filter(|record| record.tags.get(PROJECT_TAG) == project && !record.tags.contains_key(EXCLUDED_TAG))
+            .collect();
+        self.has_passed_over = !of_project.is_empty();
         let mut records = Vec::new();
         let own_traits = self.traits(first)?;
-        for record in chosen
-            .filter(|record| !record.tags.contains_key(EXCLUDED_TAG))
-            .filter(is_alike)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
+        for record in of_project.into_iter().rev().filter(|record| among.contains(record.id.as_str())).filter(is_alike)
         {
             let (has_counters, names) = self.traits(&record)?;
             // Without a project to go by, only its kernels tell that a run is of the same program.

@@ -46,6 +46,7 @@ pub fn load(store: &Store) -> Result<api::ImportReport> {
         let report = load_sample(store, sample)?;
         all.runs.extend(report.runs);
         all.failed.extend(report.failed);
+        all.known.extend(report.known);
     }
     save_tour(store, &all.runs)?;
     Ok(all)

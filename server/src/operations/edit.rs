@@ -6,38 +6,54 @@ use profboard_api as api;
 use profboard_model::Arch;
 use profboard_store::{RunEdit, Store};
 
+use super::runs::Purpose;
 use super::{Error, Result, runs};
 
 /// Every list of runs carries these, so they stay short.
 const MAX_LABEL_BYTES: usize = 1000;
 const MAX_NOTES_BYTES: usize = 100_000;
 
+/// The id of a run that is not deleted.
+fn editable(store: &Store, run: &str) -> Result<String> {
+    Ok(runs::open(store, &runs::resolve(store, run, Purpose::Change)?)?.record().id.clone())
+}
+
 pub fn edit(store: &Store, run: &str, edit: &api::RunEdit) -> Result<api::Run> {
     let edit = checked(edit)?;
-    let id = runs::open(store, run)?.record().id.clone();
-    Ok(runs::describe(&store.edit_run(&id, &edit)?.ok_or_else(|| runs::not_found(run))?))
+    Ok(runs::describe(&store.edit_run(&editable(store, run)?, &edit)?.ok_or_else(|| runs::not_found(run))?))
 }
 
 /// Changes nothing unless every run is there and the change is valid.
 pub fn edit_many(store: &Store, change: &api::BulkEdit) -> Result<Vec<api::Run>> {
-    let ids: Vec<String> =
-        change.runs.iter().map(|run| Ok(runs::open(store, run)?.record().id.clone())).collect::<Result<_>>()?;
-    let change = api::RunEdit { tags: change.tags.clone(), date: change.date.clone(), ..api::RunEdit::default() };
+    let api::BulkEdit { runs, name, tags, date, arch, device } = change.clone();
+    let ids: Vec<String> = runs.iter().map(|run| editable(store, run)).collect::<Result<_>>()?;
+    if name.is_some() && ids.len() > 1 {
+        return Err(Error::invalid("a name can be given to only one run at a time"));
+    }
+    let change = api::RunEdit { name, tags, date, arch, device, ..api::RunEdit::default() };
     ids.iter().map(|id| edit(store, id, &change)).collect()
 }
 
-/// Hides the run for the grace period, or with `purge` removes it for good at once.
-pub fn delete(store: &Store, run: &str, purge: bool) -> Result<api::Run> {
-    let id = runs::resolve(store, run, false)?;
-    let record = store.set_deleted(&id, true)?.ok_or_else(|| runs::not_found(run))?;
+pub fn deleting(purge: bool) -> Purpose {
+    if purge { Purpose::Purge } else { Purpose::Change }
+}
+
+/// Hides the runs for the grace period, or with `purge` removes them for good at once.
+pub fn delete(store: &Store, runs: &[String], purge: bool) -> Result<Vec<api::Run>> {
+    let ids: Vec<String> = runs.iter().map(|run| runs::resolve(store, run, deleting(purge))).collect::<Result<_>>()?;
+    let describe = |id: &String| {
+        let record = if purge { store.run(id) } else { store.set_deleted(id, true) };
+        Ok(runs::describe(&record?.ok_or_else(|| runs::not_found(id))?))
+    };
+    let deleted = ids.iter().map(describe).collect::<Result<_>>()?;
     if purge {
-        store.purge_run(&id)?;
+        store.purge_runs(&ids)?;
     }
-    Ok(runs::describe(&record))
+    Ok(deleted)
 }
 
 pub fn undelete(store: &Store, run: &str) -> Result<api::Run> {
-    let id = runs::resolve(store, run, true)?;
+    let id = runs::resolve(store, run, Purpose::Restore)?;
     Ok(runs::describe(&store.set_deleted(&id, false)?.ok_or_else(|| runs::not_found(run))?))
 }
 
@@ -63,9 +79,19 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         date: correction(&edit.date, date)?,
         tags: edit.tags.iter().map(tag).collect::<Result<_>>()?,
         arch: correction(&edit.arch, |text| text.parse::<Arch>().map_err(Error::invalid))?,
-        product: correction(&edit.device, |text| label("a device's name", text))?,
+        product: correction(&edit.device, model)?,
         facts: edit.facts.iter().map(fact).collect::<Result<_>>()?,
     })
+}
+
+/// Other commands take a GPU's index as `--device`, so a small number is a slip.
+pub fn model(text: &str) -> Result<String> {
+    match text.trim().parse::<u8>() {
+        Ok(index) => Err(Error::Invalid(format!(
+            "'{index}' is not a GPU model, as MI300X is. `compare` takes a GPU's number as --device-index"
+        ))),
+        Err(_) => label("a device's name", text),
+    }
 }
 
 /// Empty text takes a correction back.

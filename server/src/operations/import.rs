@@ -12,16 +12,18 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, WORTH_A_THREAD_BYTES, joined, worker_threads};
-use profboard_store::{DatasetWriter, Finished, RunEdit, Scratch, Store};
+use profboard_model::{Run, Summary, WORTH_A_THREAD_BYTES, joined, worker_threads};
+use profboard_store::{DatasetWriter, RunEdit, Scratch, Store};
 
-use super::publisher::Publisher;
-use super::{Result, edit, timeline};
+use super::publisher::{Publisher, ReadRun};
+use super::{Result, edit, seating, timeline};
 
 /// What the user said about an import, checked.
 #[derive(Default)]
 pub struct Options {
     pub edit: RunEdit,
+    /// The edit's GPU applies only where the files name none.
+    pub only_unnamed: bool,
     pub grouping: Grouping,
 }
 
@@ -36,7 +38,7 @@ impl Options {
             device: given(&options.device),
             ..api::RunEdit::default()
         })?;
-        Ok(Self { edit, grouping: grouping(options.grouping) })
+        Ok(Self { edit, only_unnamed: options.only_unnamed, grouping: grouping(options.grouping) })
     }
 }
 
@@ -89,7 +91,7 @@ impl Import {
     }
 
     pub fn files(&self, files: Vec<(String, PathBuf)>, options: &Options) -> api::ImportReport {
-        self.publish(self.plan_files(files, options.grouping), &options.edit, || true)
+        self.publish(self.plan_files(files, options.grouping), options, || true)
     }
 
     /// Imports files and folders of this machine.
@@ -106,14 +108,14 @@ impl Import {
             inputs.add_paths(paths);
             inputs.plan(options.grouping)
         };
-        self.publish(plan, &options.edit, || true)
+        self.publish(plan, options, || true)
     }
 
     /// Reads several runs at once and publishes them in the plan's order, for as long as `is_still_valid`.
-    pub fn publish(&self, mut plan: Plan, edit: &RunEdit, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
+    pub fn publish(&self, mut plan: Plan, options: &Options, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
         let planned = take(&mut plan.runs);
         let readers = worker_threads().min(planned.len());
-        let mut publisher = Publisher::new(&self.store, edit, planned.len(), plan);
+        let mut publisher = Publisher::new(&self.store, options, planned.len(), plan);
         thread::scope(|scope| {
             let start_reader = |first: usize| {
                 let (sender, receiver) = sync_channel(1);
@@ -134,36 +136,32 @@ impl Import {
                     Some(_) if !is_still_valid() => {
                         return publisher.fail(failure(run, "the files changed while they were read"));
                     }
-                    Some(Ok((id, dataset))) => publisher.add(run, id, dataset),
+                    Some(Ok(read)) => publisher.add(run, read),
                     Some(Err(failure)) => publisher.fail(failure),
                 }
             }
         });
-        let (published, mut plan) = publisher.finish();
-        // One sync for all: it can take longer than a small run's whole import.
-        if !published.is_empty()
-            && let Err(error) = self.store.sync()
-        {
-            plan.failed
-                .push(Note::new("", format!("the runs were imported, but may not survive a power cut: {error}")));
-        }
-        report(published, plan)
+        publisher.finish()
     }
 
-    /// The run's id, and its data.
-    fn read(&self, planned: &PlannedRun) -> Result<(String, Finished<'_>), Note> {
+    fn read(&self, planned: &PlannedRun) -> Result<ReadRun<'_>, Note> {
         let read = || {
             let mut sinks =
                 (self.store.begin_dataset(&self.scratch), (Summarizer::default(), TimelineBuilder::default()));
             let (id, read) = thread::scope(|scope| {
                 let hashing = (planned.bytes() >= WORTH_A_THREAD_BYTES).then(|| scope.spawn(|| planned.id()));
-                let read = planned.read(&mut sinks);
+                let read = planned.read_seated(&mut sinks);
                 (hashing.map_or_else(|| planned.id(), joined), read)
             });
-            let (run, id) = read.and_then(|run| Ok((run, id?))).map_err(|error| planned.failure(error))?;
-            let (dataset, (summarizer, events)) = sinks;
-            let dataset = finish(dataset, summarizer, events, planned.format, run);
-            Ok((id, dataset.map_err(|error| failure(planned, error))?))
+            let ((run, seats), id) = read.and_then(|read| Ok((read, id?))).map_err(|error| planned.failure(error))?;
+            let (mut dataset, (summarizer, events)) = sinks;
+            let finish = || -> Result<_> {
+                let summary = summarize(&mut dataset, summarizer, events, &run)?;
+                let (id, seating) = seating::identify(&self.store, id, seats, &run, &summary)?;
+                let devices = run.devices.clone();
+                Ok(ReadRun { id, seating, devices, dataset: dataset.finish(planned.format, run, summary)? })
+            };
+            finish().map_err(|error| failure(planned, error))
         };
         // A fault in one importer must not cost the runs beside it.
         catch_unwind(AssertUnwindSafe(read))
@@ -171,24 +169,22 @@ impl Import {
     }
 }
 
-fn finish<'scratch>(
-    mut dataset: DatasetWriter<'scratch>,
+/// Also writes the run's timeline to its dataset.
+pub(super) fn summarize(
+    dataset: &mut DatasetWriter,
     summarizer: Summarizer,
     events: TimelineBuilder,
-    format: &'static str,
-    run: Run,
-) -> Result<Finished<'scratch>> {
-    let summary = if events.is_empty() {
-        summarizer.finish(&run)
-    } else {
-        let writer = dataset.timeline()?;
-        thread::scope(|scope| {
-            let written = scope.spawn(|| timeline::write(events, &run, writer));
-            let summary = summarizer.finish(&run);
-            joined(written).map(|()| summary)
-        })?
-    };
-    Ok(dataset.finish(format, run, summary)?)
+    run: &Run,
+) -> Result<Summary> {
+    if events.is_empty() {
+        return Ok(summarizer.finish(run));
+    }
+    let writer = dataset.timeline()?;
+    thread::scope(|scope| {
+        let written = scope.spawn(|| timeline::write(events, run, writer));
+        let summary = summarizer.finish(run);
+        joined(written).map(|()| summary)
+    })
 }
 
 fn failure(planned: &PlannedRun, cause: impl ToString) -> Note {
@@ -196,18 +192,17 @@ fn failure(planned: &PlannedRun, cause: impl ToString) -> Note {
 }
 
 /// What became of a plan's files.
-pub fn report(runs: Vec<api::Run>, plan: Plan) -> api::ImportReport {
+pub fn report(plan: Plan) -> api::ImportReport {
     let assumption = |Note { path, text }| api::Assumption { path, assumption: text };
     api::ImportReport {
-        runs,
         skipped: plan.skipped.into_iter().map(|Note { path, text }| api::Skipped { path, reason: text }).collect(),
         failed: plan.failed.into_iter().map(|Note { path, text }| api::Failed { path, error: text }).collect(),
         assumptions: plan.assumptions.into_iter().map(assumption).collect(),
-        known: Vec::new(),
+        ..api::ImportReport::default()
     }
 }
 
 /// The report of an import that failed as a whole.
 pub fn refusal(path: impl Into<String>, cause: impl ToString) -> api::ImportReport {
-    report(Vec::new(), Plan { failed: vec![Note::new(path, cause.to_string())], ..Plan::default() })
+    report(Plan { failed: vec![Note::new(path, cause.to_string())], ..Plan::default() })
 }

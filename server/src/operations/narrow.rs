@@ -1,15 +1,24 @@
 //! One rank's or one device's part of a run.
 
+use std::fs::File;
+use std::sync::LazyLock;
+
 use profboard_analysis::compare::Profile;
 use profboard_analysis::narrow::{Part, PartSummarizer};
 use profboard_analysis::views;
 use profboard_api::{self as api, Narrowing};
 use profboard_model::{CounterColumn, CounterId, Device, Dispatch, DispatchIndex, KernelId, Run, Summary};
-use profboard_store::{RunReader, Store};
+use profboard_store::{Derivation, RunReader, Store};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Error, Result, runs};
+use super::{Error, Result, runs, tokens};
+
+/// A hash of this very program. Where it cannot be read, results are kept for this process alone.
+static BUILD: LazyLock<String> = LazyLock::new(|| {
+    let hash = |program| Ok(blake3::Hasher::new().update_reader(program)?.finalize().to_string());
+    File::open("/proc/self/exe").and_then(hash).unwrap_or_else(|_| tokens::random_secret())
+});
 
 pub fn part(run: &Run, narrowing: &Narrowing) -> Result<Part> {
     Part::new(run, narrowing).map_err(|error| Error::NotFound(error.to_string()))
@@ -23,12 +32,13 @@ pub fn derived<T: Serialize + DeserializeOwned>(
     scan: impl FnOnce(&RunReader) -> Result<T>,
 ) -> Result<T> {
     let reader = runs::open(store, run)?;
-    if let Some(kept) = reader.derived(name) {
+    let derivation = Derivation { build: &BUILD, name };
+    if let Some(kept) = reader.derived(derivation) {
         return Ok(kept);
     }
     let (record, found) = (reader.record().clone(), scan(&reader)?);
     drop(reader);
-    if let Err(error) = store.keep_derived(&record, name, &found) {
+    if let Err(error) = store.keep_derived(&record, derivation, &found) {
         tracing::warn!("a result will have to be worked out again, since it could not be stored: {error}");
     }
     Ok(found)

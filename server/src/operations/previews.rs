@@ -38,5 +38,6 @@ fn comparison_preview(store: &Store, query: &api::CompareQuery) -> Result<Previe
     if query.warmup > 0 {
         summary = format!("With the warm-up left in: {summary}");
     }
+    summary = format!("{summary} {}", crate::report::scope(&comparison.scope));
     Ok(Preview { title: crate::report::title(&comparison), summary })
 }

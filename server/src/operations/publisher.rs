@@ -5,41 +5,57 @@ use std::mem::take;
 
 use profboard_api as api;
 use profboard_import::{Note, Plan, PlannedRun};
-use profboard_store::{Finished, Publication, RunEdit, Store};
+use profboard_model::Device;
+use profboard_store::{Finished, Publication, Published, RunEdit, Seating, Store};
 
-use super::runs;
+use super::import::{self, Options};
+use super::{known, runs};
+
+/// A run that is ready to be published.
+pub struct ReadRun<'scratch> {
+    pub id: String,
+    pub seating: Option<Seating>,
+    /// As its files give them.
+    pub devices: Vec<Device>,
+    pub dataset: Finished<'scratch>,
+}
 
 pub struct Publisher<'a> {
     store: &'a Store,
-    edit: &'a RunEdit,
+    options: &'a Options,
     run_count: usize,
     waiting: Vec<Publication<'a>>,
     published: Vec<api::Run>,
+    known: Vec<api::KnownRun>,
     /// By run id, where it was first published from.
     origins: HashMap<String, String>,
     notes: Plan,
 }
 
 impl<'a> Publisher<'a> {
-    pub fn new(store: &'a Store, edit: &'a RunEdit, run_count: usize, notes: Plan) -> Self {
-        Self { store, edit, run_count, waiting: Vec::new(), published: Vec::new(), origins: HashMap::new(), notes }
+    pub fn new(store: &'a Store, options: &'a Options, run_count: usize, notes: Plan) -> Self {
+        let (waiting, published, known, origins) = Default::default();
+        Self { store, options, run_count, waiting, published, known, origins, notes }
     }
 
-    pub fn add(&mut self, run: &PlannedRun, id: String, dataset: Finished<'a>) {
-        // Whether it is a repeat depends on how the earlier one fares.
-        if self.waiting.iter().any(|earlier| earlier.id == id) {
-            self.flush();
-        }
-        let name =
-            self.edit.name.as_ref().filter(|_| !self.origins.contains_key(&id)).map(|name| match self.run_count {
-                1 => name.clone(),
-                _ => format!("{name}/{}", run.name),
-            });
-        let edit = RunEdit { name, ..self.edit.clone() };
-        self.waiting.push(Publication { dataset, id, name: run.name.clone(), origin: run.origin(), edit });
+    pub fn add(&mut self, run: &PlannedRun, ReadRun { id, seating, devices, dataset }: ReadRun<'a>) {
+        let edit = self.edit_for(run, &devices);
+        self.waiting.push(Publication { dataset, id, seating, name: run.name.clone(), origin: run.origin(), edit });
         if Publication::fill_a_transaction(&self.waiting) {
             self.flush();
         }
+    }
+
+    fn edit_for(&self, run: &PlannedRun, devices: &[Device]) -> RunEdit {
+        let mut edit = self.options.edit.clone();
+        if self.run_count > 1 {
+            edit.name = edit.name.map(|name| format!("{name}/{}", run.name));
+        }
+        if self.options.only_unnamed {
+            edit.arch.take_if(|_| devices.iter().any(|device| device.arch.is_some()));
+            edit.product.take_if(|_| devices.iter().any(|device| device.product.is_some()));
+        }
+        edit
     }
 
     pub fn fail(&mut self, failure: Note) {
@@ -50,14 +66,15 @@ impl<'a> Publisher<'a> {
         if self.waiting.is_empty() {
             return;
         }
-        let origins: Vec<String> = self.waiting.iter().map(|one| one.origin.clone()).collect();
-        for (origin, outcome) in origins.into_iter().zip(self.store.publish(take(&mut self.waiting))) {
+        let asked: Vec<_> = self.waiting.iter().map(|one| (one.origin.clone(), one.edit.clone())).collect();
+        for ((origin, edit), outcome) in asked.into_iter().zip(self.store.publish(take(&mut self.waiting))) {
             match outcome {
-                Ok(run) if self.origins.contains_key(&run.id) => {
+                Ok(Published { run, .. }) if self.origins.contains_key(&run.id) => {
                     self.notes.skipped.push(Note::new(origin, format!("repeats {}", self.origins[&run.id])));
                 }
-                Ok(run) => {
+                Ok(Published { run, before }) => {
                     self.published.push(runs::describe(&run));
+                    self.known.extend(before.map(|before| known::describe(&before, &run, &edit)));
                     self.origins.insert(run.id, origin);
                 }
                 Err(error) => self.fail(Note::new(origin, error.to_string())),
@@ -65,8 +82,14 @@ impl<'a> Publisher<'a> {
         }
     }
 
-    pub fn finish(mut self) -> (Vec<api::Run>, Plan) {
+    pub fn finish(mut self) -> api::ImportReport {
         self.flush();
-        (self.published, self.notes)
+        // One sync for all: it can take longer than a small run's whole import.
+        if !self.published.is_empty()
+            && let Err(error) = self.store.sync()
+        {
+            self.fail(Note::new("", format!("the runs were imported, but may not survive a power cut: {error}")));
+        }
+        api::ImportReport { runs: self.published, known: self.known, ..import::report(self.notes) }
     }
 }

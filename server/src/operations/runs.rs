@@ -12,7 +12,7 @@ use super::{Error, Result, narrow, profiles};
 pub fn open(store: &Store, text: &str) -> Result<RunReader> {
     let reader = match store.open_run(text)? {
         Some(reader) => reader,
-        None => store.open_run(&resolve(store, text, false)?)?.ok_or_else(|| not_found(text))?,
+        None => store.open_run(&resolve(store, text, Purpose::Read)?)?.ok_or_else(|| not_found(text))?,
     };
     match reader.record() {
         RunRecord { deleted_at: Some(_), id, name, .. } => Err(Error::Deleted { id: id.clone(), name: name.clone() }),
@@ -20,40 +20,77 @@ pub fn open(store: &Store, text: &str) -> Result<RunReader> {
     }
 }
 
-/// The id of the run that `text` names. Deleted runs, or the others, are looked at first.
-pub fn resolve(store: &Store, text: &str, deleted_first: bool) -> Result<String> {
-    let records = store.runs()?;
-    for deleted in [deleted_first, !deleted_first] {
-        let records = records.iter().filter(|record| record.deleted_at.is_some() == deleted);
-        let runs: Vec<(&str, &str)> = records.map(|record| (record.id.as_str(), record.name.as_str())).collect();
-        if let Some(id) = pick(&runs, text)? {
-            return Ok(id);
-        }
-    }
-    Err(not_found(text))
+/// What a run is looked up for. The more harm a wrong one would do, the more exactly it must be named.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Read,
+    /// To edit it, or to delete it in a way that can be undone.
+    Change,
+    Restore,
+    Purge,
 }
 
-/// The one of these ids and names that `text` stands for.
-pub fn pick(runs: &[(&str, &str)], text: &str) -> Result<Option<String>> {
-    const SHOWN: usize = 8;
-    let rules: [fn(&str, &str, &str) -> bool; 3] = [
-        |text, id, _| id == text,
-        |text, _, name| name == text,
-        |text, id, _| !text.is_empty() && id.starts_with(text),
-    ];
-    for rule in rules {
-        let ids: Vec<&str> = runs.iter().filter(|(id, name)| rule(text, id, name)).map(|(id, _)| *id).collect();
-        match ids[..] {
-            [] => {}
-            [id] => return Ok(Some(id.to_owned())),
-            _ => {
-                let (shown, more) =
-                    (ids[..ids.len().min(SHOWN)].join(", "), if ids.len() > SHOWN { ", …" } else { "" });
-                return Err(Error::Invalid(format!("'{text}' fits {} runs; give an id: {shown}{more}", ids.len())));
-            }
+impl Purpose {
+    /// A short name that no run has any more, such as `2`, must not stand for whichever id starts with it.
+    fn shortest_prefix(self) -> usize {
+        match self {
+            Self::Read | Self::Restore => 1,
+            Self::Change => 4,
+            Self::Purge => 6,
         }
     }
-    Ok(None)
+
+    /// Whether it takes this run before a namesake that is, or is not, deleted.
+    fn prefers(self, run: &Named) -> bool {
+        self == Self::Purge || run.is_deleted == (self == Self::Restore)
+    }
+}
+
+/// As much of a run as it is looked up by.
+pub struct Named<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub is_deleted: bool,
+}
+
+/// The id of the run that `text` names.
+pub fn resolve(store: &Store, text: &str, purpose: Purpose) -> Result<String> {
+    // This spares reading every run's record.
+    if store.run(text)?.is_some() {
+        return Ok(text.to_owned());
+    }
+    let records = store.runs()?;
+    let named = records.iter().map(|run| Named { id: &run.id, name: &run.name, is_deleted: run.deleted_at.is_some() });
+    pick(&named.collect::<Vec<_>>(), text, purpose)
+}
+
+/// The one of these runs that `text` stands for: as its id, else as its name, else as the start of its id.
+pub fn pick(runs: &[Named], text: &str, purpose: Purpose) -> Result<String> {
+    let fitting = |rule: &dyn Fn(&Named) -> bool| {
+        let (preferred, others): (Vec<_>, Vec<_>) =
+            runs.iter().filter(|run| rule(run)).partition(|run| purpose.prefers(run));
+        [preferred, others].into_iter().find(|runs| !runs.is_empty())
+    };
+    let exact = fitting(&|run| run.id == text).or_else(|| fitting(&|run| run.name == text));
+    let is_exact = exact.is_some();
+    let found = exact.or_else(|| fitting(&|run| !text.is_empty() && run.id.starts_with(text)));
+    match found.as_deref().unwrap_or_default() {
+        [] => Err(not_found(text)),
+        _ if !is_exact && text.len() < purpose.shortest_prefix() => Err(Error::NotFound(format!(
+            "there is no run named '{text}'; for this command, give at least {} characters of an id",
+            purpose.shortest_prefix()
+        ))),
+        [only] => Ok(only.id.to_owned()),
+        several => Err(ambiguous(text, several)),
+    }
+}
+
+fn ambiguous(text: &str, runs: &[&Named]) -> Error {
+    const SHOWN: usize = 8;
+    let label = |run: &&Named| format!("{}{}", run.id, if run.is_deleted { " (deleted)" } else { "" });
+    let shown = runs.iter().take(SHOWN).map(label).collect::<Vec<_>>().join(", ");
+    let more = if runs.len() > SHOWN { ", …" } else { "" };
+    Error::Invalid(format!("'{text}' fits {} runs; give an id: {shown}{more}", runs.len()))
 }
 
 pub fn not_found(text: &str) -> Error {

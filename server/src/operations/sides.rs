@@ -9,6 +9,7 @@ use profboard_analysis::timeline::RangeFilter;
 use profboard_api as api;
 use profboard_store::{RunReader, RunRecord, Store};
 
+use super::runs::Purpose;
 use super::{Error, Result, narrow, profiles, runs, search, timeline, trees};
 
 const MAX_REPEATS: usize = 200;
@@ -27,7 +28,7 @@ pub fn history(store: &Store, query: api::RunQuery) -> Result<Vec<Arc<RunRecord>
 
 /// Whether the side is given as tags, such as `branch=main,machine=a`. A run's own name comes first.
 pub fn is_tag_query(store: &Store, side: &str) -> bool {
-    side.split(',').all(|part| part.contains('=')) && runs::resolve(store, side, false).is_err()
+    side.split(',').all(|part| part.contains('=')) && runs::resolve(store, side, Purpose::Read).is_err()
 }
 
 /// `side` holds ids, names or id prefixes with commas between, or else tags. Tags pass over excluded runs.
@@ -46,7 +47,7 @@ pub fn resolve(store: &Store, side: &str) -> Result<Vec<Arc<RunRecord>>> {
             Ok(records)
         };
     }
-    let is_one_name = parts.len() > 1 && runs::resolve(store, side, false).is_ok();
+    let is_one_name = parts.len() > 1 && runs::resolve(store, side, Purpose::Read).is_ok();
     let mut records: Vec<Arc<RunRecord>> = Vec::new();
     for part in if is_one_name { vec![side] } else { parts } {
         let record = runs::open(store, part)?.record().clone();
@@ -74,7 +75,9 @@ pub fn prepare(store: &Store, sides: &mut [Vec<Profile>], query: &api::CompareQu
     trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
     for profile in sides.iter_mut().flatten() {
         narrow::profile(store, profile, &query.part())?;
-        if profile.listed.range.is_some() || query.warmup > 0 && profile.summary.listed_dispatches > 0 {
+        let has_untimed = estimates(query) && profile.summary.kernel_time_ns.is_none();
+        if profile.listed.range.is_some() || (query.warmup > 0 || has_untimed) && profile.summary.listed_dispatches > 0
+        {
             cut(&runs::open(store, &profile.listed.id)?, profile, query)?;
         }
         *profile = take(profile).unaveraged();
@@ -82,11 +85,17 @@ pub fn prepare(store: &Store, sides: &mut [Vec<Profile>], query: &api::CompareQu
     Ok(())
 }
 
+/// Only rows of kernels can say which of their time is an estimate.
+fn estimates(query: &api::CompareQuery) -> bool {
+    matches!(query.by, None | Some(api::Subject::Kernels))
+}
+
 /// Summarises the part's dispatches in the profile's range of time. The warm-up is counted from the start of that.
 fn cut(reader: &RunReader, profile: &mut Profile, query: &api::CompareQuery) -> Result<()> {
     let (range, narrowing) = (timeline::filter_of(reader, profile)?, query.part());
     let part = (narrowing != api::Narrowing::default()).then(|| narrow::part(&profile.run, &narrowing)).transpose()?;
-    let (mut skipper, mut summarizer) = (WarmupSkipper::new(&profile.run, query.warmup), KernelSummarizer::default());
+    let (mut skipper, mut summarizer) =
+        (WarmupSkipper::new(&profile.run, query.warmup), KernelSummarizer::new(estimates(query)));
     reader.scan_timings(range.as_ref().map(RangeFilter::extent), |dispatch| {
         if range.as_ref().is_none_or(|range| range.keeps(dispatch))
             && part.as_ref().is_none_or(|part| part.has_dispatch(dispatch))
@@ -98,9 +107,10 @@ fn cut(reader: &RunReader, profile: &mut Profile, query: &api::CompareQuery) -> 
     skipper.leftovers().iter().for_each(|dispatch| summarizer.add(dispatch));
     let Profile { listed, run, summary } = profile;
     let spans = replace(summary, summarizer.finish(run)).spans;
+    let is_measured = summary.kernels.iter().all(|row| row.stats.estimated_ns == 0);
     if range.is_some() {
         (listed.dispatches, listed.kernels, listed.kernel_time_ns) =
-            (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
+            (summary.dispatches, summary.kernel_count, summary.kernel_time_ns.filter(|_| is_measured));
     } else {
         summary.spans = spans;
     }

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use profboard_api as api;
 use profboard_import::{Grouping, Inputs, Limits, Plan};
-use profboard_store::{RunEdit, Store};
+use profboard_store::Store;
 
 use super::Result;
-use super::import::{self, Import};
+use super::import::{self, Import, Options};
 
 const TEMPORARY_ENDINGS: [&str; 5] = [".part", ".partial", ".filepart", ".crdownload", ".tmp"];
 
@@ -96,7 +96,7 @@ impl Watcher {
                 continue;
             }
             let is_unchanged = || fingerprint(&Inputs::list(paths, &self.limits).0) == state;
-            let report = import.publish(Plan { runs: vec![run], ..Plan::default() }, &RunEdit::default(), is_unchanged);
+            let report = import.publish(Plan { runs: vec![run], ..Plan::default() }, &Options::default(), is_unchanged);
             if report.failed.is_empty() {
                 self.store.set_watched(&run_key, &run_state)?;
                 self.done.insert(run_key, run_state);
@@ -110,7 +110,7 @@ impl Watcher {
             self.store.set_watched(&key, &state)?;
         }
         self.done.insert(key, state);
-        on_report(import::report(Vec::new(), plan));
+        on_report(import::report(plan));
         Ok(())
     }
 }

@@ -63,6 +63,9 @@ pub fn comparison(comparison: &Comparison) -> String {
     body.extend(
         headlines(comparison).iter().map(|headline| format!("<p class=\"headline\">{}</p>\n", sentence(headline))),
     );
+    let scope =
+        comparison.scope.iter().map(|line| format!("<dt>{}</dt><dd>{}</dd>", escape(&line.name), escape(&line.value)));
+    body += &format!("<dl class=\"scope\">{}</dl>\n", scope.collect::<String>());
     if !comparison.warnings.is_empty() {
         let items: String =
             comparison.warnings.iter().map(|warning| format!("<li>{}</li>", sentence(warning))).collect();
@@ -84,7 +87,7 @@ pub fn comparison(comparison: &Comparison) -> String {
     }
     for (candidate, (side, _)) in candidates() {
         body += &format!(
-            "<h2>Every {}: {}</h2>\n{}",
+            "<h2>By {}: {}</h2>\n{}",
             comparison.subject.noun(),
             escape(&side.label),
             rows(comparison, candidate)

@@ -1,6 +1,6 @@
 //! JUnit XML, which CI systems show as test results.
 
-use profboard_api::{Check, CheckStatus, Finding, FindingKind};
+use profboard_api::{Check, CheckStatus, Finding, FindingKind, ScopeLine};
 
 use super::escape;
 
@@ -10,10 +10,12 @@ pub fn check(check: &Check) -> String {
             FindingKind::Regression => "profboard.regression",
             FindingKind::Budget => "profboard.budget",
             FindingKind::Coverage => "profboard.coverage",
+            FindingKind::Unjudged => "profboard.unjudged",
         };
         let (name, message) = (escape(name), escape(message));
         let result = match passed {
             true => format!("<system-out>{message}</system-out>"),
+            false if *kind == FindingKind::Unjudged => format!("<error message=\"{message}\">{message}</error>"),
             false => format!("<failure message=\"{message}\">{message}</failure>"),
         };
         format!("    <testcase classname=\"{class}\" name=\"{name}\">{result}</testcase>\n")
@@ -26,9 +28,14 @@ pub fn check(check: &Check) -> String {
             "    <testcase classname=\"profboard\" name=\"check\"><skipped message=\"{reason}\"/></testcase>\n"
         ));
     }
-    let failures = check.findings.iter().filter(|finding| !finding.passed).count();
-    let counts =
-        format!("tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{}\"", cases.len(), u8::from(is_skipped));
-    let suite = format!("  <testsuite name=\"profboard check\" {counts}>\n{}  </testsuite>", cases.concat());
+    let errors = check.findings.iter().filter(|finding| finding.kind == FindingKind::Unjudged).count();
+    let failures = check.findings.iter().filter(|finding| !finding.passed).count() - errors;
+    let (tests, skipped) = (cases.len(), u8::from(is_skipped));
+    let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"");
+    let property =
+        |line: &ScopeLine| format!("<property name=\"{}\" value=\"{}\"/>", escape(&line.name), escape(&line.value));
+    let properties = format!("    <properties>{}</properties>\n", check.scope.iter().map(property).collect::<String>());
+    let suite =
+        format!("  <testsuite name=\"profboard check\" {counts}>\n{properties}{}  </testsuite>", cases.concat());
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{suite}\n</testsuites>\n")
 }

@@ -2,7 +2,7 @@
 
 use profboard_api::{Check, Comparison, format};
 
-use super::{RowTable, headlines, title};
+use super::{RowTable, headlines, scope, title};
 
 const MAX_ROWS: usize = 30;
 
@@ -73,7 +73,7 @@ fn rows(comparison: &Comparison, candidate: usize) -> [String; 2] {
 }
 
 pub fn comparison(comparison: &Comparison) -> String {
-    let mut blocks = vec![format!("## {}", text(&title(comparison)))];
+    let mut blocks = vec![format!("## {}", text(&title(comparison))), text(&scope(&comparison.scope))];
     for (candidate, (headline, outcome)) in headlines(comparison).iter().zip(&comparison.outcomes).enumerate() {
         blocks.push(sentence(headline));
         if !outcome.waterfall.is_empty() {
@@ -96,6 +96,7 @@ pub fn check(check: &Check, address: Option<&str>) -> String {
         sentence(&check.headline),
         list(failures.iter().copied().take(MAX_ROWS)),
         more(failures.len(), "more failure"),
+        text(&scope(&check.scope)),
     ];
     blocks.extend(check.comparison.iter().flat_map(|comparison| rows(comparison, 0)));
     blocks.push(list(check.notes.iter().chain(check.comparison.iter().flat_map(|comparison| &comparison.warnings))));

@@ -5,7 +5,7 @@ pub mod junit;
 pub mod markdown;
 
 use profboard_api::sheet::{Sheet, SheetCell};
-use profboard_api::{Change, ComparedRow, Comparison, Verdict, format};
+use profboard_api::{Change, ComparedRow, Comparison, ScopeLine, Verdict, format};
 
 #[derive(Clone, Copy, serde::Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -54,6 +54,11 @@ pub fn title(comparison: &Comparison) -> String {
     labels
         .split_first()
         .map_or_else(String::new, |(base, candidates)| format!("{} against {base}", candidates.join(", ")))
+}
+
+/// In one line.
+pub fn scope(lines: &[ScopeLine]) -> String {
+    lines.iter().map(ScopeLine::to_string).collect::<Vec<_>>().join(" · ")
 }
 
 /// Each says whose it is, where there are several candidates.
@@ -132,7 +137,8 @@ fn notes(change: &Change) -> String {
 /// A line for each row and candidate, with exact numbers.
 fn csv(comparison: &Comparison) -> String {
     let columns = "base candidate verdict base_calls candidate_calls base_total_ns candidate_total_ns change_ns \
-                   ratio ratio_low ratio_high total_ratio notes";
+                   ratio ratio_low ratio_high total_ratio notes scope";
+    let scope = scope(&comparison.scope);
     let mut sheet = Sheet::with_header([comparison.subject.noun()].into_iter().chain(columns.split(' ')));
     for row in &comparison.rows {
         let candidates = row.changes.iter().zip(comparison.sides.iter().zip(&row.cells).skip(1));
@@ -154,7 +160,7 @@ fn csv(comparison: &Comparison) -> String {
                     .map(SheetCell::Text)
                     .into_iter()
                     .chain(numbers.map(SheetCell::Number))
-                    .chain([SheetCell::Text(&notes)]),
+                    .chain([SheetCell::Text(&notes), SheetCell::Text(&scope)]),
             );
         }
     }

@@ -1,8 +1,8 @@
 //! Opening the file, and the connections to it.
 
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::ops::Deref;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -14,18 +14,23 @@ use rusqlite_migration::{M, Migrations};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::record::RecordCache;
-use crate::scratch;
+use crate::{room, scratch};
 
 /// Append only: a migration's position is its version.
-const MIGRATIONS: [&str; 6] = [
+const MIGRATIONS: [&str; 7] = [
     include_str!("../migrations/001_runs.sql"),
     include_str!("../migrations/002_team.sql"),
     include_str!("../migrations/003_views.sql"),
     include_str!("../migrations/004_timeline.sql"),
     include_str!("../migrations/005_devices.sql"),
     include_str!("../migrations/006_benchmarks.sql"),
+    include_str!("../migrations/007_editions.sql"),
 ];
 pub(crate) const FILE_NAME: &str = "profboard.sqlite";
+/// The endings of the files in which SQLite keeps what is not yet in the store's own.
+pub(crate) const LOG_ENDINGS: [&str; 2] = ["-wal", "-journal"];
+/// Earlier versions left their files readable, and what they deleted in them.
+const FIRST_PRIVATE_VERSION: usize = 7;
 /// "PRFB", in SQLite's header.
 const APPLICATION_ID: i32 = 0x5052_4642;
 const IDLE_READERS: usize = 16;
@@ -69,6 +74,8 @@ struct Shared {
     writer: Mutex<Connection>,
     records: Mutex<RecordCache>,
     memory: Memory,
+    /// Last, because closing it releases the locks that the connections above hold on the same file.
+    file: File,
 }
 
 /// A panic leaves nothing half done under these locks: transactions roll back, and the cache checks revisions.
@@ -80,32 +87,34 @@ impl Store {
     /// Creates the folder and the store where they are missing, and upgrades an older store.
     pub fn open(folder: &Path) -> Result<Self> {
         create_private_folder(folder)?;
-        Self::open_with(folder, Journal::suited_to(folder))
+        let open = || Self::open_with(folder, Journal::suited_to(folder));
+        let store = match open() {
+            Err(Error::Full(_)) if room::release_reserve(folder) => open(),
+            opened => opened,
+        }?;
+        room::keep_reserve(folder);
+        Ok(store)
     }
 
     pub(crate) fn open_with(folder: &Path, journal: Journal) -> Result<Self> {
         let folder = folder.canonicalize().map_err(Error::file(folder))?;
         let path = folder.join(FILE_NAME);
         let _only_opener = scratch::lock_data_folder(&folder)?;
+        create_if_missing(&path)?;
         let mut writer = connect(&path)?;
         let version = known_version(&writer, &path)?;
-        if version == 0 {
-            // An empty file has nothing to roll back to, and a journal on the disk would take six more syncs.
-            writer.pragma_update(None, "journal_mode", "MEMORY")?;
-            writer.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
-        }
         writer.pragma_update(None, "journal_mode", if journal == Journal::Wal { "WAL" } else { "DELETE" })?;
         writer.pragma_update(None, "journal_size_limit", 16 << 20)?;
         writer.pragma_update(None, "foreign_keys", true)?;
-        if version == 0 {
-            writer.pragma_update(None, "application_id", APPLICATION_ID)?;
+        // This blanks deleted rows. Whole pages that fall free are overwritten or cut off when the file shrinks.
+        writer.pragma_update(None, "secure_delete", "FAST")?;
+        if version < FIRST_PRIVATE_VERSION {
+            close_to_others(&folder);
         }
-        if version < MIGRATIONS.len() {
-            let migrations = Migrations::new(MIGRATIONS.map(M::up).into());
-            migrations.to_latest(&mut writer).map_err(|error| Error::Migration(Box::new(error)))?;
-        }
+        migrate(&mut writer, version)?;
+        let file = File::options().write(true).open(&path).map_err(Error::file(&path))?;
         let (idle_readers, records, memory) = Default::default();
-        Ok(Self(Arc::new(Shared { folder, journal, idle_readers, writer: Mutex::new(writer), records, memory })))
+        Ok(Self(Arc::new(Shared { folder, journal, idle_readers, writer: Mutex::new(writer), records, memory, file })))
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -153,6 +162,9 @@ impl Store {
         writer.pragma_update(None, "synchronous", synchronous)?;
         let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let outcome = work(&transaction)?;
+        if self.journal() == Journal::Wal {
+            room::claim_pages(&self.0.file, &transaction)?;
+        }
         transaction.commit()?;
         Ok(outcome)
     }
@@ -175,6 +187,62 @@ pub(crate) fn create_private_folder(folder: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::file(folder))
 }
 
+/// Makes an empty file that only its owner can use. SQLite gives its logs the mode of the file that they belong to.
+pub(crate) fn create_private_file(path: &Path) -> Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path).map_err(Error::file(path))
+}
+
+pub(crate) fn beside(path: &Path, ending: &str) -> PathBuf {
+    path.with_file_name(format!("{FILE_NAME}{ending}"))
+}
+
+/// A new store appears whole, so an empty file, or a log without its file, is a store that was lost.
+fn create_if_missing(path: &Path) -> Result<()> {
+    let length = |path: &Path| path.metadata().ok().map(|file| file.len());
+    let log = LOG_ENDINGS.map(|ending| beside(path, ending)).into_iter().find(|log| length(log) > Some(0));
+    match (length(path), log) {
+        (Some(1..), _) => return Ok(()),
+        (Some(0), _) => return Err(Error::Lost { path: path.to_owned(), state: "is empty" }),
+        (None, Some(log)) => return Err(Error::Lost { path: log, state: "lacks the store that it belongs to" }),
+        (None, None) => {}
+    }
+    let draft = beside(path, "-new");
+    let file = create_private_file(&draft)?;
+    let mut connection = Connection::open(&draft)?;
+    connection
+        .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL")?;
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    migrate(&mut connection, 0)?;
+    drop(connection);
+    file.sync_all().and_then(|()| fs::rename(&draft, path)).map_err(Error::file(path))
+}
+
+fn migrate(connection: &mut Connection, version: usize) -> Result<()> {
+    if version == MIGRATIONS.len() {
+        return Ok(());
+    }
+    let mut steps = MIGRATIONS.map(M::up);
+    if version > 0 {
+        let mark_residue = |transaction: &Transaction| Ok(transaction.execute_batch(crate::purge::MARK_RESIDUE)?);
+        steps[FIRST_PRIVATE_VERSION - 1] = M::up_with_hook(MIGRATIONS[FIRST_PRIVATE_VERSION - 1], mark_residue);
+    }
+    Migrations::new(steps.into()).to_latest(connection).map_err(|error| match error {
+        rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
+        other => Error::Migration(Box::new(other)),
+    })
+}
+
+/// A group that may write was let in on purpose, and stays. Files of another owner cannot be changed, and stay too.
+fn close_to_others(folder: &Path) {
+    let store = folder.join(FILE_NAME);
+    for path in [beside(&store, "-wal"), beside(&store, "-shm"), folder.join(scratch::LOCK), store] {
+        if let Ok(mode) = path.metadata().map(|file| file.permissions().mode()) {
+            let allowed = if mode & 0o020 == 0 { 0o700 } else { 0o770 };
+            let _ = fs::set_permissions(path, Permissions::from_mode(mode & allowed));
+        }
+    }
+}
+
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
@@ -182,20 +250,18 @@ fn connect(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-/// The store's version, which is 0 for an empty file. Any file that is not ours to change is refused.
+/// The store's version. Any file that is not ours to change is refused.
 pub(crate) fn known_version(connection: &Connection, path: &Path) -> Result<usize> {
-    let query = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
-                 FROM pragma_user_version, pragma_application_id";
-    let header: rusqlite::Result<(usize, i32, u32)> = connection.query_row(query, [], |row| row.try_into());
+    let query = "SELECT user_version, application_id FROM pragma_user_version, pragma_application_id";
+    let header: rusqlite::Result<(usize, i32)> = connection.query_row(query, [], |row| row.try_into());
     let refusal = match header {
-        Ok((0, _, 0)) => return Ok(0),
-        Ok((version, APPLICATION_ID, _)) if version <= MIGRATIONS.len() => return Ok(version),
-        Ok((found, APPLICATION_ID, _)) => Error::Newer { path: path.to_owned(), found, known: MIGRATIONS.len() },
+        Ok((version, APPLICATION_ID)) if version <= MIGRATIONS.len() => return Ok(version),
+        Ok((found, APPLICATION_ID)) => Error::Newer { path: path.to_owned(), found, known: MIGRATIONS.len() },
         Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => return Err(error.into()),
         _ => Error::Foreign(path.to_owned()),
     };
     // Closing would otherwise move the log's contents into the file.
-    let has_log = path.with_extension("sqlite-wal").metadata().is_ok_and(|log| log.len() > 0);
+    let has_log = beside(path, "-wal").metadata().is_ok_and(|log| log.len() > 0);
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
     Err(refusal)
 }

@@ -42,6 +42,25 @@ impl Store {
     }
 }
 
+/// The part of an edit that overwrites nothing which people have set on this run.
+pub(crate) fn of_unset_fields(transaction: &Transaction, id: &str, edit: &RunEdit) -> Result<RunEdit> {
+    let query = "SELECT name IN (SELECT name FROM origins WHERE run = id), notes = '', date IS NULL, correction
+                 FROM runs WHERE id = ?";
+    let (is_unnamed, lacks_notes, is_undated, correction): (bool, bool, bool, String) =
+        transaction.prepare_cached(query)?.query_row([id], |row| row.try_into())?;
+    let correction: DeviceCorrection = serde_json::from_str(&correction)?;
+    let keys: Vec<String> = select(transaction, "SELECT key FROM tags WHERE run = ?", [id], |row| Ok(row.get(0)?))?;
+    let mut edit = edit.clone();
+    edit.name.take_if(|_| !is_unnamed);
+    edit.notes.take_if(|_| !lacks_notes);
+    edit.date.take_if(|_| !is_undated);
+    edit.arch.take_if(|_| correction.arch.is_some());
+    edit.product.take_if(|_| correction.product.is_some());
+    edit.tags.retain(|key, _| !keys.contains(key));
+    edit.facts.retain(|fact, _| !correction.facts.contains_key(fact));
+    Ok(edit)
+}
+
 pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Result<()> {
     let query = "SELECT correction FROM runs WHERE id = ?";
     let known: Vec<DeviceCorrection> = select(transaction, query, [id], |row| json_column(row, 0))?;

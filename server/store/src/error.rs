@@ -13,10 +13,12 @@ pub enum Error {
     Newer { path: PathBuf, found: usize, known: usize },
     #[error("{} is not a profboard store, and was left untouched", .0.display())]
     Foreign(PathBuf),
+    #[error("{} {state}, so the runs that were here are lost. Move it away; then `profboard restore` a backup, or start again with no runs", .path.display())]
+    Lost { path: PathBuf, state: &'static str },
     #[error("{} already exists, and was left untouched", .0.display())]
     Exists(PathBuf),
     #[error("the store cannot be written, perhaps because the disk or the quota is full: {0}")]
-    Full(rusqlite::Error),
+    Full(String),
     #[error("the store is damaged: {0}")]
     Damaged(String),
     #[error("the run cannot be stored: it holds a number that is not finite")]
@@ -45,7 +47,7 @@ impl From<rusqlite::Error> for Error {
         const FAILED_WRITES: [i32; 2] = [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_SHMSIZE];
         match error.sqlite_error() {
             Some(cause) if cause.code == ErrorCode::DiskFull || FAILED_WRITES.contains(&cause.extended_code) => {
-                Self::Full(error)
+                Self::Full(error.to_string())
             }
             Some(cause) if cause.code == ErrorCode::DatabaseCorrupt => Self::damaged(error),
             _ => Self::Sqlite(error),

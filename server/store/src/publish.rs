@@ -1,29 +1,56 @@
 //! Making datasets visible as runs.
 
-use rusqlite::{Transaction, params};
+use rusqlite::{OptionalExtension, Transaction, params};
 
 use crate::error::{Error, Result};
-use crate::tables::{Destination, ROWS_PER_TRANSACTION, Tables, execute, select};
+use crate::tables::{Destination, ROWS_PER_TRANSACTION, Tables, execute};
 use crate::writer::new_dataset;
 use crate::{DatasetWriter, RunEdit, RunRecord, Store, edit, now, record};
 
 /// A run that has been read, and that nobody sees yet.
 pub struct Finished<'scratch> {
     pub(crate) writer: DatasetWriter<'scratch>,
-    pub(crate) format: &'static str,
+    pub(crate) format: String,
     pub(crate) unwritten: Option<Tables>,
+}
+
+impl Finished<'_> {
+    /// Writes the rest, and returns the dataset, which a run must point to by the end of the transaction.
+    pub(crate) fn write(&self, transaction: &Transaction) -> Result<i64> {
+        let own = self.writer.dataset;
+        let dataset = own.map_or_else(|| new_dataset(transaction, None), |own| release(transaction, own))?;
+        if let Some(tables) = &self.unwritten {
+            tables.write(Destination::Open(transaction), dataset, &self.format)?;
+        }
+        Ok(dataset)
+    }
+}
+
+/// Tells apart jobs that are made of the same files.
+pub struct Seating {
+    /// Of which rank each file was read as.
+    pub hash: String,
+    /// The run's id where the usual one belongs to another seating.
+    pub spare_id: String,
 }
 
 /// A dataset, and what it is published as.
 pub struct Publication<'scratch> {
     pub dataset: Finished<'scratch>,
     pub id: String,
+    pub seating: Option<Seating>,
     /// The name that the files suggest. A run that is already stored keeps its own, and is also found by this one.
     pub name: String,
     /// The file or folder that it was read from.
     pub origin: String,
-    /// What the user said about the run with this import.
+    /// What the user said about the run with this import. It changes nothing that people have set before.
     pub edit: RunEdit,
+}
+
+pub struct Published {
+    pub run: RunRecord,
+    /// The run as it was, if it was stored already.
+    pub before: Option<RunRecord>,
 }
 
 impl Publication<'_> {
@@ -34,23 +61,28 @@ impl Publication<'_> {
         group.len() >= MAX_RUNS || rows.sum::<usize>() >= ROWS_PER_TRANSACTION
     }
 
-    /// Also returns the dataset that the run had before.
-    fn write(&self, transaction: &Transaction) -> Result<(RunRecord, Option<i64>)> {
-        let Self { dataset: Finished { writer, format, unwritten }, id, name, origin, edit } = self;
-        let dataset = writer.dataset.map_or_else(|| new_dataset(transaction, None), |own| release(transaction, own))?;
-        unwritten.iter().try_for_each(|tables| tables.write(Destination::Open(transaction), dataset, format))?;
-        let mut replaced: Vec<i64> =
-            select(transaction, "SELECT dataset FROM runs WHERE id = ?", [id], |row| Ok(row.get(0)?))?;
+    fn free_or_own_id(&self, transaction: &Transaction) -> Result<&str> {
+        let Some(Seating { hash, spare_id }) = &self.seating else { return Ok(&self.id) };
+        let mut query = transaction.prepare_cached("SELECT seating FROM runs WHERE id = ?")?;
+        let mut seating_of = |id| query.query_row([id], |row| row.get::<_, Option<String>>(0)).optional();
+        let is_taken = seating_of(&self.id)?.flatten().is_some_and(|stored| stored != *hash);
+        Ok(if is_taken || seating_of(spare_id)?.is_some() { spare_id } else { &self.id })
+    }
+
+    fn write(&self, transaction: &Transaction) -> Result<Published> {
+        let (id, dataset) = (self.free_or_own_id(transaction)?, self.dataset.write(transaction)?);
+        let before = record::load(transaction, id)?;
         execute(
             transaction,
-            "INSERT INTO runs (id, dataset, name, imported_at) VALUES (?, ?, ?, ?)
-             ON CONFLICT (id) DO UPDATE SET dataset = excluded.dataset, deleted_at = NULL",
-            params![id, dataset, name, now()],
+            "INSERT INTO runs (id, dataset, name, imported_at, seating) VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT (id) DO UPDATE SET dataset = excluded.dataset, seating = excluded.seating, deleted_at = NULL",
+            params![id, dataset, self.name, now(), self.seating.as_ref().map(|seating| &seating.hash)],
         )?;
-        execute(transaction, "INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", [id, origin, name])?;
-        edit::apply(transaction, id, edit)?;
-        let record = record::load(transaction, id)?.ok_or_else(|| Error::damaged("a published run is missing"))?;
-        Ok((record, replaced.pop()))
+        let unset = before.as_ref().map(|_| edit::of_unset_fields(transaction, id, &self.edit)).transpose()?;
+        execute(transaction, "INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", [id, &self.origin, &self.name])?;
+        edit::apply(transaction, id, unset.as_ref().unwrap_or(&self.edit))?;
+        let run = record::load(transaction, id)?.ok_or_else(|| Error::damaged("a published run is missing"))?;
+        Ok(Published { run, before })
     }
 }
 
@@ -67,7 +99,7 @@ impl Store {
     /// a deleted one, gets the new data and keeps the rest.
     ///
     /// They share a transaction, since a commit costs more than a small run's rows. One that fails costs no other.
-    pub fn publish(&self, mut group: Vec<Publication>) -> Vec<Result<RunRecord>> {
+    pub fn publish(&self, mut group: Vec<Publication>) -> Vec<Result<Published>> {
         let written: Result<Vec<_>> =
             self.write_unsynced(|transaction| group.iter().map(|one| one.write(transaction)).collect());
         let written = match written {
@@ -77,10 +109,10 @@ impl Store {
         };
         // They are the runs' now, and not the writers' to delete.
         group.iter_mut().for_each(|one| one.dataset.writer.dataset = None);
-        for replaced in written.iter().filter_map(|(_, replaced)| *replaced) {
+        for replaced in written.iter().filter_map(|one| Some(one.before.as_ref()?.dataset)) {
             // No crash can keep this and lose the step before, and the next purge finishes what fails here.
             let _ = self.discard_dataset(replaced);
         }
-        written.into_iter().map(|(record, _)| Ok(record)).collect()
+        written.into_iter().map(Ok).collect()
     }
 }

@@ -39,6 +39,9 @@ pub struct RunRecord {
     pub warnings: Vec<String>,
     pub metadata: BTreeMap<String, String>,
 
+    /// Whether it is known which rank each of its files was read as.
+    pub is_seated: bool,
+
     pub(crate) dataset: i64,
     revision: i64,
 }
@@ -114,7 +117,7 @@ fn load_dataset(connection: &Connection, dataset: i64) -> Result<Option<RunRecor
 
 pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord>> {
     let query = "SELECT dataset, revision, name, notes, coalesce(runs.date, overviews.date), imported_at, deleted_at,
-                        correction, format, dispatches, kernels, kernel_time_ns, regions, warnings
+                        correction, format, dispatches, kernels, kernel_time_ns, regions, warnings, seating NOT NULL
                  FROM runs JOIN overviews USING (dataset) WHERE id = ?";
     let record = |row: &Row| {
         let (dataset, name): (i64, String) = (row.get(0)?, row.get(2)?);
@@ -147,6 +150,7 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
             regions: row.get(12)?,
             warnings: json_column(row, 13)?,
             metadata: tables::metadata(connection, dataset)?,
+            is_seated: row.get(14)?,
             dataset,
             revision: row.get(1)?,
         })

@@ -1,6 +1,7 @@
-//! Folders for the files of imports in progress. A lock on each shows that its importer is alive.
+//! Folders for the files of imports and backups in progress. A lock on each shows that its process is alive.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::Store;
@@ -8,9 +9,10 @@ use crate::database::create_private_folder;
 use crate::error::{Error, Result};
 
 const PARENT: &str = "scratch";
-const LOCK: &str = "lock";
+const IMPORT_PREFIX: &str = "import-";
+pub(crate) const LOCK: &str = "lock";
 
-/// One import's folder. It is removed on drop, or by [`Store::purge`] if the process dies first.
+/// It is removed on drop, or by a later [`sweep`] if the process dies first.
 pub struct Scratch {
     name: String,
     path: PathBuf,
@@ -18,6 +20,19 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// The data folder's lock keeps a [`sweep`] from seeing it before its own lock is taken.
+    pub(crate) fn create(parent: &Path, prefix: &str, data_folder: &Path) -> Result<Self> {
+        let _no_sweeping = lock_data_folder(data_folder)?;
+        let mut folder = tempfile::Builder::new();
+        let folder = folder.prefix(prefix).rand_bytes(12).permissions(Permissions::from_mode(0o700)).tempdir_in(parent);
+        let path = folder.map_err(Error::file(parent))?.keep();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut scratch = Self { name, path, lock: None };
+        let lock = open_lock(scratch.path()).and_then(|file| file.lock().map(|()| file));
+        scratch.lock = Some(lock.map_err(Error::file(scratch.path()))?);
+        Ok(scratch)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -36,7 +51,7 @@ impl Drop for Scratch {
 }
 
 fn open_lock(folder: &Path) -> std::io::Result<File> {
-    File::options().create(true).write(true).truncate(false).open(folder.join(LOCK))
+    File::options().create(true).write(true).truncate(false).mode(0o600).open(folder.join(LOCK))
 }
 
 /// Keeps other threads and processes from opening the store, and from making or sweeping scratch folders.
@@ -44,39 +59,40 @@ pub(crate) fn lock_data_folder(folder: &Path) -> Result<File> {
     open_lock(folder).and_then(|file| file.lock().map(|()| file)).map_err(Error::file(&folder.join(LOCK)))
 }
 
+/// Removes the folders with this prefix whose process is gone.
+pub(crate) fn sweep(parent: &Path, prefix: &str, data_folder: &Path) -> Result<()> {
+    let abandoned: Vec<PathBuf> = {
+        let _no_new_folders = lock_data_folder(data_folder)?;
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+        let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        ours.map(|entry| entry.path()).filter(|folder| !is_in_use(folder)).collect()
+    };
+    // Another process may be removing the same folders, and what is left is tried again next time.
+    abandoned.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+    Ok(())
+}
+
+/// When in doubt it is, because the data of a dead importer gets deleted.
+fn is_in_use(folder: &Path) -> bool {
+    match File::open(folder.join(LOCK)) {
+        Ok(lock) => matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
+        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
+    }
+}
+
 impl Store {
+    /// For one import.
     pub fn scratch(&self) -> Result<Scratch> {
         let parent = self.folder().join(PARENT);
         create_private_folder(&parent)?;
-        let _no_sweeping = lock_data_folder(self.folder())?;
-        let folder = tempfile::Builder::new().prefix("import-").rand_bytes(12).tempdir_in(&parent);
-        let path = folder.map_err(Error::file(&parent))?.keep();
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut scratch = Scratch { name, path, lock: None };
-        let lock = open_lock(scratch.path()).and_then(|file| file.lock().map(|()| file));
-        scratch.lock = Some(lock.map_err(Error::file(scratch.path()))?);
-        Ok(scratch)
+        Scratch::create(&parent, IMPORT_PREFIX, self.folder())
     }
 
-    /// Removes the scratch folders whose importer is gone.
     pub(crate) fn sweep_scratch(&self) -> Result<()> {
-        let abandoned: Vec<PathBuf> = {
-            let _no_new_folders = lock_data_folder(self.folder())?;
-            let folders = fs::read_dir(self.folder().join(PARENT)).into_iter().flatten().flatten();
-            let names = folders.filter_map(|folder| folder.file_name().into_string().ok());
-            let ours = names.filter(|name| name.starts_with("import-") && !self.importer_is_alive(name));
-            ours.map(|name| self.folder().join(PARENT).join(name)).collect()
-        };
-        // Another process may be removing the same folders, and what is left is tried again next time.
-        abandoned.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-        Ok(())
+        sweep(&self.folder().join(PARENT), IMPORT_PREFIX, self.folder())
     }
 
-    /// When in doubt it is alive, because the data of a dead importer gets deleted.
     pub(crate) fn importer_is_alive(&self, scratch_name: &str) -> bool {
-        match File::open(self.folder().join(PARENT).join(scratch_name).join(LOCK)) {
-            Ok(lock) => matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
-            Err(error) => error.kind() != std::io::ErrorKind::NotFound,
-        }
+        is_in_use(&self.folder().join(PARENT).join(scratch_name))
     }
 }

@@ -107,10 +107,15 @@ impl Tables {
     }
 
     pub fn write(&self, to: Destination, dataset: i64, format: &str) -> Result<()> {
-        insert_rows(to, "devices", &self.devices, |insert, at, Device { host, number, arch, product, facts }| {
-            let (arch, facts) = (arch.as_ref().map(Arch::as_str), json(&finite(facts))?);
-            Ok(insert.execute(params![dataset, at, host, number, arch, product, facts])?)
-        })?;
+        insert_rows(
+            to,
+            "devices",
+            &self.devices,
+            |insert, at, Device { host, number, rank, arch, product, facts }| {
+                let (arch, facts) = (arch.as_ref().map(Arch::as_str), json(&finite(facts))?);
+                Ok(insert.execute(params![dataset, at, host, number, arch, product, facts, rank])?)
+            },
+        )?;
         insert_rows(to, "metadata", &self.metadata, |insert, _, (key, value)| {
             Ok(insert.execute(params![dataset, key, value])?)
         })?;
@@ -121,7 +126,7 @@ impl Tables {
         insert_rows(to, "kernel_summaries", &self.kernel_summaries, |insert, at, summary| {
             let KernelSummary { kernel, scope, stats } = summary;
             let scope = (*scope != Scope::Whole).then(|| json(scope)).transpose()?;
-            let Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error } = stats;
+            let Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error, estimated_ns: _ } = stats;
             let row =
                 params![dataset, at, kernel.0, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error];
             Ok(insert.execute(row)?)
@@ -144,7 +149,8 @@ impl Tables {
                 kernels,
                 kernel_time_ns,
                 regions,
-                warnings
+                warnings,
+                Run::EDITION
             ])?)
         })
     }
@@ -246,10 +252,17 @@ pub(crate) fn run(connection: &Connection, dataset: i64) -> Result<Run> {
 }
 
 pub(crate) fn devices(connection: &Connection, dataset: i64) -> Result<Vec<Device>> {
-    let query = "SELECT host, number, arch, product, facts FROM devices WHERE dataset = ? ORDER BY device";
+    let query = "SELECT host, number, arch, product, facts, rank FROM devices WHERE dataset = ? ORDER BY device";
     select(connection, query, [dataset], |row| {
         let arch = row.get::<_, Option<String>>(2)?.map(|arch| arch.parse()).transpose().map_err(Error::damaged)?;
-        Ok(Device { host: row.get(0)?, number: row.get(1)?, arch, product: row.get(3)?, facts: json_column(row, 4)? })
+        Ok(Device {
+            host: row.get(0)?,
+            number: row.get(1)?,
+            rank: row.get(5)?,
+            arch,
+            product: row.get(3)?,
+            facts: json_column(row, 4)?,
+        })
     })
 }
 
@@ -284,7 +297,7 @@ pub(crate) fn summary(connection: &Connection, dataset: i64) -> Result<Summary> 
     let kernels = select(connection, query, [dataset], |row| {
         let (kernel, scope, calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error) = row.try_into()?;
         let scope = Option::<String>::map_or(scope, Ok(Scope::Whole), |scope| serde_json::from_str(&scope))?;
-        let stats = Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error };
+        let stats = Stats { calls, total_ns, min_ns, median_ns, p95_ns, max_ns, log_error, estimated_ns: 0 };
         Ok(KernelSummary { kernel: KernelId(kernel), scope, stats })
     })?;
     Ok(Summary { kernels, ..document(connection, dataset, "summary")? })

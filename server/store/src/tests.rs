@@ -47,7 +47,14 @@ fn summary() -> Summary {
 fn publication<'a>(mut writer: DatasetWriter<'a>, id: &str, name: &str, dispatches: i64) -> Publication<'a> {
     let run = describe(&mut writer, dispatches);
     let dataset = writer.finish("test", run, summary()).unwrap();
-    Publication { dataset, id: id.into(), name: name.into(), origin: name.into(), edit: RunEdit::default() }
+    Publication {
+        dataset,
+        id: id.into(),
+        seating: None,
+        name: name.into(),
+        origin: name.into(),
+        edit: RunEdit::default(),
+    }
 }
 
 fn import(store: &Store, name: &str, dispatches: i64) {
@@ -162,7 +169,7 @@ fn tables_too_large_for_one_transaction_are_whole_or_gone() {
 
     let [id, name, origin] = ["a1"; 3].map(String::from);
     store
-        .publish(vec![Publication { dataset: finished(), id, name, origin, edit: RunEdit::default() }])
+        .publish(vec![Publication { dataset: finished(), id, seating: None, name, origin, edit: RunEdit::default() }])
         .remove(0)
         .unwrap();
     assert!(store.open_run("a1").unwrap().unwrap().regions().unwrap() == run.regions);

@@ -82,15 +82,15 @@ impl<'scratch> DatasetWriter<'scratch> {
     }
 
     /// Writes the rest, unless that is little enough to go with [`Store::publish`].
-    pub fn finish(mut self, format: &'static str, run: Run, summary: Summary) -> Result<Finished<'scratch>> {
+    pub fn finish(mut self, format: &str, run: Run, summary: Summary) -> Result<Finished<'scratch>> {
         let tables = Tables::new(run, summary)?;
         self.finish_batches()?;
         if tables.rows() < ROWS_PER_TRANSACTION {
-            return Ok(Finished { writer: self, format, unwritten: Some(tables) });
+            return Ok(Finished { writer: self, format: format.to_owned(), unwritten: Some(tables) });
         }
         let dataset = self.dataset()?;
         tables.write(Destination::Store(&self.store), dataset, format)?;
-        Ok(Finished { writer: self, format, unwritten: None })
+        Ok(Finished { writer: self, format: format.to_owned(), unwritten: None })
     }
 }
 

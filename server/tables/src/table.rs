@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use profboard_model::Run;
 
@@ -102,7 +103,7 @@ pub struct Table {
     /// Of a typical run. It orders joins.
     pub(crate) typical_rows: u32,
     /// Given a counter's name, it may leave out the blocks of other counters.
-    pub(crate) load: fn(&Rc<Source>, Option<&str>) -> Result<Blocks>,
+    pub(crate) load: fn(&Arc<Source>, Option<&str>) -> Result<Blocks>,
 }
 
 impl Table {
@@ -116,7 +117,7 @@ pub(crate) type Blocks = Box<dyn Iterator<Item = Result<Block>>>;
 
 /// Some of the rows that one run has in a table.
 pub(crate) struct Block {
-    pub source: Rc<Source>,
+    pub source: Arc<Source>,
     /// Tells the run's blocks apart, whichever of them are loaded.
     pub number: usize,
     pub rows: usize,
@@ -168,11 +169,11 @@ impl<Row: 'static> Rows<Row> {
         Self::in_blocks(Rc::default(), std::iter::once(Ok((0, rows.into_iter().collect()))))
     }
 
-    pub fn into_blocks(self, source: &Rc<Source>, getters: &'static [Getter<Row>]) -> Blocks {
-        let (source, run) = (Rc::clone(source), self.run);
+    pub fn into_blocks(self, source: &Arc<Source>, getters: &'static [Getter<Row>]) -> Blocks {
+        let (source, run) = (Arc::clone(source), self.run);
         Box::new(self.blocks.map(move |block| {
             let (number, rows) = block?;
-            let (source, run) = (Rc::clone(&source), Rc::clone(&run));
+            let (source, run) = (Arc::clone(&source), Rc::clone(&run));
             Ok(Block { source, number, rows: rows.len(), cells: Box::new(TypedCells { run, rows, getters }) })
         }))
     }

@@ -1,5 +1,7 @@
 //! Stores as releases left them, made from the synthetic samples. Neither they nor these figures may ever change.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 
 use crate::support::*;
@@ -29,4 +31,29 @@ fn a_store_of_version_6_opens_whole() {
     assert_eq!(server.get("runs/benchmarks")["products"], json!(["H100"]));
     let link = server.get("views/2220f6404a")["link"].clone();
     assert_eq!(column(&server.get(link.as_str().unwrap())["sides"], "label"), json!(["ranks", "counters"]));
+}
+
+/// It has a job of two ranks, a run whose second GPU started first, three secrets, and what a purge left behind.
+#[test]
+fn a_store_of_version_6_loses_its_secrets_and_keeps_its_runs() {
+    let sandbox = Sandbox::new();
+    let store = zstd::decode_all(&include_bytes!("store-6-with-secrets.sqlite.zst")[..]).unwrap();
+    assert!((1..=4).all(|number| holds(&store, &format!("canary{number}"))));
+    sandbox.write("data/profboard.sqlite", store);
+
+    let ids = json!(["f8db97d193ff0a2d", "e758c9f24409afd1", "ab40936c06cd2713"]);
+    assert_eq!(column(&sandbox.json(&["runs"]), "id"), ids);
+    assert!(!sandbox.store_holds("canary"));
+    assert_eq!(sandbox.path("data/profboard.sqlite").metadata().unwrap().permissions().mode() & 0o007, 0);
+    assert_contains(sandbox.text(&["sql", "SELECT value FROM metadata"]), "[app,--token,***,-n,4]");
+    assert_contains(sandbox.text(&["trace", "marked"]), "load --api-key ***");
+    // The release kept 2,000 ns as the answer to this.
+    assert_eq!(sandbox.json(&["kernels", "marked", "--device", "0"])[0]["total_ns"], 1000);
+    assert_eq!(sandbox.json(&["kernels", "job", "--device", "1"])[0]["total_ns"], 90_000);
+
+    sandbox.job("swapped", &[9000, 1000]).job("again", &[1000, 9000]);
+    assert_ne!(sandbox.json(&["import", "swapped"])["runs"][0]["id"], ids[2]);
+    assert_eq!(sandbox.json(&["import", "again"])["runs"][0]["id"], ids[2]);
+    assert_eq!(sandbox.count("runs"), 4);
+    sandbox.text(&["backup", "whole"]);
 }

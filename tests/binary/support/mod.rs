@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use server::{Server, multipart};
 pub use stand_ins::{caliper_profile, hipprof_totals, nsys_export};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_profboard");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_profboard");
 
 /// A working folder, with the data folder and the temporary folder inside it. Removed on drop.
 pub struct Sandbox(tempfile::TempDir);
@@ -67,7 +67,7 @@ impl Sandbox {
         self.write(&format!("{folder}/1_kernel_trace.csv"), trace)
     }
 
-    fn inside(&self, program: &str) -> Command {
+    pub fn inside(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null()).env_remove("PROFBOARD_TOKEN");
         command.env("PROFBOARD_DATA", self.path("data")).env("TMPDIR", self.path("tmp"));
@@ -128,9 +128,24 @@ impl Sandbox {
         self.store().query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
     }
 
+    /// Whether any file of the store holds this text, in use or not.
+    pub fn store_holds(&self, text: &str) -> bool {
+        let files = std::fs::read_dir(self.path("data")).unwrap().map(|file| file.unwrap().path());
+        files.filter(|path| path.is_file()).any(|path| holds(&std::fs::read(path).unwrap(), text))
+    }
+
+    /// Writes a job's folder, with a rank for each of these durations of `gemm`.
+    pub fn job(&self, folder: &str, durations: &[u64]) -> &Self {
+        for (rank, &duration) in durations.iter().enumerate() {
+            let own = format!("{folder}/node_global{rank}_local{rank}_pid{}", 100 + rank);
+            self.results(&own, &steady_trace(&[("gemm", duration)]));
+        }
+        self
+    }
+
     /// What the data folder and the temporary folder hold besides the store.
     pub fn stray_files(&self) -> Vec<PathBuf> {
-        let own = ["lock", "scratch", "profboard.sqlite", "profboard.sqlite-wal", "profboard.sqlite-shm"];
+        let own = ["lock", "reserve", "scratch", "profboard.sqlite", "profboard.sqlite-wal", "profboard.sqlite-shm"];
         let own = own.map(|name| self.path("data").join(name));
         let entries =
             ["data", "tmp"].into_iter().flat_map(|folder| walkdir::WalkDir::new(self.path(folder)).min_depth(1));

@@ -15,7 +15,7 @@ use profboard_model::benchmark_metric::{LATENCY, WALLTIME};
 use profboard_model::{BenchmarkCell, Stats};
 use rustc_hash::FxHashMap;
 
-use super::headline::slower_or_faster;
+use super::headline::{MEASURED_ONCE, slower_or_faster, unconfirmed};
 use super::items::{Item, PATH_SEPARATOR};
 use super::verdict::{self, Series};
 use super::{Profile, gpu_label, run_ranges};
@@ -113,19 +113,33 @@ pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
     });
     // A sum over inputs would fall with every failure.
     comparison.sides.iter_mut().for_each(|side| side.total_ns = None);
+    let unfit = without_common_metric(&runs);
+    let left_out = [
+        (all.len().saturating_sub(comparison.rows.len()), "result", "hidden, filtered out or correct on no side"),
+        (unfit.len(), "benchmark", "without a latency or rate that the runs share"),
+    ];
+    let left_out = left_out.into_iter().filter(|(count, ..)| *count > 0);
+    let left_out: String = left_out
+        .map(|(count, noun, why)| format!(" Left out: {} {why}.", format::counted(count as u64, noun)))
+        .collect();
     for (index, outcome) in comparison.outcomes.iter_mut().enumerate() {
         let gpus = outcome.verdict.is_none().then(|| [gpu_label(&sides[0]), gpu_label(&sides[index + 1])]);
         let rows: Vec<_> = comparison.rows.iter().filter_map(|row| Some((row, all.get(&row.name.key)?))).collect();
-        summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus);
+        summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus, &left_out);
     }
     comparison.suggestions.retain(|it| input_of(&it.base.kernel) == input_of(&it.candidate.kernel));
     comparison.warnings.extend(caveats(&runs, &lined));
-    let is_one_gpu = are_on_one_gpu(&runs);
-    let unfit = lined.iter().filter(|it| it.speed_metric(is_one_gpu).is_none() && !it.inputs.is_empty());
-    comparison.warnings.extend(unfit.map(|benchmark| {
-        let name = quoted(&benchmark.name);
+    comparison.warnings.extend(unfit.iter().map(|name| {
+        let name = quoted(name);
         format!("{name} is left out: the runs share no latency or rate of it, and speed-ups compare only on one GPU.")
     }));
+}
+
+/// The names of the benchmarks whose speeds cannot be compared between these runs.
+pub(crate) fn without_common_metric(runs: &[&Profile]) -> Vec<String> {
+    let (lined, is_one_gpu) = (line_up(runs.iter().map(|profile| &profile.run)), are_on_one_gpu(runs));
+    let unfit = lined.into_iter().filter(|it| it.speed_metric(is_one_gpu).is_none() && !it.inputs.is_empty());
+    unfit.map(|benchmark| benchmark.name).collect()
 }
 
 fn input_of(name: &str) -> Option<&str> {
@@ -165,6 +179,8 @@ fn annotate(row: &mut ComparedRow, all: &IndexMap<String, Measured>, ranges: &[R
         change.notes.extend([trouble(index + 1), trouble(0)].into_iter().flatten());
         // Noise is told from how the rows scatter, which between GPUs is no noise.
         change.interval = change.verdict.and(change.interval);
+        // A share of stand-ins means nothing, and the status of each result says what is missing.
+        change.unjudged = None;
         if change.ratio.is_none() || !measured.is_timed() {
             change.change_ns = None;
         }
@@ -186,18 +202,24 @@ fn summarize(
     candidate: usize,
     runs: [Range<usize>; 2],
     gpus: Option<[String; 2]>,
+    left_out: &str,
 ) {
     let ratios = || rows.iter().filter_map(|(row, _)| Some((&row.name.short_name, row.changes[candidate].ratio?)));
     let verdict = verdict_on_mean(rows, &runs);
     let place = gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}")).unwrap_or_default();
-    let scope = format!("by the geometric mean of {}", format::counted(ratios().count() as u64, "shared result"));
+    let is_once = runs.iter().all(|runs| runs.len() == 1);
+    let shared = format::counted(ratios().count() as u64, "shared result");
+    let scope = format!("by the geometric mean of {shared}{}", if is_once { MEASURED_ONCE } else { "" });
     let first = match (outcome.geometric_mean, verdict) {
         (None, _) => "No result is correct on both sides".to_owned(),
         (Some(ratio), Verdict::Slower | Verdict::Faster) => format!("{}{place}, {scope}", slower_or_faster(ratio)),
         (Some(ratio), Verdict::Suspect) => {
             format!("{} the baseline's time {scope}, which only repeats could confirm", format::ratio(ratio))
         }
-        (Some(ratio), _) => format!("{} the baseline's time {scope}, which is within noise", format::ratio(ratio)),
+        (Some(ratio), _) => {
+            let words = unconfirmed(ratio, is_once, left_out.is_empty() && ratios().count() == rows.len());
+            format!("{} the baseline's time {scope}, {words}", format::ratio(ratio))
+        }
     };
     let is_confirmed = |(row, _): &&(&ComparedRow, &Measured)| {
         gpus.is_some() || matches!(row.changes[candidate].verdict, Some(Verdict::Slower | Verdict::Faster))
@@ -220,7 +242,7 @@ fn summarize(
     } else {
         format!(" Correct in the baseline but not here: {}.", lost.join(", "))
     };
-    outcome.headline = format!("{first}{}.{lost}", furthest.unwrap_or_default());
+    outcome.headline = format!("{first}{}.{lost}{left_out}", furthest.unwrap_or_default());
     outcome.verdict = outcome.verdict.and(Some(verdict));
     outcome.total_ratio = outcome.geometric_mean;
     outcome.waterfall.clear();
@@ -236,5 +258,5 @@ fn verdict_on_mean(rows: &[(&ComparedRow, &Measured)], runs: &[Range<usize>; 2])
     }
     let log = |run| mean(&shared.iter().filter_map(|it| it.time_ns(run)).map(f64::ln).collect::<Vec<_>>());
     let series = Series { values: runs.clone().map(|runs| runs.map(log).collect()), time_ns: 1.0, ..Series::default() };
-    verdict::judge(&[series]).first().map_or(Verdict::Inconclusive, |test| test.verdict)
+    verdict::judge_total(series)
 }

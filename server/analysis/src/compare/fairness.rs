@@ -206,8 +206,7 @@ pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item
     let (rows, is_kernels) = (&pairing.rows, pairing.table.subject == Subject::Kernels);
     let widths = rows.iter().filter_map(|row| row.change.interval).map(|[low, high]| high / low);
     let has_intervals = pairing.table.subject != Subject::Benchmarks || pairing.other_gpus.is_none();
-    let is_vague =
-        has_intervals && pairing.runs.iter().all(|runs| runs.len() == 1) && median(widths.collect()) > Some(VAGUE_FROM);
+    let is_vague = has_intervals && pairing.is_measured_once() && median(widths.collect()) > Some(VAGUE_FROM);
     // The busiest kernels are all that need looking at, and names are slow to take apart.
     let all_ns = time(rows.iter());
     let large = rows.iter().filter(|row| time([*row].into_iter()) > all_ns / 100.0);

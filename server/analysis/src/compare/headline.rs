@@ -1,10 +1,12 @@
 //! A comparison in a sentence or two, and the verdict on its total.
 
-use profboard_api::{Subject, Verdict, format};
+use profboard_api::{Subject, Unjudged, UnjudgedCause, Verdict, format};
 use profboard_model::Stats;
 
 use super::pairing::{PairedRow, Pairing};
+use super::unjudged::{self, MATERIAL};
 use super::verdict::{self, Series};
+use crate::statistics::{known_sum, share};
 
 /// Opposite changes are named when the smaller is this part of the larger.
 const OFFSET_FROM: f64 = 0.25;
@@ -13,7 +15,8 @@ const NEGLIGIBLE: f64 = 0.002;
 /// One-sided kernels are mentioned from this part of the total time on.
 const NOTABLE: f64 = 0.05;
 /// Repeats that leave a change by this factor in doubt are too far apart to be called noise.
-const LARGE: f64 = 1.1;
+pub(crate) const LARGE: f64 = 1.1;
+pub(super) const MEASURED_ONCE: &str = ", measured once";
 
 /// The rows that the claim about total time covers.
 struct Claim<'a> {
@@ -50,10 +53,7 @@ pub(crate) fn slower_or_faster(ratio: f64) -> String {
 
 pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Option<Verdict>) {
     let noun = pairing.table.subject.noun();
-    // Kernels come and go as one program is tuned, but other regions mean other work.
-    let counts = |row: &&PairedRow| pairing.table.subject.is_kernel_time() || row.is_on == [true, true];
-    let rows: Vec<&PairedRow> =
-        pairing.rows.iter().filter(|row| row.change.change_ns.is_some()).filter(counts).collect();
+    let rows: Vec<&PairedRow> = pairing.rows.iter().filter(|row| pairing.counts(row)).collect();
     let base_ns: f64 = rows.iter().filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum();
     let claim = Claim { pairing, base_ns, change_ns: rows.iter().map(|row| change(row)).sum(), rows };
 
@@ -68,46 +68,82 @@ pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Optio
     if let Some(initial) = caveats.get_mut(..1) {
         initial.make_ascii_uppercase();
     }
-    let text = if caveats.is_empty() { format!("{first}.") } else { format!("{first}. {caveats}.") };
+    let sentences = [Some(first), Some(caveats).filter(|caveats| !caveats.is_empty()), share_shown(pairing)];
+    let text = sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + ".";
     (text, pairing.other_gpus.is_none().then_some(verdict))
 }
 
+/// How much is left, where rows were hidden or filtered out.
+fn share_shown(pairing: &Pairing) -> Option<String> {
+    let shown = || pairing.rows.iter().filter(|row| row.is_on != [false, false]).map(|row| row.totals[0]);
+    let all = format::counted((shown().count() + pairing.dropped_ns.len()) as u64, pairing.table.subject.noun());
+    let time = share(known_sum(shown()), known_sum(shown().chain(pairing.dropped_ns.iter().copied())));
+    let time = time.map(|share| format!(", with {} of the baseline's time", format::percent(share)));
+    let sentence =
+        format!("This covers {} of {all}{}", format::count(shown().count() as u64), time.unwrap_or_default());
+    (!pairing.dropped_ns.is_empty()).then_some(sentence)
+}
+
+/// What to say of a change that is not even suspect. `is_whole` says that no time was left out of it.
+pub(super) fn unconfirmed(ratio: f64, is_measured_once: bool, is_whole: bool) -> &'static str {
+    match (ratio.ln().abs() > LARGE.ln(), is_measured_once) {
+        (true, _) => "which these runs are too few or too varied to confirm",
+        (false, true) => "which is too close to confirm without repeats",
+        (false, false) if is_whole => "which is within noise",
+        (false, false) => "which is no confirmed change",
+    }
+}
+
 impl Claim<'_> {
+    fn unjudged(&self) -> impl Iterator<Item = (&str, Unjudged)> {
+        let name = |row: &PairedRow| self.pairing.table.names[row.row.names[0]].short.as_str();
+        self.pairing.rows.iter().filter_map(move |row| Some((name(row), row.change.unjudged?)))
+    }
+
+    /// Which time the ratio is of, and how often it was measured.
+    fn extent(&self) -> String {
+        let missing = self.unjudged().filter(|(_, unjudged)| unjudged.cause != UnjudgedCause::OtherWork);
+        let missing: f64 = missing.map(|(_, unjudged)| unjudged.share).sum();
+        let part = format!(", for the {} of the time that can be compared", format::percent((1.0 - missing).max(0.0)));
+        let once = if self.pairing.is_measured_once() { MEASURED_ONCE } else { "" };
+        format!("{once}{}", if missing >= MATERIAL { &part } else { "" })
+    }
+
     fn statement(&self, shift: Option<f64>) -> (String, Verdict) {
-        let ratio = 1.0 + self.change_ns / self.base_ns;
+        let (ratio, extent) = (1.0 + self.change_ns / self.base_ns, self.extent());
         let unit = if self.pairing.table.per_repetition { " per repetition" } else { "" };
-        let neutral = format!("{} the baseline's time{unit}", format::ratio(ratio));
+        let neutral = format!("{} the baseline's time{unit}{extent}", format::ratio(ratio));
         let moved = |other_work: bool| -> f64 {
             self.rows.iter().filter(|row| row.change.work_may_differ == other_work).map(|row| change(row).abs()).sum()
         };
         if moved(true) > moved(false) {
             return (format!("{neutral}, with no winner"), Verdict::Inconclusive);
         }
-        if self.rows.iter().all(|row| row.is_on != [true, true]) {
-            let noun = self.pairing.table.subject.noun();
-            return (format!("{neutral}, with no {noun} in common"), Verdict::Inconclusive);
-        }
         let verdict = self.verdict();
+        if self.rows.iter().all(|row| row.is_on != [true, true]) {
+            return (format!("{neutral}, with no {} in common", self.pairing.table.subject.noun()), verdict);
+        }
         let gpus = self.pairing.other_gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}"));
+        let (decided, gpus) = (slower_or_faster(ratio), gpus.unwrap_or_default());
         let calls_ns: f64 = self.rows.iter().map(|row| row.causes.calls_ns as f64).sum();
         if self.pairing.is_as_measured() && calls_ns.abs() <= self.change_ns.abs() / 2.0 {
-            let sides = self.losses_and_gains();
-            return (format!("{} in kernel time{}{sides}", slower_or_faster(ratio), gpus.unwrap_or_default()), verdict);
+            return (format!("{decided} in kernel time{gpus}{extent}{}", self.losses_and_gains()), verdict);
         }
         let text = match verdict {
             Verdict::Slower | Verdict::Faster if calls_ns / self.change_ns > 0.5 => {
                 let how = if calls_ns > 0.0 { "more" } else { "fewer" };
                 format!("{neutral}, mostly through {how} calls; {}", self.cause(None))
             }
-            Verdict::Slower | Verdict::Faster => {
-                format!("{}{unit}{}; {}", slower_or_faster(ratio), gpus.unwrap_or_default(), self.cause(shift))
+            Verdict::Slower | Verdict::Faster => format!("{decided}{unit}{gpus}{extent}; {}", self.cause(shift)),
+            _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => {
+                format!("Exactly the same time{extent}")
             }
-            _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => "Exactly the same time".to_owned(),
             Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
-            _ if ratio.ln().abs() > LARGE.ln() => {
-                format!("{neutral}, which these runs are too few or too varied to confirm")
+            _ => {
+                let is_whole = self.unjudged().next().is_none() && self.pairing.dropped_ns.is_empty();
+                let words = unconfirmed(ratio, self.pairing.is_measured_once(), is_whole);
+                format!("{neutral}, {words}{}", self.exception().unwrap_or_default())
             }
-            _ => format!("{neutral}, which is within noise{}", self.exception().unwrap_or_default()),
         };
         (text, verdict)
     }
@@ -129,11 +165,15 @@ impl Claim<'_> {
             time_ns: self.base_ns,
             ..Series::default()
         };
-        let verdict = verdict::judge(&[total]).first().map_or(Verdict::Inconclusive, |test| test.verdict);
         // A total takes in outliers, such as a cold first call, and one run a side cannot tell how much they vary.
         let typical: f64 = self.rows.iter().map(|row| typical_change(row)).sum();
-        let is_unexplained = runs.iter().all(|runs| runs.len() == 1) && typical / self.change_ns < 0.5;
-        if is_unexplained && matches!(verdict, Verdict::Slower | Verdict::Faster) { Verdict::Suspect } else { verdict }
+        let is_unexplained = self.pairing.is_measured_once() && typical / self.change_ns < 0.5;
+        let is_partial = self.unjudged().map(|(_, unjudged)| unjudged.share).sum::<f64>() >= MATERIAL;
+        match verdict::judge_total(total) {
+            Verdict::Slower | Verdict::Faster if is_unexplained => Verdict::Suspect,
+            Verdict::Unchanged if is_partial => Verdict::Inconclusive,
+            verdict => verdict,
+        }
     }
 
     /// The row that moved furthest in the direction of `sign`.
@@ -209,42 +249,20 @@ impl Claim<'_> {
 
     fn caveats(&self, verdict: Verdict, shift: Option<f64>) -> Vec<String> {
         let subject = self.pairing.table.subject;
-        let those = |test: &dyn Fn(&PairedRow) -> bool| {
-            let rows: Vec<&PairedRow> = self.pairing.rows.iter().filter(|row| test(row)).collect();
-            match rows[..] {
-                [] => None,
-                [only] => Some((self.pairing.quoted(only), "is")),
-                _ => Some((format::counted(rows.len() as u64, subject.noun()), "are")),
-            }
+        let one_sided: Vec<&PairedRow> = self.rows.iter().copied().filter(|row| row.is_on[0] != row.is_on[1]).collect();
+        let one_sided_ns: f64 = one_sided.iter().map(|row| change(row).abs()).sum();
+        let counted = match one_sided[..] {
+            [] => None,
+            _ if one_sided_ns < NOTABLE * self.base_ns => None,
+            [only] => Some(format!("{} is", self.pairing.quoted(only))),
+            _ => Some(format!("{} are", format::counted(one_sided.len() as u64, subject.noun()))),
         };
-        let is_one_sided = |row: &PairedRow| row.is_on[0] != row.is_on[1];
-        let one_sided_ns: f64 = self.rows.iter().filter(|row| is_one_sided(row)).map(|row| change(row).abs()).sum();
-        let one_sided = those(&is_one_sided).and_then(|(rows, are)| match subject {
-            Subject::Regions | Subject::Benchmarks => {
-                Some(format!("{rows} {are} on one side only, and left out of that"))
-            }
-            Subject::Kernels | Subject::Operators | Subject::Kinds => (one_sided_ns >= NOTABLE * self.base_ns)
-                .then(|| format!("{rows} {are} on one side only, and counted in that")),
-        });
-        let other_work = those(&|row| row.change.work_may_differ).map(|(rows, _)| match subject {
-            Subject::Operators | Subject::Kinds => {
-                format!("input shapes differ for {rows}, so there is no verdict on that work")
-            }
-            Subject::Kernels => {
-                format!("launch shapes differ for {rows}, so the work may differ and there is no verdict on it")
-            }
-            Subject::Regions | Subject::Benchmarks => {
-                format!("problem sizes differ for {rows}, so there is no verdict on that work")
-            }
-        });
-        let untimed = those(&|row| row.is_on != [false, false] && row.change.change_ns.is_none())
-            .filter(|_| !self.rows.is_empty())
-            .map(|(rows, are)| format!("{rows} {are} of unknown time, and left out"));
+        let counted = counted.map(|rows| format!("{rows} on one side only, and counted in that"));
         // Where the sides have other kernels, the largest of them need not be what replaced each other.
-        let is_mostly_renames = one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9
-            && self.rows.iter().filter(|row| is_one_sided(row)).count() > 2;
+        let is_mostly_renames =
+            one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9 && one_sided.len() > 2;
         let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
         let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames && !self.pairing.is_as_measured());
-        [other_work, offsets, one_sided, untimed].into_iter().flatten().collect()
+        unjudged::clauses(subject, self.unjudged()).into_iter().chain(offsets).chain(counted).collect()
     }
 }

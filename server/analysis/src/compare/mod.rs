@@ -8,12 +8,14 @@ mod groups;
 pub(crate) mod headline;
 pub(crate) mod items;
 mod pairing;
+mod scope;
 mod selection;
 pub(crate) mod sides;
 mod suggestions;
 pub(crate) mod table;
 #[cfg(test)]
 pub(crate) mod tests;
+pub(crate) mod unjudged;
 pub(crate) mod verdict;
 mod warmup;
 mod waterfall;
@@ -28,7 +30,7 @@ use indexmap::IndexSet;
 pub(crate) use pairing::MEDIAN_FROM;
 pub use profboard_api::MAX_SIDES;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
-use profboard_model::{Run, Summary};
+use profboard_model::{Run, Stats, Summary};
 pub use selection::NameFilter;
 pub use warmup::WarmupSkipper;
 
@@ -53,7 +55,8 @@ impl Profile {
     pub fn unaveraged(mut self) -> Self {
         if self.listed.is_mixed() {
             for row in &mut self.summary.kernels {
-                row.stats = profboard_model::Stats { total_ns: row.stats.total_ns, ..Default::default() };
+                let Stats { total_ns, estimated_ns, .. } = row.stats;
+                row.stats = Stats { total_ns, estimated_ns, ..Stats::default() };
             }
         }
         self
@@ -151,6 +154,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         warnings: warnings.into_iter().collect(),
         scope: Vec::new(),
     };
+    comparison.scope = scope::lines(&comparison, sides, &table, query);
     if table.subject == Subject::Benchmarks {
         benchmarks::finish(&mut comparison, sides);
     }

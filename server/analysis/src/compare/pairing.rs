@@ -26,6 +26,8 @@ pub(super) struct Pairing<'a> {
     /// The sides' GPUs, if they are different models.
     pub other_gpus: Option<[String; 2]>,
     pub rows: Vec<PairedRow<'a>>,
+    /// The baseline's time in each row that was hidden or filtered out.
+    pub dropped_ns: Vec<Option<i64>>,
 }
 
 pub(super) struct PairedRow<'a> {
@@ -51,7 +53,7 @@ struct Shared<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn new(table: &'a Table, runs: [Range<usize>; 2], other_gpus: Option<[String; 2]>) -> Self {
-        let mut pairing = Self { table, runs, other_gpus, rows: Vec::new() };
+        let mut pairing = Self { table, runs, other_gpus, rows: Vec::new(), dropped_ns: Vec::new() };
         let shared: Vec<Option<Shared>> = table.rows.iter().map(|row| Shared::new(pairing.entries(row))).collect();
         let (mut series, mut places) = (Vec::new(), Vec::new());
         for shared in &shared {
@@ -71,9 +73,26 @@ impl<'a> Pairing<'a> {
 
     /// Only the rows with these indices, which ascend.
     pub fn keep(mut self, wanted: &[usize]) -> Self {
-        let mut indices = 0..;
-        self.rows.retain(|_| indices.next().is_some_and(|index| wanted.binary_search(&index).is_ok()));
+        for (index, row) in std::mem::take(&mut self.rows).into_iter().enumerate() {
+            if wanted.binary_search(&index).is_ok() {
+                self.rows.push(row);
+            } else if row.is_on != [false, false] {
+                self.dropped_ns.push(row.totals[0]);
+            }
+        }
+        super::unjudged::mark(&mut self);
         self
+    }
+
+    /// Whether the row counts towards the total. Kernels come and go as one program is tuned, but other regions mean
+    /// other work.
+    pub fn counts(&self, row: &PairedRow) -> bool {
+        row.change.change_ns.is_some() && (self.table.subject.is_kernel_time() || row.is_on == [true, true])
+    }
+
+    /// Then nothing is known of the noise between runs.
+    pub fn is_measured_once(&self) -> bool {
+        self.runs.iter().all(|runs| runs.len() == 1)
     }
 
     pub fn entries(&self, row: &'a Row) -> [&'a [Option<Box<Entry>>]; 2] {

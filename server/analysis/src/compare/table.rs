@@ -199,6 +199,7 @@ impl Entry {
         entry.whole = Stats {
             calls: known_sum([entry.whole.calls, item.whole.calls]),
             total_ns: known_sum([entry.whole.total_ns, item.whole.total_ns]),
+            estimated_ns: entry.whole.estimated_ns.saturating_add(item.whole.estimated_ns),
             ..Stats::default()
         };
     }

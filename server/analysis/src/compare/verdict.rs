@@ -25,6 +25,12 @@ const MIN_DISPATCHES: u64 = 3;
 /// A change by this factor needs no minimum of dispatches.
 const GLARING: f64 = 1.5;
 const MAX_MORE_RUNS: u32 = 20;
+/// From this many runs on, a side's own spread shows whether a kernel takes different speeds in different runs.
+const SHOWS_SPEEDS_FROM: usize = 3;
+/// In a run, a kernel takes another speed that is over x away, in logarithms, with the chance (EXCURSION / x)².
+const EXCURSION: f64 = 0.017;
+/// Large kernels stray as far as small ones, so even the largest counts as one of this many, where there are as many.
+const FEWEST_RIVALS: f64 = 64.0;
 
 /// One kernel at one launch shape, or one region. Arrays hold the baseline, then the candidate.
 #[derive(Clone, Default)]
@@ -184,23 +190,82 @@ fn discovery_threshold(mut p_values: Vec<f64>) -> Option<f64> {
     p_values.into_iter().enumerate().rfind(|&(rank, p)| p <= step * (rank + 1) as f64).map(|(_, p)| p)
 }
 
+/// The chance that a side's one or two runs all lie `gap` beyond every run of the other, only by taking another speed.
+fn excursion_chance(gap: f64, runs: [usize; 2]) -> f64 {
+    let (fewer, more) = (runs[0].min(runs[1]), runs[0].max(runs[1]));
+    if fewer >= SHOWS_SPEEDS_FROM {
+        return 0.0;
+    }
+    ((EXCURSION / gap.max(0.0)).powi(2) / (more * fewer * fewer) as f64).min(1.0)
+}
+
+impl Series {
+    /// Between the sides' nearest runs. Negative where they overlap.
+    fn gap(&self) -> f64 {
+        let [(base_low, base_high), (candidate_low, candidate_high)] = self.values.each_ref().map(|side| {
+            let known = || side.iter().flatten().copied();
+            (known().fold(f64::INFINITY, f64::min), known().fold(f64::NEG_INFINITY, f64::max))
+        });
+        (candidate_low - base_high).max(base_low - candidate_high)
+    }
+}
+
+/// One kind of evidence for every series, and how much of it makes a discovery.
+struct Evidence {
+    p_values: Vec<f64>,
+    weights: Vec<f64>,
+    threshold: Option<f64>,
+}
+
+impl Evidence {
+    fn new(p_values: Vec<f64>, weights: Vec<f64>) -> Self {
+        let threshold = discovery_threshold(p_values.iter().zip(&weights).map(|(p, weight)| p / weight).collect());
+        Self { p_values, weights, threshold }
+    }
+
+    fn discovers(&self, at: usize) -> bool {
+        let p = self.p_values[at];
+        p <= FALSE_DISCOVERY_RATE && self.threshold.is_some_and(|threshold| p / self.weights[at] <= threshold)
+    }
+
+    /// Whether this p-value would be a discovery, even as the only one.
+    fn would_discover(&self, at: usize, p: f64) -> bool {
+        p / self.weights[at] <= FALSE_DISCOVERY_RATE / self.p_values.len() as f64
+    }
+}
+
 /// Tests all series of one comparison together. They must have the same runs.
 pub(crate) fn judge(series: &[Series]) -> Vec<Test> {
+    tests(series, excursion_chance)
+}
+
+/// For a sum or a mean over kernels, in which one kernel's other speed counts for little.
+pub(crate) fn judge_total(total: Series) -> Verdict {
+    tests(&[total], |_, _| 0.0).first().map_or(Verdict::Inconclusive, |test| test.verdict)
+}
+
+fn tests(series: &[Series], excursion_chance: fn(f64, [usize; 2]) -> f64) -> Vec<Test> {
     let fits: Vec<Fit> = series.iter().map(Fit::new).collect();
     let noises = noises(series, &fits);
     let count = series.len() as f64;
     let all_time = series.iter().map(|series| series.time_ns).sum::<f64>().max(f64::MIN_POSITIVE);
-    let weight = |at: usize| 0.5 + 0.5 * count * series[at].time_ns / all_time;
-    let p_values: Vec<f64> = fits
-        .iter()
-        .zip(&noises)
-        .map(|(fit, noise)| p_value(fit.effect / noise.error(fit.runs), noise.freedom))
-        .collect();
-    let threshold = discovery_threshold(p_values.iter().enumerate().map(|(at, p)| p / weight(at)).collect());
+    let shares = || series.iter().map(|series| series.time_ns / all_time);
+    let against_noise = Evidence::new(
+        fits.iter()
+            .zip(&noises)
+            .map(|(fit, noise)| p_value(fit.effect / noise.error(fit.runs), noise.freedom))
+            .collect(),
+        shares().map(|share| 0.5 + 0.5 * count * share).collect(),
+    );
+    // A series' rivals are those at least as large, of which there cannot be more than one over its share.
+    let against_excursions = Evidence::new(
+        series.iter().zip(&fits).map(|(series, fit)| excursion_chance(series.gap(), fit.runs)).collect(),
+        shares().map(|share| count / share.recip().max(FEWEST_RIVALS).min(count)).collect(),
+    );
 
     let mut critical: FxHashMap<u64, f64> = FxHashMap::default();
     let test = |at: usize| {
-        let (fit, noise, p) = (&fits[at], &noises[at], p_values[at]);
+        let (fit, noise) = (&fits[at], &noises[at]);
         let critical = critical
             .entry(noise.freedom as u64)
             .or_insert_with(|| StudentsT::new(0.0, 1.0, noise.freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975)));
@@ -209,18 +274,20 @@ pub(crate) fn judge(series: &[Series]) -> Vec<Test> {
             let enough = |count: &u64| count.saturating_add(more_runs) >= MIN_DISPATCHES;
             size >= GLARING.ln() || series[at].dispatches.is_none_or(|counts| counts.iter().all(enough))
         };
-        let is_discovery = threshold.is_some_and(|threshold| p / weight(at) <= threshold) && p <= FALSE_DISCOVERY_RATE;
+        let is_confirmed = against_noise.discovers(at) && against_excursions.discovers(at) && has_dispatches(0);
         let verdict = match size >= SMALLEST_CHANGE {
-            true if is_discovery && has_dispatches(0) && fit.effect > 0.0 => Verdict::Slower,
-            true if is_discovery && has_dispatches(0) => Verdict::Faster,
-            true if p < SUSPECT_BELOW => Verdict::Suspect,
+            true if is_confirmed && fit.effect > 0.0 => Verdict::Slower,
+            true if is_confirmed => Verdict::Faster,
+            true if against_noise.p_values[at] < SUSPECT_BELOW => Verdict::Suspect,
             _ if size + margin <= SMALLEST_CHANGE => Verdict::Unchanged,
             _ => Verdict::Inconclusive,
         };
         let settles = |&more: &u32| {
-            let error = noise.error(fit.runs.map(|runs| runs + more as usize));
-            let p = p_value(size / error, noise.freedom + 2.0 * f64::from(more));
-            p / weight(at) <= FALSE_DISCOVERY_RATE / count && has_dispatches(more.into())
+            let runs = fit.runs.map(|runs| runs + more as usize);
+            let p = p_value(size / noise.error(runs), noise.freedom + 2.0 * f64::from(more));
+            against_noise.would_discover(at, p)
+                && against_excursions.would_discover(at, excursion_chance(series[at].gap(), runs))
+                && has_dispatches(more.into())
         };
         let more_runs = (verdict == Verdict::Suspect).then(|| (1..=MAX_MORE_RUNS).find(settles)).flatten();
         Test { effect: fit.effect, margin, verdict, more_runs }

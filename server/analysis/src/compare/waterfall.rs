@@ -57,7 +57,7 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
         neutral(step(shapes.into(), &|row| row.causes.shapes_ns)),
         step(format!("New {noun}s"), &|row| only(row, [false, true])),
         step(format!("Vanished {noun}s"), &|row| only(row, [true, false])),
-        neutral(step("Not told from noise".into(), &|row| row.causes.speed_ns - speed(row))),
+        neutral(step("Not confirmed".into(), &|row| row.causes.speed_ns - speed(row))),
     ];
     steps.into_iter().filter(|step| step.rows > 0).collect()
 }

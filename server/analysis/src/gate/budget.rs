@@ -1,5 +1,6 @@
 //! Limits on time, read from TOML.
 
+use profboard_api::ComparedRow;
 use serde::Deserialize;
 
 use crate::compare::NameFilter;
@@ -31,6 +32,14 @@ pub(super) struct RowLimits {
     pub max_per_call: Option<Time>,
     pub max_calls: Option<u64>,
     pub max_increase: Option<Share>,
+}
+
+impl RowLimits {
+    /// Whether the candidate has this row, under a name that matches.
+    pub fn applies_to(&self, row: &ComparedRow) -> bool {
+        let Some(Some(cell)) = row.cells.last() else { return false };
+        [&row.name.kernel, &cell.short_name].iter().any(|name| self.name.filter.matches(name))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,8 @@
-//! Whether a candidate passes: no confirmed regression, and no broken budget.
+//! Whether a candidate passes: no confirmed regression, no broken budget, and nothing large that cannot be judged.
 
 mod budget;
 mod coverage;
+mod doubts;
 #[cfg(test)]
 mod tests;
 
@@ -22,16 +23,30 @@ const TOTAL: &str = "total";
 /// Keeps a limit of 10% from failing on 1.1 - 1.
 const ROUNDING: f64 = 1e-9;
 
+/// What the candidate is held to, beside its budget.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Baseline {
+    Found,
+    /// It is the first run, or is meant to have none.
+    NotDue,
+    /// Earlier runs are there, but none of them fits.
+    Unfit,
+}
+
 /// `comparison` is of `sides` by `query`, and has one candidate. Without a baseline it is of the candidate with itself,
 /// and only budgets apply. `findings` are those of [`coverage`].
 pub fn check(
     comparison: Comparison,
     (sides, query): (&[Vec<&Profile>], &CompareQuery),
-    has_baseline: bool,
+    baseline: Baseline,
     budget: &Budget,
     mut findings: Vec<Finding>,
 ) -> Result<Check, compare::Error> {
-    findings.extend(if has_baseline { regressions(&comparison, budget) } else { Vec::new() });
+    let has_baseline = baseline == Baseline::Found;
+    if has_baseline {
+        findings.extend(regressions(&comparison, budget));
+        findings.extend(doubts::of(&comparison, sides, budget));
+    }
     let is_regions = comparison.subject == Subject::Regions;
     let are_benchmarks = is_regions && sides.iter().flatten().all(|profile| is_benchmark(profile));
     let as_run = are_benchmarks.then(|| compare::as_run(sides, query)).transpose()?;
@@ -43,32 +58,41 @@ pub fn check(
     };
     limits.of_total(budget);
     budget.kernel.iter().for_each(|row_limits| limits.of_rows(row_limits));
-    findings.sort_by_key(|finding| finding.passed);
+    if baseline == Baseline::Unfit && findings.is_empty() {
+        let message = "There are earlier runs, but none fits as a baseline. Name one, give a budget, or tag this run \
+                       new-baseline=true.";
+        findings.push(doubts::finding("baseline", message.to_owned()));
+    }
+    findings.sort_by_key(|finding| (finding.passed, finding.kind == FindingKind::Unjudged));
 
-    let failures: Vec<&Finding> = findings.iter().filter(|finding| !finding.passed).collect();
+    let (status, result) = result(&findings);
     let summary = comparison.outcomes.first().filter(|_| has_baseline).map_or("", |outcome| &outcome.headline);
+    let (headline, scope) = (format!("{result}. {summary}").trim_end().to_owned(), comparison.scope.clone());
+    Ok(Check { status, headline, findings, scope, comparison: has_baseline.then_some(comparison), ..Check::default() })
+}
+
+fn result(findings: &[Finding]) -> (CheckStatus, String) {
     let kinds = [
         (FindingKind::Regression, "confirmed regression"),
         (FindingKind::Budget, "broken budget"),
         (FindingKind::Coverage, "lost benchmark"),
     ];
-    let (status, result) = if findings.is_empty() {
+    let of_kind = |kind: FindingKind| findings.iter().filter(move |finding| finding.kind == kind);
+    let failures = kinds.iter().filter_map(|&(kind, noun)| {
+        let count = of_kind(kind).filter(|finding| !finding.passed).count();
+        (count > 0).then(|| format::counted(count as u64, noun))
+    });
+    let failures = failures.collect::<Vec<_>>().join(" and ");
+    if !failures.is_empty() {
+        (CheckStatus::Failed, format!("Failed: {failures}"))
+    } else if of_kind(FindingKind::Unjudged).next().is_some() {
+        (CheckStatus::Inconclusive, "Cannot tell: too much is missing to pass the run".to_owned())
+    } else if findings.is_empty() {
         (CheckStatus::Skipped, "Skipped: there is nothing to hold the run to".to_owned())
-    } else if failures.is_empty() {
-        let checked = kinds.iter().filter(|(kind, _)| findings.iter().any(|finding| finding.kind == *kind));
-        (
-            CheckStatus::Passed,
-            format!("Passed: no {}", checked.map(|(_, noun)| *noun).collect::<Vec<_>>().join(" and no ")),
-        )
     } else {
-        let counts = kinds.iter().filter_map(|(kind, noun)| {
-            let count = failures.iter().filter(|finding| finding.kind == *kind).count();
-            (count > 0).then(|| format::counted(count as u64, noun))
-        });
-        (CheckStatus::Failed, format!("Failed: {}", counts.collect::<Vec<_>>().join(" and ")))
-    };
-    let headline = format!("{result}. {summary}").trim_end().to_owned();
-    Ok(Check { status, headline, findings, comparison: has_baseline.then_some(comparison), ..Check::default() })
+        let checked = kinds.iter().filter(|(kind, _)| of_kind(*kind).next().is_some()).map(|(_, noun)| *noun);
+        (CheckStatus::Passed, format!("Passed: no {}", checked.collect::<Vec<_>>().join(" and no ")))
+    }
 }
 
 fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
@@ -158,7 +182,7 @@ impl Limits<'_> {
         for (row, cell) in candidates {
             let ComparedRow { name, cells, .. } = row;
             let ratio = ratios.get(&name.key).copied().flatten();
-            if ![&name.kernel, &cell.short_name].iter().any(|name| limits.name.filter.matches(name)) {
+            if !limits.applies_to(row) {
                 continue;
             }
             is_matched = true;

@@ -4,7 +4,7 @@ use crate::compare::tests::{steady, tree};
 fn against(base: &Profile, candidate: &Profile, budget: &str) -> Check {
     let (sides, query) = ([vec![base], vec![candidate]], CompareQuery::default());
     let comparison = compare::compare(&sides, &query).unwrap();
-    check(comparison, (&sides, &query), true, &Budget::parse(budget).unwrap(), Vec::new()).unwrap()
+    check(comparison, (&sides, &query), Baseline::Found, &Budget::parse(budget).unwrap(), Vec::new()).unwrap()
 }
 
 fn checked(candidate: &[(&str, i64)], budget: &str) -> Check {

@@ -21,7 +21,7 @@ pub use work::Work;
 use crate::compare::Profile;
 use crate::devices::{self, Devices};
 use crate::metrics::{Catalogue, Family, Samples, Selection, is_same_kind};
-use crate::statistics::known_sum;
+use crate::statistics::{known_sum, merged};
 use crate::views;
 
 pub struct Source<'a> {
@@ -107,13 +107,12 @@ impl Gpu {
                 parts.entry(row.kernel).or_default().push(row.stats);
             }
         }
-        let merged = |(kernel, parts): (KernelId, Vec<Stats>)| {
-            let calls = known_sum(parts.iter().map(|stats| stats.calls));
-            let total_ns = known_sum(parts.iter().map(|stats| stats.total_ns));
-            let stats = if let [only] = parts[..] { only } else { Stats { calls, total_ns, ..Stats::default() } };
-            KernelSummary { kernel, scope: Scope::Whole, stats }
+        let whole_row = |(kernel, parts): (KernelId, Vec<Stats>)| KernelSummary {
+            kernel,
+            scope: Scope::Whole,
+            stats: merged(&parts),
         };
-        let kernels: Vec<KernelSummary> = parts.into_iter().map(merged).collect();
+        let kernels: Vec<KernelSummary> = parts.into_iter().map(whole_row).collect();
         let kernel_time_ns = known_sum(kernels.iter().map(|row| row.stats.total_ns));
         Cow::Owned(Summary { kernels, kernel_time_ns, ..Summary::default() })
     }

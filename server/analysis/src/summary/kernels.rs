@@ -9,7 +9,7 @@ use profboard_model::{
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::statistics::{duration_stats, known_sum};
+use crate::statistics::{duration_stats, known_sum, merged};
 
 const SHARED_FROM_DISPATCHES: usize = 200_000;
 
@@ -19,6 +19,8 @@ pub(super) struct DispatchLog {
     by_kernel: Vec<KernelLog>,
     /// One table for all kernels stays in the processor's cache.
     group_numbers: FxHashMap<(KernelId, Group), u32>,
+    /// Whether a dispatch without a time counts as the mean of the others, and does not make them all unknown.
+    pub estimates: bool,
 }
 
 /// A kernel's dispatches of one launch and lane.
@@ -67,7 +69,12 @@ impl DispatchLog {
         let (count, none) =
             (self.by_kernel.iter().map(|log| log.dispatches.len()).sum::<usize>(), KernelLog::default());
         let of_kernel = |(kernel, totals): (u32, Vec<_>)| {
-            self.by_kernel.get(kernel as usize).unwrap_or(&none).summarize(run, KernelId(kernel), &totals)
+            self.by_kernel.get(kernel as usize).unwrap_or(&none).summarize(
+                run,
+                KernelId(kernel),
+                &totals,
+                self.estimates,
+            )
         };
         let kernels = (0..).zip(totals_of);
         let parts = if count < SHARED_FROM_DISPATCHES {
@@ -98,6 +105,7 @@ impl KernelLog {
         run: &Run,
         kernel: KernelId,
         totals: &[&KernelTotal],
+        estimates: bool,
     ) -> (Vec<KernelSummary>, Vec<ResourceUse>) {
         let mut calls = vec![0_u64; self.groups.len()];
         self.dispatches.iter().for_each(|(group, _)| calls[group as usize] += 1);
@@ -153,7 +161,7 @@ impl KernelLog {
             rows.extend(sorted.into_iter().map(|(scope, members)| KernelSummary {
                 kernel,
                 scope,
-                stats: members.stats(),
+                stats: members.stats(estimates),
             }));
         }
 
@@ -169,26 +177,26 @@ impl KernelLog {
 }
 
 impl Members<'_> {
-    fn stats(mut self) -> Stats {
+    fn stats(mut self, estimates: bool) -> Stats {
         let mut parts: Vec<Stats> = self.totals.iter().map(|total| total_stats(total)).collect();
-        if !self.durations.is_empty() {
-            parts.push(duration_stats(&mut self.durations));
+        let timed = (!self.durations.is_empty()).then(|| duration_stats(&mut self.durations));
+        match (timed, self.untimed) {
+            (_, 0) => parts.extend(timed),
+            (Some(timed), untimed) if estimates => parts.push(with_estimates(timed, untimed)),
+            (_, untimed) => parts.extend(timed.into_iter().chain([Stats { calls: Some(untimed), ..Stats::default() }])),
         }
-        if self.untimed > 0 {
-            parts.push(Stats { calls: Some(self.untimed), ..Stats::default() });
-        }
-        if let [only] = parts[..] {
-            return only;
-        }
-        let all =
-            |field: fn(&Stats) -> Option<i64>| parts.iter().map(field).collect::<Option<Vec<_>>>().unwrap_or_default();
-        Stats {
-            calls: known_sum(parts.iter().map(|part| part.calls)),
-            total_ns: known_sum(parts.iter().map(|part| part.total_ns)),
-            min_ns: all(|part| part.min_ns).into_iter().min(),
-            max_ns: all(|part| part.max_ns).into_iter().max(),
-            ..Stats::default()
-        }
+        merged(&parts)
+    }
+}
+
+fn with_estimates(timed: Stats, untimed: u64) -> Stats {
+    let mean_ns = timed.total_ns.zip(timed.calls).map_or(0.0, |(total_ns, calls)| total_ns as f64 / calls as f64);
+    let estimated_ns = (mean_ns * untimed as f64).round() as i64;
+    Stats {
+        calls: known_sum([timed.calls, Some(untimed)]),
+        total_ns: known_sum([timed.total_ns, Some(estimated_ns)]),
+        estimated_ns,
+        ..timed
     }
 }
 

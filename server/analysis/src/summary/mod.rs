@@ -30,6 +30,13 @@ pub struct Summarizer {
 pub struct KernelSummarizer(Summarizer);
 
 impl KernelSummarizer {
+    /// With `estimates`, a dispatch without a time counts as the mean of its kernel's others.
+    pub fn new(estimates: bool) -> Self {
+        let mut summarizer = Summarizer::default();
+        summarizer.dispatches.estimates = estimates;
+        Self(summarizer)
+    }
+
     #[inline]
     pub fn add(&mut self, dispatch: &Dispatch) {
         self.0.dispatches.push(dispatch);

@@ -14,7 +14,7 @@ pub use difference::difference;
 use indexmap::IndexMap;
 pub use nesting::{Nesting, Placing, Ranges, has_ranges};
 use profboard_api::{Amount, CallTree, NodeKind, TreeMetric, TreeNode, TreeQuery, format};
-use profboard_model::{Region, RegionTime, Run};
+use profboard_model::{Ranks, Region, RegionTime, Run};
 use rustc_hash::FxHashMap;
 pub use series::series;
 pub use shape::OUTSIDE;
@@ -22,7 +22,6 @@ pub use shape::OUTSIDE;
 use self::columns::{Column, sum};
 use self::shape::Shape;
 use crate::names;
-use crate::narrow::Ranks;
 
 /// An answer has no more nodes than this; the smallest are left out.
 const MAX_NODES: usize = 5000;

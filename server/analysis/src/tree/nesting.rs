@@ -7,12 +7,10 @@ use indexmap::IndexMap;
 use profboard_api::format;
 use profboard_model::{
     CounterColumn, CounterId, CounterTotal, DeviceId, Dispatch, DispatchIndex, KernelId, KernelTotal, LabelId, Lane,
-    Placed, ProcessId, Region, RegionTime, Run, Span, SpanKind, SpanTotal, Summary, Tally,
+    Placed, ProcessId, Ranks, Region, RegionTime, Run, Span, SpanKind, SpanTotal, Summary, Tally,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-
-use crate::narrow::Ranks;
 
 /// Ranges named after their iteration would make a node each. Past these limits a range counts as its parent's time.
 const MAX_NODES: usize = 50_000;

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use profboard_api::NodeKind;
-use profboard_model::{CounterTotal, KernelId, KernelTotal, Region, Run, SpanKind, SpanTotal};
+use profboard_model::{CounterTotal, KernelId, KernelTotal, Ranks, Region, Run, SpanKind, SpanTotal};
 use rustc_hash::FxBuildHasher;
-
-use crate::narrow::Ranks;
 
 pub const OUTSIDE: &str = "(outside every region)";
 

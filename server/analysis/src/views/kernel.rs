@@ -28,7 +28,7 @@ fn api_shape(shape: &Shape) -> api::Shape {
 /// `None` for a kernel that never ran.
 pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) -> Option<api::KernelDetail> {
     let name = &run.kernels.get(id.index())?.name;
-    let mut kernel = super::kernels(run, summary).into_iter().find(|kernel| kernel.name == *name)?;
+    let kernel = super::kernels(run, summary).into_iter().find(|kernel| kernel.name == *name)?;
     let (mut shapes, mut devices, mut ranks) = (Vec::new(), Vec::new(), Vec::new());
     for row in summary.kernels.iter().filter(|row| row.kernel == id) {
         let part = |label, shape| api::Breakdown { label, shape, durations: super::durations(&row.stats) };
@@ -38,10 +38,6 @@ pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) 
             Scope::Device(device) => devices.push(part(super::device_label(run, device), None)),
             Scope::Process(process) => ranks.push(part(super::process_label(&run.processes[process.index()]), None)),
         }
-    }
-    if ran_on_different_gpus(run, summary, id) {
-        let api::Durations { calls, total_ns, .. } = kernel.durations;
-        kernel.durations = api::Durations { calls, total_ns, ..api::Durations::default() };
     }
     shapes.sort_by_key(|shape| Reverse(shape.durations.total_ns));
     let resources = summary.resources.iter().filter(|used| used.kernel == id).map(|used| api::ResourceUse {
@@ -70,17 +66,6 @@ pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) 
         histogram: distribution::histograms(&[&known]).concat(),
         sequence: distribution::sequence(calls.iter().map(|(_, duration)| duration.map(|ns| ns as f64))),
     })
-}
-
-/// Its dispatches then have no common mean or quantiles.
-fn ran_on_different_gpus(run: &Run, summary: &Summary, id: KernelId) -> bool {
-    let mut models = summary.kernels.iter().filter_map(|row| match row.scope {
-        Scope::Device(device) if row.kernel == id => {
-            run.devices.get(device.index()).map(|gpu| (gpu.arch.as_ref().map(|arch| arch.base()), &gpu.product))
-        }
-        _ => None,
-    });
-    models.next().is_some_and(|first| models.any(|other| other != first))
 }
 
 fn headline(kernel: &api::Kernel, shapes: usize) -> String {

@@ -4,15 +4,15 @@ mod kernel;
 mod overview;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use kernel::{counter_sequence, counter_values, dispatch_page, find_kernel, kernel_detail, shape_label};
 pub use overview::overview;
 use profboard_api as api;
-use profboard_model::{CounterSummary, Device, DeviceId, Process, Run, Scope, SpanKind, Stats, Summary};
+use profboard_model::{CounterSummary, Device, DeviceId, KernelId, Process, Run, Scope, SpanKind, Stats, Summary};
 
 use crate::names;
-use crate::statistics::share;
+use crate::statistics::{merged, share};
 
 /// The base architecture ids of these GPUs, each once.
 pub fn architectures(devices: &[Device]) -> Vec<String> {
@@ -28,8 +28,9 @@ pub fn products(devices: &[Device]) -> Vec<String> {
 pub fn device_label(run: &Run, id: DeviceId) -> String {
     let Some(device) = run.devices.get(id.index()) else { return "GPU".to_owned() };
     let name = device.number.map_or_else(|| "GPU".to_owned(), |number| format!("GPU {number}"));
-    match &device.host {
-        Some(host) if run.devices.iter().any(|other| other.host != device.host) => format!("{name} on {host}"),
+    match (device.rank, &device.host) {
+        (Some(rank), _) => format!("{name} of rank {rank}"),
+        (_, Some(host)) if run.devices.iter().any(|other| other.host != device.host) => format!("{name} on {host}"),
         _ => name,
     }
 }
@@ -55,20 +56,50 @@ pub fn durations(stats: &Stats) -> api::Durations {
 pub fn kernels(run: &Run, summary: &Summary) -> Vec<api::Kernel> {
     let wholes: Vec<_> = summary.kernels.iter().filter(|row| row.scope == Scope::Whole).collect();
     let full_names: Vec<&str> = wholes.iter().map(|row| run.kernels[row.kernel.index()].name.as_str()).collect();
+    let mut by_model = by_model(run, summary);
     let rows = wholes.iter().zip(names::short_names(&full_names)).map(|(row, short_name)| {
         let kernel = &run.kernels[row.kernel.index()];
+        let models = by_model.remove(&row.kernel).unwrap_or_default();
+        let Stats { calls, total_ns, .. } = row.stats;
         api::Kernel {
             key: names::key(&kernel.name),
             name: kernel.name.clone(),
             short_name,
             source_names: kernel.source_names.clone(),
             share: share(row.stats.total_ns, summary.kernel_time_ns),
-            durations: durations(&row.stats),
+            durations: match models.len() {
+                0 | 1 => durations(&row.stats),
+                _ => api::Durations { calls, total_ns, ..api::Durations::default() },
+            },
+            by_model: models,
         }
     });
     let mut rows: Vec<api::Kernel> = rows.collect();
     rows.sort_by_key(|row| Reverse((row.durations.total_ns, row.durations.calls)));
     rows
+}
+
+/// Each kernel's calls on each model of GPU. Empty unless the run has several models.
+fn by_model(run: &Run, summary: &Summary) -> BTreeMap<KernelId, Vec<api::ModelDurations>> {
+    let model = |device: &Device| (device.arch.as_ref().map(|arch| arch.base().to_owned()), device.product.clone());
+    if run.devices.windows(2).all(|pair| model(&pair[0]) == model(&pair[1])) {
+        return BTreeMap::new();
+    }
+    let mut parts: BTreeMap<_, Vec<Stats>> = BTreeMap::new();
+    for row in &summary.kernels {
+        if let Scope::Device(device) = row.scope {
+            parts.entry((row.kernel, model(&run.devices[device.index()]))).or_default().push(row.stats);
+        }
+    }
+    let mut kernels: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for ((kernel, (arch, product)), parts) in parts {
+        kernels.entry(kernel).or_default().push(api::ModelDurations {
+            arch,
+            product,
+            durations: durations(&merged(&parts)),
+        });
+    }
+    kernels
 }
 
 pub fn counters(run: &Run, summary: &Summary) -> Vec<api::CounterTotal> {

@@ -16,9 +16,9 @@ const MAX_VALUE_BYTES: i32 = 64 << 20;
 
 /// A read-only connection of the caller's own. Views and triggers are off: they are SQL supplied by the file.
 pub(crate) fn open(file: &InputFile) -> Result<Connection> {
-    let connection = open_immutable(file.location()).in_file(file)?;
+    let mut connection = open_immutable(file.location()).in_file(file)?;
     let progress = std::sync::Arc::clone(&file.context().progress);
-    connection.progress_handler(1_000_000, Some(move || progress.is_cancelled()));
+    connection.progress_handler(1_000_000, Some(move || progress.is_cancelled())).in_file(file)?;
     Ok(connection)
 }
 

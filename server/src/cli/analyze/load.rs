@@ -54,7 +54,7 @@ pub fn folder(path: &Path, args: &Args) -> Result<Folder> {
     })?;
     plan.skipped.clear();
     let is_sound = plan.failed.is_empty() && !workloads.is_empty();
-    import::note_files(&report(Vec::new(), plan));
+    import::note_files(&report(plan));
     Ok(Folder { workloads, is_sound })
 }
 

@@ -42,7 +42,7 @@ async fn edit_run(State(app): State<App>, Path(id): Path<String>, Json(change): 
     app.answer(move |store| edit::edit(store, &id, &change)).await
 }
 
-/// Changes the tags or the date of several runs.
+/// Changes the tags, the date or the device of several runs.
 #[utoipa::path(patch, path = "/runs", request_body = BulkEdit, responses((status = 200, body = Page<Run>)))]
 async fn edit_runs(State(app): State<App>, Json(change): Json<BulkEdit>) -> Answer {
     app.answer(move |store| Ok(Paging::default().page(edit::edit_many(store, &change)?))).await
@@ -59,7 +59,7 @@ struct Deletion {
 /// Deletes a run. It can be restored for seven days.
 #[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path), Deletion), responses((status = 200, body = Run)))]
 async fn delete_run(State(app): State<App>, Path(id): Path<String>, Query(deletion): Query<Deletion>) -> Answer {
-    app.answer(move |store| edit::delete(store, &id, deletion.purge)).await
+    app.answer(move |store| Ok(edit::delete(store, &[id], deletion.purge)?.pop())).await
 }
 
 /// Undoes a deletion.

@@ -1,4 +1,4 @@
-use axum::extract::State;
+use axum::extract::{ConnectInfo, State};
 use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
@@ -9,6 +9,7 @@ use utoipa_axum::routes;
 
 use super::{Answer, App, Refusal, Routes};
 use crate::http::auth::{self, Caller};
+use crate::http::peer::Peer;
 use crate::operations::tokens;
 
 pub fn routes() -> Routes {
@@ -32,8 +33,8 @@ async fn session(State(app): State<App>, Extension(Caller(token)): Extension<Cal
 
 /// Trades a token for a browser's session cookie.
 #[utoipa::path(post, path = "/session", security(()), request_body = SignIn, responses((status = 200, body = Session)))]
-async fn sign_in(State(app): State<App>, Json(sign_in): Json<SignIn>) -> Answer {
-    if !app.config.needs_sign_in {
+async fn sign_in(State(app): State<App>, peer: ConnectInfo<Peer>, Json(sign_in): Json<SignIn>) -> Answer {
+    if !auth::needs_token(&app, Some(&peer)).await {
         return Ok(describe(&app, None).into_response());
     }
     let opened = app.run(move |store| {

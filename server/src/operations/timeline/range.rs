@@ -9,6 +9,7 @@ use profboard_model::timeline::Timeline;
 use profboard_store::{RunReader, Store};
 
 use super::{open, timeline_of};
+use crate::operations::runs::Purpose;
 use crate::operations::{Error, Result, profiles, runs};
 
 fn checked(run: &Run, timeline: &Timeline, range: TimeRange) -> Result<TimeRange> {
@@ -54,7 +55,8 @@ pub fn kernels(store: &Store, run: &str, query: &api::RangeQuery) -> Result<api:
 pub fn range_side(store: &Store, side: &str) -> Result<Option<(RunReader, TimeRange)>> {
     match side.rsplit_once('@') {
         Some((run, range))
-            if runs::resolve(store, side, false).is_err() && runs::resolve(store, run, false).is_ok() =>
+            if runs::resolve(store, side, Purpose::Read).is_err()
+                && runs::resolve(store, run, Purpose::Read).is_ok() =>
         {
             Ok(Some((runs::open(store, run)?, range.parse().map_err(Error::Invalid)?)))
         }

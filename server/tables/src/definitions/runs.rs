@@ -81,5 +81,7 @@ table! {
         product: Text = row.1.product.as_ref(),
         /// Hardware constants such as compute_units, as a JSON object.
         facts: Text = serde_json::to_string(&row.1.facts).ok(),
+        /// The rank that it belongs to, where several ranks each have their own GPU under this number.
+        rank: Integer = row.1.rank,
     }
 }

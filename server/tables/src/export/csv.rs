@@ -2,7 +2,7 @@
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use profboard_api::sheet::{Sheet, SheetCell};
 
@@ -10,7 +10,7 @@ use super::{file_error, write_whole};
 use crate::table::{Block, Value};
 use crate::{Result, Source, Table};
 
-pub(super) fn write(sources: &[Rc<Source>], table: &Table, path: &Path) -> Result<u64> {
+pub(super) fn write(sources: &[Arc<Source>], table: &Table, path: &Path) -> Result<u64> {
     write_whole(path, |file| {
         let mut output = BufWriter::new(file);
         let mut put = |sheet: Sheet| output.write_all(sheet.into_csv().as_bytes()).map_err(file_error(path));

@@ -6,7 +6,7 @@ mod parquet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::{Error, Result, Source, Table};
 
@@ -36,9 +36,9 @@ fn each_table(
     sources: Vec<Source>,
     tables: &[&'static Table],
     path: impl Fn(&Table) -> PathBuf,
-    write: fn(&[Rc<Source>], &Table, &Path) -> Result<u64>,
+    write: fn(&[Arc<Source>], &Table, &Path) -> Result<u64>,
 ) -> Result<Vec<Written>> {
-    let sources: Vec<Rc<Source>> = sources.into_iter().map(Rc::new).collect();
+    let sources: Vec<Arc<Source>> = sources.into_iter().map(Arc::new).collect();
     let written = tables.iter().map(|table| {
         let path = path(table);
         Ok(Written { table: table.name, rows: write(&sources, table, &path)?, path })

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
@@ -27,7 +26,7 @@ const UNKNOWN_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 const GROUP_ROWS: usize = 500_000;
 const ROWS_PER_WRITE: usize = 4096;
 
-pub(super) fn write(sources: &[Rc<Source>], table: &Table, folder: &Path) -> Result<u64> {
+pub(super) fn write(sources: &[Arc<Source>], table: &Table, folder: &Path) -> Result<u64> {
     let mut earlier = files_by_name(folder);
     let mut rows = 0;
     for source in sources {

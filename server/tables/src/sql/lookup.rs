@@ -5,6 +5,7 @@
 
 use std::hash::Hasher;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHasher};
@@ -19,7 +20,7 @@ pub(super) type Found = Box<dyn Iterator<Item = Result<(Rc<Block>, usize)>>>;
 
 /// What all the tables of one query share.
 pub(super) struct Runs {
-    all: Vec<Rc<Source>>,
+    all: Vec<Arc<Source>>,
     by_id: FxHashMap<String, usize>,
     deadline: Instant,
 }
@@ -27,7 +28,7 @@ pub(super) struct Runs {
 impl Runs {
     pub fn new(sources: Vec<Source>, deadline: Instant) -> Self {
         let by_id = sources.iter().enumerate().map(|(at, source)| (source.record.id.clone(), at)).collect();
-        Self { all: sources.into_iter().map(Rc::new).collect(), by_id, deadline }
+        Self { all: sources.into_iter().map(Arc::new).collect(), by_id, deadline }
     }
 
     pub fn count(&self) -> usize {
@@ -63,14 +64,14 @@ enum State {
 
 pub(super) struct Lookup {
     pub table: &'static Table,
-    pub runs: Rc<Runs>,
+    pub runs: Arc<Runs>,
     states: FxHashMap<Narrowing, State>,
     kept_rows: usize,
     block_ids: FxHashMap<(*const Source, usize), i64>,
 }
 
 impl Lookup {
-    pub fn new(table: &'static Table, runs: Rc<Runs>) -> Self {
+    pub fn new(table: &'static Table, runs: Arc<Runs>) -> Self {
         Self { table, runs, states: FxHashMap::default(), kept_rows: 0, block_ids: FxHashMap::default() }
     }
 
@@ -104,14 +105,14 @@ impl Lookup {
     /// The same for a row however it was found: SQLite tells rows apart by it in an OR and in a RIGHT JOIN.
     pub fn row_id(&mut self, block: &Block, row: usize) -> i64 {
         let next = self.block_ids.len() as i64;
-        (*self.block_ids.entry((Rc::as_ptr(&block.source), block.number)).or_insert(next) << 32) | row as i64
+        (*self.block_ids.entry((Arc::as_ptr(&block.source), block.number)).or_insert(next) << 32) | row as i64
     }
 
     fn load(&self, narrowing: &Narrowing) -> Blocks {
-        let (table, runs, counter) = (self.table, Rc::clone(&self.runs), narrowing.counter.clone());
+        let (table, runs, counter) = (self.table, Arc::clone(&self.runs), narrowing.counter.clone());
         let positions = narrowing.run.map_or(0..runs.count(), |position| position..position + 1);
         Box::new(positions.flat_map(move |position| {
-            let runs = Rc::clone(&runs);
+            let runs = Arc::clone(&runs);
             let blocks = runs.check_time().and_then(|()| (table.load)(&runs.all[position], counter.as_deref()));
             let blocks = blocks.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
             blocks.map(move |block| runs.check_time().and(block))

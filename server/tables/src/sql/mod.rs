@@ -7,7 +7,7 @@ mod lookup;
 mod virtual_table;
 
 use std::fmt::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use profboard_api::{self as api, SqlValue, format};
@@ -17,7 +17,7 @@ use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode};
 
-use self::lookup::{Lookup, Runs};
+use self::lookup::Runs;
 use crate::{Error, Result, Source, TABLES};
 
 const MAX_RESULT_BYTES: usize = 256 << 20;
@@ -58,10 +58,10 @@ pub fn query(sources: Vec<Source>, sql: &str, max_rows: u64, seconds: u64) -> Re
 }
 
 fn connect(sources: Vec<Source>, deadline: Instant) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_in_memory()?;
-    let runs = Rc::new(Runs::new(sources, deadline));
+    let mut connection = Connection::open_in_memory()?;
+    let runs = Arc::new(Runs::new(sources, deadline));
     for table in TABLES {
-        virtual_table::register(&connection, Lookup::new(table, Rc::clone(&runs)))?;
+        virtual_table::register(&connection, table, Arc::clone(&runs))?;
     }
     functions::register(&connection)?;
     // The first use of a virtual table declares it, which the authorizer would take for a write.
@@ -76,8 +76,8 @@ fn connect(sources: Vec<Source>, deadline: Instant) -> rusqlite::Result<Connecti
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
     connection.set_limit(Limit::SQLITE_LIMIT_COLUMN, MAX_COLUMNS)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)?;
-    connection.progress_handler(STEPS_BETWEEN_CLOCK_CHECKS, Some(move || Instant::now() >= deadline));
-    connection.authorizer(Some(authorize));
+    connection.progress_handler(STEPS_BETWEEN_CLOCK_CHECKS, Some(move || Instant::now() >= deadline))?;
+    connection.authorizer(Some(authorize))?;
     Ok(connection)
 }
 

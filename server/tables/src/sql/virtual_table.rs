@@ -3,25 +3,28 @@
 // The two traits ask only that their types are `repr(C)` and start with SQLite's own struct.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ffi::c_int;
+use std::ffi::{CStr, CString, c_int};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rusqlite::types::{Null, ValueRef};
 use rusqlite::vtab::{
-    Context, Filters, IndexConstraintOp, IndexInfo, VTab, VTabConnection, VTabCursor, eponymous_only_module,
-    sqlite3_vtab, sqlite3_vtab_cursor,
+    Context, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor, sqlite3_vtab,
+    sqlite3_vtab_cursor,
 };
 use rusqlite::{Connection, Error, Result};
 
-use super::lookup::{Found, Lookup};
+use super::lookup::{Found, Lookup, Runs};
+use crate::Table;
 use crate::table::{Block, Kind, Value};
 
 type SharedLookup = Rc<RefCell<Lookup>>;
 
-pub(super) fn register(connection: &Connection, lookup: Lookup) -> Result<()> {
-    let name = lookup.table.name;
-    connection.create_module(name, eponymous_only_module::<VirtualTable>(), Some(Rc::new(RefCell::new(lookup))))
+pub(super) fn register(connection: &Connection, table: &'static Table, runs: Arc<Runs>) -> Result<()> {
+    const MODULE: Module<VirtualTable> = Module::eponymous_only_module();
+    connection.create_module(table.name, &MODULE, Some((table, runs)))
 }
 
 fn failure(cause: impl ToString) -> Error {
@@ -35,19 +38,27 @@ struct VirtualTable {
 }
 
 unsafe impl VTab<'_> for VirtualTable {
-    type Aux = SharedLookup;
+    type Aux = (&'static Table, Arc<Runs>);
     type Cursor = Cursor;
 
-    fn connect(_: &mut VTabConnection, lookup: Option<&SharedLookup>, _: &[&[u8]]) -> Result<(String, Self)> {
-        let lookup = Rc::clone(lookup.ok_or_else(|| failure("the table was registered without its rows"))?);
-        let columns = lookup.borrow().table.columns;
+    fn connect(
+        _: &mut VTabConnection,
+        rows: Option<&Self::Aux>,
+        _module: &[u8],
+        _database: &[u8],
+        _table: &[u8],
+        _arguments: &[&[u8]],
+    ) -> Result<(Cow<'static, CStr>, Self)> {
+        let (table, runs) = rows.ok_or_else(|| failure("the table was registered without its rows"))?;
+        let lookup = Rc::new(RefCell::new(Lookup::new(table, Arc::clone(runs))));
         let columns: Vec<_> =
-            columns.iter().map(|column| format!("\"{}\" {}", column.name, column.kind.name())).collect();
-        Ok((format!("CREATE TABLE x({})", columns.join(", ")), Self { base: sqlite3_vtab::default(), lookup }))
+            table.columns.iter().map(|column| format!("\"{}\" {}", column.name, column.kind.name())).collect();
+        let declaration = CString::new(format!("CREATE TABLE x({})", columns.join(", ")))?;
+        Ok((declaration.into(), Self { base: sqlite3_vtab::default(), lookup }))
     }
 
     /// The plan is the numbers of the columns whose values `filter` gets.
-    fn best_index(&self, info: &mut IndexInfo) -> Result<()> {
+    fn best_index(&self, info: &mut IndexInfo) -> Result<bool> {
         let lookup = self.lookup.borrow();
         let usable = info.constraints().enumerate().filter_map(|(at, constraint)| {
             let column = usize::try_from(constraint.column()).ok()?;
@@ -70,7 +81,7 @@ unsafe impl VTab<'_> for VirtualTable {
         info.set_idx_str(&usable.iter().map(|(_, column)| column.to_string()).collect::<Vec<_>>().join(" "));
         info.set_estimated_rows(rows.ceil() as i64);
         info.set_estimated_cost(rows + 1.0);
-        Ok(())
+        Ok(true)
     }
 
     fn open(&mut self) -> Result<Cursor> {
@@ -120,10 +131,10 @@ unsafe impl VTabCursor for Cursor {
 
     fn column(&self, context: &mut Context, column: c_int) -> Result<()> {
         match self.current.as_ref().map_or(Value::Null, |(block, row)| block.value(*row, column as usize)) {
-            Value::Null => context.set_result(&Null),
-            Value::Integer(integer) => context.set_result(&integer),
-            Value::Real(real) => context.set_result(&real),
-            Value::Text(text) => context.set_result(&&*text),
+            Value::Null => context.set_result(Null),
+            Value::Integer(integer) => context.set_result(integer),
+            Value::Real(real) => context.set_result(real),
+            Value::Text(text) => context.set_result(&*text),
         }
     }
 

@@ -9,7 +9,7 @@ mod tests;
 mod trace;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use profboard_model::RunBuilder;
 use regex::Regex;
@@ -66,7 +66,6 @@ pub(super) fn plan(planner: &mut Planner) {
     for (file, place) in planner.take(recognise) {
         folders.entry(job_folder(&file, place.rank).to_owned()).or_default().push((file, place));
     }
-    let mut owners = Arc::default();
     for (folder, files) in folders {
         let runs = windows(files);
         if runs.len() > 1 && runs.iter().any(|run| run.len() > 1) {
@@ -81,13 +80,8 @@ pub(super) fn plan(planner: &mut Planner) {
                 _ => planner.run_name(&run[0].0, runs.len() == 1),
             };
             let ranks = if planner.grouping() == Grouping::Separate { 1 } else { run.len() as u32 };
-            if planner.grouping() != Grouping::OneRun {
-                owners = Arc::default();
-            }
-            let parts = run
-                .iter()
-                .map(|(file, place)| part(planner.run_name(file, false), file, *place, ranks, Arc::clone(&owners)))
-                .collect();
+            let parts =
+                run.iter().map(|(file, place)| part(planner.run_name(file, false), file, *place, ranks)).collect();
             planner.add_run(name, FORMAT, parts);
         }
     }
@@ -109,7 +103,7 @@ fn windows(files: Vec<(InputFile, Place)>) -> Vec<Vec<(InputFile, Place)>> {
     runs
 }
 
-fn part(name: String, file: &InputFile, place: Place, ranks: u32, owners: Arc<record::Owners>) -> Part {
+fn part(name: String, file: &InputFile, place: Place, ranks: u32) -> Part {
     let source = file.clone();
     Part::new(name, vec![file.clone()], move |builder: &mut RunBuilder| {
         if let Some(world_size) = place.world_size.filter(|size| *size > 1) {
@@ -119,6 +113,6 @@ fn part(name: String, file: &InputFile, place: Place, ranks: u32, owners: Arc<re
                     .warn(format!("The run has {ranks} of the job's {world_size} ranks, and totals cover only that."));
             }
         }
-        record::record(&source, trace::read(&source)?, place.rank, &owners, builder)
+        record::record(&source, trace::read(&source)?, place.rank, builder)
     })
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
-use std::sync::{Mutex, PoisonError};
 
 use profboard_model::{
     CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
@@ -25,9 +24,6 @@ const NOTABLE_SHARE: f64 = 0.1;
 /// Times that are not from 1970 are far below this.
 const YEAR_2010: i64 = 1_262_304_000;
 
-/// For each number of a GPU in a run, the first rank that used it.
-pub(super) type Owners = Mutex<BTreeMap<Option<i64>, Option<u32>>>;
-
 struct Recorder<'a, 'sink> {
     trace: Trace,
     builder: &'a mut RunBuilder<'sink>,
@@ -39,13 +35,7 @@ struct Recorder<'a, 'sink> {
     lanes: FxHashMap<(u32, bool), LaneId>,
 }
 
-pub(super) fn record(
-    file: &InputFile,
-    trace: Trace,
-    rank: Option<u32>,
-    owners: &Owners,
-    builder: &mut RunBuilder,
-) -> Result<()> {
+pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
     for (cause, &count) in &trace.left_out {
         (0..count).for_each(|_| builder.bad_row(file.path(), cause));
     }
@@ -59,7 +49,7 @@ pub(super) fn record(
     let is_amd = device::is_amd(&trace);
     let mut recorder =
         Recorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
-    recorder.add_devices(rank, owners);
+    recorder.add_devices();
     recorder.add_spans()?;
     recorder.add_kernels()?;
     recorder.add_counters()?;
@@ -73,19 +63,13 @@ pub(super) fn record(
 }
 
 impl Recorder<'_, '_> {
-    fn add_devices(&mut self, rank: Option<u32>, owners: &Owners) {
-        let (trace, mut owners) = (&self.trace, owners.lock().unwrap_or_else(PoisonError::into_inner));
+    fn add_devices(&mut self) {
+        let trace = &self.trace;
         let numbers = trace.kernels.iter().map(|(kernel, _)| trace.tracks[kernel.track as usize].0);
         let counted = (trace.kernels.is_empty() && !trace.counted.is_empty()).then_some(None);
         for number in numbers.chain(counted) {
             self.devices.entry(number).or_insert_with(|| {
-                let mut device = device::device(&trace.devices, number, self.is_amd);
-                // Traces name no host, so a second rank's GPU 0 is taken to be on another.
-                if self.builder.run.devices.iter().all(|known| known.number != number) {
-                    owners.insert(number, rank);
-                } else if owners.get(&number) != Some(&rank) {
-                    device.host = rank.map(|rank| format!("the host of rank {rank}"));
-                }
+                let device = device::device(&trace.devices, number, self.is_amd);
                 if self.is_amd && device.arch.is_some() {
                     let how = "inferred from the GPU's version, name and compute units";
                     self.builder.run.metadata.insert("architecture_source".to_owned(), how.to_owned());

@@ -1,0 +1,88 @@
+//! What keeps a check in which nothing failed from being a pass.
+
+use profboard_api::UnjudgedCause::UntimedCalls;
+use profboard_api::{ComparedRow, Comparison, Finding, FindingKind, Subject, Verdict, format};
+
+use super::budget::RowLimits;
+use super::{Budget, TOTAL};
+use crate::compare::headline::LARGE;
+use crate::compare::unjudged::{self, MATERIAL};
+use crate::compare::{Profile, benchmarks};
+
+pub(super) fn finding(name: &str, message: String) -> Finding {
+    Finding { kind: FindingKind::Unjudged, name: name.to_owned(), passed: false, message }
+}
+
+/// A limit on time stands in for a verdict, and is itself broken where the time is unknown.
+pub(super) fn of(comparison: &Comparison, sides: &[Vec<&Profile>], budget: &Budget) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(unmeasured_benchmarks(comparison, sides));
+    if budget.total.max_time.is_none() && budget.total.max_increase.is_none() {
+        let doubt = match comparison.outcomes[0].verdict {
+            None => other_gpus(budget),
+            Some(_) => unjudged_time(comparison, budget).or_else(|| unconfirmed_slowdown(comparison, budget)),
+        };
+        findings.extend(doubt.map(|message| finding(TOTAL, message)));
+    }
+    findings
+}
+
+fn other_gpus(budget: &Budget) -> Option<String> {
+    let message = "The sides ran on different GPUs, so there are no verdicts, and there is no budget to hold them to.";
+    budget.kernel.is_empty().then(|| message.to_owned())
+}
+
+fn is_limited(row: &ComparedRow, budget: &Budget) -> bool {
+    let limits_time = |limits: &RowLimits| {
+        limits.max_time.is_some()
+            || limits.max_per_call.is_some()
+            || limits.max_increase.is_some() && row.cells[0].is_some()
+    };
+    budget.kernel.iter().any(|limits| limits.applies_to(row) && limits_time(limits))
+}
+
+fn unjudged_time(comparison: &Comparison, budget: &Budget) -> Option<String> {
+    let open = comparison.rows.iter().filter(|row| row.change.unjudged.is_some() && !is_limited(row, budget));
+    let open: Vec<_> = open.filter_map(|row| Some((row.name.short_name.as_str(), row.change.unjudged?))).collect();
+    let share: f64 = open.iter().map(|(_, unjudged)| unjudged.share).sum();
+    let has_total = comparison
+        .rows
+        .iter()
+        .any(|row| row.cells.last().is_some_and(|cell| cell.as_ref().is_some_and(|cell| cell.total_ns != Some(0))));
+    if !has_total && comparison.subject != Subject::Benchmarks {
+        return Some(format!("Every {} of the candidate has a time of 0.", comparison.subject.noun()));
+    }
+    let causes = unjudged::clauses(comparison.subject, open.into_iter()).join("; ");
+    (share >= MATERIAL).then(|| format!("{} of the time cannot be judged: {causes}.", format::percent(share.min(1.0))))
+}
+
+fn unconfirmed_slowdown(comparison: &Comparison, budget: &Budget) -> Option<String> {
+    if comparison.outcomes[0].verdict == Some(Verdict::Slower) {
+        return None;
+    }
+    let ratio = match comparison.subject {
+        Subject::Benchmarks => comparison.outcomes[0].total_ratio?,
+        _ => judged_ratio(comparison),
+    };
+    (ratio >= LARGE && ratio - 1.0 > budget.tolerance.0).then(|| {
+        format!(
+            "The candidate took {} the baseline's time, which these runs can neither confirm nor rule out. \
+             Add repeats, or leave out a slow start with --warmup.",
+            format::ratio(ratio)
+        )
+    })
+}
+
+/// Of the total time of the rows that can be judged.
+fn judged_ratio(comparison: &Comparison) -> f64 {
+    let judged = || comparison.rows.iter().filter(|row| row.change.unjudged.is_none_or(|it| it.cause == UntimedCalls));
+    let time =
+        |side: usize| judged().filter_map(|row| row.cells[side].as_ref()?.total_ns).map(|ns| ns as f64).sum::<f64>();
+    time(1) / time(0)
+}
+
+fn unmeasured_benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>]) -> Option<Finding> {
+    let are_benchmarks = comparison.subject == Subject::Benchmarks;
+    let names = if are_benchmarks { benchmarks::without_common_metric(&sides.concat()) } else { Vec::new() };
+    let list = names.iter().map(|name| format::quoted(name)).collect::<Vec<_>>().join(", ");
+    (!names.is_empty()).then(|| finding("benchmarks", format!("The runs share no latency or rate of {list}.")))
+}

@@ -1,0 +1,38 @@
+//! Says what an import did to a run that was stored already.
+
+use profboard_api as api;
+use profboard_store::{RunEdit, RunRecord};
+
+use super::runs;
+
+/// `asked` is what the import was told to set.
+pub fn describe(before: &RunRecord, after: &RunRecord, asked: &RunEdit) -> api::KnownRun {
+    let (old, new) = (runs::describe(before), runs::describe(after));
+    let mut fields = vec![
+        ("the name".to_owned(), asked.name.clone(), old.name.clone(), new.name.clone()),
+        ("the model".to_owned(), asked.product.clone().flatten(), old.products.join(", "), new.products.join(", ")),
+        (
+            "the architecture".to_owned(),
+            asked.arch.iter().flatten().map(|arch| arch.base().to_owned()).next(),
+            old.arch.join(", "),
+            new.arch.join(", "),
+        ),
+    ];
+    let tag = |run: &api::Run, key: &String| run.tags.get(key).cloned().unwrap_or_default();
+    fields.extend(
+        asked.tags.iter().map(|(key, value)| (format!("the tag {key}"), value.clone(), tag(&old, key), tag(&new, key))),
+    );
+
+    let mut sentences = vec!["It was stored already.".to_owned()];
+    if before.deleted_at.is_some() {
+        sentences.push("It had been deleted, and is back.".to_owned());
+    }
+    for (field, wanted, was, is) in fields {
+        match wanted {
+            Some(wanted) if wanted != is => sentences.push(format!("It keeps {field} '{is}', not '{wanted}'.")),
+            Some(_) if was != is => sentences.push(format!("It now has {field} '{is}'.")),
+            _ => {}
+        }
+    }
+    api::KnownRun { id: new.id, name: new.name, note: sentences.join(" ") }
+}

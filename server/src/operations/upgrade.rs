@@ -1,0 +1,58 @@
+//! Gives the runs of earlier versions what a new import would have, such as masked secrets.
+
+use profboard_analysis::Summarizer;
+use profboard_analysis::timeline::TimelineBuilder;
+use profboard_model::{Batch, Run, Sink};
+use profboard_store::{RunReader, Store};
+
+use super::{Error, Result, import, narrow};
+
+/// Returns a sentence for each run that is too damaged to upgrade. It can be stopped at any point, and goes on from there.
+pub fn upgrade(store: &Store) -> Result<Vec<String>> {
+    let outdated = store.outdated_runs()?;
+    let mut damaged = Vec::new();
+    for id in &outdated {
+        match upgrade_run(store, id) {
+            Err(Error::Store(profboard_store::Error::Damaged(cause))) => damaged.push(format!(
+                "the run {id} is damaged ({cause}). Import its files again, or `profboard delete --purge {id}`"
+            )),
+            outcome => outcome?,
+        }
+    }
+    if damaged.len() < outdated.len() {
+        store.purge()?;
+    }
+    Ok(damaged)
+}
+
+fn upgrade_run(store: &Store, id: &str) -> Result<()> {
+    let Some(reader) = store.open_run(id)? else { return Ok(()) };
+    let (record, stored) = (reader.record().clone(), reader.run_as_read()?);
+    let mut run = stored.clone();
+    run.settle();
+    if run == stored {
+        drop(reader);
+        return Ok(store.mark_current(&record)?);
+    }
+    let (summarizer, events) = replay(reader, &run)?;
+    let scratch = store.scratch()?;
+    let mut dataset = store.begin_dataset(&scratch);
+    let summary = import::summarize(&mut dataset, summarizer, events, &run)?;
+    Ok(store.replace_all_but_events(&record, dataset.finish(&record.format, run, summary)?)?)
+}
+
+/// It ends the reader, which with a rollback journal would block the writes that follow.
+fn replay(reader: RunReader, run: &Run) -> Result<(Summarizer, TimelineBuilder)> {
+    let mut sinks = (Summarizer::default(), TimelineBuilder::default());
+    let mut outcome = Ok(());
+    let mut feed = |batch: Batch| {
+        if outcome.is_ok() {
+            outcome = sinks.write(&batch);
+        }
+    };
+    reader.scan_dispatches(None, |batch| feed(Batch::Dispatches(batch.iter().map(|(_, one)| *one).collect())))?;
+    reader.scan_spans(None, |batch| feed(Batch::Spans(batch.to_vec())))?;
+    narrow::scan_counters(&reader, run, |column| feed(Batch::Counters(vec![column.clone()])))?;
+    outcome.map_err(Error::invalid)?;
+    Ok(sinks)
+}
