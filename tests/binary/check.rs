@@ -121,7 +121,7 @@ fn what_cannot_be_judged_is_no_pass() {
     let mostly_typical = [vec![gemm; 3], vec![("gemm", 900_000, 65_536)]].concat();
     for (base, candidate, code, said) in [
         (vec![gemm, axpy], gridded(&[("gemm", 300_000, 65_536), axpy]) + one_untimed, 3, "`gemm` is 3.00× slower"),
-        (vec![gemm, axpy], gridded(&[gemm, axpy]) + one_untimed, 0, "some calls of `gemm` have no time"),
+        (vec![gemm, axpy], gridded(&[gemm, axpy]) + one_untimed, 0, "Some calls of `gemm` have no time"),
         (
             vec![gemm, axpy],
             gridded(&[("gemm", 0, 65_536), ("axpy", 0, 65_536)]),
@@ -163,4 +163,19 @@ fn a_run_that_fits_none_of_the_earlier_ones_is_no_first_run() {
     assert_eq!((finished.code, &finished.json()["status"]), (Some(4), &json!("inconclusive")));
     sandbox.text(&["edit", &renamed, "--tag", "new-baseline=true"]);
     assert_eq!(sandbox.json(&["check", &renamed])["status"], "skipped");
+}
+
+#[test]
+fn a_candidate_that_lost_data_is_no_pass() {
+    let sandbox = Sandbox::new();
+    let whole = gridded(&[("gemm", 100_000, 256)]);
+    let backwards = "KERNEL_DISPATCH,1,1,999,gemm,500,400,256,1,1,256,1,1\n";
+    sandbox.results("base", &whole).results("few", &(whole.clone() + backwards));
+    sandbox.results("many", &(whole + &backwards.repeat(10)));
+    assert_eq!(sandbox.json(&["check", "base", "few"])["status"], "passed");
+    let finished = sandbox.run(&["check", "base", "many"]);
+    assert_eq!(finished.code, Some(4));
+    assert_contains(&finished.stdout, "Data is missing from the candidate.");
+    assert_contains(&finished.stdout, "10 rows were left out");
+    assert_contains(&sandbox.serve(&[]).get("runs/many")["headline"], "Part of the run is missing");
 }

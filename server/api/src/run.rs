@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Diagnostic, Severity};
+
 /// The tag that marks generated samples.
 pub const SYNTHETIC_TAG: &str = "synthetic";
 
@@ -26,7 +28,10 @@ pub struct Run {
     pub kernel_time_ns: Option<i64>,
     pub tags: BTreeMap<String, String>,
     pub notes: String,
+    /// The text of each of `diagnostics`.
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub diagnostics: Vec<Diagnostic>,
     /// When the application ran, by its files or by the user.
     pub date: Option<String>,
     pub imported_at: String,
@@ -55,6 +60,15 @@ impl Run {
     /// Whether it ran on several kinds of GPU.
     pub fn is_mixed(&self) -> bool {
         self.arch.len().max(self.products.len()) > 1
+    }
+
+    /// What is missing from it, unless that is only a few bad rows among many.
+    pub fn losses(&self) -> impl Iterator<Item = &Diagnostic> {
+        const FEW: f64 = 0.05;
+        let is_of_rows = |loss: &&Diagnostic| loss.code == Diagnostic::BAD_ROWS;
+        let bad_rows: f64 = self.diagnostics.iter().filter(is_of_rows).filter_map(|loss| loss.figures.get("count")).sum();
+        let are_few = self.dispatches.is_some_and(|dispatches| bad_rows < FEW * dispatches as f64);
+        self.diagnostics.iter().filter(move |loss| loss.severity == Severity::DataLoss && !(are_few && is_of_rows(loss)))
     }
 
     pub fn is_synthetic(&self) -> bool {

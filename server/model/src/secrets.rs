@@ -29,7 +29,7 @@ static NAME: LazyLock<Regex> =
 static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
-        ://[^[:space:]/:@,]*:((?:[0-9]*[^[:space:]0-9/,][^[:space:]]*?|[0-9]+)(?:@[^[:space:]/@,]*)*)@
+        ://[^[:space:]/:@,]*:((?:[0-9]*[^[:space:]0-9/,][^[:space:]]*?|[0-9]+)(?:@[^[:space:]@,]*)*)@
         | ://([A-Za-z0-9_-]{20,})@
         # Some Caliper files join a region's path with slashes, so a URL in it is read as several regions.
         | ^[A-Za-z0-9._-]*:([^[:space:]/:]+)@[A-Za-z0-9]

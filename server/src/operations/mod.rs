@@ -6,6 +6,7 @@ pub mod compare;
 pub mod compared_metrics;
 pub mod demo;
 pub mod devices;
+pub mod diagnostics;
 pub mod edit;
 pub mod ensembles;
 pub mod find;

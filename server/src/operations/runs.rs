@@ -6,7 +6,7 @@ use profboard_api as api;
 use profboard_model::Summary;
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result, narrow, profiles};
+use super::{Error, Result, diagnostics, narrow, profiles};
 
 /// Opens the run that `text` names: an id, a unique name or a unique id prefix. A deleted one is an error.
 pub fn open(store: &Store, text: &str) -> Result<RunReader> {
@@ -111,6 +111,7 @@ fn folder<'a>(origin: &'a str, name: &str) -> &'a str {
 pub fn describe(record: &RunRecord) -> api::Run {
     let overruled = record.overruled_arch.as_ref().zip(record.correction.arch.as_ref());
     let correction = overruled.map(|(read, said)| format!("The architecture was set to {said}; the files say {read}."));
+    let warnings: Vec<String> = record.warnings.iter().cloned().chain(correction).collect();
     api::Run {
         id: record.id.clone(),
         name: record.name.clone(),
@@ -123,7 +124,8 @@ pub fn describe(record: &RunRecord) -> api::Run {
         kernel_time_ns: record.kernel_time_ns,
         tags: record.tags.clone(),
         notes: record.notes.clone(),
-        warnings: record.warnings.iter().cloned().chain(correction).collect(),
+        diagnostics: warnings.iter().map(|text| diagnostics::of_warning(text)).collect(),
+        warnings,
         date: record.date.and_then(rfc3339),
         imported_at: rfc3339(record.imported_at).unwrap_or_default(),
         range: None,
@@ -136,10 +138,13 @@ pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::Ru
     let (reader, summary) = narrow::open(store, run, part, whole)?;
     let record = reader.record();
     let overview = views::overview(&narrow::run_with_regions(&reader, part)?, &summary);
-    let overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
+    let mut overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
     let (dispatches, kernels, kernel_time_ns) = (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
     let mut run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
     narrow::list_device(&mut run, &record.devices, part);
+    if run.losses().next().is_some() {
+        overview.headline += " Part of the run is missing from its files.";
+    }
     Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
 }
 

@@ -140,7 +140,7 @@ impl Claim<'_> {
             }
             Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
             _ => {
-                let is_whole = self.unjudged().next().is_none() && self.pairing.dropped_ns.is_empty();
+                let is_whole = self.unjudged().next().is_none() && self.pairing.dropped_ns.is_empty() && self.pairing.has_losses == [false; 2];
                 let words = unconfirmed(ratio, self.pairing.is_measured_once(), is_whole);
                 format!("{neutral}, {words}{}", self.exception().unwrap_or_default())
             }
@@ -263,6 +263,13 @@ impl Claim<'_> {
             one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9 && one_sided.len() > 2;
         let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
         let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames && !self.pairing.is_as_measured());
-        unjudged::clauses(subject, self.unjudged()).into_iter().chain(offsets).chain(counted).collect()
+        let losses = match self.pairing.has_losses {
+            [false, false] => None,
+            [true, false] => Some("the baseline"),
+            [false, true] => Some("the candidate"),
+            [true, true] => Some("both sides"),
+        };
+        let losses = losses.map(|side| format!("data is missing from {side}"));
+        losses.into_iter().chain(unjudged::clauses(subject, self.unjudged())).chain(offsets).chain(counted).collect()
     }
 }

@@ -100,8 +100,9 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for side in 1..sides.len() {
         let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
+        let has_losses = [0, side].map(|side| sides[side].iter().any(|run| run.listed.losses().next().is_some()));
         // Every row is judged, so that hiding some does not change the verdicts of the rest.
-        let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus).keep(&shown);
+        let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus, has_losses).keep(&shown);
         warnings.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
         warnings.extend(fairness::advice(&pairing, all_have(items::has_regions)));
         outcomes.push(outcome(&pairing));

@@ -28,6 +28,8 @@ pub(super) struct Pairing<'a> {
     pub rows: Vec<PairedRow<'a>>,
     /// The baseline's time in each row that was hidden or filtered out.
     pub dropped_ns: Vec<Option<i64>>,
+    /// Whether a run of the side has lost data.
+    pub has_losses: [bool; 2],
 }
 
 pub(super) struct PairedRow<'a> {
@@ -52,8 +54,8 @@ struct Shared<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(table: &'a Table, runs: [Range<usize>; 2], other_gpus: Option<[String; 2]>) -> Self {
-        let mut pairing = Self { table, runs, other_gpus, rows: Vec::new(), dropped_ns: Vec::new() };
+    pub fn new(table: &'a Table, runs: [Range<usize>; 2], other_gpus: Option<[String; 2]>, has_losses: [bool; 2]) -> Self {
+        let mut pairing = Self { table, runs, other_gpus, rows: Vec::new(), dropped_ns: Vec::new(), has_losses };
         let shared: Vec<Option<Shared>> = table.rows.iter().map(|row| Shared::new(pairing.entries(row))).collect();
         let (mut series, mut places) = (Vec::new(), Vec::new());
         for shared in &shared {

@@ -66,7 +66,7 @@ fn a_kernel_of_three_dispatches_that_doubles_is_slower_in_single_runs() {
         two(&shaped("a", &[("k", 64, &[1000, 1020, 980])]), &shaped("b", &[("k", 64, &[2040, 1960, 2000])]));
     assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Slower));
     assert_near(row(&comparison, "k").ratio, 2.0);
-    assert_eq!(comparison.outcomes[0].headline, "2.00× slower; all of that is in `k`.");
+    assert_eq!(comparison.outcomes[0].headline, "2.00× slower, measured once; all of that is in `k`.");
 }
 
 /// The example of `docs/comparing.md`.
@@ -86,7 +86,10 @@ fn the_interval_of_a_worked_example() {
 #[test]
 fn small_changes_are_within_noise_and_many_equal_runs_are_unchanged() {
     let comparison = two(&steady("a", &[("k", 1000)]), &steady("b", &[("k", 1010)]));
-    assert_eq!(comparison.outcomes[0].headline, "1.01× the baseline's time, which is within noise.");
+    assert_eq!(comparison.outcomes[0].headline, "1.01× the baseline's time, measured once, which is too close to confirm without repeats.");
+    let (base, candidate) = (steady("a", &[("k", 1000)]), steady("b", &[("k", 1010)]));
+    let repeated = compare(&[vec![&base; 2], vec![&candidate; 2]], &CompareQuery::default()).unwrap();
+    assert_eq!(repeated.outcomes[0].headline, "1.01× the baseline's time, which is within noise.");
     assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Inconclusive));
     let run = steady("a", &[("k", 1000)]);
     let many = compare(&[vec![&run; 5], vec![&run; 5]], &CompareQuery::default()).unwrap();
@@ -105,7 +108,8 @@ fn changes_that_offset_each_other_are_named() {
     let comparison = two(&steady("a", &[("x", 1000), ("y", 2000)]), &steady("b", &[("x", 2000), ("y", 1000)]));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "1.00× the baseline's time, which is within noise. `x` (+10.0 µs) and `y` (−10.0 µs) offset each other."
+        "1.00× the baseline's time, measured once, which is too close to confirm without repeats. \
+         `x` (+10.0 µs) and `y` (−10.0 µs) offset each other."
     );
 }
 
@@ -114,7 +118,7 @@ fn the_headline_tells_speed_from_calls_and_from_outliers() {
     let headline = |durations: &[i64]| {
         two(&steady("a", &[("k", 1000)]), &shaped("b", &[("k", 1024, durations)])).outcomes.remove(0).headline
     };
-    assert!(headline(&[1000; 5]).starts_with("0.500× the baseline's time, mostly through fewer calls;"));
+    assert!(headline(&[1000; 5]).starts_with("0.500× the baseline's time, measured once, mostly through fewer calls;"));
     let cold_start = [11_000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000];
     assert!(headline(&cold_start).starts_with("2.00× the baseline's time, which only repeats could confirm;"));
     let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
@@ -154,7 +158,7 @@ fn a_slowdown_of_everything_is_one_finding_and_is_not_subtracted() {
     let run = |id, ns| steady(id, &names.iter().map(|name| (name.as_str(), ns)).collect::<Vec<_>>());
     let comparison = two(&run("a", 1000), &run("b", 1200));
     assert!(comparison.rows.iter().all(|row| row.change.verdict == Some(Verdict::Slower)));
-    assert_eq!(comparison.outcomes[0].headline, "1.20× slower; nearly every kernel moved alike, by about 1.20×.");
+    assert_eq!(comparison.outcomes[0].headline, "1.20× slower, measured once; nearly every kernel moved alike, by about 1.20×.");
 }
 
 #[test]
@@ -207,7 +211,7 @@ fn other_work_gets_no_winner() {
     assert!(
         comparison.outcomes[0]
             .headline
-            .starts_with("3.00× the baseline's time, with no winner. Launch shapes differ for `k`")
+            .starts_with("3.00× the baseline's time, measured once, with no winner. Launch shapes differ for `k`")
     );
     assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
     assert!(row(&comparison, "k").work_may_differ && comparison.outcomes[0].waterfall[0].is_neutral);
@@ -250,7 +254,7 @@ fn different_gpus_get_ratios_and_no_verdicts() {
     let comparison = two(&steady("a", &[("k", 1000)]), &other);
     assert_eq!((row(&comparison, "k").verdict, comparison.outcomes[0].verdict), (None, None));
     assert!(row(&comparison, "k").interval.is_some() && comparison.warnings[0].contains("different GPUs"));
-    assert_eq!(comparison.outcomes[0].headline, "2.00× faster on sm_90 than on gfx942; all of that is in `k`.");
+    assert_eq!(comparison.outcomes[0].headline, "2.00× faster on sm_90 than on gfx942, measured once; all of that is in `k`.");
 
     let named = |product: &str| Profile {
         listed: api::Run { products: vec![product.into()], ..api::Run::default() },
@@ -268,7 +272,8 @@ fn an_unknown_time_is_not_zero() {
     assert_eq!((comparison.sides[1].total_ns, comparison.outcomes[0].total_ratio), (None, None));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "2.00× slower; all of that is in `k`. `u` is of unknown time, and left out."
+        "2.00× slower, measured once, for the 66.7% of the time that can be compared; all of that is in `k`. \
+         `u` is of unknown time, and left out."
     );
     assert_eq!(waterfall(&comparison), []);
 }
@@ -296,7 +301,8 @@ fn the_region_that_changed_is_blamed_and_not_its_parents() {
     assert_eq!((comparison.subject, comparison.sides[1].total_ns), (Subject::Regions, Some(1900)));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "1.36× slower; all of that is in `dot`. `io` is on one side only, and left out of that."
+        "1.36× slower, measured once, for the 78.9% of the time that can be compared; all of that is in `dot`. \
+         `io` is on one side only, and left out of that."
     );
 }
 
@@ -306,7 +312,7 @@ fn benchmarks_compare_per_repetition_whatever_surrounds_them() {
     let mut candidate = tree("b", &[("Base_Seq", 600_000), ("Base_Seq/Stream/Stream_TRIAD/default", 500_000)]);
     (base.run.regions[1].repetitions, candidate.run.regions[1].repetitions) = (Some(1.0), Some(1000.0));
     let comparison = two(&base, &candidate);
-    assert_eq!(comparison.outcomes[0].headline, "2.00× faster per repetition; all of that is in `Stream_TRIAD`.");
+    assert_eq!(comparison.outcomes[0].headline, "2.00× faster per repetition, measured once; all of that is in `Stream_TRIAD`.");
     assert!(comparison.warnings[0].starts_with("Repetition counts differ"));
 }
 
@@ -341,5 +347,32 @@ proptest! {
         let comparison = compare(&[base.iter().collect(), candidate.iter().collect()], &query).unwrap();
         let change = comparison.sides[1].total_ns.unwrap() - comparison.sides[0].total_ns.unwrap();
         prop_assert_eq!(waterfall(&comparison).iter().map(|step| step.1).sum::<i64>(), change);
+    }
+}
+
+/// The verdict on the first of 64 kernels, which has a tenth of the time, where it takes these times in each run.
+fn verdict_among_many(base: &[i64], candidate: &[i64]) -> Option<Verdict> {
+    let names: Vec<String> = (1..64).map(|number| format!("k{number}")).collect();
+    let run = |&ns: &i64| {
+        let others = names.iter().map(|name| (name.as_str(), 14_000));
+        steady(&ns.to_string(), &Vec::from_iter([("hot", ns * 1000)].into_iter().chain(others)))
+    };
+    let [base, candidate] = [base, candidate].map(|side| Vec::from_iter(side.iter().map(run)));
+    let sides = [base.iter().collect(), candidate.iter().collect()];
+    row(&compare(&sides, &CompareQuery::default()).unwrap(), "hot").verdict
+}
+
+#[test]
+fn a_lone_run_must_lie_further_out_than_a_kernel_strays_by_itself() {
+    let nine = [100, 101, 100, 99, 100, 102, 100, 101, 99];
+    for (base, candidate, verdict) in [
+        (&[100][..], &[167][..], Verdict::Suspect),
+        (&[100], &[200], Verdict::Slower),
+        (&nine, &[119], Verdict::Suspect),
+        (&nine, &[130], Verdict::Slower),
+        (&[100, 101], &[117, 117], Verdict::Suspect),
+        (&[100, 101, 99], &[110, 111, 109], Verdict::Slower),
+    ] {
+        assert_eq!(verdict_among_many(base, candidate), Some(verdict), "{base:?} to {candidate:?}");
     }
 }

@@ -1,7 +1,7 @@
 //! What keeps a check in which nothing failed from being a pass.
 
 use profboard_api::UnjudgedCause::UntimedCalls;
-use profboard_api::{ComparedRow, Comparison, Finding, FindingKind, Subject, Verdict, format};
+use profboard_api::{ComparedRow, Comparison, Diagnostic, Finding, FindingKind, Subject, Verdict, format};
 
 use super::budget::RowLimits;
 use super::{Budget, TOTAL};
@@ -24,6 +24,19 @@ pub(super) fn of(comparison: &Comparison, sides: &[Vec<&Profile>], budget: &Budg
         findings.extend(doubt.map(|message| finding(TOTAL, message)));
     }
     findings
+}
+
+/// What is missing from the candidate makes it look faster. `base` may be empty.
+pub(super) fn lost_data(base: &[&Profile], candidate: &[&Profile]) -> Vec<Finding> {
+    // Tracing the same few ranks each time is a choice.
+    let is_usual = |loss: &Diagnostic| {
+        loss.code == Diagnostic::MISSING_RANKS && base.iter().all(|run| run.listed.losses().any(|other| other == loss))
+    };
+    let of_run = |run: &&Profile| {
+        let (name, loss) = (&run.listed.name, run.listed.losses().find(|loss| !is_usual(loss))?);
+        Some(finding(name, format!("Data is missing from '{name}'. {}", loss.text)))
+    };
+    candidate.iter().filter_map(of_run).collect()
 }
 
 fn other_gpus(budget: &Budget) -> Option<String> {

@@ -58,6 +58,10 @@ pub fn check(
     };
     limits.of_total(budget);
     budget.kernel.iter().for_each(|row_limits| limits.of_rows(row_limits));
+    // What a benchmark run lacks is a lost benchmark, which a skip file can excuse.
+    if !findings.is_empty() && comparison.subject != Subject::Benchmarks {
+        findings.extend(doubts::lost_data(if has_baseline { &sides[0] } else { &[] }, &sides[1]));
+    }
     if baseline == Baseline::Unfit && findings.is_empty() {
         let message = "There are earlier runs, but none fits as a baseline. Name one, give a budget, or tag this run \
                        new-baseline=true.";

@@ -26,6 +26,7 @@ pub fn side(path: &Path, mut workloads: Vec<Workload>) -> Result<Profile> {
         kernels: summary.kernel_count,
         kernel_time_ns: summary.kernel_time_ns,
         warnings: run.warnings.clone(),
+        diagnostics: run.warnings.iter().map(|text| crate::operations::diagnostics::of_warning(text)).collect(),
         ..api::Run::default()
     };
     Ok(Profile { listed, run, summary }.unaveraged())

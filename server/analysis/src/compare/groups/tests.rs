@@ -56,7 +56,8 @@ fn vendors_compare_by_operator_and_the_sentence_names_the_kind_of_work() {
     let [nvidia, amd] = vendors();
     let comparison = compared(&nvidia, &amd, None);
     let headline =
-        "2.00× slower in kernel time on gfx942 than on sm_90; above all it loses 12.0 µs in attention (`sdpa`).";
+        "2.00× slower in kernel time on gfx942 than on sm_90, measured once; \
+         above all it loses 12.0 µs in attention (`sdpa`).";
     assert_eq!((comparison.subject, comparison.outcomes[0].headline.as_str()), (Subject::Operators, headline));
     let mm = &comparison.rows[1];
     assert_eq!(Vec::from_iter(mm.cells.iter().flatten().map(|cell| cell.calls)), [Some(2.0); 2], "calls, not launches");
