@@ -51,7 +51,10 @@ fn a_saved_view_fixes_its_runs_and_outlives_them() {
     let id = view["id"].as_str().unwrap();
     let shell = page(&server, &format!("/v/{id}"));
     assert_contains(&shell, "og:title\" content=\"Why &quot;k&quot; &lt;b&gt;\"");
-    assert_contains(&shell, "og:description\" content=\"See {base}. 2.00× slower, measured once; all of that is in k. GPUs:");
+    assert_contains(
+        &shell,
+        "og:description\" content=\"See {base}. 2.00× slower, measured once; all of that is in k. GPUs:",
+    );
 
     sandbox.text(&["delete", &candidate]);
     server.call("GET", view["link"].as_str().unwrap()).assert_refused(410, "the run 'b' was deleted");

@@ -66,9 +66,12 @@ impl Run {
     pub fn losses(&self) -> impl Iterator<Item = &Diagnostic> {
         const FEW: f64 = 0.05;
         let is_of_rows = |loss: &&Diagnostic| loss.code == Diagnostic::BAD_ROWS;
-        let bad_rows: f64 = self.diagnostics.iter().filter(is_of_rows).filter_map(|loss| loss.figures.get("count")).sum();
+        let bad_rows: f64 =
+            self.diagnostics.iter().filter(is_of_rows).filter_map(|loss| loss.figures.get("count")).sum();
         let are_few = self.dispatches.is_some_and(|dispatches| bad_rows < FEW * dispatches as f64);
-        self.diagnostics.iter().filter(move |loss| loss.severity == Severity::DataLoss && !(are_few && is_of_rows(loss)))
+        self.diagnostics
+            .iter()
+            .filter(move |loss| loss.severity == Severity::DataLoss && !(are_few && is_of_rows(loss)))
     }
 
     pub fn is_synthetic(&self) -> bool {

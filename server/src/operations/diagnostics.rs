@@ -24,5 +24,11 @@ pub fn of_warning(text: &str) -> Diagnostic {
     let (code, severity) = loss.map_or(("other", Severity::Warning), |&(_, code)| (code, Severity::DataLoss));
     let count = text.split_once(" row").and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
     let figures = count.filter(|_| code == Diagnostic::BAD_ROWS).map(|count| ("count".to_owned(), count));
-    Diagnostic { code: code.to_owned(), severity, about: None, figures: figures.into_iter().collect(), text: text.to_owned() }
+    Diagnostic {
+        code: code.to_owned(),
+        severity,
+        about: None,
+        figures: figures.into_iter().collect(),
+        text: text.to_owned(),
+    }
 }

@@ -140,7 +140,9 @@ impl Claim<'_> {
             }
             Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
             _ => {
-                let is_whole = self.unjudged().next().is_none() && self.pairing.dropped_ns.is_empty() && self.pairing.has_losses == [false; 2];
+                let is_whole = self.unjudged().next().is_none()
+                    && self.pairing.dropped_ns.is_empty()
+                    && self.pairing.has_losses == [false; 2];
                 let words = unconfirmed(ratio, self.pairing.is_measured_once(), is_whole);
                 format!("{neutral}, {words}{}", self.exception().unwrap_or_default())
             }

@@ -54,7 +54,12 @@ struct Shared<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(table: &'a Table, runs: [Range<usize>; 2], other_gpus: Option<[String; 2]>, has_losses: [bool; 2]) -> Self {
+    pub fn new(
+        table: &'a Table,
+        runs: [Range<usize>; 2],
+        other_gpus: Option<[String; 2]>,
+        has_losses: [bool; 2],
+    ) -> Self {
         let mut pairing = Self { table, runs, other_gpus, rows: Vec::new(), dropped_ns: Vec::new(), has_losses };
         let shared: Vec<Option<Shared>> = table.rows.iter().map(|row| Shared::new(pairing.entries(row))).collect();
         let (mut series, mut places) = (Vec::new(), Vec::new());

@@ -86,7 +86,10 @@ fn the_interval_of_a_worked_example() {
 #[test]
 fn small_changes_are_within_noise_and_many_equal_runs_are_unchanged() {
     let comparison = two(&steady("a", &[("k", 1000)]), &steady("b", &[("k", 1010)]));
-    assert_eq!(comparison.outcomes[0].headline, "1.01× the baseline's time, measured once, which is too close to confirm without repeats.");
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "1.01× the baseline's time, measured once, which is too close to confirm without repeats."
+    );
     let (base, candidate) = (steady("a", &[("k", 1000)]), steady("b", &[("k", 1010)]));
     let repeated = compare(&[vec![&base; 2], vec![&candidate; 2]], &CompareQuery::default()).unwrap();
     assert_eq!(repeated.outcomes[0].headline, "1.01× the baseline's time, which is within noise.");
@@ -120,7 +123,7 @@ fn the_headline_tells_speed_from_calls_and_from_outliers() {
     };
     assert!(headline(&[1000; 5]).starts_with("0.500× the baseline's time, measured once, mostly through fewer calls;"));
     let cold_start = [11_000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000];
-    assert!(headline(&cold_start).starts_with("2.00× the baseline's time, which only repeats could confirm;"));
+    assert!(headline(&cold_start).starts_with("2.00× the baseline's time, measured once, which only repeats could confirm;"));
     let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
     assert_eq!(
         offset.outcomes[0].headline,
@@ -158,7 +161,10 @@ fn a_slowdown_of_everything_is_one_finding_and_is_not_subtracted() {
     let run = |id, ns| steady(id, &names.iter().map(|name| (name.as_str(), ns)).collect::<Vec<_>>());
     let comparison = two(&run("a", 1000), &run("b", 1200));
     assert!(comparison.rows.iter().all(|row| row.change.verdict == Some(Verdict::Slower)));
-    assert_eq!(comparison.outcomes[0].headline, "1.20× slower, measured once; nearly every kernel moved alike, by about 1.20×.");
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "1.20× slower, measured once; nearly every kernel moved alike, by about 1.20×."
+    );
 }
 
 #[test]
@@ -254,7 +260,10 @@ fn different_gpus_get_ratios_and_no_verdicts() {
     let comparison = two(&steady("a", &[("k", 1000)]), &other);
     assert_eq!((row(&comparison, "k").verdict, comparison.outcomes[0].verdict), (None, None));
     assert!(row(&comparison, "k").interval.is_some() && comparison.warnings[0].contains("different GPUs"));
-    assert_eq!(comparison.outcomes[0].headline, "2.00× faster on sm_90 than on gfx942, measured once; all of that is in `k`.");
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "2.00× faster on sm_90 than on gfx942, measured once; all of that is in `k`."
+    );
 
     let named = |product: &str| Profile {
         listed: api::Run { products: vec![product.into()], ..api::Run::default() },
@@ -312,7 +321,10 @@ fn benchmarks_compare_per_repetition_whatever_surrounds_them() {
     let mut candidate = tree("b", &[("Base_Seq", 600_000), ("Base_Seq/Stream/Stream_TRIAD/default", 500_000)]);
     (base.run.regions[1].repetitions, candidate.run.regions[1].repetitions) = (Some(1.0), Some(1000.0));
     let comparison = two(&base, &candidate);
-    assert_eq!(comparison.outcomes[0].headline, "2.00× faster per repetition, measured once; all of that is in `Stream_TRIAD`.");
+    assert_eq!(
+        comparison.outcomes[0].headline,
+        "2.00× faster per repetition, measured once; all of that is in `Stream_TRIAD`."
+    );
     assert!(comparison.warnings[0].starts_with("Repetition counts differ"));
 }
 

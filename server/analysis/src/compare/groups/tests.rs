@@ -55,8 +55,7 @@ fn vendors() -> [Profile; 2] {
 fn vendors_compare_by_operator_and_the_sentence_names_the_kind_of_work() {
     let [nvidia, amd] = vendors();
     let comparison = compared(&nvidia, &amd, None);
-    let headline =
-        "2.00× slower in kernel time on gfx942 than on sm_90, measured once; \
+    let headline = "2.00× slower in kernel time on gfx942 than on sm_90, measured once; \
          above all it loses 12.0 µs in attention (`sdpa`).";
     assert_eq!((comparison.subject, comparison.outcomes[0].headline.as_str()), (Subject::Operators, headline));
     let mm = &comparison.rows[1];
@@ -79,7 +78,7 @@ fn an_operator_opens_to_its_shapes_and_the_kernels_of_each_side() {
 fn large_changes_in_both_directions_are_not_called_noise() {
     let at = |arch, mm, mul| traced(arch, &[("mm", "1", &[("gemm", mm)]), ("mul", "1", &[("k", mul)])]);
     let comparison = compared(&at("sm_90", 6000, 7000), &at("gfx942", 8000, 4000), None);
-    let headline = "1.08× faster in kernel time on gfx942 than on sm_90; \
+    let headline = "1.08× faster in kernel time on gfx942 than on sm_90, measured once; \
                     above all it gains 3.00 µs in `mul` and loses 2.00 µs in GEMM (`mm`).";
     assert_eq!(comparison.outcomes[0].headline, headline);
     assert_eq!(Vec::from_iter(comparison.outcomes[0].waterfall.iter().map(|step| step.change_ns)), [2000, -3000]);
