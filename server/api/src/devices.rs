@@ -49,6 +49,36 @@ impl DeviceModel {
     }
 }
 
+/// The query of `POST /devices`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct DeviceSaving {
+    /// When absent, the model replaces any of that name.
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub only: Option<DeviceIntent>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum DeviceIntent {
+    /// Refuses a model that has any name of one in the catalogue.
+    Add,
+    /// Replaces the model of that name, and refuses to give it a name of another.
+    Change,
+}
+
+/// The kinds of GPU that these runs used, each once, as `MI300X (gfx942)`.
+pub fn gpus_of<'a>(runs: impl IntoIterator<Item = &'a crate::Run>) -> Vec<String> {
+    let describe = |run: &crate::Run| match (run.products.join(" + "), run.arch.join(" + ")) {
+        (products, arch) if products.is_empty() && arch.is_empty() => "not recorded".to_owned(),
+        (products, arch) if products.is_empty() || arch.is_empty() => products + &arch,
+        (products, arch) => format!("{products} ({arch})"),
+    };
+    Vec::from_iter(runs.into_iter().map(describe).collect::<std::collections::BTreeSet<_>>())
+}
+
 /// `GET /devices` lists a page of these. `DELETE /devices/{product}` takes back what users entered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -4,12 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{RowName, Subject};
 
+/// Starts a value of [`EnsembleQuery::runs`] that stands for the runs of a saved view.
+pub const RUNS_OF_VIEW: &str = "view:";
+
 /// The query of `GET /ensembles`, and of the page `/ensembles`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(default)]
 pub struct EnsembleQuery {
-    /// Run ids, joined by commas; all runs when absent.
+    /// Run ids, joined by commas, or `view:ID` for those of a saved view; all runs when absent.
     pub runs: Option<String>,
     /// Words to search for, as on the list of runs.
     pub q: Option<String>,
@@ -50,6 +53,9 @@ pub struct Ensemble {
     /// How many runs the filters keep, and of how many.
     pub kept: u64,
     pub runs: u64,
+    /// The runs that it is of, and their kinds of GPU.
+    pub members: Vec<EnsembleMember>,
+    pub gpus: Vec<String>,
     pub facets: Vec<FieldFacet>,
     pub subject: Subject,
     /// What is plotted.
@@ -68,6 +74,13 @@ pub struct Ensemble {
     pub rows: Vec<RowName>,
     pub metrics: Vec<String>,
     pub fields: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EnsembleMember {
+    pub id: String,
+    pub name: String,
 }
 
 /// A tag, a metadata field, or one of `name`, `format`, `arch`, `gpu` and `gpus`.

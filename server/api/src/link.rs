@@ -7,6 +7,9 @@ use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, TrendQuery};
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
 
+/// A proxy may not let a link with more run ids through.
+pub const MAX_RUNS: usize = 300;
+
 /// A query string, without what is empty or has its default: that is what an absent parameter means.
 pub fn query<T: Serialize + Default>(parameters: &T) -> String {
     let [all, defaults] = [parameters, &T::default()].map(|one| serde_html_form::to_string(one).unwrap_or_default());
@@ -54,9 +57,9 @@ pub fn benchmarks(benchmarks: &BenchmarkQuery) -> String {
     format!("benchmarks?{}", query(benchmarks))
 }
 
-/// The ensemble of these runs. Of too many for a proxy to let the link through, that of all runs.
+/// The ensemble of these runs. Of too many for a link, that of all runs.
 pub fn ensemble(ids: &[String]) -> String {
-    if ids.len() > 300 { "ensembles".to_owned() } else { format!("ensembles?runs={}", ids.join(",")) }
+    if ids.len() > MAX_RUNS { "ensembles".to_owned() } else { format!("ensembles?runs={}", ids.join(",")) }
 }
 
 pub fn saved_view(id: &str) -> String {

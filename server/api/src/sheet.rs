@@ -37,9 +37,38 @@ impl Sheet {
     }
 }
 
+/// Adds columns at the end of a sheet's CSV. Each has a name, and one value for every row.
+pub fn with_constant_columns(csv: &str, columns: &[(String, String)]) -> String {
+    if columns.is_empty() {
+        return csv.to_owned();
+    }
+    let names = Sheet::with_header(columns.iter().map(|(name, _)| name.as_str())).0;
+    let values = Sheet::with_header(columns.iter().map(|(_, value)| value.as_str())).0;
+    let (mut widened, mut ending, mut is_quoted) = (String::new(), &names, false);
+    for character in csv.chars() {
+        is_quoted ^= character == '"';
+        if character == '\n' && !is_quoted {
+            widened.push(',');
+            widened.push_str(ending);
+            ending = &values;
+        } else {
+            widened.push(character);
+        }
+    }
+    widened
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn constant_columns_end_each_row_and_no_line_inside_a_cell() {
+        let mut sheet = Sheet::with_header(["kernel"]);
+        sheet.row([SheetCell::Text("a\"\nb")]);
+        let csv = with_constant_columns(&sheet.into_csv(), &[("Filter".into(), "=mm".into())]);
+        assert_eq!(csv, "\"kernel\",\"Filter\"\n\"a\"\"\nb\",\"'=mm\"\n");
+    }
 
     #[test]
     fn text_stays_text_and_unknown_stays_empty() {

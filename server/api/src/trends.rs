@@ -24,7 +24,7 @@ pub struct TrendQuery {
     pub arch: Option<String>,
     pub tag: Vec<String>,
     /// A run's id keeps the runs that do the same work, and `all` keeps all. When absent: all if a project, tag, row or
-    /// metric is given, and else the workload that ran on the most days.
+    /// metric is given, and else the workload that ran on the most days. A deleted or unknown run is refused.
     pub workload: Option<String>,
     /// The key of a kernel or region; the total when absent. A region includes those below it.
     pub row: Option<String>,
@@ -55,6 +55,9 @@ pub struct Trend {
     /// The largest first.
     pub steps: Vec<TrendStep>,
     pub choices: TrendChoices,
+    /// The kinds of GPU of its runs.
+    #[serde(default)]
+    pub gpus: Vec<String>,
     pub warnings: Vec<String>,
 }
 

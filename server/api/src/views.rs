@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct NewView {
     pub title: String,
     pub note: String,
-    /// Relative to the server's root, as `compare?base=…`. A comparison's names and tags are turned into run ids.
+    /// Relative to the server's root, as `compare?base=…`. Names and tags of runs are turned into ids, a trend
+    /// gets its workload, and an ensemble its runs.
     pub link: String,
 }
 
@@ -24,4 +25,33 @@ pub struct SavedView {
     pub note: String,
     pub link: String,
     pub created_at: String,
+}
+
+/// The query of `GET /missing-runs`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct LinkQuery {
+    /// A page's address, relative to the server's root. With `saved=ID`, the runs that this view had count too.
+    pub link: String,
+}
+
+/// `GET /missing-runs`: the runs that a link needs and the server no longer has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct MissingRuns {
+    /// As it was asked for.
+    pub link: String,
+    pub runs: Vec<MissingRun>,
+    /// Where a trend's `workload` is among them, a run of the same work that can take its place.
+    pub workload: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct MissingRun {
+    /// As the link names it.
+    pub run: String,
+    /// Null once the run has been purged and can no longer be restored.
+    pub name: Option<String>,
 }

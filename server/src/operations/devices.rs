@@ -1,7 +1,7 @@
 //! The device catalogue, with what users have entered.
 
 use profboard_analysis::devices::{self, Devices};
-use profboard_api::{DeviceEntry, DeviceModel};
+use profboard_api::{DeviceEntry, DeviceIntent, DeviceModel};
 use profboard_model::Arch;
 use profboard_store::Store;
 
@@ -14,11 +14,30 @@ pub fn catalogue(store: &Store) -> Result<Devices> {
     Ok(Devices::new(store.device_models()?))
 }
 
-pub fn save(store: &Store, model: DeviceModel) -> Result<DeviceEntry> {
+pub fn save(store: &Store, model: DeviceModel, only: Option<DeviceIntent>) -> Result<DeviceEntry> {
     let model = checked(model)?;
+    if let Some(intent) = only {
+        refuse_taken_names(&catalogue(store)?, &model, intent)?;
+    }
     store.set_device_model(&devices::key(&model.product), &model)?;
     let saved = catalogue(store)?.0.into_iter().find(|entry| entry.model.product == model.product);
     saved.ok_or_else(|| Error::NotFound(format!("'{}' was removed meanwhile", model.product)))
+}
+
+/// A model that took a name of another would take that model's place in every run of that name.
+fn refuse_taken_names(catalogue: &Devices, model: &DeviceModel, intent: DeviceIntent) -> Result<()> {
+    let is_its_own = |owner: &DeviceModel| {
+        intent == DeviceIntent::Change && devices::key(&owner.product) == devices::key(&model.product)
+    };
+    for name in [&model.product].into_iter().chain(&model.aliases) {
+        if let Some(owner) = catalogue.named(name).filter(|owner| !is_its_own(owner)) {
+            let owner = &owner.product;
+            return Err(Error::Invalid(format!(
+                "the catalogue already has '{name}', as the model '{owner}'; edit that model, or choose another name"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Removes a model of the users', or gives a built-in one its own figures back.

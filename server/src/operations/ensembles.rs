@@ -1,17 +1,43 @@
 //! Ensembles of stored runs.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use profboard_analysis::ensemble::{self, Fields, Filter};
 use profboard_api::{self as api, format};
 use profboard_store::{RunRecord, Store};
 
-use super::trends::{MAX_ROWS, MAX_RUNS, with_metrics};
-use super::{Error, Result, profiles, runs, search, trees};
+use super::trends::{MAX_ROWS, MAX_RUNS, profile_even_if_deleted, with_metrics};
+use super::views::{self, Time};
+use super::{Error, Result, runs, trees};
 
 pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemble> {
+    ensemble_at(store, query, Time::Now)
+}
+
+/// The ids of the runs that the ensemble was of at that time, deleted ones too.
+pub fn members_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<Vec<String>> {
+    // The counters of a deleted run cannot be read.
+    let query = api::EnsembleQuery { metric: query.metric.clone().filter(|_| time == Time::Now), ..query.clone() };
+    Ok(ensemble_at(store, &query, time)?.members.into_iter().map(|member| member.id).collect())
+}
+
+fn named_runs(store: &Store, runs: &str) -> Result<BTreeSet<String>> {
+    match runs.strip_prefix(api::RUNS_OF_VIEW) {
+        Some(view) => Ok(views::runs_of(store, view)?.into_iter().collect()),
+        None => Ok(runs.split(',').filter(|id| !id.is_empty()).map(str::to_owned).collect()),
+    }
+}
+
+fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<api::Ensemble> {
     let filter = Filter::new(&query.filter).map_err(Error::Invalid)?;
-    let mut records = search::find(store, &api::RunQuery { q: query.q.clone(), ..api::RunQuery::default() })?;
-    if let Some(ids) = &query.runs {
-        records.retain(|record| ids.split(',').any(|id| id == record.id));
+    let mut records = time.runs(store, api::RunQuery { q: query.q.clone(), ..api::RunQuery::default() })?;
+    let mut missing = 0;
+    if let Some(runs) = &query.runs {
+        let ids = named_runs(store, runs)?;
+        records.retain(|record| ids.contains(&record.id));
+        let all = store.runs()?;
+        missing = ids.len() - all.iter().filter(|run| run.deleted_at.is_none() && ids.contains(&run.id)).count();
     }
     let of_record =
         |record: &RunRecord| ensemble::fields(&runs::describe(record), record.devices.len(), &record.metadata);
@@ -20,8 +46,10 @@ pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemb
 
     let (mut loaded, mut rows) = (Vec::new(), 0_u64);
     for &(record, fields) in kept.iter().take(MAX_RUNS) {
-        let mut profile = profiles::owned(&runs::open(store, &record.id)?)?;
-        trees::add_ranges_if_wanted(store, [&mut profile], query.by)?;
+        let mut profile = Arc::unwrap_or_clone(profile_even_if_deleted(store, record)?);
+        if record.deleted_at.is_none() {
+            trees::add_ranges_if_wanted(store, [&mut profile], query.by)?;
+        }
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(profile.run.regions.len() as u64);
         loaded.push(ensemble::Run { profile, fields: fields.clone() });
         if rows >= MAX_ROWS {
@@ -29,7 +57,12 @@ pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemb
         }
     }
     let latest_counted = loaded.iter().map(|run| &run.profile).find(|profile| !profile.run.counters.is_empty());
+    let latest_counted = latest_counted.filter(|_| time == Time::Now);
     let mut answer = with_metrics(store, latest_counted, |metrics| ensemble::ensemble(&loaded, query, metrics))??;
+    if missing > 0 {
+        let missing = format::counted(missing as u64, "deleted run");
+        answer.warnings.insert(0, format!("Left out: {missing} that this link names."));
+    }
     if loaded.len() < kept.len() {
         let (shown, all) = (format::count(loaded.len() as u64), format::count(kept.len() as u64));
         answer.warnings.push(format!("Only the latest {shown} of {all} runs are charted. Filter them further."));

@@ -2,15 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use profboard_analysis::compare::Profile;
 use profboard_analysis::devices::Devices;
-use profboard_analysis::trends::{self, Metrics, Reading};
+use profboard_analysis::trends::{self, Metrics, Reading, Workload};
 use profboard_api::{self as api, PROJECT_TAG, format};
 use profboard_model::KernelId;
-use profboard_store::Store;
+use profboard_store::{RunRecord, Store};
 
 use super::compare::{derived_metrics, metric_name};
+use super::views::Time;
 use super::{Error, Result, devices, profiles, runs, search, sides};
 
 /// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
@@ -18,26 +20,19 @@ pub const MAX_RUNS: usize = 1000;
 pub const MAX_ROWS: u64 = 500_000;
 
 pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
-    let project = query.project.iter().map(|project| format!("{PROJECT_TAG}={project}"));
-    let tag = query.tag.iter().cloned().chain(project).collect();
-    let records = sides::history(
-        store,
-        api::RunQuery { q: query.q.clone(), arch: query.arch.clone(), tag, ..Default::default() },
-    )?;
-    let (mut profiles, mut rows) = (Vec::new(), 0_u64);
-    for record in records.iter().rev().take(MAX_RUNS) {
-        let mut profile = profiles::of_record(store, record)?;
-        let wants_regions = profile.summary.kernels.is_empty() || query.by == Some(api::Subject::Regions);
-        if wants_regions && profboard_analysis::tree::has_ranges(&profile.run, &profile.summary) {
-            super::trees::add_ranges_if_wanted(store, [std::sync::Arc::make_mut(&mut profile)], query.by)?;
-        }
-        profiles.push(profile);
-        rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
-        if rows >= MAX_ROWS {
-            break;
-        }
-    }
+    let records = sides::history(store, run_query(query))?;
+    let profiles = latest_profiles(store, &records, query)?;
     let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
+    let mut query = query.clone();
+    if let Some(named) = workload_run(&query) {
+        let named = profiles::whole(&runs::open(store, named)?)?;
+        let Some(member) = member_like(&oldest_first, &named, &query) else {
+            let headline = format!("None of these runs does the same work as {}.", format::quoted(&named.listed.name));
+            return Ok(api::Trend { warnings: vec![headline.clone()], headline, ..api::Trend::default() });
+        };
+        query.workload = Some(member);
+    }
+    let query = &query;
     let latest_counted = oldest_first.iter().copied().rfind(|profile| !profile.run.counters.is_empty());
     let mut trend = with_metrics(store, latest_counted, |metrics| trends::trend(&oldest_first, query, metrics))??;
 
@@ -53,6 +48,67 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     }
     trend.choices.projects = search::projects(store)?;
     Ok(trend)
+}
+
+/// The runs that the trend was of at that time, deleted ones too. There are none if the run that names its workload has
+/// been purged.
+pub fn workload_at(store: &Store, query: &api::TrendQuery, time: Time) -> Result<Workload> {
+    let mut records = time.runs(store, run_query(query))?;
+    records.reverse();
+    records.sort_by_key(|record| sides::time(record));
+    let profiles = latest_profiles(store, &records, query)?;
+    let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
+    let mut query = query.clone();
+    if let Some(named) = workload_run(&query) {
+        let named = store.open_run(named)?.map(|reader| profiles::whole(&reader)).transpose()?;
+        let Some(member) = named.and_then(|named| member_like(&oldest_first, &named, &query)) else {
+            return Ok(Workload::default());
+        };
+        query.workload = Some(member);
+    }
+    Ok(trends::workload(&oldest_first, &query))
+}
+
+fn run_query(query: &api::TrendQuery) -> api::RunQuery {
+    let project = query.project.iter().map(|project| format!("{PROJECT_TAG}={project}"));
+    let tag = query.tag.iter().cloned().chain(project).collect();
+    api::RunQuery { q: query.q.clone(), arch: query.arch.clone(), tag, ..Default::default() }
+}
+
+fn workload_run(query: &api::TrendQuery) -> Option<&str> {
+    query.workload.as_deref().filter(|workload| *workload != api::ALL_WORKLOADS)
+}
+
+/// The run that names a workload may be too old to be shown, or filtered out. Another of the same work then stands for it.
+fn member_like(runs: &[&Profile], named: &Profile, query: &api::TrendQuery) -> Option<String> {
+    let itself = runs.iter().copied().find(|run| run.listed.id == named.listed.id);
+    itself.or_else(|| trends::same_work(runs, named, query)).map(|run| run.listed.id.clone())
+}
+
+/// `records` come oldest first, and their profiles latest first.
+fn latest_profiles(store: &Store, records: &[Arc<RunRecord>], query: &api::TrendQuery) -> Result<Vec<Arc<Profile>>> {
+    let (mut profiles, mut rows) = (Vec::new(), 0_u64);
+    for record in records.iter().rev().take(MAX_RUNS) {
+        let mut profile = profile_even_if_deleted(store, record)?;
+        let wants_regions = profile.summary.kernels.is_empty() || query.by == Some(api::Subject::Regions);
+        let is_stored = record.deleted_at.is_none();
+        if wants_regions && is_stored && profboard_analysis::tree::has_ranges(&profile.run, &profile.summary) {
+            super::trees::add_ranges_if_wanted(store, [Arc::make_mut(&mut profile)], query.by)?;
+        }
+        profiles.push(profile);
+        rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
+        if rows >= MAX_ROWS {
+            break;
+        }
+    }
+    Ok(profiles)
+}
+
+pub fn profile_even_if_deleted(store: &Store, record: &RunRecord) -> Result<Arc<Profile>> {
+    if record.deleted_at.is_none() {
+        return profiles::of_record(store, record);
+    }
+    Ok(profiles::whole(&store.open_run(&record.id)?.ok_or_else(|| runs::not_found(&record.id))?)?)
 }
 
 /// Lets `work` read counters and derived metrics from the store, and fails if any reading did.

@@ -73,7 +73,7 @@ impl Devices {
     }
 
     /// An entry's own name comes before another's alias.
-    fn named(&self, product: &str) -> Option<&DeviceModel> {
+    pub fn named(&self, product: &str) -> Option<&DeviceModel> {
         let (wanted, models) = (key(product), || self.0.iter().rev().map(|entry| &entry.model));
         let by_alias = || models().find(|model| model.aliases.iter().any(|alias| key(alias) == wanted));
         models().find(|model| key(&model.product) == wanted).or_else(by_alias)

@@ -9,7 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use fields::{Fields, Filter, fields};
 use profboard_api::format::{self, quoted};
-use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, EnsembleQuery, Subject, TrendQuery};
+use profboard_api::{
+    CompareQuery, Ensemble, EnsembleLine, EnsembleMember, EnsemblePoint, EnsembleQuery, Subject, TrendQuery,
+};
 
 use self::fields::{MAX_GROUPS, Varying, natural_order};
 use crate::compare::sides::number;
@@ -123,8 +125,11 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
         warnings.extend(scaling::doubt(&lines, scaling));
     }
     let fields: BTreeSet<&str> = varying.0.keys().copied().chain([x]).chain(group).collect();
+    let listed = || runs.iter().map(|run| &run.profile.listed);
     let mut ensemble = Ensemble {
         warnings,
+        members: listed().map(|run| EnsembleMember { id: run.id.clone(), name: run.name.clone() }).collect(),
+        gpus: profboard_api::gpus_of(listed()),
         subject,
         title,
         is_time: values.is_time,

@@ -16,6 +16,7 @@ use profboard_api::{
     TrendScale, format,
 };
 pub use values::{Metrics, Reading};
+pub use workloads::{Workload, same_work, workload};
 
 use self::fields::Axis;
 use self::values::Values;
@@ -85,6 +86,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
         title: values.title.clone(),
         unit: values.unit.clone(),
         x: axis.described.clone(),
+        gpus: profboard_api::gpus_of(usable.iter().map(|profile| &profile.listed)),
         ..Trend::default()
     };
 

@@ -62,12 +62,43 @@ pub(crate) fn groups<'a>(runs: &[&'a Profile], conditions: &[&str]) -> Vec<Vec<&
     groups.into_iter().map(|(_, members)| members).collect()
 }
 
-/// `runs` come oldest first, and so do those that are chosen.
-pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
+/// The metadata in which the runs of one workload agree.
+fn conditions(query: &TrendQuery) -> Vec<&'static str> {
     // Over anything but the date, sizes are what the user is looking at.
     let is_history = query.x.as_deref().is_none_or(|x| x == fields::DATE);
-    let keys = CONDITIONS.iter().map(|(key, _)| *key).filter(|key| is_history && query.split.as_deref() != Some(key));
-    let mut groups = groups(runs, &Vec::from_iter(keys));
+    CONDITIONS.iter().map(|(key, _)| *key).filter(|key| is_history && query.split.as_deref() != Some(key)).collect()
+}
+
+fn takes_all(query: &TrendQuery) -> bool {
+    let names_its_runs =
+        query.project.is_some() || !query.tag.is_empty() || query.row.is_some() || query.metric.is_some();
+    query.workload.as_deref().map_or(names_its_runs, |workload| workload == ALL_WORKLOADS)
+}
+
+/// The first of `runs` that does the same work as `other`, which is not among them.
+pub fn same_work<'a>(runs: &[&'a Profile], other: &Profile, query: &TrendQuery) -> Option<&'a Profile> {
+    let conditions = conditions(query);
+    let wanted = Work::of(other, &conditions);
+    runs.iter().copied().find(|run| Work::of(run, &conditions).resembles(&wanted))
+}
+
+/// What a trend is of.
+#[derive(Default)]
+pub struct Workload {
+    /// Their ids, oldest first.
+    pub runs: Vec<String>,
+    /// Whether runs of other work are left out.
+    pub is_one_program: bool,
+}
+
+pub fn workload(runs: &[&Profile], query: &TrendQuery) -> Workload {
+    let runs = choose(runs, query).runs.iter().map(|run| run.listed.id.clone()).collect();
+    Workload { runs, is_one_program: !takes_all(query) }
+}
+
+/// `runs` come oldest first, and so do those that are chosen.
+pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
+    let mut groups = groups(runs, &conditions(query));
     if groups.len() < 2 {
         return Chosen { runs: runs.to_vec(), choices: Vec::new(), warning: None };
     }
@@ -75,10 +106,7 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
 
     let is_asked_for =
         |members: &Vec<&Profile>| members.iter().any(|run| Some(&run.listed.id) == query.workload.as_ref());
-    let names_its_runs =
-        query.project.is_some() || !query.tag.is_empty() || query.row.is_some() || query.metric.is_some();
-    let takes_all = names_its_runs || query.workload.as_deref() == Some(ALL_WORKLOADS);
-    let chosen = groups.iter().position(is_asked_for).or((!takes_all).then_some(0));
+    let chosen = groups.iter().position(is_asked_for).or((!takes_all(query)).then_some(0));
 
     let all =
         TrendWorkload { key: ALL_WORKLOADS.to_owned(), label: "All together".to_owned(), runs: runs.len() as u64 };

@@ -1,9 +1,10 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{DeviceEntry, DeviceModel, Page, Paging};
+use profboard_api::{DeviceEntry, DeviceModel, DeviceSaving, Page, Paging};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
+use crate::http::extract::Query;
 use crate::operations::devices;
 
 pub fn routes() -> Routes {
@@ -17,9 +18,16 @@ async fn list_devices(State(app): State<App>) -> Answer {
 }
 
 /// Adds a model, or replaces the one of that name.
-#[utoipa::path(post, path = "/devices", request_body = DeviceModel, responses((status = 200, body = DeviceEntry)))]
-async fn save_device(State(app): State<App>, Json(model): Json<DeviceModel>) -> Answer {
-    app.answer(move |store| devices::save(store, model)).await
+#[utoipa::path(
+    post, path = "/devices", params(DeviceSaving), request_body = DeviceModel,
+    responses((status = 200, body = DeviceEntry))
+)]
+async fn save_device(
+    State(app): State<App>,
+    Query(saving): Query<DeviceSaving>,
+    Json(model): Json<DeviceModel>,
+) -> Answer {
+    app.answer(move |store| devices::save(store, model, saving.only)).await
 }
 
 /// Removes a model that users added, or gives a built-in one its own figures back.

@@ -1,0 +1,27 @@
+//! Entering GPU models.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn adding_a_model_never_replaces_one_unless_a_script_means_to() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve(&[]);
+    let own = json!({"product": "Prototype 7", "aliases": ["P7"], "clock_mhz": 1500.0});
+    assert_eq!(server.send_json("POST", "devices?only=add", &own).status, 200);
+    let before = server.get("devices");
+
+    for name in ["Prototype 7", "7 prototype", "p7", "amd MI300X", "H100 SXM5"] {
+        for model in [json!({"product": name}), json!({"product": "Novel 1", "aliases": [name]})] {
+            server.send_json("POST", "devices?only=add", &model).assert_refused(400, "already has");
+        }
+    }
+    let takes_a_name = json!({"product": "Prototype 7", "aliases": ["H100 SXM5"]});
+    server.send_json("POST", "devices?only=change", &takes_a_name).assert_refused(400, "already has 'H100 SXM5'");
+    assert_eq!(server.get("devices"), before);
+
+    assert_eq!(server.send_json("POST", "devices?only=change", &own).status, 200);
+    let replaced = server.send_json("POST", "devices", &json!({"product": "Prototype 7"})).json();
+    assert_eq!((&replaced["model"]["clock_mhz"], &server.get("devices")["total"]), (&json!(null), &before["total"]));
+}
