@@ -4,6 +4,7 @@ mod axis;
 mod bars;
 pub mod benchmarks;
 mod canvas;
+mod caption;
 pub mod comparison;
 mod flame;
 mod gauges;
