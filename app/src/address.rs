@@ -5,7 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::{use_location, use_navigate};
-use profboard_api::link;
+use profboard_api::{PageLink, link};
 use serde::de::DeserializeOwned;
 
 type Pairs = Vec<(String, String)>;
@@ -47,6 +47,10 @@ impl Address {
 
     pub fn path(self) -> String {
         self.path.get()
+    }
+
+    pub fn link(self) -> PageLink {
+        PageLink { path: self.path.get(), parameters: self.pairs.get() }
     }
 
     pub fn get(self, name: &str) -> Option<String> {

@@ -21,6 +21,11 @@ impl Failure {
         Self { status: 0, message: "The server does not answer. Is profboard still running?".to_owned() }
     }
 
+    /// For what the page itself refuses.
+    pub fn of_input(message: impl Into<String>) -> Self {
+        Self { status: 400, message: message.into() }
+    }
+
     pub fn from_answer(status: u16, body: &str) -> Self {
         let message = serde_json::from_str(body)
             .map_or_else(|_| format!("The server answered with status {status}."), |body: ApiError| body.error);

@@ -56,7 +56,7 @@ test("ticked runs are edited together, deleted and brought back", async ({ page,
 
   server.cli("delete", runs[0].id);
   await page.goto(`${server.url}/compare?base=${runs[0].id}&candidate=${runs[1].id}`);
-  await expect(page.getByRole("alert")).toContainText(`the run '${runs[0].name}' was deleted`);
+  await expect(page.getByRole("alert")).toContainText(`${runs[0].name}deleted`);
 });
 
 test("Ctrl-K finds runs and kernels, and ? lists the keys", async ({ page, demo }) => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use leptos::prelude::*;
 use profboard_charts::parents;
 
+use super::Scope;
 use super::table::Nested;
 use crate::address::Address;
 
@@ -21,6 +22,13 @@ pub fn branch(tree: &[Nested], key: &str) -> (Range<usize>, AnyView) {
     });
     let trail = view! { <nav class="trail" aria-label="Branch">{links.collect_view()}<strong>{tree[first].name.clone()}</strong></nav> };
     (first..first + 1 + below, trail.into_any())
+}
+
+/// For the charts and tables of the branch with this key.
+pub fn branch_scope(tree: &[Nested], key: &str) -> Scope {
+    let row = tree.iter().position(|row| row.key == key);
+    Scope::current()
+        .line("Branch", row.map(|row| super::table::paths(&tree[..=row]).swap_remove(row)).unwrap_or_default())
 }
 
 /// Where a click on a frame leads: into its branch, or back out of the one in focus.

@@ -8,7 +8,7 @@ use profboard_charts::{Chart, Figure, Hotspot};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 
-use super::{Card, Facts, Icon, redrawn};
+use super::{Card, Facts, Icon, Scope, redrawn};
 use crate::address::Address;
 use crate::browser;
 
@@ -27,14 +27,17 @@ pub fn ChartCard(
         move |_| (width.get() > 0.0).then(|| Arc::new(chart.read_value().draw(width.get()))),
         |_, _| true,
     );
-    let name = StoredValue::new(browser::slug(&title));
+    let (address, scope, name) =
+        (Address::current(), StoredValue::new(Scope::current()), StoredValue::new(title.clone()));
     let save_svg = move |_| {
-        if let Some(figure) = figure.get_untracked() {
-            browser::download(&format!("{}.svg", name.get_value()), "image/svg+xml", &figure.svg);
-        }
+        let Some(figure) = figure.get_untracked() else { return };
+        let (title, width) = (name.get_value(), width.get_untracked());
+        let file_name = format!("{}.svg", browser::slug(&title));
+        scope
+            .get_value()
+            .save(address, file_name, "image/svg+xml", move |lines| figure.captioned_svg(width, &title, &lines));
     };
-    let save_csv =
-        move |_| browser::download(&format!("{}.csv", name.get_value()), "text/csv", &chart.read_value().csv());
+    let save_csv = move |_| scope.get_value().save_csv(address, &name.get_value(), chart.read_value().csv());
     let tools = move || {
         view! {
             {tools.run()}

@@ -1,9 +1,9 @@
 //! Narrowing a run's pages to one rank or device, by the parameters `rank` and `device`.
 
 use leptos::prelude::*;
-use profboard_api::{Narrowing, Overview, link};
+use profboard_api::{Narrowing, Overview, RunDetail, link};
 
-use super::{Choice, Warnings};
+use super::{Choice, Scope, Warnings};
 use crate::address::Address;
 
 pub fn chosen_part() -> Narrowing {
@@ -44,9 +44,20 @@ pub fn part_picker(overview: &Overview) -> AnyView {
     .into_any()
 }
 
+/// For a page of this run, as far as the address narrows it.
+pub fn part_scope(run: &RunDetail) -> Scope {
+    let part = untrack(chosen_part);
+    let device = part.device.map(|index| {
+        let listed = run.overview.devices.iter().find(|device| device.index == index);
+        let words = listed.map(|device| [Some(&device.label), device.product.as_ref(), device.arch.as_ref()]);
+        words.map_or_else(|| index.to_string(), |words| Vec::from_iter(words.into_iter().flatten().cloned()).join(", "))
+    });
+    Scope::of_runs(vec![run.run.id.clone()]).parameter("Rank", "rank").line("Device", device.unwrap_or_default())
+}
+
 /// A tab that is always of the whole run. It says so where the page is narrowed.
-pub fn never_narrowed(tab: AnyView) -> AnyView {
+pub fn never_narrowed(tab: impl FnOnce() -> AnyView) -> AnyView {
     let text = "This tab shows the whole run, not only the chosen rank or device.";
     let warnings = Vec::from_iter((!narrowed(String::new()).is_empty()).then(|| text.to_owned()));
-    view! { <Warnings warnings />{tab} }.into_any()
+    view! { <Warnings warnings />{Scope::current().without(&["Rank", "Device"]).around(tab)} }.into_any()
 }

@@ -1,14 +1,16 @@
-//! Changing and deleting runs.
+//! Changing a run.
 
 use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use profboard_api::{Run, RunEdit, SYNTHETIC_TAG, format};
+use profboard_api::{Run, RunEdit, SYNTHETIC_TAG};
 
-use super::Dialog;
-use crate::client::{self, Changes};
-use crate::shell::Toasts;
+use super::{Dialog, Draft, Fields, Saving, fields};
+use crate::client::{self, Failure};
+
+const TITLES: [&str; 5] = ["Name", "Notes", "Architecture", "Model", "Date"];
+/// Each tag is a field of its own, whose title is this and its key.
+const TAG: &str = "the tag ";
 
 /// Tags written as `key=value`, one to a line.
 pub fn parse_tags(text: &str) -> Result<BTreeMap<String, String>, String> {
@@ -19,26 +21,6 @@ pub fn parse_tags(text: &str) -> Result<BTreeMap<String, String>, String> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).map(tag).collect()
 }
 
-/// Deletes at once, and offers to undo it.
-pub fn delete_runs(toasts: Toasts, ids: Vec<String>, afterwards: impl FnOnce() + 'static) {
-    toasts.change(async move {
-        for id in &ids {
-            client::delete(&format!("runs/{id}")).await?;
-        }
-        afterwards();
-        toasts.offer_undo(format!("Deleted {}.", format::counted(ids.len() as u64, "run")), move || {
-            let ids = ids.clone();
-            toasts.change(async move {
-                for id in ids {
-                    client::post::<Run>(&format!("runs/{id}/restore"), &()).await?;
-                }
-                Ok(())
-            });
-        });
-        Ok(())
-    });
-}
-
 /// A dialog for the run in `run`, open while there is one.
 #[component]
 pub fn EditRun(run: RwSignal<Option<Run>>) -> impl IntoView {
@@ -47,36 +29,40 @@ pub fn EditRun(run: RwSignal<Option<Run>>) -> impl IntoView {
     view! { <Dialog title="Edit run" is_open>{run.get_untracked().map(|run| view! { <EditForm run is_open /> })}</Dialog> }
 }
 
+/// In the order of [`TITLES`].
+fn texts(run: &Run) -> [String; 5] {
+    let day = run.day().unwrap_or_default().to_owned();
+    [run.name.clone(), run.notes.clone(), run.arch.join(", "), run.products.join(", "), day]
+}
+
+fn run_fields(texts: [String; 5], tags: &BTreeMap<String, String>) -> Fields {
+    let mut all = fields(TITLES.into_iter().zip(texts));
+    let own_tags = tags.iter().filter(|(key, _)| *key != SYNTHETIC_TAG);
+    all.extend(own_tags.map(|(key, value)| (format!("{TAG}{key}"), value.clone())));
+    all
+}
+
 #[component]
 fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
-    let changes = Changes::current();
-    let own_tags = || run.tags.iter().filter(|(key, _)| *key != SYNTHETIC_TAG);
-    let old_keys: Vec<String> = own_tags().map(|(key, _)| key.clone()).collect();
-    let tags = RwSignal::new(own_tags().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join("\n"));
-    let day = run.date.as_deref().and_then(|date| date.get(..10)).unwrap_or_default().to_owned();
-    let before = [run.name, run.notes, run.arch.join(", "), run.products.join(", "), day];
-    let fields = before.clone().map(RwSignal::new);
-    let [name, notes, arch, device, date] = fields;
-    let problem = RwSignal::new(String::new());
+    let (saving, draft) = (Saving::new(is_open), Draft::new(run_fields(texts(&run), &run.tags)));
+    let own_tags = run.tags.iter().filter(|(key, _)| *key != SYNTHETIC_TAG);
+    let tags = RwSignal::new(own_tags.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join("\n"));
+    let inputs = texts(&run).map(RwSignal::new);
+    let [name, notes, arch, device, date] = inputs;
     let save = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let new_tags = match parse_tags(&tags.get_untracked()) {
-            Ok(tags) => tags.into_iter().map(|(key, value)| (key, Some(value))),
-            Err(cause) => return problem.set(cause),
-        };
-        let [name, notes, arch, device, date] =
-            std::array::from_fn(|index| Some(fields[index].get_untracked()).filter(|now| *now != before[index]));
-        let tags = old_keys.iter().map(|key| (key.clone(), None)).chain(new_tags).collect();
-        let (route, edit) =
-            (format!("runs/{}", run.id), RunEdit { name, notes, tags, date, arch, device, ..RunEdit::default() });
-        spawn_local(async move {
-            match client::patch::<Run>(&route, &edit).await {
-                Ok(_) => {
-                    is_open.try_set(false);
-                    changes.announce();
-                }
-                Err(failure) => drop(problem.try_set(failure.message)),
-            }
+        let route = format!("runs/{}", run.id);
+        let typed = parse_tags(&tags.get_untracked());
+        let typed = typed.map(|tags| run_fields(inputs.map(|input| input.get_untracked()), &tags));
+        saving.send(async move {
+            let typed = typed.map_err(Failure::of_input)?;
+            let stored: Run = client::get(&route).await?;
+            let mut changes = draft.changes(&typed, &run_fields(texts(&stored), &stored.tags))?;
+            let [name, notes, arch, device, date] =
+                TITLES.map(|title| changes.remove(title).map(Option::unwrap_or_default));
+            let tags = changes.into_iter().map(|(title, value)| (title[TAG.len()..].to_owned(), value)).collect();
+            let edit = RunEdit { name, notes, tags, date, arch, device, ..RunEdit::default() };
+            client::patch::<Run>(&route, &edit).await.map(drop)
         });
     };
     view! {
@@ -89,7 +75,8 @@ fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
             </div>
             <label>"Tags, one to a line"<textarea rows="4" placeholder="project=solver\ncommit=1a2b3c4" bind:value=tags></textarea></label>
             <label>"Notes"<textarea rows="3" bind:value=notes></textarea></label>
-            <p class="problem" role="alert">{problem}</p>
+            {draft.clashes()}
+            {saving.problem()}
             <div class="actions end">
                 <button type="button" on:click=move |_| is_open.set(false)>"Cancel"</button>
                 <button class="primary">"Save"</button>

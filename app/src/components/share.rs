@@ -1,11 +1,10 @@
 //! Passing a view on.
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use profboard_api::{NewView, SavedView, link};
 
 use super::controls::copy;
-use super::{Dialog, Icon};
+use super::{Dialog, Icon, Saving};
 use crate::address::Address;
 use crate::client;
 use crate::shell::{Account, Toasts};
@@ -32,25 +31,21 @@ pub fn CopyLink(#[prop(optional, into)] pinned: Signal<Vec<(&'static str, String
 #[component]
 fn SaveForm(link: String, is_open: RwSignal<bool>) -> impl IntoView {
     let (account, toasts) = (Account::current(), Toasts::current());
-    let [title, note, problem] = std::array::from_fn(|_| RwSignal::new(String::new()));
+    let (saving, [title, note]) = (Saving::new(is_open), std::array::from_fn(|_| RwSignal::new(String::new())));
     let save = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let view = NewView { title: title.get_untracked(), note: note.get_untracked(), link: link.clone() };
-        spawn_local(async move {
-            match client::post::<SavedView>("views", &view).await {
-                Ok(saved) => {
-                    is_open.try_set(false);
-                    copy(toasts, account.public_root() + &link::saved_view(&saved.id), "saved view's short link");
-                }
-                Err(failure) => drop(problem.try_set(failure.message)),
-            }
+        saving.send(async move {
+            let saved = client::post::<SavedView>("views", &view).await?;
+            copy(toasts, account.public_root() + &link::saved_view(&saved.id), "saved view's short link");
+            Ok(())
         });
     };
     view! {
         <form class="form" on:submit=save>
             <label>"Title"<input required bind:value=title /></label>
             <label>"Note"<textarea rows="3" placeholder="What should a reader look at?" bind:value=note></textarea></label>
-            <p class="problem" role="alert">{problem}</p>
+            {saving.problem()}
             <div class="actions end"><button class="primary">"Save and copy the link"</button></div>
         </form>
     }

@@ -74,6 +74,7 @@ fn Frame() -> impl IntoView {
                 <Warnings warnings=vec!["This link was made by a newer profboard, so parts of it may be ignored.".to_owned()] />
             </Show>
             <pages::saved::SavedBanner />
+            <pages::saved::MissingRunsNotice />
             <FlatRoutes fallback=|| view! { <Empty title="There is no such page"><a href="./">"Go to the runs"</a></Empty> }>
                 <Route path=path!("") view=pages::runs::RunsPage />
                 <Route path=path!("runs") view=pages::runs::RunsPage />

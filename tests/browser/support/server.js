@@ -63,6 +63,24 @@ export class Server {
     return response.json();
   }
 
+  /** Changes something, as a teammate would. */
+  async send(method, route, body) {
+    const request = { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const response = await fetch(`${this.url}/api/v1/${route}`, request);
+    if (!response.ok) throw new Error(`${route}: ${response.status} ${await response.text()}`);
+    return response.json();
+  }
+
+  /** Imports ten calls of each of `{ kernel: nanoseconds }` under this name, and gives the run's id. */
+  importKernels(name, kernels, ...flags) {
+    const calls = Object.entries(kernels).flatMap((kernel) => Array(10).fill(kernel));
+    const line = ([kernel, ns], at) =>
+      `KERNEL_DISPATCH,1,1,${at + 1},${kernel},${at},${1e6 * (at + 1)},${1e6 * (at + 1) + ns}`;
+    const header = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp";
+    const folder = this.write(name, { "1_kernel_trace.csv": [header, ...calls.map(line), ""].join("\n") });
+    return this.cli("import", folder, "--name", name, ...flags).runs[0].id;
+  }
+
   /** The id of the run with this name. */
   async id(name) {
     const run = (await this.api("runs")).items.find((run) => run.name === name);

@@ -10,11 +10,12 @@ use leptos::prelude::*;
 use profboard_api::sheet::Sheet;
 pub use tree::{Nested, TreeCard, paths};
 
-use super::{Card, Icon, Pager, SearchBox};
+use super::{Card, Icon, Pager, Scope, SearchBox};
 use crate::address::Address;
 use crate::browser;
 
 const SEARCH_FROM_ROWS: usize = 9;
+const SEARCH_LINE: &str = "Search in the table";
 
 #[derive(Clone, Default)]
 pub struct Row {
@@ -78,6 +79,9 @@ pub fn TableCard(
     #[prop(optional)]
     fixed: bool,
     #[prop(default = 50)] page_rows: usize,
+    /// Is kept at the indices of the rows that search and paging leave in view.
+    #[prop(optional)]
+    shown_rows: Option<RwSignal<Vec<usize>>>,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let address = Address::current();
@@ -109,12 +113,17 @@ pub fn TableCard(
         let size = if fixed { order.len().max(1) } else { page_rows };
         order.chunks(size).nth(page).or(order.chunks(size).last()).unwrap_or_default().to_vec()
     });
-    let (name, label) = (browser::slug(&title), format!("Search {}", title.to_lowercase()));
+    if let Some(shown_rows) = shown_rows {
+        Effect::new(move || shown_rows.set(shown.get()));
+    }
+    let scope =
+        if is_searchable { Scope::current().parameter(SEARCH_LINE, format!("{id}.q")) } else { Scope::current() };
+    let (scope, name) = (StoredValue::new(scope), StoredValue::new(title.clone()));
+    let save = move |_| {
+        scope.get_value().save_csv(address, &name.get_value(), contents.read_value().csv(&order.read_untracked()));
+    };
+    let label = format!("Search {}", title.to_lowercase());
     let tools = move || {
-        let name = name.clone();
-        let save = move |_| {
-            browser::download(&format!("{name}.csv"), "text/csv", &contents.read_value().csv(&order.read_untracked()))
-        };
         view! {
             {tools.run()}
             {is_searchable.then(|| view! { <SearchBox param=format!("{id}.q") label=label.clone() resets=format!("{id}.page") /> })}

@@ -3,10 +3,9 @@
 use leptos::prelude::*;
 use profboard_charts::parents;
 
-use super::{Cell, Contents, Row, SEARCH_FROM_ROWS, SortHeading};
+use super::{Cell, Contents, Row, SEARCH_FROM_ROWS, SEARCH_LINE, SortHeading};
 use crate::address::Address;
-use crate::browser;
-use crate::components::{Card, Icon, Pager, SearchBox};
+use crate::components::{Card, Icon, Pager, Scope, SearchBox};
 
 /// A tree of no more rows starts unfolded.
 const SMALL_TREE: usize = 60;
@@ -110,9 +109,11 @@ pub fn TreeCard(
         let rest = cells.map(|cell| view! { <td class:number=cell.is_number()>{cell.view()}</td> }).collect_view();
         view! { <tr><td class="nested"><div style:margin-left=indent>{opener}{first}</div></td>{rest}</tr> }.into_any()
     };
+    let scope = StoredValue::new(Scope::current());
     let save = move |_| {
         let all = listed(&parents.read_value(), &sorted.read_untracked(), &|_| true);
-        browser::download(&format!("{}.csv", browser::slug(title)), "text/csv", &contents.read_value().csv(&all));
+        let words = if untrack(is_searching) { search.get_untracked() } else { String::new() };
+        scope.get_value().line(SEARCH_LINE, words).save_csv(address, title, contents.read_value().csv(&all));
     };
     let is_whole = move || !unfolded.read().is_empty();
     let unfold = move |_| address.set(&[(&param("all"), if is_whole() { "" } else { "true" }), (&param("fold"), "")]);

@@ -1,11 +1,10 @@
 //! What a run's GPU is taken to be, and correcting that.
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use profboard_api::{ArchitectureQuery, DeviceEntry, GpuFact, Page, Run, RunDetail, RunEdit, RunGpu, link};
 
-use crate::client::{self, Changes, Remote};
-use crate::components::{Dialog, Icon, redrawn};
+use crate::client::{self, Failure, Remote};
+use crate::components::{Dialog, Draft, Fields, Icon, Saving, fields, redrawn};
 use crate::shell::{Account, Toasts};
 
 /// Says which GPU a run's counters are read against, and flags a run on several kinds.
@@ -47,60 +46,77 @@ pub fn line(run: &RunDetail) -> AnyView {
     view! { {flag}{redrawn(move || show().into_any())} }.into_any()
 }
 
-/// The number in a field of a form; `None` where it is empty.
-pub fn typed_number(title: &str, text: &str) -> Result<Option<f64>, String> {
+/// The number in a field of a form, written as the server's would be. Empty where the field is.
+pub fn typed_number(title: &str, text: &str) -> Result<String, Failure> {
     let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
     match number {
         None if !text.trim().is_empty() => {
-            Err(format!("{title}: '{text}' is not a number; write it like 2100 or 81.7."))
+            Err(Failure::of_input(format!("{title}: '{text}' is not a number; write it like 2100 or 81.7.")))
         }
-        number => Ok(number),
+        number => Ok(number_text(number)),
     }
 }
 
+pub fn number_text(number: Option<f64>) -> String {
+    number.map(|number| number.to_string()).unwrap_or_default()
+}
+
+const MODEL: &str = "Model";
+const ARCHITECTURE: &str = "Architecture";
+
+fn gpu_fields(gpu: &RunGpu) -> Fields {
+    let names = [(MODEL, &gpu.product), (ARCHITECTURE, &gpu.arch)];
+    let names = names.map(|(title, name)| (title, name.clone().unwrap_or_default()));
+    fields(names.into_iter().chain(gpu.facts.iter().map(|fact| (fact.title.as_str(), number_text(fact.value)))))
+}
+
+async fn correct(run: &str, draft: Draft, typed: Fields) -> Result<(), Failure> {
+    let stored = client::get::<Page<RunGpu>>(&format!("runs/{run}/gpus")).await?.items.pop().unwrap_or_default();
+    let mut changes = draft.changes(&typed, &gpu_fields(&stored))?;
+    let [device, arch] = [MODEL, ARCHITECTURE].map(|title| changes.remove(title).map(Option::unwrap_or_default));
+    let changed =
+        |fact: GpuFact| Some((fact.name, changes.get(&fact.title)?.as_ref().and_then(|text| text.parse().ok())));
+    let edit =
+        RunEdit { device, arch, facts: stored.facts.into_iter().filter_map(changed).collect(), ..RunEdit::default() };
+    client::patch::<Run>(&format!("runs/{run}"), &edit).await.map(drop)
+}
+
 fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> AnyView {
-    let (changes, toasts, problem) = (Changes::current(), Toasts::current(), RwSignal::new(String::new()));
+    let (toasts, saving, draft) = (Toasts::current(), Saving::new(is_open), Draft::new(gpu_fields(&gpu)));
     let models = Remote::<Page<DeviceEntry>>::new(|| "devices".to_owned());
-    let before = [gpu.product.clone(), gpu.arch.clone()].map(Option::unwrap_or_default);
-    let [product, arch] = before.clone().map(RwSignal::new);
-    let field = |fact: &GpuFact| RwSignal::new(fact.value.map(|value| value.to_string()).unwrap_or_default());
-    let facts = StoredValue::new(gpu.facts.iter().map(|fact| (fact.clone(), field(fact))).collect::<Vec<_>>());
-    let route = StoredValue::new(format!("runs/{run}"));
-    let send = move |edit: RunEdit| {
-        let route = route.get_value();
-        spawn_local(async move {
-            match client::patch::<Run>(&route, &edit).await {
-                Ok(_) => {
-                    is_open.try_set(false);
-                    toasts.say("Saved. Metrics, peaks and findings follow.");
-                    changes.announce();
-                }
-                Err(failure) => drop(problem.try_set(failure.message)),
-            }
+    let [product, arch] = [&gpu.product, &gpu.arch].map(|name| RwSignal::new(name.clone().unwrap_or_default()));
+    let facts = gpu.facts.iter().map(|fact| (fact.clone(), RwSignal::new(number_text(fact.value))));
+    let (facts, run) = (StoredValue::new(facts.collect::<Vec<_>>()), StoredValue::new(run));
+    let send = move |typed: Result<Fields, Failure>| {
+        let run = run.get_value();
+        saving.send(async move {
+            correct(&run, draft, typed?).await?;
+            toasts.say("Saved. Metrics, peaks and findings follow.");
+            Ok(())
         });
+    };
+    let typed = move || {
+        let mut typed = fields([(MODEL, product.get_untracked()), (ARCHITECTURE, arch.get_untracked())]);
+        for (GpuFact { title, .. }, input) in facts.get_value() {
+            typed.extend(fields([(title.as_str(), typed_number(&title, &input.get_untracked())?)]));
+        }
+        Ok(typed)
     };
     let save = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let changed =
-            |field: RwSignal<String>, index: usize| Some(field.get_untracked()).filter(|now| *now != before[index]);
-        let mut edit = RunEdit { device: changed(product, 0), arch: changed(arch, 1), ..RunEdit::default() };
-        for (fact, field) in facts.get_value() {
-            match typed_number(&fact.title, &field.get_untracked()) {
-                Ok(value) => edit.facts.extend((value != fact.value).then_some((fact.name, value))),
-                Err(cause) => return problem.set(cause),
-            }
-        }
-        send(edit);
+        send(typed());
     };
+    // The inputs are emptied, so that Save means the same if a clash has to be decided first.
     let undo = move |_| {
-        let facts = facts.get_value().into_iter().map(|(fact, _)| (fact.name, None)).collect();
-        send(RunEdit { device: Some(String::new()), arch: Some(String::new()), facts, ..RunEdit::default() });
+        let inputs = facts.get_value().into_iter().map(|(_, input)| input).chain([product, arch]);
+        inputs.for_each(|input| input.set(String::new()));
+        send(typed());
     };
     let names = move || {
         let option = |entry: &DeviceEntry| view! { <option value=entry.model.product.clone()></option> };
         models.value().map(|models| models.items.iter().map(option).collect_view())
     };
-    let fields = facts.get_value().into_iter().map(|(fact, field)| {
+    let inputs = facts.get_value().into_iter().map(|(fact, field)| {
         view! { <label><span>{fact.title}" "<small class="muted">{fact.origin}</small></span><input inputmode="decimal" placeholder="unknown" bind:value=field /></label> }
     });
     view! {
@@ -111,8 +127,9 @@ fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> AnyView {
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
             </div>
             <datalist id="models">{names}</datalist>
-            <div class="field-grid">{fields.collect_view()}</div>
-            <p class="problem" role="alert">{problem}</p>
+            <div class="field-grid">{inputs.collect_view()}</div>
+            {draft.clashes()}
+            {saving.problem()}
             <div class="actions end">
                 {gpu.is_corrected.then(|| view! { <button type="button" on:click=undo>"Go back to the files"</button> })}
                 <button class="primary">"Save"</button>

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, link};
 
-use crate::components::{Command, narrowed};
+use crate::components::{Command, Scope, narrowed};
 
 /// With fewer counters most of a kernel's analysis, and most of any one panel, would be unknown.
 pub const MANY_COUNTERS: u64 = 12;
@@ -38,9 +38,10 @@ impl Target {
 fn by_gpu(metrics: &Metrics, show: &dyn Fn(&MetricGpu, Vec<Metric>) -> AnyView) -> AnyView {
     let section = |gpu: &MetricGpu| {
         let own = metrics.items.iter().filter(|metric| metric.gpu == gpu.label).cloned().collect();
+        let only = if metrics.gpus.len() > 1 { gpu.label.as_str() } else { "" };
         view! {
             {(metrics.gpus.len() > 1).then(|| view! { <h2 class="section">{gpu.label.clone()}</h2> })}
-            {show(gpu, own)}
+            {Scope::current().line("Only the GPU", only).around(|| show(gpu, own))}
         }
     };
     metrics.gpus.iter().map(section).collect_view().into_any()

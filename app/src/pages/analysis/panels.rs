@@ -7,7 +7,7 @@ use super::{MANY_COUNTERS, Target, by_gpu, counter_commands, explanation, formul
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Choice, Empty, Icon, SearchBox, Warnings, loaded, redrawn};
+use crate::components::{Choice, Empty, Icon, Scope, SearchBox, Warnings, loaded, redrawn};
 
 /// In place of a panel's id: the metrics of all panels that have a value.
 const KNOWN: &str = "known";
@@ -44,6 +44,11 @@ impl Choices {
     pub fn norm(self) -> Norm {
         let asked = self.address.get("norm");
         Norm::ALL.into_iter().find(|norm| Some(norm.name()) == asked.as_deref()).unwrap_or_default()
+    }
+
+    /// Adds these choices to what downloads say.
+    pub fn scope(self, scope: Scope) -> Scope {
+        scope.parameter("Search in the metrics", "search").parameter("Counts", "norm")
     }
 
     /// The controls and the list of panels, beside `content`.
@@ -84,10 +89,11 @@ pub fn view(target: Target) -> AnyView {
         }
         by_gpu(&metrics, &|gpu, mut metrics| {
             metrics.retain(|metric| metric.mean.is_some() || !choices.hides_unknown());
-            of_gpu(&target.read_value(), choices.norm(), gpu, &metrics)
+            choices.scope(Scope::current()).around(|| of_gpu(&target.read_value(), choices.norm(), gpu, &metrics))
         })
     });
-    choices.around(panels, view! { {formulas::view(target.get_value(), choices)}{tables} }.into_any())
+    let formulas = Scope::current().parameter("Counts", "norm").around(|| formulas::view(target.get_value(), choices));
+    choices.around(panels, view! { {formulas}{tables} }.into_any())
 }
 
 pub fn nothing() -> AnyView {

@@ -11,7 +11,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{
-    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Warnings, loaded, narrowed, redrawn,
+    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Scope, Warnings, loaded, narrowed, redrawn,
 };
 
 /// The runs of a roofline. The address's rank and device narrow the first of them, or all.
@@ -29,6 +29,16 @@ impl Runs {
             let query = RooflineQuery { run: ids.get(), kernel, level, precision, narrow_all, ..Default::default() };
             narrowed(format!("roofline?{}", link::query(&query)))
         })
+    }
+
+    /// A roofline follows none of the filters of the page that it is on.
+    fn scope(self) -> Scope {
+        let ids = self.ids.get_untracked();
+        let whose = if self.narrow_all || ids.len() == 1 { "" } else { " of the first run" };
+        let scope = Scope::of_runs(ids)
+            .parameter(&format!("Rank{whose}"), "rank")
+            .parameter(&format!("Device{whose}"), "device");
+        scope.parameter("Memory level", "level").parameter("Precision", "precision")
     }
 
     fn link(self, gpu: &RooflineGpu, point: &RooflinePoint) -> String {
@@ -72,9 +82,14 @@ fn card(runs: Runs, roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<A
 /// The chart alone, for a page that is about something else. Without kernels to place it takes no room.
 pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
     let runs = Runs { ids: Signal::stored(runs), narrow_all: true };
-    let remote = runs.remote(kernel);
-    redrawn(move || {
-        remote.value().and_then(|roofline| untrack(|| card(runs, &roofline, roofline.warnings.clone()))).into_any()
+    let remote = runs.remote(kernel.clone());
+    // The page of a kernel names it, and the page's own run.
+    let scope = if kernel.is_some() { Scope::current() } else { runs.scope() };
+    let scope = scope.parameter("Memory level", "level").parameter("Precision", "precision");
+    scope.around(|| {
+        redrawn(move || {
+            remote.value().and_then(|roofline| untrack(|| card(runs, &roofline, roofline.warnings.clone()))).into_any()
+        })
     })
 }
 
@@ -84,7 +99,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     let overlays = Memo::new(move |_| address.all("overlay"));
     let runs = Runs { ids: Signal::derive(move || [vec![id.clone()], overlays.get()].concat()), narrow_all: false };
     let pick = Callback::new(move |ids: Vec<String>| address.set_all("overlay", &ids));
-    let content = loaded(runs.remote(None), move |roofline| {
+    let show = move |roofline: Arc<Roofline>| {
         let Some(card) = card(runs, &roofline, Vec::new()) else {
             let cause = roofline.headline.clone();
             return view! {
@@ -96,7 +111,8 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
             .into_any();
         };
         view! { <Headline text=roofline.headline.clone() /><Warnings warnings=roofline.warnings.clone() />{card}{table(runs, &roofline)} }.into_any()
-    });
+    };
+    let content = loaded(runs.remote(None), move |roofline| runs.scope().around(|| show(roofline)));
     view! {
         <div class="actions">
             <button on:click=move |_| is_picking.set(true)><Icon name="add" />"Overlay runs…"</button>

@@ -1,13 +1,12 @@
 //! The catalogue of GPU models, which users can change and add to.
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use profboard_api::{DeviceEntry, DeviceModel, Page, format};
 
-use crate::client::{self, Changes, Remote};
+use crate::client::{self, Failure, Remote};
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Dialog, Headline, Icon, icon_button, loaded};
-use crate::pages::analysis::device::typed_number;
+use crate::components::{Dialog, Draft, Fields, Headline, Icon, Saving, fields, icon_button, loaded};
+use crate::pages::analysis::device::{number_text, typed_number};
 use crate::shell::{Account, Toasts};
 
 const HEADINGS: [&str; 10] =
@@ -75,55 +74,88 @@ fn sources(model: &DeviceModel) -> AnyView {
     .into_any()
 }
 
+const TEXT_TITLES: [&str; 4] = ["Architecture", "Other names", "Sources", "Note"];
+
+/// In the order of [`TEXT_TITLES`].
+fn texts(model: &DeviceModel) -> [String; 4] {
+    [model.arch.clone().unwrap_or_default(), model.aliases.join("\n"), model.sources.join("\n"), model.note.clone()]
+}
+
+fn model_fields(mut model: DeviceModel) -> Fields {
+    let figures = DeviceModel::FIGURES.into_iter().zip(model.figures().map(|figure| number_text(*figure)));
+    fields(TEXT_TITLES.into_iter().zip(texts(&model)).chain(figures))
+}
+
+fn model_of(product: String, fields: &Fields) -> DeviceModel {
+    let lines = |title: &str| {
+        let lines = fields.get(title).into_iter().flat_map(|text| text.lines());
+        lines.map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let [mut arch, aliases, sources, note] = TEXT_TITLES.map(lines);
+    let mut model =
+        DeviceModel { product, arch: arch.pop(), aliases, sources, note: note.join(" "), ..Default::default() };
+    for (figure, title) in model.figures().into_iter().zip(DeviceModel::FIGURES) {
+        *figure = fields.get(title).and_then(|text| text.parse().ok());
+    }
+    model
+}
+
+async fn stored_model(product: &str) -> Result<Option<DeviceModel>, Failure> {
+    let entries = client::get::<Page<DeviceEntry>>("devices").await?.items;
+    Ok(entries.into_iter().map(|entry| entry.model).find(|model| model.product == product))
+}
+
+/// Makes the user's changes to the model as it is now. One that has been removed meanwhile is added again.
+async fn change(product: String, draft: Draft, typed: Fields) -> Result<DeviceEntry, Failure> {
+    let Some(mut merged) = stored_model(&product).await?.map(model_fields) else { return add(product, typed).await };
+    for (title, value) in draft.changes(&typed, &merged)? {
+        match value {
+            Some(value) => merged.insert(title, value),
+            None => merged.remove(&title),
+        };
+    }
+    client::post("devices?only=change", &model_of(product, &merged)).await
+}
+
+async fn add(product: String, typed: Fields) -> Result<DeviceEntry, Failure> {
+    client::post("devices?only=add", &model_of(product, &typed)).await
+}
+
+/// Takes back what users entered, and offers to undo that.
+async fn reset(toasts: Toasts, product: String) -> Result<(), Failure> {
+    let before = stored_model(&product).await?;
+    client::delete(&format!("devices/{}", String::from(js_sys::encode_uri_component(&product)))).await?;
+    if let Some(before) = before {
+        toasts.offer_undo(format!("Removed what was entered for {product}."), move || {
+            let before = before.clone();
+            toasts.change(async move { client::post::<DeviceEntry>("devices", &before).await.map(drop) });
+        });
+    }
+    Ok(())
+}
+
 fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open: RwSignal<bool>) -> AnyView {
-    let (changes, toasts, problem) = (Changes::current(), Toasts::current(), RwSignal::new(String::new()));
-    let figures =
-        model.figures().map(|figure| RwSignal::new(figure.map(|value| value.to_string()).unwrap_or_default()));
-    let is_new = model.product.is_empty();
-    let texts =
-        [model.product, model.arch.unwrap_or_default(), model.aliases.join("\n"), model.sources.join("\n"), model.note];
-    let [product, arch, aliases, sources, note] = texts.map(RwSignal::new);
+    let (toasts, saving, draft) = (Toasts::current(), Saving::new(is_open), Draft::new(model_fields(model.clone())));
+    let figures = model.figures().map(|figure| RwSignal::new(number_text(*figure)));
+    let text_inputs = texts(&model).map(RwSignal::new);
+    let [arch, aliases, sources, note] = text_inputs;
+    let (is_new, product) = (model.product.is_empty(), RwSignal::new(model.product));
+    let typed = move || {
+        let mut typed = fields(TEXT_TITLES.into_iter().zip(text_inputs.map(|input| input.get_untracked())));
+        for (input, title) in figures.into_iter().zip(DeviceModel::FIGURES) {
+            typed.extend(fields([(title, typed_number(title, &input.get_untracked())?)]));
+        }
+        Ok::<_, Failure>(typed)
+    };
     let save = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let lines = |field: RwSignal<String>| {
-            field
-                .get_untracked()
-                .lines()
-                .map(str::trim)
-                .filter(|line| !line.is_empty())
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
-        let mut model = DeviceModel {
-            product: product.get_untracked(),
-            arch: lines(arch).pop(),
-            aliases: lines(aliases),
-            sources: lines(sources),
-            note: note.get_untracked(),
-            ..DeviceModel::default()
-        };
-        for ((figure, field), title) in model.figures().into_iter().zip(figures).zip(DeviceModel::FIGURES) {
-            match typed_number(title, &field.get_untracked()) {
-                Ok(value) => *figure = value,
-                Err(cause) => return problem.set(cause),
-            }
-        }
-        spawn_local(async move {
-            match client::post::<DeviceEntry>("devices", &model).await {
-                Ok(_) => {
-                    is_open.try_set(false);
-                    changes.announce();
-                }
-                Err(failure) => drop(problem.try_set(failure.message)),
-            }
+        let (product, typed) = (product.get_untracked(), typed());
+        saving.send(async move {
+            if is_new { add(product, typed?).await } else { change(product, draft, typed?).await }.map(drop)
         });
     };
-    let remove = move |_| {
-        let route = format!("devices/{}", String::from(js_sys::encode_uri_component(&product.get_untracked())));
-        is_open.set(false);
-        toasts.change(async move { client::delete(&route).await });
-    };
-    let fields = figures.into_iter().zip(DeviceModel::FIGURES).map(|(field, title)| {
+    let remove = move |_| saving.send(reset(toasts, product.get_untracked()));
+    let inputs = figures.into_iter().zip(DeviceModel::FIGURES).map(|(field, title)| {
         view! { <label>{title}<input inputmode="decimal" placeholder="unknown" bind:value=field /></label> }
     });
     view! {
@@ -132,13 +164,14 @@ fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open:
                 <label>"Model"<input required readonly=!is_new placeholder="Instinct MI300X" bind:value=product /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
             </div>
-            <div class="field-grid">{fields.collect_view()}</div>
+            <div class="field-grid">{inputs.collect_view()}</div>
             <div class="fields">
                 <label>"Other names, one to a line"<textarea rows="2" bind:value=aliases></textarea></label>
                 <label>"Sources, one to a line"<textarea rows="2" bind:value=sources></textarea></label>
             </div>
             <label>"Note"<input bind:value=note /></label>
-            <p class="problem" role="alert">{problem}</p>
+            {draft.clashes()}
+            {saving.problem()}
             <div class="actions end">
                 {is_edited.then(|| view! { <button type="button" on:click=remove>{if is_built_in { "Restore the built-in figures" } else { "Remove the model" }}</button> })}
                 <button class="primary">"Save"</button>

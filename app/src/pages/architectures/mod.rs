@@ -17,7 +17,7 @@ use super::analysis::roofline;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Switch, Warnings, icon_button, loaded, redrawn,
+    Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Scope, Switch, Warnings, icon_button, loaded, redrawn,
     synthetic_chip,
 };
 
@@ -97,7 +97,7 @@ fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
         if answer.subject == profboard_api::Subject::Benchmarks {
             return super::benchmarks::of_address();
         }
-        let runs = query.get().run;
+        let (runs, scope) = (query.get().run, scope(&answer, &query.get()));
         let inks = Ink::distinct(answer.gpus.iter().map(|gpu| gpu.run.id.as_str()));
         let cards = answer.gpus.iter().zip(inks).enumerate().map(|(side, (gpu, ink))| gpu_card(gpu, ink, side, &runs));
         view! {
@@ -105,13 +105,24 @@ fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
             <div class="gpu-cards">{cards.collect_view()}</div>
             <Warnings warnings=answer.warnings.clone() />
             <div class="actions"><Switch param="hide_setup" label="Hide set-up kernels" /></div>
-            {charts::view(&answer)}
+            {scope.clone().around(|| charts::view(&answer))}
             {roofline::beside(runs.clone(), None)}
-            {tables::peaks(&answer)}
-            {tables::kernels(&answer)}
+            {Scope::of_runs(runs.clone()).around(|| tables::peaks(&answer))}
+            {scope.around(|| tables::kernels(&answer))}
         }
         .into_any()
     })
+}
+
+fn scope(answer: &Architectures, query: &ArchitectureQuery) -> Scope {
+    let row_name = |pair: &String| {
+        let is_member = |key: &str| pair.split('.').any(|member| member == key);
+        let row = answer.rows.iter().find(|row| row.cells.iter().flatten().any(|cell| is_member(&cell.key)))?;
+        Some(format!("{} ({pair})", row.name.short_name))
+    };
+    let pairs = Vec::from_iter(query.pair.iter().filter_map(row_name));
+    let hidden = if query.hide_setup { "set-up kernels" } else { "" };
+    Scope::of_runs(query.run.clone()).line("Hidden", hidden).line("Paired", pairs.join(", "))
 }
 
 fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> AnyView {

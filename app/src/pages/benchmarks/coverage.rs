@@ -1,11 +1,14 @@
 //! What passed, was wrong, failed, was skipped or is missing.
 
 use leptos::prelude::*;
-use profboard_api::{BenchmarkMetric, BenchmarkResult, BenchmarkStatus, Benchmarks, Coverage, CoverageRow, format};
+use profboard_api::{
+    BenchmarkMetric, BenchmarkQuery, BenchmarkResult, BenchmarkStatus, Benchmarks, Coverage, CoverageRow, format, link,
+};
 
 use crate::address::Address;
+use crate::client;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Dialog, Facts};
+use crate::components::{Dialog, Facts, Saving};
 
 fn badge(status: BenchmarkStatus, text: String, hover: Option<String>) -> AnyView {
     view! { <span class=format!("outcome {}", status.word()) title=hover>{text}</span> }.into_any()
@@ -58,25 +61,38 @@ pub fn view(page: &Benchmarks) -> AnyView {
     let mut headings = vec!["Benchmark".to_owned(), "Implementation".to_owned()];
     headings.extend(page.runs.iter().map(|run| run.label.clone()));
     let rows = page.coverage.iter().map(|each| row(page, each)).collect();
-    let (address, is_editing) = (Address::current(), RwSignal::new(false));
-    let text = RwSignal::new(untrack(|| address.get("skip")).unwrap_or_default());
+    let is_editing = RwSignal::new(false);
     let tools = move || view! { <button class="small" on:click=move |_| is_editing.set(true)>"Skip file…"</button> };
-    let apply = move |_| {
-        is_editing.set(false);
-        address.set(&[("skip", text.get_untracked().trim_end())]);
-    };
+    let runs = StoredValue::new(super::ids(page));
     view! {
         <TableCard id="coverage" title="Coverage" headings rows tools>
             <p class="muted footnote">"Counts of inputs. Wrong: timed, but its output differs. Failed: it did not run. Skipped: absent, as a skip file says. Missing: absent, though another run or input has it."</p>
         </TableCard>
-        <Dialog title="Skip file" is_open=is_editing>
-            <div class="form">
-                <label>"TritonBench's YAML of what is not expected to run"
-                    <textarea rows="10" spellcheck="false" placeholder="gemm:\n  - cutlass_matmul\nflash_attention:" bind:value=text></textarea>
-                </label>
-                <div class="actions end"><button class="primary" on:click=apply>"Apply"</button></div>
-            </div>
-        </Dialog>
+        <Dialog title="Skip file" is_open=is_editing>{skip_form(runs.get_value(), is_editing)}</Dialog>
+    }
+    .into_any()
+}
+
+fn skip_form(runs: Vec<String>, is_open: RwSignal<bool>) -> AnyView {
+    let (address, saving) = (Address::current(), Saving::new(is_open));
+    let text = RwSignal::new(address.get("skip").unwrap_or_default());
+    let apply = move |_| {
+        let skip = text.get_untracked().trim_end().to_owned();
+        let query = BenchmarkQuery { run: runs.clone(), skip: Some(skip.clone()), ..BenchmarkQuery::default() };
+        saving.send(async move {
+            client::get::<Benchmarks>(&link::benchmarks(&query)).await?;
+            address.set(&[("skip", &skip)]);
+            Ok(())
+        });
+    };
+    view! {
+        <div class="form">
+            <label>"TritonBench's YAML of what is not expected to run"
+                <textarea rows="10" spellcheck="false" placeholder="gemm:\n  - cutlass_matmul\nflash_attention:" bind:value=text></textarea>
+            </label>
+            {saving.problem()}
+            <div class="actions end"><button class="primary" on:click=apply>"Apply"</button></div>
+        </div>
     }
     .into_any()
 }

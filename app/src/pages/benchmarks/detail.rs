@@ -9,7 +9,7 @@ use profboard_charts::benchmarks::{self as charts, Layout};
 use super::coverage::{exported, result_cell};
 use crate::address::Address;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{ChartCard, Choice, Headline, Segments, redrawn};
+use crate::components::{ChartCard, Choice, Headline, Scope, Segments, redrawn};
 
 /// The chosen one comes first, since a list shows its first entry where the address names none.
 fn menu(param: &'static str, label: &'static str, chosen: &str, all: Vec<(String, String)>) -> AnyView {
@@ -33,6 +33,7 @@ pub fn view(page: &Arc<Benchmarks>) -> AnyView {
     });
     let (shared, panels) = (Arc::clone(page), Address::current().watch("panels"));
     let chart = move || shared.detail.as_ref().map(|detail| chart(&shared, detail, &panels.get())).into_any();
+    let scope = Scope::current().line("Benchmark", &detail.name).line("Metric", &detail.metric.title);
     view! {
         <div class="actions benchmark-head">
             <h2 class="grow">{detail.name.clone()}</h2>
@@ -41,7 +42,7 @@ pub fn view(page: &Arc<Benchmarks>) -> AnyView {
             <a class="button" href=trend>"Over time"</a>
         </div>
         <Headline text=detail.headline.clone() />
-        {(!detail.inputs.is_empty()).then(|| view! { {redrawn(chart)}{means(page, detail)}{results(page, detail)} })}
+        {(!detail.inputs.is_empty()).then(|| scope.around(|| view! { {redrawn(chart)}{means(page, detail)}{results(page, detail)} }.into_any()))}
     }
     .into_any()
 }

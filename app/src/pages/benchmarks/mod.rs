@@ -14,7 +14,7 @@ use profboard_charts::benchmarks as charts;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Command, CopyLink, Empty, Headline, Icon, RunPicker, Segments, Warnings, icon_button, loaded, redrawn,
+    Command, CopyLink, Empty, Headline, Icon, RunPicker, Scope, Segments, Warnings, icon_button, loaded, redrawn,
 };
 
 /// Of these runs, or else of those that the address names.
@@ -114,13 +114,14 @@ fn run_chips(page: &Benchmarks) -> AnyView {
 
 fn body(page: Arc<Benchmarks>) -> AnyView {
     let show = Address::current().watch("show");
+    let scope = Scope::of_runs(ids(&page)).parameter("Skip file", "skip");
     let content = move || match show.get() == "coverage" {
         true => untrack(|| coverage::view(&page)),
         false => untrack(|| view! { {summary::view(&page)}{detail::view(&page)} }.into_any()),
     };
     view! {
         <div class="actions"><Segments param="show" label="Show" options=&[("", "Results"), ("coverage", "Coverage")] /></div>
-        {redrawn(content)}
+        {scope.around(|| redrawn(content))}
     }
     .into_any()
 }

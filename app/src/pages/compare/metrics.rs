@@ -7,7 +7,7 @@ use super::Compared;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Choice, Warnings, loaded, redrawn};
+use crate::components::{Choice, Scope, Warnings, loaded, redrawn};
 use crate::pages::analysis::panels::{self, Choices};
 use crate::pages::analysis::roofline;
 
@@ -39,7 +39,12 @@ pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
     });
     let section = move || {
         let list = Memo::new(move |_| remote.value().map(|metrics| metrics.panels.clone()).unwrap_or_default());
-        let tables = loaded(remote, move |metrics| tables(&metrics, choices.hides_unknown()));
+        let names = kernels.clone();
+        let tables = loaded(remote, move |metrics| {
+            let kernel = names.iter().find(|(key, _)| *key == asked.get()).unwrap_or(&names[0]);
+            let scope = Scope::current().without(&super::scope::ROW_LINES).line("Kernel", &kernel.1);
+            choices.scope(scope).around(|| tables(&metrics, choices.hides_unknown()))
+        });
         view! {
             {roofline::beside(runs.clone(), None)}
             <div class="actions section-head">

@@ -5,6 +5,7 @@ mod detail;
 mod metrics;
 mod parts;
 mod rows;
+mod scope;
 mod sides;
 mod tree;
 
@@ -18,8 +19,8 @@ use crate::address::Address;
 use crate::client::{self, Remote};
 use crate::components::table::{Cell, Row, TableCard};
 use crate::components::{
-    ChartCard, Choice, CopyLink, Empty, Headline, Menu, RunPicker, SearchBox, Segments, Switch, Warnings, loaded,
-    redrawn,
+    ChartCard, Choice, CopyLink, Empty, Headline, Menu, RunPicker, Scope, SearchBox, Segments, Switch, Warnings,
+    loaded, redrawn,
 };
 
 /// What the page's parts draw from.
@@ -49,7 +50,7 @@ fn Start() -> impl IntoView {
     let (base, picks_base, picks_candidate) = (address.watch("base"), RwSignal::new(false), RwSignal::new(false));
     let set_base = Callback::new(move |ids: Vec<String>| {
         address.set(&[("base", &ids.join(","))]);
-        picks_candidate.set(true);
+        picks_candidate.set(untrack(|| address.get("candidate")).is_none());
     });
     let set_candidate = Callback::new(move |ids: Vec<String>| address.set(&[("candidate", &ids.join(","))]));
     let lacks_base = move || base.read().is_empty();
@@ -94,7 +95,7 @@ fn Ready(query: Memo<CompareQuery>) -> impl IntoView {
         </div>
         {redrawn(move || remote.value().map(answer).into_any())}
         <Controls remote />
-        {loaded(remote, move |comparison| body(Compared { comparison, query: query.get(), basis }))}
+        {loaded(remote, move |comparison| scope::of(&comparison).around(|| body(Compared { comparison, query: query.get(), basis })))}
     }
 }
 
@@ -186,11 +187,14 @@ fn body(compared: Compared) -> AnyView {
         let opener = |row: &ComparedRow| Some(format!("?open={}", row.name.key));
         let (durations, speedups) =
             (charts::durations(&comparison, basis.get(), &opener), charts::speedups(&comparison, basis.get(), &opener));
-        view! {
-            <ChartCard title="Durations" chart=Arc::new(durations) />
-            {(!speedups.rows.is_empty()).then(|| view! { <ChartCard title="Speed-up over A" chart=Arc::new(speedups) /> })}
-        }
-        .into_any()
+        let time = if basis.get() == Basis::PerCall { "per call" } else { "total" };
+        Scope::current().line("Time", time).around(|| {
+            view! {
+                <ChartCard title="Durations" chart=Arc::new(durations) />
+                {(!speedups.rows.is_empty()).then(|| view! { <ChartCard title="Speed-up over A" chart=Arc::new(speedups) /> })}
+            }
+            .into_any()
+        })
     };
     view! {
         {suggestions}

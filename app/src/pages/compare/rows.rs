@@ -9,7 +9,7 @@ use profboard_charts::comparison::Basis;
 use super::{Compared, detail};
 use crate::address::Address;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Icon, hover_text};
+use crate::components::{Icon, Scope, hover_text};
 
 /// For each ticked row: its key, and the entry of `pair` that made it, or else the keys of its kernels.
 type Ticked = RwSignal<Vec<(String, String)>>;
@@ -104,11 +104,9 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
         };
         view! { <input type="checkbox" aria-label=label.clone() prop:checked=move || ticked.read().contains(&entry.get_value()) on:change=tick /> }
     };
-    Row {
-        cells,
-        lead: Some(lead.into()),
-        detail: Some((row.name.key.clone(), (move || detail::view(&shared, index)).into())),
-    }
+    let name = row.name.short_name.clone();
+    let detail = move || Scope::current().line("Row", &name).around(|| detail::view(&shared, index));
+    Row { cells, lead: Some(lead.into()), detail: Some((row.name.key.clone(), detail.into())) }
 }
 
 pub fn matching(matched_by: MatchedBy) -> &'static str {

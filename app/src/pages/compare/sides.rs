@@ -61,7 +61,7 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
     });
     let runs = comparison.sides.iter().flat_map(|side| &side.runs);
     let unplaced = runs.filter(|run| run.kernels.is_some() && run.arch.is_empty() && run.products.is_empty());
-    let (unplaced, is_placing) = (unplaced.map(|run| run.id.clone()).collect::<Vec<_>>(), RwSignal::new(false));
+    let (unplaced, is_placing) = (unplaced.cloned().collect::<Vec<_>>(), RwSignal::new(false));
     let can_place = !unplaced.is_empty() && Account::current().can_edit();
     let cards =
         comparison.sides.iter().zip(comparison::sides(&comparison)).enumerate().map(|(index, (side, series))| {
@@ -73,7 +73,7 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
             {(count < MAX_SIDES).then(|| view! { <button class="add-side" on:click=move |_| choose.run(count)><Icon name="add" />"Add"</button> })}
             {can_place.then(|| view! { <button class="add-side" on:click=move |_| is_placing.set(true)><Icon name="edit" />"Set device"</button> })}
         </div>
-        <EditRuns title="Set the device of the runs that name none" ids=unplaced is_open=is_placing />
+        <EditRuns title="Set the device of the runs that name none" runs=unplaced is_open=is_placing />
         <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT />
     }
 }

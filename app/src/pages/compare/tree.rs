@@ -10,7 +10,9 @@ use super::Compared;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, Nested, TreeCard, paths};
-use crate::components::{ChartCard, Choice, Headline, Notes, Segments, branch, loaded, redrawn, zoom_link};
+use crate::components::{
+    ChartCard, Choice, Headline, Notes, Segments, branch, branch_scope, loaded, redrawn, zoom_link,
+};
 
 /// A branch with less of the whole starts folded, and does not set the scale of the colours.
 const MAJOR_SHARE: f64 = 0.02;
@@ -71,12 +73,17 @@ impl Shown<'_> {
         let Columns { headings, rows, .. } = self.table(&all[range.clone()], &paths(&tree)[range.clone()]);
         let tools = || view! { <span class="muted">"Widths of the"</span><Segments param="tree.width" label="Widths" options=&[("base", "Baseline"), ("", "Candidate")] /> };
         let title = if self.difference.are_benchmarks { "Benchmarks" } else { "Call trees" };
-        view! {
-            {trail}
-            <ChartCard title="Differential flame graph" chart=Arc::new(self.flame(&all[range.clone()])) tools />
-            <TreeCard id="tree" title headings rows tree=tree[range].to_vec() page_rows=30 />
-        }
-        .into_any()
+        let ignored: &[&str] = if self.difference.are_benchmarks { &[] } else { &super::scope::ROW_LINES };
+        let scope =
+            branch_scope(&tree, self.focus).without(ignored).line("Sides shown", format!("{} against A", self.letter));
+        scope.around(|| {
+            view! {
+                {trail}
+                <ChartCard title="Differential flame graph" chart=Arc::new(self.flame(&all[range.clone()])) tools />
+                <TreeCard id="tree" title headings rows tree=tree[range].to_vec() page_rows=30 />
+            }
+            .into_any()
+        })
     }
 
     fn flame(&self, nodes: &[DifferenceNode]) -> Flame {

@@ -11,7 +11,7 @@ use wasm_bindgen::JsCast;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Choice, Command, CopyLink, Empty, Headline, SearchBox, Segments, Switch, Warnings, loaded, subject_options,
+    Choice, Command, CopyLink, Empty, Headline, Scope, SearchBox, Segments, Switch, Warnings, loaded, subject_options,
 };
 
 #[component]
@@ -26,7 +26,7 @@ pub fn EnsemblesPage() -> impl IntoView {
     let body = loaded(remote, move |ensemble| {
         let label = last_changed.try_update_value(Option::take).flatten();
         Effect::new(move || _ = label.as_deref().and_then(refocus));
-        body(&ensemble, &query.get().unwrap_or_default())
+        scope(&ensemble).around(|| body(&ensemble, &query.get().unwrap_or_default()))
     });
     view! {
         <div class="page-head">
@@ -47,6 +47,12 @@ pub fn EnsemblesPage() -> impl IntoView {
 fn refocus(label: &str) -> Option<()> {
     let selector = format!(".ensemble [aria-label={}]", serde_json::to_string(label).ok()?);
     document().query_selector(&selector).ok()??.unchecked_into::<web_sys::HtmlElement>().focus().ok()
+}
+
+fn scope(ensemble: &Ensemble) -> Scope {
+    let names = Vec::from_iter(ensemble.members.iter().map(|member| member.name.as_str()));
+    let scope = Scope::of_named_runs(&names, &ensemble.gpus).line("Figure", &ensemble.title);
+    scope.parameter("Search", "q").parameter("Filter", "filter").parameter("Scaling", "scaling")
 }
 
 fn body(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {

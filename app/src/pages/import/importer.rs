@@ -10,6 +10,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{FormData, ProgressEvent, XmlHttpRequest};
 
 use super::files::{Files, Picked};
+use super::regrouping::Regrouping;
 use crate::address::Address;
 use crate::client::{self, Changes, Failure};
 use crate::components::parse_tags;
@@ -62,6 +63,7 @@ pub struct Importer {
     pub(super) settings: Settings,
     /// Kept so that they can be imported again, grouped another way.
     last: StoredValue<(Files, ImportOptions), LocalStorage>,
+    pub(super) regrouping: StoredValue<Regrouping>,
     request: StoredValue<Option<XmlHttpRequest>, LocalStorage>,
     address: Address,
     changes: Changes,
@@ -74,6 +76,7 @@ impl Importer {
             stage: RwSignal::new(Stage::Idle),
             settings: Settings::default(),
             last: StoredValue::new_local(Default::default()),
+            regrouping: StoredValue::default(),
             request: StoredValue::new_local(None),
             address: Address::current(),
             changes: Changes::current(),
@@ -101,6 +104,7 @@ impl Importer {
             Ok((files, _)) if files.is_empty() => self.stop("That folder holds no files, so nothing was imported."),
             Ok(chosen) => {
                 self.last.set_value(chosen);
+                self.regrouping.set_value(Regrouping::default());
                 self.run();
             }
             Err(problem) => self.stop(&problem),
@@ -127,10 +131,15 @@ impl Importer {
 
     fn run(self) {
         self.stage.set(Stage::Uploading { sent: 0.0, total: 0.0 });
+        // The last report's ticks and search are not meant for the next one.
+        if untrack(|| self.address.path()) == "import" {
+            self.address.forward("import");
+        }
         spawn_local(async move {
             match self.upload_and_follow().await {
                 Ok(Some(Job { state: JobState::Done, report: Some(report), .. })) => {
                     self.settings.clear();
+                    self.regrouping.set_value(self.regrouping.get_value().after(&report).await);
                     self.stage.set(Stage::Done(report));
                 }
                 Ok(Some(_)) => self.stop("The import was cancelled. Runs that had already finished are kept."),

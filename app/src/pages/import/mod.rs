@@ -2,6 +2,7 @@
 
 mod files;
 mod importer;
+mod regrouping;
 mod report;
 
 pub use importer::Importer;
@@ -50,7 +51,9 @@ pub fn Welcome() -> impl IntoView {
     let (toasts, is_loading) = (Toasts::current(), RwSignal::new(false));
     let load_samples = move |_| {
         is_loading.set(true);
-        toasts.change(async { client::post::<ImportReport>("demo", &()).await.map(drop) });
+        toasts.change(async move {
+            client::post::<ImportReport>("demo", &()).await.map(drop).inspect_err(|_| _ = is_loading.try_set(false))
+        });
     };
     view! {
         <div class="welcome">

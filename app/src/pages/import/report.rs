@@ -1,6 +1,6 @@
 //! What an import did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use leptos::prelude::*;
 use profboard_api::{
@@ -10,7 +10,7 @@ use profboard_api::{
 use super::Importer;
 use crate::address::Address;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Card, DeviceChips, Headline, Icon, RunLink};
+use crate::components::{Card, DeviceChips, Headline, Icon, RunLink, Sentence, Warnings};
 use crate::pages::runs::selection::SelectionBar;
 
 const TREND_FROM_DAYS: usize = 6;
@@ -63,8 +63,26 @@ fn architectures_link(runs: &[Run]) -> Option<String> {
 }
 
 fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> AnyView {
-    let items = notes.map(|(path, text)| view! { <li><code>{path.clone()}</code><span>{text.clone()}</span></li> });
+    let items = notes
+        .map(|(path, text)| view! { <li><code>{path.clone()}</code><span><Sentence text=text.clone() /></span></li> });
     view! { <ul class="notes" tabindex="0">{items.collect_view()}</ul> }.into_any()
+}
+
+/// Each warning once, beside the runs that have it. Those of few runs come first, so that a common one cannot bury them.
+fn warnings(runs: &[Run]) -> Option<AnyView> {
+    const NAMED_RUNS: usize = 3;
+    let mut by_text: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
+    for run in runs {
+        run.warnings.iter().for_each(|text| by_text.entry(text).or_default().push(&run.name));
+    }
+    let mut warnings = Vec::from_iter(by_text);
+    warnings.sort_by_key(|(_, names)| (names.len(), names[0]));
+    let named = |names: &[&str]| match names.len().saturating_sub(NAMED_RUNS) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..NAMED_RUNS].join(", ")),
+    };
+    let lines: Vec<(String, &String)> = warnings.iter().map(|(text, names)| (named(names), *text)).collect();
+    (!lines.is_empty()).then(|| notes(lines.iter().map(|(names, text)| (names, *text))))
 }
 
 #[component]
@@ -87,9 +105,21 @@ pub fn Report(report: ImportReport) -> impl IntoView {
         .then(|| notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption))));
     let next = architectures_link(&report.runs).map(|link| ("Compare the GPUs", link)).or(next);
     let next = trend_link(&report.runs).map(|link| ("See the trend", link)).or(next);
-    let mut runs: Vec<&Run> = report.runs.iter().collect();
-    runs.sort_by_key(|run| &run.name);
-    let rows: Vec<Row> = runs.into_iter().map(run_row).collect();
+    let warned = warnings(&report.runs);
+    let regrouping = importer.regrouping.get_value();
+    let known = Vec::from_iter(report.known.iter().filter(|run| !regrouping.has_made(&run.id)));
+    let known = (!known.is_empty()).then(|| notes(known.into_iter().map(|run| (&run.name, &run.note))));
+    let replaced = regrouping.outcome.map(|outcome| match outcome {
+        Ok(text) => {
+            view! { <p class="muted">{text}" "<a href="./?deleted=true">"See the deleted runs"</a></p> }.into_any()
+        }
+        Err(text) => view! { <Warnings warnings=vec![text] /> }.into_any(),
+    });
+    let grouping_title = if assumed.is_some() { "Assumed" } else { "Grouping" };
+    let mut runs = report.runs.clone();
+    runs.sort_by(|a, b| a.name.cmp(&b.name));
+    let (rows, shown_rows): (Vec<Row>, _) = (runs.iter().map(run_row).collect(), RwSignal::new(Vec::<usize>::new()));
+    let in_view = Signal::derive(move || shown_rows.get().into_iter().map(|row| runs[row].clone()).collect::<Vec<_>>());
     view! {
         <div class="page-head">
             <Headline text=summary(&report) />
@@ -98,10 +128,13 @@ pub fn Report(report: ImportReport) -> impl IntoView {
                 {next.map(|(title, link)| view! { <a class="button primary" href=link>{title}<Icon name="open" /></a> })}
             </div>
         </div>
+        {replaced}
         {failed.map(|notes| view! { <div class="failures"><Card title="Failed">{notes}</Card></div> })}
-        {assumed.map(|notes| view! {
-            <Card title="Assumed">
-                {notes}
+        {warned.map(|notes| view! { <div class="cautions"><Card title="Warnings">{notes}</Card></div> })}
+        {known.map(|notes| view! { <Card title="Already stored">{notes}</Card> })}
+        {(assumed.is_some() || regrouping.is_repeat).then(|| view! {
+            <Card title=grouping_title>
+                {assumed}
                 <div class="actions">
                     <span class="muted">"Not right? Import the same files again:"</span>
                     <button on:click=move |_| importer.regroup(Grouping::OneRun)>"As one run"</button>
@@ -110,9 +143,9 @@ pub fn Report(report: ImportReport) -> impl IntoView {
             </Card>
         })}
         {(!rows.is_empty()).then(|| view! {
-            <TableCard id="made" title="Runs" headings=headings(&["Run", "GPU", "Format", "Kernels", "Dispatches", "Kernel time"]) rows />
+            <TableCard id="made" title="Runs" headings=headings(&["Run", "GPU", "Format", "Kernels", "Dispatches", "Kernel time"]) rows shown_rows />
         })}
         {skipped.map(|notes| view! { <Card title="Skipped">{notes}</Card> })}
-        <SelectionBar />
+        <SelectionBar in_view />
     }
 }

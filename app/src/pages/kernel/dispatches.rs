@@ -7,7 +7,7 @@ use super::Subject;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Pager, Segments, loaded};
+use crate::components::{Pager, Scope, Segments, loaded};
 
 const PAGE_DISPATCHES: u64 = 50;
 
@@ -28,13 +28,14 @@ pub fn view(subject: Subject) -> AnyView {
     });
     let table = loaded(dispatches, |page| {
         let total = page.total;
-        view! {
+        let rows = format!("{} of {}", page.items.len(), format::count(total));
+        Scope::current().line("Dispatches", rows).parameter("Order", "order").parameter("Page", "page").around(|| view! {
             <TableCard id="dispatches" title="Dispatches" fixed=true rows=page.items.iter().map(row).collect()
                 headings=headings(&["Number", "Duration", "Profiler's id", "Start (ns)", "Grid (work-items)", "Workgroup", "Device", "Queue", "Rank"])>
                 <Pager param="page" total size=PAGE_DISPATCHES />
             </TableCard>
         }
-        .into_any()
+        .into_any())
     });
     view! {
         <div class="actions"><Segments param="order" label="Order" resets="page" options=&[("", "In order"), ("slowest", "Slowest first"), ("fastest", "Fastest first")] /></div>

@@ -13,7 +13,7 @@ use super::analysis::{self, MANY_COUNTERS, Target};
 use crate::client::Remote;
 use crate::components::{
     CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, follow_part, loaded, narrowed,
-    part_picker, tabbed,
+    part_picker, part_scope, tabbed,
 };
 
 /// What the page's tabs draw from.
@@ -104,7 +104,7 @@ pub fn KernelPage() -> impl IntoView {
                     {figures.collect_view()}
                 </dl>
                 {findings}
-                {tabbed(TABS, subject)}
+                {part_scope(&run).line("Kernel", kernel.short_name.clone()).around(|| tabbed(TABS, subject))}
             }
             .into_any()
         });

@@ -9,7 +9,7 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, Segments, Sentence, loaded, narrowed, redrawn};
+use crate::components::{ChartCard, Command, Empty, Scope, Segments, Sentence, loaded, narrowed, redrawn};
 
 const TOP_GROUPS: usize = 12;
 const WITH_OPERATORS: &[(&str, &str)] = &[("", "By kernel"), ("operators", "By operator"), ("kinds", "By kind")];
@@ -98,6 +98,7 @@ fn members(run: &str, group: &KernelGroup) -> AnyView {
     } else {
         &["Kernel", "Dispatches", "Total"]
     };
-    view! { <TableCard id="members" title="Its kernels" headings=headings(titles) rows=rows.collect() page_rows=10 /> }
-        .into_any()
+    Scope::current().line("Kernels of", &group.name).around(|| {
+        view! { <TableCard id="members" title="Its kernels" headings=headings(titles) rows=rows.collect() page_rows=10 /> }.into_any()
+    })
 }

@@ -8,7 +8,7 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, loaded, narrowed};
+use crate::components::{ChartCard, Command, Empty, Scope, loaded, narrowed};
 
 const TOP_KERNELS: usize = 10;
 
@@ -42,11 +42,14 @@ fn kernels_by_gpu(id: StoredValue<String>) -> AnyView {
     loaded(Remote::<Page<RunGpu>>::new(move || narrowed(format!("runs/{}/gpus", id.get_value()))), move |gpus| {
         let section = |(gpu, table_id): (&RunGpu, &'static str)| {
             let (run, title) = (id.get_value(), format!("Top kernels on {}", gpu.label));
-            view! {
-                <h2 class="section">{gpu.label.clone()}</h2>
-                <ChartCard title chart=Arc::new(top_kernels(&run, &gpu.kernels)) />
-                {table(table_id, "Kernels", &run, &gpu.kernels)}
-            }
+            Scope::current().line("Only the GPU", &gpu.label).around(|| {
+                view! {
+                    <h2 class="section">{gpu.label.clone()}</h2>
+                    <ChartCard title chart=Arc::new(top_kernels(&run, &gpu.kernels)) />
+                    {table(table_id, "Kernels", &run, &gpu.kernels)}
+                }
+                .into_any()
+            })
         };
         let used = gpus.items.iter().filter(|gpu| !gpu.kernels.is_empty());
         // Totals can name no GPU.

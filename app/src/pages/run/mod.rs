@@ -21,7 +21,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, follow_part,
-    loaded, never_narrowed, part_picker, synthetic_chip, tabbed,
+    loaded, never_narrowed, part_picker, part_scope, synthetic_chip, tabbed,
 };
 use crate::shell::{Account, Toasts};
 
@@ -42,14 +42,14 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
         id: "timeline",
         title: "Timeline",
         applies: |run| run.overview.has_timeline,
-        view: |run| never_narrowed(timeline::view(run)),
+        view: |run| never_narrowed(|| timeline::view(run)),
     },
     Tab { id: "regions", title: "Call tree", applies: |run| run.overview.has_tree, view: regions::view },
     Tab {
         id: "ranks",
         title: "Ranks",
         applies: |run| run.overview.has_balance,
-        view: |run| never_narrowed(ranks::view(run)),
+        view: |run| never_narrowed(|| ranks::view(run)),
     },
     Tab { id: "series", title: "Time series", applies: |run| run.overview.has_series, view: series::view },
     Tab {
@@ -86,7 +86,7 @@ pub fn RunPage() -> impl IntoView {
             <Warnings warnings=detail.run.warnings.clone() />
             {analysis::device::line(&detail)}
             <summary::Summary detail=Arc::clone(&detail) />
-            {tabbed(TABS, Arc::clone(&detail))}
+            {part_scope(&detail).around(|| tabbed(TABS, Arc::clone(&detail)))}
         }
         .into_any()
     })

@@ -10,7 +10,8 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, Nested, TableCard, TreeCard, paths};
 use crate::components::{
-    ChartCard, Choice, Command, Empty, Headline, Notes, Segments, branch, loaded, narrowed, redrawn, zoom_link,
+    ChartCard, Choice, Command, Empty, Headline, Notes, Scope, Segments, branch, branch_scope, loaded, narrowed,
+    redrawn, zoom_link,
 };
 
 const TOP_NAMES: usize = 12;
@@ -77,7 +78,8 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
             let is_exclusive = if is_flat.get() { basis.get() != "inclusive" } else { basis.get() == "exclusive" };
             let (run, is_flat, focus) = (id.get_value(), is_flat.get(), focus.get());
             let shown = Shown { run: &run, tree: &tree, is_exclusive };
-            untrack(|| if is_flat { shown.flat() } else { shown.top_down(&focus) })
+            let scope = Scope::current().line("Values", if is_exclusive { "exclusive" } else { "inclusive" });
+            untrack(|| scope.around(|| if is_flat { shown.flat() } else { shown.top_down(&focus) }))
         })
     });
     view! {
@@ -143,12 +145,14 @@ impl Shown<'_> {
             view! { <ChartCard title=format!("Flame graph: {}", columns[column].title) chart /> }
         });
         let Columns { headings, rows, .. } = self.table(nodes, &paths(&tree)[range.clone()]);
-        view! {
-            {trail}
-            {flames.collect_view()}
-            <TreeCard id="tree" title="Call tree" headings rows tree=tree[range].to_vec() />
-        }
-        .into_any()
+        branch_scope(&tree, focus).around(|| {
+            view! {
+                {trail}
+                {flames.collect_view()}
+                <TreeCard id="tree" title="Call tree" headings rows tree=tree[range].to_vec() />
+            }
+            .into_any()
+        })
     }
 
     /// A metric that does not add up cannot give widths, so it gives the shade.

@@ -9,7 +9,7 @@ use profboard_charts::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, TableCard};
-use crate::components::{ChartCard, Choice, Command, Empty, Headline, loaded, narrowed, redrawn};
+use crate::components::{ChartCard, Choice, Command, Empty, Headline, Scope, loaded, narrowed, redrawn};
 
 /// With more blocks than this, dots would hide the line.
 const DOTTED_BLOCKS: usize = 80;
@@ -30,7 +30,10 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         let body = move || {
             let series = chosen();
             let chart = Arc::new(plot(&series, Ink::of(&id.get_value())));
-            view! { <ChartCard title="Over iterations" chart />{table(&page.read_value().items, &series)} }.into_any()
+            Scope::current().line("Series", label(&series)).around(|| {
+                view! { <ChartCard title="Over iterations" chart />{table(&page.read_value().items, &series)} }
+                    .into_any()
+            })
         };
         view! {
             {redrawn(move || view! { <Headline text=chosen().headline /> }.into_any())}

@@ -4,8 +4,8 @@ use leptos::prelude::*;
 use profboard_api::{Run, RunOrder, RunQuery, format, link};
 
 use crate::address::Address;
-use crate::components::{DeviceChips, Icon, RunLink, TagChips};
-use crate::shell::Account;
+use crate::components::{DeviceChips, Icon, RunLink, TagChips, restore_runs};
+use crate::shell::{Account, Toasts};
 
 /// Title, order, the order's name in links, and whether it is a number, which sorts largest first.
 const COLUMNS: [(&str, RunOrder, &str, bool); 7] = [
@@ -19,7 +19,12 @@ const COLUMNS: [(&str, RunOrder, &str, bool); 7] = [
 ];
 
 #[component]
-pub fn RunList(runs: Vec<Run>, query: Memo<RunQuery>, editing: RwSignal<Option<Run>>) -> impl IntoView {
+pub fn RunList(
+    runs: Vec<Run>,
+    query: Memo<RunQuery>,
+    editing: RwSignal<Option<Run>>,
+    are_deleted: bool,
+) -> impl IntoView {
     let address = Address::current();
     let headings = COLUMNS.map(|(title, order, name, is_number)| {
         let ascending = move || query.with(|query| (query.sort == order).then_some(query.ascending));
@@ -49,7 +54,7 @@ pub fn RunList(runs: Vec<Run>, query: Memo<RunQuery>, editing: RwSignal<Option<R
                         <td class="lead"></td>
                     </tr>
                 </thead>
-                <tbody>{runs.into_iter().map(|run| view! { <RunRow run picked editing /> }).collect_view()}</tbody>
+                <tbody>{runs.into_iter().map(|run| view! { <RunRow run picked editing is_deleted=are_deleted /> }).collect_view()}</tbody>
             </table>
         </div>
     }
@@ -63,15 +68,23 @@ fn folder(path: &str) -> Option<AnyView> {
 }
 
 #[component]
-fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>) -> impl IntoView {
+fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>, is_deleted: bool) -> impl IntoView {
     let (address, can_edit, stored) =
         (Address::current(), Account::current().can_edit(), StoredValue::new(run.clone()));
     let is_picked = move || picked.read().contains(&stored.read_value().id);
     let edit = move |_| editing.set(Some(stored.get_value()));
     let device = match run.arch.is_empty() && run.products.is_empty() {
-        true if can_edit => view! { <button class="quiet small" on:click=edit>"Set device"</button> }.into_any(),
+        true if can_edit && !is_deleted => {
+            view! { <button class="quiet small" on:click=edit>"Set device"</button> }.into_any()
+        }
         true => format::UNKNOWN.into_any(),
         false => view! { <DeviceChips run=run.clone() /> }.into_any(),
+    };
+    let toasts = Toasts::current();
+    let restore = move |_| restore_runs(toasts, vec![stored.get_value().id], || ());
+    let action = match is_deleted {
+        true => view! { <button class="small" aria-label=format!("Restore {}", run.name) on:click=restore><Icon name="restore" />"Restore"</button> }.into_any(),
+        false => view! { <button class="quiet" title="Rename, tag or annotate" aria-label=format!("Edit {}", run.name) on:click=edit><Icon name="edit" /></button> }.into_any(),
     };
     view! {
         <tr class:picked=is_picked>
@@ -92,9 +105,7 @@ fn RunRow(run: Run, picked: Memo<Vec<String>>, editing: RwSignal<Option<Run>>) -
             <td class="number">{format::or_unknown(run.dispatches, format::count)}</td>
             <td class="number">{format::nanoseconds(run.kernel_time_ns)}</td>
             <td class="number muted" title=format!("Imported {}", format::date(&run.imported_at))>{format::or_unknown(run.date.as_deref(), format::date)}</td>
-            <td class="lead">
-                {can_edit.then(|| view! { <button class="quiet" title="Rename, tag or annotate" aria-label=format!("Edit {}", run.name) on:click=edit><Icon name="edit" /></button> })}
-            </td>
+            <td class="lead" class:restore=is_deleted>{can_edit.then_some(action)}</td>
         </tr>
     }
 }

@@ -9,7 +9,7 @@ use profboard_api::{Facet, Facets, Page, Run, RunQuery, format, link};
 use super::import::Welcome;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, loaded};
+use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, loaded, redrawn};
 
 const PAGE_RUNS: u64 = 50;
 
@@ -18,11 +18,39 @@ pub fn RunsPage() -> impl IntoView {
     crate::browser::set_title("Runs");
     let facets = Remote::<Facets>::new(|| "facets".to_owned());
     let is_empty = Memo::new(move |_| facets.value().is_some_and(|facets| facets.runs == 0));
-    move || if is_empty.get() { view! { <Welcome /> }.into_any() } else { view! { <Runs facets /> }.into_any() }
+    let deleted = Address::current().watch("deleted");
+    redrawn(move || match deleted.get() == "true" {
+        false if is_empty.get() => {
+            untrack(|| view! { <div class="actions end"><DeletedLink /></div><Welcome /> }.into_any())
+        }
+        are_deleted => untrack(|| view! { <Runs facets are_deleted /> }.into_any()),
+    })
+}
+
+/// Leads to the deleted runs, while there are any.
+#[component]
+fn DeletedLink() -> impl IntoView {
+    let deleted = Remote::<Page<Run>>::new(|| "runs?deleted=true&limit=0".to_owned());
+    move || {
+        let total = deleted.value().map(|page| page.total).filter(|total| *total > 0)?;
+        Some(
+            view! { <a class="button" href="./?deleted=true"><Icon name="delete" />{format!("Deleted ({})", format::count(total))}</a> },
+        )
+    }
+}
+
+fn nothing(query: &RunQuery) -> AnyView {
+    let is_filtered = query.q.is_some() || query.arch.is_some() || query.format.is_some() || !query.tag.is_empty();
+    if query.deleted && !is_filtered && query.offset == Some(0) {
+        return view! { <Empty title="There are no deleted runs" /> }.into_any();
+    }
+    let all = if query.deleted { "./?deleted=true" } else { "./" };
+    view! { <Empty title="No run matches"><a class="button" href=all>"Clear the search and filters"</a></Empty> }
+        .into_any()
 }
 
 #[component]
-fn Runs(facets: Remote<Facets>) -> impl IntoView {
+fn Runs(facets: Remote<Facets>, are_deleted: bool) -> impl IntoView {
     let address = Address::current();
     let query = Memo::new(move |_| {
         let page: u64 = address.get("page").and_then(|page| page.parse().ok()).unwrap_or(1);
@@ -34,29 +62,33 @@ fn Runs(facets: Remote<Facets>) -> impl IntoView {
     });
     let runs = Remote::<Page<Run>>::new(move || format!("runs?{}", link::query(&query.get())));
     let editing = RwSignal::new(None);
-    let list = loaded(runs, move |page| {
-        match page.items.is_empty() {
-        true => view! { <Empty title="No run matches"><a class="button" href="./">"Clear the search and filters"</a></Empty> }.into_any(),
+    let list = loaded(runs, move |page| match page.items.is_empty() {
+        true => nothing(&query.get()),
         false => view! {
             <div class="card">
-                <list::RunList runs=page.items.clone() query editing />
+                <list::RunList runs=page.items.clone() query editing are_deleted />
                 <Pager param="page" total=page.total size=PAGE_RUNS />
             </div>
         }
         .into_any(),
-    }
     });
+    let in_view = Signal::derive(move || runs.value().map(|page| page.items.clone()).unwrap_or_default());
+    let tools = match are_deleted {
+        true => view! { <a class="button" href="./"><Icon name="back" />"Back to the runs"</a> }.into_any(),
+        false => view! { {move || facets.value().map(|facets| view! { <Filters facets=(*facets).clone() /> })}<DeletedLink /> }.into_any(),
+    };
     view! {
         <div class="page-head">
-            <h1>"Runs"<span class="muted">{move || runs.value().map(|page| format::count(page.total))}</span></h1>
+            <h1>{if are_deleted { "Deleted runs" } else { "Runs" }}<span class="muted">{move || runs.value().map(|page| format::count(page.total))}</span></h1>
             <div class="actions">
                 <SearchBox param="q" label="Search names, tags and metadata" resets="page" />
-                {move || facets.value().map(|facets| view! { <Filters facets=(*facets).clone() /> })}
+                {tools}
             </div>
         </div>
+        {are_deleted.then(|| view! { <p class="muted">"A deleted run can be restored for seven days. After that it is removed for good."</p> })}
         <ActiveTags />
         {list}
-        <selection::SelectionBar />
+        <selection::SelectionBar in_view are_deleted />
         <EditRun run=editing />
     }
 }

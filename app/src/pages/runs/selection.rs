@@ -1,25 +1,69 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureQuery, CompareQuery, MAX_SIDES, format, link};
+use profboard_api::{ArchitectureQuery, CompareQuery, MAX_SIDES, Run, format, link};
 
 use crate::address::Address;
-use crate::components::{EditRuns, Icon, delete_runs};
+use crate::components::{EditRuns, Icon, delete_runs, restore_runs};
 use crate::shell::{Account, Toasts};
 
+/// Ticks outlast a search, so that runs from two searches can be compared. Only those `in_view` are ever changed.
 #[component]
-pub fn SelectionBar() -> impl IntoView {
+pub fn SelectionBar(in_view: Signal<Vec<Run>>, #[prop(optional)] are_deleted: bool) -> impl IntoView {
     let (address, toasts, can_edit) = (Address::current(), Toasts::current(), Account::current().can_edit());
     let (picked, is_editing) = (Memo::new(move |_| address.all("pick")), RwSignal::new(false));
-    let clear = move || address.set_all("pick", &[]);
-    let compare = move || match picked.read().as_slice() {
+    let targets = Memo::new(move |_| {
+        let picked = picked.read();
+        Vec::from_iter(in_view.get().into_iter().filter(|run| picked.contains(&run.id)))
+    });
+    let out_of_view = Memo::new(move |_| picked.read().len().saturating_sub(targets.read().len()));
+    let target_ids = move || Vec::from_iter(targets.get_untracked().into_iter().map(|run| run.id));
+    let untick_targets = move || {
+        let ids = target_ids();
+        move || {
+            address.set_all(
+                "pick",
+                &Vec::from_iter(untrack(|| address.all("pick")).into_iter().filter(|id| !ids.contains(id))),
+            )
+        }
+    };
+    let label = move |action: &'static str| match (out_of_view.get(), targets.read().len()) {
+        (0, _) | (_, 0) => action.to_owned(),
+        (_, count) => format!("{action} the {count} in view"),
+    };
+    let has_no_target = move || targets.read().is_empty();
+    let actions = match are_deleted {
+        true => view! {
+            <button class="primary" disabled=has_no_target on:click=move |_| restore_runs(toasts, target_ids(), untick_targets())><Icon name="restore" />{move || label("Restore")}</button>
+        }
+        .into_any(),
+        false => view! {
+            <button disabled=has_no_target on:click=move |_| is_editing.set(true)><Icon name="edit" />{move || label("Edit")}</button>
+            <button disabled=has_no_target on:click=move |_| delete_runs(toasts, target_ids(), untick_targets())><Icon name="delete" />{move || label("Delete")}</button>
+        }
+        .into_any(),
+    };
+    view! {
+        <div class="selection actions" role="region" aria-label="Ticked runs" hidden=move || picked.read().is_empty()>
+            <strong>{move || format::counted(picked.read().len() as u64, "run")}</strong>
+            {move || (out_of_view.get() > 0).then(|| view! { <span class="muted">{format!("({} not in view)", out_of_view.get())}</span> })}
+            {(!are_deleted).then_some(move || links(&picked.read()))}
+            {can_edit.then_some(actions)}
+            <button class="quiet" aria-label="Untick all" title="Untick all" on:click=move |_| address.set_all("pick", &[])><Icon name="close" /></button>
+        </div>
+        <EditRuns title="Edit the ticked runs" runs=targets is_open=is_editing />
+    }
+}
+
+fn links(picked: &[String]) -> AnyView {
+    let compare = match picked {
         [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
             let link = link::compare(&CompareQuery {
                 base: base.clone(),
                 candidate: rest.to_vec(),
                 ..CompareQuery::default()
             });
-            let gpus = ArchitectureQuery { run: picked.get(), ..ArchitectureQuery::default() };
+            let gpus = ArchitectureQuery { run: picked.to_vec(), ..ArchitectureQuery::default() };
             view! {
                 <a class="button primary" href=link title="The first one ticked is the baseline"><Icon name="compare" />"Compare"</a>
                 <a class="button" href=link::architectures(&gpus) title="For one workload on several GPUs">"Across GPUs"</a>
@@ -28,17 +72,6 @@ pub fn SelectionBar() -> impl IntoView {
         }
         _ => view! { <span class="muted">{format!("Tick 2 to {MAX_SIDES} to compare")}</span> }.into_any(),
     };
-    view! {
-        <div class="selection actions" role="region" aria-label="Ticked runs" hidden=move || picked.read().is_empty()>
-            <strong>{move || format::counted(picked.read().len() as u64, "run")}</strong>
-            {compare}
-            <a class="button" hidden={move || picked.read().len() < 2} href=move || link::ensemble(&picked.read())>"Ensemble"</a>
-            {can_edit.then(|| view! {
-                <button on:click=move |_| is_editing.set(true)><Icon name="edit" />"Edit"</button>
-                <button on:click=move |_| delete_runs(toasts, picked.get_untracked(), clear)><Icon name="delete" />"Delete"</button>
-            })}
-            <button class="quiet" aria-label="Untick all" title="Untick all" on:click=move |_| clear()><Icon name="close" /></button>
-        </div>
-        <EditRuns title="Edit the ticked runs" ids=picked is_open=is_editing />
-    }
+    let ensemble = (picked.len() > 1).then(|| view! { <a class="button" href=link::ensemble(picked)>"Ensemble"</a> });
+    view! { {compare}{ensemble} }.into_any()
 }

@@ -1,7 +1,10 @@
 //! Saved views, and their short links.
 
+mod missing;
+
 use leptos::prelude::*;
-use profboard_api::{Page, SavedView, format, link};
+pub use missing::MissingRunsNotice;
+use profboard_api::{Page, PageLink, SAVED_PARAMETER, SavedView, format, link};
 
 use crate::address::Address;
 use crate::client::{self, Remote};
@@ -67,24 +70,32 @@ pub fn ShortLinkPage() -> impl IntoView {
     let saved = Remote::<SavedView>::new(move || format!("views/{}", id.get()));
     Effect::new(move || {
         if let Some(saved) = saved.value() {
-            let (path, query) = saved.link.split_once('?').unwrap_or((&saved.link, ""));
-            let mut pairs: Vec<(String, String)> = link::parse(query).unwrap_or_default();
-            pairs.retain(|pair| pair.0 != "saved");
-            pairs.push(("saved".to_owned(), saved.id.clone()));
-            address.forward(&format!("{path}?{}", link::encode(&pairs)));
+            let mut page = PageLink::parse(&saved.link);
+            page.set(SAVED_PARAMETER, [saved.id.clone()]);
+            address.forward(&page.to_string());
         }
     });
     loaded(saved, |_| ().into_any())
 }
 
-/// The title and note of the saved view that the page was opened from.
+/// The title and note of the saved view that the page was opened from, for as long as it is that view.
 #[component]
 pub fn SavedBanner() -> impl IntoView {
-    let id = Address::current().watch("saved");
+    let address = Address::current();
+    let id = address.watch(SAVED_PARAMETER);
     let is_id = move || id.with(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric));
-    let saved = Remote::<SavedView>::when(move || is_id().then(|| format!("views/{}", id.get())));
+    let remote = Remote::<SavedView>::when(move || is_id().then(|| format!("views/{}", id.get())));
+    let saved = move || remote.value().filter(|saved| saved.id == id.get());
+    let is_changed =
+        Memo::new(move |_| saved().is_some_and(|saved| !PageLink::parse(&saved.link).is_same_view(&address.link())));
+    // A link that is copied from now on must not carry the title either.
+    Effect::new(move || {
+        if is_changed.get() {
+            address.replace(&[(SAVED_PARAMETER, "")]);
+        }
+    });
     move || {
-        let saved = saved.value().filter(|saved| saved.id == id.get())?;
+        let saved = saved().filter(|_| !is_changed.get())?;
         Some(
             view! { <aside class="saved-banner" aria-label="Saved view"><Icon name="save" /><strong>{saved.title.clone()}</strong><span>{saved.note.clone()}</span></aside> },
         )

@@ -5,7 +5,7 @@ use profboard_api::{SqlQuery, SqlResult, SqlValue, format, link};
 
 use crate::client;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Headline, Icon};
+use crate::components::{Headline, Icon, Scope};
 
 pub fn view(result: &SqlResult, query: &SqlQuery) -> AnyView {
     let (count, time) = (format::counted(result.rows.len() as u64, "row"), format::duration(result.elapsed_ns as f64));
@@ -29,7 +29,10 @@ pub fn view(result: &SqlResult, query: &SqlQuery) -> AnyView {
             view! { <a class="button quiet small" rel="external" href=href title="Up to 1,000,000 rows"><Icon name="download" />"All rows"</a> }
         })
     };
-    view! { <Headline text=headline /><TableCard id="result" title="Result" headings=result.columns.clone() rows tools /> }.into_any()
+    let limit = if result.truncated { format!("only the first {count}") } else { String::new() };
+    Scope::default().line("Query", &query.q).line("Rows", limit).around(|| {
+        view! { <Headline text=headline /><TableCard id="result" title="Result" headings=result.columns.clone() rows tools /> }.into_any()
+    })
 }
 
 /// A column that has any text is text throughout, so that it sorts.

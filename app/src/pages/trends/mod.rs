@@ -10,8 +10,8 @@ use profboard_api::{ALL_WORKLOADS, Trend, TrendQuery, TrendStep, format, link};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, ChartCard, Choice, Command, CopyLink, Empty, Headline, Icon, SearchBox, Sentence, Switch, Warnings, loaded,
-    redrawn,
+    Card, ChartCard, Choice, Command, CopyLink, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch, Warnings,
+    loaded, redrawn,
 };
 
 const SHOWN_CAUSES: usize = 4;
@@ -39,7 +39,7 @@ pub fn TrendsPage() -> impl IntoView {
             <SearchBox param="q" label="Search runs" resets="workload" />
             {redrawn(move || trend.value().map(|trend| menus(&trend)).into_any())}
         </div>
-        {loaded(trend, body)}
+        {loaded(trend, |trend| scope(&trend).around(|| body(trend)))}
     }
 }
 
@@ -90,6 +90,17 @@ fn menus(trend: &Trend) -> AnyView {
         {has_row.then(|| view! { <Switch param="per_call" label="Per call" /> })}
     }
     .into_any()
+}
+
+fn scope(trend: &Trend) -> Scope {
+    let names = Vec::from_iter(trend.lines.iter().flat_map(|line| &line.points).map(|point| point.name.as_str()));
+    let workload = trend.choices.workloads.first().map(|workload| workload.label.clone()).unwrap_or_default();
+    let scope = Scope::of_named_runs(&names, &trend.gpus).line("Figure", &trend.title).line("Workload", workload);
+    scope
+        .parameter("Search", "q")
+        .parameter("Project", "project")
+        .parameter("Tags", "tag")
+        .parameter("Architecture", "arch")
 }
 
 fn body(trend: Arc<Trend>) -> AnyView {

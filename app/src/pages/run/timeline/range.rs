@@ -9,7 +9,7 @@ use super::viewer::Viewer;
 use super::{button, layout, split};
 use crate::browser;
 use crate::client::Remote;
-use crate::components::{Headline, RunPicker, icon_button, loaded, redrawn};
+use crate::components::{Headline, RunPicker, Scope, icon_button, loaded, redrawn};
 use crate::pages::run::kernels;
 use crate::shell::Toasts;
 
@@ -77,7 +77,7 @@ fn process_choice(viewer: Viewer, range: TimeRange) -> Option<AnyView> {
 pub fn tables(viewer: Viewer) -> AnyView {
     let has_range = Memo::new(move |_| viewer.range.get().is_some());
     let route = move |part: &str| viewer.range.get().map(|range| viewer.route(&format!("{part}?range={range}")));
-    redrawn(move || {
+    let tables = move || {
         if !has_range.get() {
             return ().into_any();
         }
@@ -92,5 +92,6 @@ pub fn tables(viewer: Viewer) -> AnyView {
         let split =
             loaded(Remote::<TimeSplit>::when(move || route("split")), move |split| split::cards(viewer, &split, true));
         view! { {table}{split} }.into_any()
-    })
+    };
+    Scope::current().parameter("Range of time (ns)", "range").around(|| redrawn(tables))
 }
