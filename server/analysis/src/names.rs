@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Stands between the parts of a region's or a benchmark's name.
+pub(crate) const PATH_SEPARATOR: &str = " / ";
+
 const SHORT_LENGTH: usize = 56;
 const STEM_LENGTH: usize = 36;
 const MARK_LENGTH: usize = 28;

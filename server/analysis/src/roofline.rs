@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use profboard_api::{self as api, CompareQuery, RooflineGpu, RooflinePoint, RooflineQuery, format};
 
-use crate::compare::{self, MAX_SIDES, Profile};
+use crate::compare::{self, MAX_SIDES};
 use crate::gpus::{self, Gpu, LEVELS, Limit, MEMORY, PRECISIONS, Studied, Work};
-use crate::views;
+use crate::{Profile, views};
 
 /// A precision gets its ceiling drawn once kernels with this much of the plotted time mostly use it.
 const MIN_CEILING_SHARE: f64 = 0.02;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use profboard_analysis::compare::{self, Profile, gpu_label, same_gpus};
 use profboard_analysis::gate::{self, Baseline, Budget};
+use profboard_analysis::profile::{gpu_label, same_gpus};
+use profboard_analysis::{Profile, compare};
 use profboard_api::{self as api, CheckQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, PROJECT_TAG, format};
 use profboard_model::{Arch, Run};
 use profboard_store::{RunRecord, Store};

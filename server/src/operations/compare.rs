@@ -1,6 +1,7 @@
 //! Comparisons of stored runs.
 
-use profboard_analysis::compare::{self, MAX_SIDES, Profile, RowSample, WarmupSkipper};
+use profboard_analysis::Profile;
+use profboard_analysis::compare::{self, MAX_SIDES, RowSample, WarmupSkipper};
 use profboard_analysis::devices::Devices;
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
 use profboard_analysis::narrow::PartSummarizer;

@@ -1,7 +1,7 @@
 //! The metric panels of a comparison.
 
-use profboard_analysis::compare::{self, Profile};
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
+use profboard_analysis::{Profile, compare};
 use profboard_api::{self as api, CompareQuery, ComparedMetricQuery, Subject};
 use profboard_store::Store;
 

@@ -3,9 +3,8 @@
 use std::fs::File;
 use std::sync::LazyLock;
 
-use profboard_analysis::compare::Profile;
 use profboard_analysis::narrow::{Part, PartSummarizer};
-use profboard_analysis::views;
+use profboard_analysis::{Profile, views};
 use profboard_api::{self as api, Narrowing};
 use profboard_model::{CounterColumn, CounterId, Device, Dispatch, DispatchIndex, KernelId, Run, Summary};
 use profboard_store::{Derivation, RunReader, Store};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use profboard_analysis::compare::Profile;
+use profboard_analysis::Profile;
 use profboard_model::{Kernel, Region, Summary};
 use profboard_store::{Error, RunReader, RunRecord, Store};
 

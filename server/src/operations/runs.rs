@@ -1,6 +1,7 @@
 //! Finding one run, and describing it.
 
 use jiff::Timestamp;
+use profboard_analysis::overview::overview;
 use profboard_analysis::views;
 use profboard_api as api;
 use profboard_model::Summary;
@@ -137,7 +138,7 @@ pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::Ru
         |reader: &RunReader| Ok(Summary { counters: reader.counter_summaries(None)?, ..profiles::summary(reader)? });
     let (reader, summary) = narrow::open(store, run, part, whole)?;
     let record = reader.record();
-    let overview = views::overview(&narrow::run_with_regions(&reader, part)?, &summary);
+    let overview = overview(&narrow::run_with_regions(&reader, part)?, &summary);
     let mut overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
     let (dispatches, kernels, kernel_time_ns) = (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
     let mut run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };

@@ -3,9 +3,9 @@
 use std::mem::{replace, take};
 use std::sync::Arc;
 
-use profboard_analysis::KernelSummarizer;
-use profboard_analysis::compare::{Profile, WarmupSkipper};
+use profboard_analysis::compare::WarmupSkipper;
 use profboard_analysis::timeline::RangeFilter;
+use profboard_analysis::{KernelSummarizer, Profile};
 use profboard_api as api;
 use profboard_store::{RunReader, RunRecord, Store};
 

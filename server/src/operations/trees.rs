@@ -1,8 +1,7 @@
 //! Call trees of stored runs, and how their time is spread over ranks.
 
-use profboard_analysis::compare::{self, Profile};
-use profboard_analysis::ranks;
 use profboard_analysis::tree::{self, Nesting};
+use profboard_analysis::{Profile, compare, ranks};
 use profboard_api::{self as api, Narrowing, Subject};
 use profboard_store::{RunReader, Store};
 
@@ -82,7 +81,7 @@ pub fn difference(store: &Store, query: &api::CompareQuery) -> Result<api::TreeD
         Ok::<_, Error>(profiles)
     };
     let sides = [load(&query.base)?, load(query.candidate.first().ok_or(compare::Error::Sides)?)?];
-    let mut difference = tree::difference(&sides.each_ref().map(|side| side.iter().collect()), query)?;
+    let mut difference = compare::tree_difference(&sides.each_ref().map(|side| side.iter().collect()), query)?;
     difference.notes.extend(notes);
     Ok(difference)
 }

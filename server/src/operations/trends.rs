@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use profboard_analysis::compare::Profile;
+use profboard_analysis::Profile;
 use profboard_analysis::devices::Devices;
 use profboard_analysis::trends::{self, Metrics, Reading, Workload};
 use profboard_api::{self as api, PROJECT_TAG, format};

@@ -14,10 +14,10 @@ use profboard_model::{KernelId, Scope, Stats};
 use rustc_hash::FxHashMap;
 pub use sets::run_sets;
 
-use crate::compare::{self, MAX_SIDES, MEDIAN_FROM, Profile};
-use crate::findings;
+use crate::compare::{self, MAX_SIDES, MEDIAN_FROM};
 use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
 use crate::statistics::geometric_mean;
+use crate::{Profile, findings};
 
 /// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
 const MIN_PREDICTING_SHARE: f64 = 0.25;

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use profboard_api::{BenchmarkStatus, Coverage, CoverageRow};
 use profboard_model::{BenchmarkCell, SkipList};
 
-use super::lineup::Lined;
 use super::sentences::places;
 use super::status;
+use crate::lineup::Lined;
 
 /// Why a run has no result for an implementation, or for a whole benchmark.
 pub(super) fn absence(
@@ -44,7 +44,7 @@ pub(super) fn rows(lined: &Lined, skips: &[SkipList]) -> Vec<CoverageRow> {
     };
     let mut rows: Vec<CoverageRow> = cells.into_iter().map(row).collect();
     // A crash has no row of its own where an implementation's row already shows it.
-    let is_untold = |own: &super::lineup::Own| {
+    let is_untold = |own: &crate::lineup::Own| {
         let benchmark = own.benchmark;
         let is_told = benchmark.cells.is_empty() || benchmark.cells.iter().any(|cell| cell.failure == benchmark.crash);
         benchmark.crash.is_some() && (rows.is_empty() || !is_told)

@@ -6,9 +6,8 @@ use profboard_api::{BenchmarkDetail, BenchmarkInput, BenchmarkMetric, BenchmarkR
 use profboard_model::SkipList;
 use profboard_model::benchmark_metric::{ACCURACY, LATENCY, OF_SPEED};
 
-use super::lineup::{Best, Lined, size};
-use super::metric::{as_time, describe};
 use super::{coverage, sentences, status};
+use crate::lineup::{Best, Lined, as_time, describe, size};
 use crate::statistics::geometric_mean;
 
 pub(super) fn detail(

@@ -2,8 +2,6 @@
 
 mod coverage;
 mod detail;
-pub(crate) mod lineup;
-pub(crate) mod metric;
 mod sentences;
 mod summary;
 #[cfg(test)]
@@ -11,14 +9,13 @@ pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 
-pub use metric::describe as describe_metric;
-use profboard_api::format::quoted;
 use profboard_api::{self as api, BenchmarkQuery, BenchmarkRow, BenchmarkStatus};
-use profboard_model::{Benchmark, BenchmarkCell, Run, SkipList, benchmark_metric};
+use profboard_model::{Benchmark, Run, SkipList, benchmark_metric};
 pub(crate) use sentences::{places, run_headline};
 
-use self::lineup::{Lined, line_up};
-use crate::compare::{self, Profile, gpu_label, same_gpus};
+pub use crate::lineup::describe as describe_metric;
+use crate::lineup::{Lined, caveats, line_up, status};
+use crate::profile::{self, Profile, are_on_one_gpu, gpu_label};
 
 /// Inputs times implementations times runs, in the benchmark that is shown in detail.
 const MAX_RESULTS: usize = 200_000;
@@ -29,14 +26,6 @@ pub enum Error {
     Lacks(String),
     #[error("'{0}' has more than {MAX_RESULTS} results in these runs; choose fewer runs")]
     TooLarge(String),
-}
-
-pub(crate) fn status(cell: &BenchmarkCell) -> BenchmarkStatus {
-    match cell.failure {
-        Some(_) => BenchmarkStatus::Failed,
-        None if cell.is_wrong() => BenchmarkStatus::Wrong,
-        None => BenchmarkStatus::Ok,
-    }
 }
 
 /// Every value of a run, in the files' order.
@@ -77,10 +66,6 @@ fn benchmark_rows(benchmark: &Benchmark) -> Vec<BenchmarkRow> {
     let crash = |text: &String| BenchmarkRow { status: BenchmarkStatus::Failed, text: Some(text.clone()), ..of(None) };
     rows.extend(benchmark.crash.iter().map(crash));
     rows
-}
-
-pub(crate) fn are_on_one_gpu(runs: &[&Profile]) -> bool {
-    runs.iter().enumerate().all(|(at, run)| runs[..at].iter().all(|other| same_gpus(&[run], &[other])))
 }
 
 /// `skipped` applies to every run, beside the skip list that each came with.
@@ -145,34 +130,5 @@ fn labels(runs: &[&Profile]) -> Vec<String> {
     if runs.iter().all(is_named) && BTreeSet::from_iter(&gpus).len() == runs.len() {
         return gpus;
     }
-    compare::sides::labels(&runs.iter().map(|profile| vec![*profile]).collect::<Vec<_>>())
-}
-
-/// What was assumed to set these runs beside each other.
-pub(crate) fn caveats(runs: &[&Profile], lined: &[Lined]) -> Vec<String> {
-    let mut caveats = Vec::new();
-    for benchmark in lined {
-        let own = || benchmark.runs.iter().flatten().map(|run| run.benchmark);
-        if let Some(other) = own().find(|own| own.operator != benchmark.operator) {
-            caveats.push(format!(
-                "{} and {} are taken to be one operator: the files do not name it, and the implementations agree.",
-                quoted(benchmark.operator),
-                quoted(&other.operator)
-            ));
-        }
-        if own().any(|own| own.mode.is_none()) && own().any(|own| own.mode.is_some()) {
-            caveats.push("Where the files do not record the mode, it is taken to be forward.".to_owned());
-        }
-    }
-    let recorded = |key: &str| BTreeSet::from_iter(runs.iter().map(|profile| profile.run.metadata.get(key)));
-    for key in ["precision", "timing"] {
-        let values: Vec<&str> = recorded(key).into_iter().flatten().map(String::as_str).collect();
-        caveats.extend((values.len() > 1).then(|| format!("The runs differ in {key} ({}).", values.join("; "))));
-    }
-    if runs.len() > 1 && recorded("precision").contains(&None) {
-        caveats.push(
-            "The files record neither precision nor timing method; these are taken to be the same in every run.".into(),
-        );
-    }
-    caveats.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    profile::labels(&runs.iter().map(|profile| vec![*profile]).collect::<Vec<_>>())
 }

@@ -6,10 +6,10 @@ use profboard_api::{BenchmarkBest, BenchmarkDetail, BenchmarkStatus, BenchmarkSu
 use profboard_model::Run;
 use profboard_model::benchmark_metric::SPEEDUP;
 
-use super::lineup::{Lined, line_up};
 use super::summary::{fastest, leader, summary};
 use crate::compare::headline::slower_or_faster;
 use crate::compare::verdict::SMALLEST_CHANGE;
+use crate::lineup::{Lined, line_up};
 use crate::statistics::geometric_mean;
 
 /// `a`, `a and b`, `a, b and c`.

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use profboard_api::{BenchmarkBest, BenchmarkSummary};
 
-use super::lineup::{Best, Lined, Own, size};
-use super::metric::{as_time, describe};
+use crate::lineup::{Best, Lined, Own, as_time, describe, size};
 use crate::statistics::geometric_mean;
 
 /// For each input, by the most direct metric that this run has.

@@ -1,7 +1,9 @@
 use profboard_api::{CompareQuery, Verdict};
 
+use profboard_model::BenchmarkCell;
+
 use super::*;
-use crate::gate;
+use crate::{compare, gate, lineup};
 
 const FAILED: f64 = 0.0;
 

@@ -16,21 +16,17 @@ use profboard_model::{BenchmarkCell, Stats};
 use rustc_hash::FxHashMap;
 
 use super::headline::{MEASURED_ONCE, slower_or_faster, unconfirmed};
-use super::items::{Item, PATH_SEPARATOR};
+use super::items::Item;
+use super::run_ranges;
 use super::verdict::{self, Series};
-use super::{Profile, gpu_label, run_ranges};
-use crate::benchmarks::lineup::{Lined, Own, line_up};
-use crate::benchmarks::metric::{as_time, describe};
-use crate::benchmarks::{are_on_one_gpu, caveats, status};
-use crate::names;
+use crate::lineup::{Lined, Own, as_time, caveats, describe, line_up, status};
+use crate::names::PATH_SEPARATOR;
+use crate::profile::{are_on_one_gpu, gpu_label};
 use crate::statistics::{geometric_mean, mean};
+use crate::{Profile, names};
 
 /// Makes the stand-in large enough to lose nothing as whole nanoseconds.
 const STAND_IN_SCALE: f64 = 1e9;
-
-pub(crate) fn has_benchmarks(profile: &Profile) -> bool {
-    !profile.run.benchmarks.is_empty()
-}
 
 /// One cell over all runs.
 pub(crate) struct Measured<'a> {

@@ -8,9 +8,9 @@ use profboard_api::{CompareQuery, Measure, MeasureKind, RowDetail};
 use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
 
 use super::table::Table;
-use super::{Error, Profile, run_ranges};
-use crate::distribution;
+use super::{Error, run_ranges};
 use crate::views::shape_label;
+use crate::{Profile, distribution};
 
 /// A row in one run.
 #[derive(Default)]

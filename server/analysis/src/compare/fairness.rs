@@ -4,66 +4,13 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_api::{CompareQuery, Subject, UNATTRIBUTED, format};
-use profboard_model::fact;
 
-use super::Profile;
 use super::pairing::{PairedRow, Pairing};
 use super::selection::is_setup;
 use super::table::Table;
-use crate::devices::is_same_model;
 use crate::groups;
+use crate::profile::{self, CONDITIONS, Profile, gpu_label, same_gpus};
 use crate::statistics::median;
-
-/// Metadata by which Caliper tells of other machines or other work.
-pub(crate) const CONDITIONS: [(&str, &str); 5] = [
-    ("cluster", "ran on different clusters"),
-    ("jobsize", "ran with different numbers of ranks, so the work of each may differ"),
-    ("problem_size", "have different problem sizes"),
-    ("ProblemSizeRunParam", "have different problem sizes"),
-    ("iterations", "have different numbers of iterations"),
-];
-
-fn each<'a>(side: &[&'a Profile], values: fn(&'a Profile) -> &'a [String]) -> BTreeSet<&'a str> {
-    side.iter().flat_map(|profile| values(profile)).map(String::as_str).collect()
-}
-
-fn architectures<'a>(side: &[&'a Profile]) -> BTreeSet<&'a str> {
-    each(side, |profile| &profile.listed.arch)
-}
-
-fn products<'a>(side: &[&'a Profile]) -> BTreeSet<&'a str> {
-    each(side, |profile| &profile.listed.products)
-}
-
-fn compute_units(side: &[&Profile]) -> BTreeSet<u64> {
-    let devices = side.iter().flat_map(|profile| &profile.run.devices);
-    devices.filter_map(|device| Some(*device.facts.get(fact::COMPUTE_UNITS)? as u64)).collect()
-}
-
-/// False only where what is known of both sides shows different models.
-pub fn same_gpus(a: &[&Profile], b: &[&Profile]) -> bool {
-    fn agree<T: PartialEq>(a: BTreeSet<T>, b: BTreeSet<T>) -> bool {
-        a.is_empty() || b.is_empty() || a == b
-    }
-    let covers = |all: &BTreeSet<&str>, wanted: &BTreeSet<&str>| {
-        all.is_empty() || wanted.iter().all(|wanted| all.iter().any(|product| is_same_model(product, wanted)))
-    };
-    agree(architectures(a), architectures(b))
-        && agree(compute_units(a), compute_units(b))
-        && covers(&products(a), &products(b))
-        && covers(&products(b), &products(a))
-}
-
-/// Such as `AMD Instinct MI300X`, or `gfx90a with 104 CUs`.
-pub fn gpu_label(side: &[&Profile]) -> String {
-    let join = |names: BTreeSet<&str>| Vec::from_iter(names).join(" and ");
-    match (products(side), architectures(side), Vec::from_iter(compute_units(side)).as_slice()) {
-        (products, ..) if !products.is_empty() => join(products),
-        (_, architectures, _) if architectures.is_empty() => "an unnamed GPU".to_owned(),
-        (_, architectures, [units]) => format!("{} with {units} CUs", join(architectures)),
-        (_, architectures, _) => join(architectures),
-    }
-}
 
 fn has_counters(profile: &Profile) -> bool {
     !profile.run.counters.is_empty() || profile.run.replayed
@@ -71,7 +18,7 @@ fn has_counters(profile: &Profile) -> bool {
 
 /// A warning for each candidate whose GPUs are not the baseline's.
 pub(crate) fn other_gpus(sides: &[Vec<&Profile>]) -> Vec<String> {
-    let (labels, first) = (super::sides::labels(sides), gpu_label(&sides[0]));
+    let (labels, first) = (profile::labels(sides), gpu_label(&sides[0]));
     let others = sides.iter().zip(&labels).skip(1).filter(|(side, _)| !same_gpus(&sides[0], side));
     let warning = |(side, label): (&Vec<&Profile>, &String)| {
         let (base, second) = (&labels[0], gpu_label(side));

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_model::{KernelId, Region, RegionTime, Scope, Shape, Stats};
 
-use super::Profile;
+use crate::Profile;
+use crate::names::PATH_SEPARATOR;
 use crate::statistics::known_sum;
 use crate::tree::OUTSIDE;
-
-pub(crate) const PATH_SEPARATOR: &str = " / ";
 
 pub(super) struct Item<'a> {
     pub name: Cow<'a, str>,
@@ -40,22 +39,6 @@ impl Size {
             Self::Inputs(inputs) => inputs.clone(),
         }
     }
-}
-
-pub(crate) fn has_kernels(profile: &Profile) -> bool {
-    !profile.summary.kernels.is_empty()
-}
-
-pub(super) fn has_regions(profile: &Profile) -> bool {
-    has_host_regions(profile) || has_gpu_regions(profile)
-}
-
-pub(crate) fn has_host_regions(profile: &Profile) -> bool {
-    profile.run.regions.iter().any(|region| region.host != RegionTime::default())
-}
-
-pub(super) fn has_gpu_regions(profile: &Profile) -> bool {
-    profile.run.regions.iter().any(|region| region.gpu != RegionTime::default())
 }
 
 pub(super) fn kernels(profile: &Profile) -> Vec<Item<'_>> {

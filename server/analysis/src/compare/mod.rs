@@ -6,15 +6,16 @@ mod detail;
 pub(crate) mod fairness;
 mod groups;
 pub(crate) mod headline;
-pub(crate) mod items;
+mod items;
 mod pairing;
 mod scope;
 mod selection;
-pub(crate) mod sides;
+mod sides;
 mod suggestions;
 pub(crate) mod table;
 #[cfg(test)]
 pub(crate) mod tests;
+mod trees;
 pub(crate) mod unjudged;
 pub(crate) mod verdict;
 mod warmup;
@@ -24,44 +25,22 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 pub use detail::{RowSample, row_detail, row_kernels};
-pub use fairness::{gpu_label, same_gpus};
 pub use groups::{across_vendors, group_detail};
 use indexmap::IndexSet;
 pub(crate) use pairing::MEDIAN_FROM;
 pub use profboard_api::MAX_SIDES;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
-use profboard_model::{Run, Stats, Summary};
+use profboard_model::Run;
 pub use selection::NameFilter;
+pub use trees::tree_difference;
 pub use warmup::WarmupSkipper;
 
 use self::pairing::Pairing;
 use self::selection::{Fate, Selection};
 use self::table::{Row, Table};
+use crate::profile::{self, Profile, gpu_label, same_gpus};
 use crate::statistics::{geometric_mean, known_sum, share};
 use crate::tree;
-
-/// One run, as a comparison needs it.
-#[derive(Clone, Debug, Default)]
-pub struct Profile {
-    pub listed: api::Run,
-    /// With its regions.
-    pub run: Run,
-    /// Its counters are not needed.
-    pub summary: Summary,
-}
-
-impl Profile {
-    /// Calls on different kinds of GPU have no common mean, so a run on several keeps only its kernels' totals.
-    pub fn unaveraged(mut self) -> Self {
-        if self.listed.is_mixed() {
-            for row in &mut self.summary.kernels {
-                let Stats { total_ns, estimated_ns, .. } = row.stats;
-                row.stats = Stats { total_ns, estimated_ns, ..Stats::default() };
-            }
-        }
-        self
-    }
-}
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -92,7 +71,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     let fates: Vec<Fate> = table.rows.iter().map(|row| selection.fate(&table, row)).collect();
     let shown: Vec<usize> = (0..fates.len()).filter(|&row| fates[row] == Fate::Shown).collect();
     let ranges = run_ranges(sides);
-    let labels = sides::labels(sides);
+    let labels = profile::labels(sides);
 
     let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
     let mut warnings = IndexSet::<String>::from_iter(fairness::other_gpus(sides));
@@ -104,7 +83,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         // Every row is judged, so that hiding some does not change the verdicts of the rest.
         let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus, has_losses).keep(&shown);
         warnings.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
-        warnings.extend(fairness::advice(&pairing, all_have(items::has_regions)));
+        warnings.extend(fairness::advice(&pairing, all_have(Profile::has_regions)));
         outcomes.push(outcome(&pairing));
         changes.push(pairing.rows.into_iter().map(|row| row.change));
     }
@@ -132,20 +111,20 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
     };
     let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
-    let has_trees = all_have(|profile| items::has_regions(profile) || tree::has_ranges(&profile.run, &profile.summary));
+    let has_trees = all_have(|profile| profile.has_regions() || tree::has_ranges(&profile.run, &profile.summary));
     let subjects = [
-        (Subject::Kernels, all_have(items::has_kernels)),
-        (Subject::Operators, all_have(groups::has_operators)),
-        (Subject::Kinds, all_have(items::has_kernels)),
+        (Subject::Kernels, all_have(Profile::has_kernels)),
+        (Subject::Operators, all_have(Profile::has_operators)),
+        (Subject::Kinds, all_have(Profile::has_kernels)),
         (Subject::Regions, has_trees),
-        (Subject::Benchmarks, all_have(benchmarks::has_benchmarks)),
+        (Subject::Benchmarks, all_have(Profile::has_benchmarks)),
     ];
     let mut comparison = Comparison {
         sides: labels.into_iter().enumerate().map(side).collect(),
         outcomes,
         subject: table.subject,
         subjects: subjects.into_iter().filter_map(|(subject, is_possible)| is_possible.then_some(subject)).collect(),
-        has_gpu_region_times: all_have(items::has_gpu_regions),
+        has_gpu_region_times: all_have(Profile::has_gpu_regions),
         ranks: shared_parts(sides, |run| crate::narrow::ranks(run).iter().map(|rank| rank.rank).collect()),
         devices: shared_parts(sides, |run| (0..run.devices.len() as u32).collect()),
         hidden: hidden.map(|(row, _)| table.row_name(row)).collect(),

@@ -3,7 +3,8 @@
 use profboard_api::{CompareQuery, Comparison, ScopeLine, format};
 
 use super::table::Table;
-use super::{Profile, gpu_label};
+use crate::Profile;
+use crate::profile::gpu_label;
 
 const MAX_LISTED: usize = 20;
 

@@ -7,12 +7,12 @@ use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::benchmarks::{self, has_benchmarks};
-use super::items::{self, Item, PATH_SEPARATOR, Size, Tree};
-use super::{Error, Profile, groups};
+use super::items::{self, Item, Size, Tree};
+use super::{Error, benchmarks, groups};
 use crate::kinds::Kind;
-use crate::names;
+use crate::names::PATH_SEPARATOR;
 use crate::statistics::known_sum;
+use crate::{Profile, names};
 
 pub(crate) struct Table {
     pub subject: Subject,
@@ -249,41 +249,37 @@ fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, 
         Some(profile) => Err(Error::Lacks { run: profile.listed.name.clone(), wanted }),
         None => Ok(()),
     };
-    if query.by.map_or(runs.first().is_some_and(|run| has_benchmarks(run)), |by| by == Subject::Benchmarks) {
-        require(has_benchmarks, "benchmarks")?;
+    if query.by.map_or(runs.first().is_some_and(|run| run.has_benchmarks()), |by| by == Subject::Benchmarks) {
+        require(Profile::has_benchmarks, "benchmarks")?;
         return Ok((Subject::Benchmarks, benchmarks::items(runs)));
     }
     match query.by {
-        Some(Subject::Operators) => require(groups::has_operators, "operators")?,
-        Some(Subject::Kinds) => require(items::has_kernels, "kernels")?,
+        Some(Subject::Operators) => require(Profile::has_operators, "operators")?,
+        Some(Subject::Kinds) => require(Profile::has_kernels, "kernels")?,
         _ => {}
     }
     if let Some(subject @ (Subject::Operators | Subject::Kinds)) = query.by {
         return Ok((subject, groups::items(runs, subject)));
     }
-    let falls_back = (query.gpu_time || !all(items::has_kernels)) && all(items::has_regions);
+    let falls_back = (query.gpu_time || !all(Profile::has_kernels)) && all(Profile::has_regions);
     if query.by.map_or(!falls_back, |subject| subject == Subject::Kernels) {
-        require(items::has_kernels, "kernels")?;
+        require(Profile::has_kernels, "kernels")?;
         return Ok((Subject::Kernels, runs.iter().map(|profile| items::kernels(profile)).collect()));
     }
-    let gpu_time = query.gpu_time || !all(items::has_host_regions) && all(items::has_gpu_regions);
+    let gpu_time = query.gpu_time || !all(Profile::has_host_regions) && all(Profile::has_gpu_regions);
     if gpu_time {
-        require(items::has_gpu_regions, "GPU times of regions")?;
+        require(Profile::has_gpu_regions, "GPU times of regions")?;
     } else {
-        require(items::has_host_regions, "timed regions")?;
+        require(Profile::has_host_regions, "timed regions")?;
     }
-    let items = if all(is_benchmark) { Tree::benchmarks } else { Tree::regions };
+    let items = if all(Profile::is_suite) { Tree::benchmarks } else { Tree::regions };
     Ok((Subject::Regions, runs.iter().map(|profile| items(&Tree::new(&profile.run.regions, gpu_time))).collect()))
-}
-
-pub(crate) fn is_benchmark(profile: &Profile) -> bool {
-    profile.run.regions.iter().any(|region| region.repetitions.is_some_and(|count| count >= 1.0))
 }
 
 /// Says whether it had to.
 fn even_out_repetitions(runs: &[&Profile], items: &mut [Vec<Item>]) -> bool {
     let mut counts = FxHashMap::default();
-    let differ = runs.iter().all(|profile| is_benchmark(profile))
+    let differ = runs.iter().all(|profile| profile.is_suite())
         && items.iter().flatten().any(|item| *counts.entry(&item.name).or_insert(item.whole.calls) != item.whole.calls);
     if differ {
         items.iter_mut().flatten().for_each(Item::reduce_to_one_repetition);

@@ -123,7 +123,10 @@ fn the_headline_tells_speed_from_calls_and_from_outliers() {
     };
     assert!(headline(&[1000; 5]).starts_with("0.500× the baseline's time, measured once, mostly through fewer calls;"));
     let cold_start = [11_000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000];
-    assert!(headline(&cold_start).starts_with("2.00× the baseline's time, measured once, which only repeats could confirm;"));
+    assert!(
+        headline(&cold_start)
+            .starts_with("2.00× the baseline's time, measured once, which only repeats could confirm;")
+    );
     let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
     assert_eq!(
         offset.outcomes[0].headline,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_api::{self as api, FacetValue, FieldFacet};
 
-use crate::compare::sides::{number, plain_value};
+use crate::profile::{number, plain_value};
 
 pub type Fields = BTreeMap<String, String>;
 

@@ -14,13 +14,13 @@ use profboard_api::{
 };
 
 use self::fields::{MAX_GROUPS, Varying, natural_order};
-use crate::compare::sides::number;
+use crate::compare::Error;
 use crate::compare::table::Table;
-use crate::compare::{Error, Profile, items};
+use crate::profile::number;
 use crate::statistics::quantile;
 use crate::trends::values::{self, Values};
 use crate::trends::{Metrics, left_out, run_warnings, workloads};
-use crate::{narrow, tree};
+use crate::{Profile, narrow, tree};
 
 const NO_GROUP: &str = "none";
 const ALL_RUNS: &str = "All runs";
@@ -46,7 +46,7 @@ pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> R
 
 fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|run| has(&run.profile)).collect::<Vec<_>>();
-    let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
+    let (with_kernels, with_regions) = (having(Profile::has_kernels), having(Profile::has_host_regions));
     let has_ranges = !having(|profile| tree::has_ranges(&profile.run, &profile.summary)).is_empty();
     let possible =
         [(Subject::Kernels, !with_kernels.is_empty()), (Subject::Regions, has_ranges || !with_regions.is_empty())];

@@ -5,9 +5,9 @@ use profboard_api::format::quoted;
 use profboard_api::{BenchmarkStatus, Finding, FindingKind};
 use profboard_model::SkipList;
 
-use crate::benchmarks::lineup::{Lined, Own, line_up};
-use crate::benchmarks::{places, status};
-use crate::compare::Profile;
+use crate::Profile;
+use crate::benchmarks::places;
+use crate::lineup::{Lined, Own, line_up, status};
 
 /// A finding for each implementation of the baseline, or one for a mode that is gone whole. None for other runs.
 pub fn coverage(base: &[&Profile], candidate: &[&Profile], skipped: &SkipList) -> Vec<Finding> {

@@ -5,9 +5,10 @@ use profboard_api::{ComparedRow, Comparison, Diagnostic, Finding, FindingKind, S
 
 use super::budget::RowLimits;
 use super::{Budget, TOTAL};
+use crate::Profile;
+use crate::compare::benchmarks;
 use crate::compare::headline::LARGE;
 use crate::compare::unjudged::{self, MATERIAL};
-use crate::compare::{Profile, benchmarks};
 
 pub(super) fn finding(name: &str, message: String) -> Finding {
     Finding { kind: FindingKind::Unjudged, name: name.to_owned(), passed: false, message }

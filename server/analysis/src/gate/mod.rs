@@ -16,8 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::budget::RowLimits;
 use crate::compare::headline::slower_or_faster;
-use crate::compare::table::is_benchmark;
-use crate::compare::{self, Profile};
+use crate::{Profile, compare};
 
 const TOTAL: &str = "total";
 /// Keeps a limit of 10% from failing on 1.1 - 1.
@@ -48,7 +47,7 @@ pub fn check(
         findings.extend(doubts::of(&comparison, sides, budget));
     }
     let is_regions = comparison.subject == Subject::Regions;
-    let are_benchmarks = is_regions && sides.iter().flatten().all(|profile| is_benchmark(profile));
+    let are_benchmarks = is_regions && sides.iter().flatten().all(|profile| profile.is_suite());
     let as_run = are_benchmarks.then(|| compare::as_run(sides, query)).transpose()?;
     let mut limits = Limits {
         findings: &mut findings,

@@ -18,11 +18,10 @@ use profboard_model::{
 use rustc_hash::FxHashMap;
 pub use work::Work;
 
-use crate::compare::Profile;
 use crate::devices::{self, Devices};
 use crate::metrics::{Catalogue, Family, Samples, Selection, is_same_kind};
 use crate::statistics::{known_sum, merged};
-use crate::views;
+use crate::{Profile, views};
 
 pub struct Source<'a> {
     /// [Completed](Devices::complete) from `devices`.

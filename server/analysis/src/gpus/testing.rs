@@ -8,9 +8,8 @@ use profboard_model::{
 };
 
 use super::{Source, Studied, study};
-use crate::Summarizer;
-use crate::compare::Profile;
 use crate::devices::Devices;
+use crate::{Profile, Summarizer};
 
 /// The cycles of all of an MI210's compute units in a nanosecond.
 const CU_CYCLES_PER_NS: f64 = 104.0 * 1.7;

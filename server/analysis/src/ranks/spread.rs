@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use profboard_api::{BalanceRow, RowName};
 use profboard_model::{DeviceId, Ranks, Region, Run, Scope, Summary};
 
-use crate::compare::items::PATH_SEPARATOR;
 use crate::kinds::{Kind, kind_of};
 use crate::names;
+use crate::names::PATH_SEPARATOR;
 use crate::narrow;
 use crate::statistics::known_sum;
 use crate::tree::OUTSIDE;

@@ -8,7 +8,7 @@ use profboard_model::{Counter, CounterTotal, Region, RegionAttribute, RegionTime
 use super::shape::{self, Node, Shape};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Column<'a> {
+pub(crate) enum Column<'a> {
     Host,
     Gpu,
     /// Stands for all instances of the counter.
@@ -17,7 +17,7 @@ pub(super) enum Column<'a> {
 }
 
 /// Unknown only if every part is: a rank that lacks a value did none of the work.
-pub(super) fn sum(parts: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+pub(crate) fn sum(parts: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
     parts.into_iter().flatten().reduce(|a, b| a + b)
 }
 

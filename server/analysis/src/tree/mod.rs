@@ -1,16 +1,14 @@
-//! Call trees: of one run, and of two set against each other. `docs/call-trees.md` explains what they show.
+//! Call trees of one run. `docs/call-trees.md` explains what they show.
 
-mod columns;
-mod difference;
+pub(crate) mod columns;
 mod nesting;
 mod series;
-mod shape;
+pub(crate) mod shape;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-pub use difference::difference;
 use indexmap::IndexMap;
 pub use nesting::{Nesting, Placing, Ranges, has_ranges};
 use profboard_api::{Amount, CallTree, NodeKind, TreeMetric, TreeNode, TreeQuery, format};
@@ -180,7 +178,7 @@ impl<'a> Table<'a> {
 }
 
 /// Nodes and their depths, each before those below it. Parents have lower indices than their children.
-fn largest_first(
+pub(crate) fn largest_first(
     count: usize,
     children: &dyn Fn(Option<usize>) -> Vec<usize>,
     size: &dyn Fn(usize) -> [f64; 2],

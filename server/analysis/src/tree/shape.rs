@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 pub const OUTSIDE: &str = "(outside every region)";
 
 #[derive(Default)]
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     pub name: &'a str,
     pub kind: NodeKind,
     pub parent: Option<usize>,
@@ -23,7 +23,7 @@ pub(super) struct Node<'a> {
 }
 
 /// A parent comes before its children.
-pub(super) struct Shape<'a> {
+pub(crate) struct Shape<'a> {
     nodes: IndexMap<(Option<usize>, NodeKind, &'a str), Node<'a>, FxBuildHasher>,
     /// What sums over regions are divided by.
     pub ranks: f64,

@@ -5,7 +5,7 @@ use profboard_model::{
 use proptest::prelude::*;
 
 use super::*;
-use crate::compare::Profile;
+use crate::Profile;
 use crate::compare::tests::tree as profile;
 use crate::narrow::Part;
 
@@ -180,7 +180,7 @@ fn speedups(difference: &TreeDifference) -> Vec<(u32, &str, Option<f64>)> {
 fn trees_with_other_roots_line_up() {
     let base = profile("a", &[("old", 100), ("old/solve", 80), ("old/gone", 10)]);
     let candidate = profile("b", &[("new", 50), ("new/solve", 20), ("new/solve/added", 5)]);
-    let difference = difference(&[vec![&base], vec![&candidate]], &Default::default()).unwrap();
+    let difference = crate::compare::tree_difference(&[vec![&base], vec![&candidate]], &Default::default()).unwrap();
     let expected = [(0, "old → new", Some(2.0)), (1, "solve", Some(4.0)), (2, "added", None), (1, "gone", None)];
     assert_eq!(speedups(&difference), expected);
     assert_eq!(difference.nodes[3].inclusive.change_ns, Some(-10.0));
@@ -191,7 +191,7 @@ fn trees_with_other_roots_line_up() {
 fn benchmarks_compare_per_repetition_and_groups_add_only_the_shared_ones() {
     let base = suite("a", &[("Seq/Stream/Stream_ADD/default", 8000), ("Seq/Stream/Stream_DOT/default", 900)], 10.0);
     let candidate = suite("b", &[("RAJAPerf/Stream/Stream_ADD", 10_000)], 100.0);
-    let difference = difference(&[vec![&base], vec![&candidate]], &Default::default()).unwrap();
+    let difference = crate::compare::tree_difference(&[vec![&base], vec![&candidate]], &Default::default()).unwrap();
     let expected = [
         (0, "All benchmarks", Some(8.0)),
         (1, "Stream", Some(8.0)),

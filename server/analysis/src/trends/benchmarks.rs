@@ -7,14 +7,12 @@ use profboard_api::{Comparison, RowName, StepCause, TrendQuery, Verdict, format}
 use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
 
 use super::values::Values;
-use crate::benchmarks::are_on_one_gpu;
-use crate::benchmarks::lineup::line_up;
-use crate::benchmarks::metric::describe;
-use crate::compare::Profile;
 use crate::compare::benchmarks::{Measured, measured};
-use crate::compare::items::PATH_SEPARATOR;
-use crate::names;
+use crate::lineup::{describe, line_up};
+use crate::names::PATH_SEPARATOR;
+use crate::profile::are_on_one_gpu;
 use crate::statistics::geometric_mean;
+use crate::{Profile, names};
 
 pub(super) fn metric_names(runs: &[&Profile]) -> Vec<String> {
     let cells = runs.iter().flat_map(|profile| &profile.run.benchmarks).flat_map(|benchmark| &benchmark.cells);

@@ -8,10 +8,11 @@ use profboard_api::{
 };
 
 use super::values::Values;
+use crate::Profile;
 use crate::compare::headline::slower_or_faster;
 use crate::compare::table::{Row, Table};
 use crate::compare::verdict::centre_and_sigma;
-use crate::compare::{self, Error, Profile};
+use crate::compare::{self, Error};
 use crate::statistics::median;
 
 /// How many runs on each side of a step its comparison takes.
@@ -77,7 +78,7 @@ pub(super) fn explain(
         String::new()
     };
     let names: Vec<String> = causes.iter().take(2).map(|cause| format::quoted(&cause.name.short_name)).collect();
-    let why = if !compare::same_gpus(&sides[0], &sides[1]) {
+    let why = if !crate::profile::same_gpus(&sides[0], &sides[1]) {
         ", when the GPU changed".to_owned()
     } else if names.is_empty() || values.keys.as_ref().is_some_and(|keys| keys.len() == 1) {
         String::new()

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
 
-use crate::compare::Profile;
-use crate::compare::sides::{number, plain_value};
+use crate::Profile;
+use crate::profile::{number, plain_value};
 
 pub(super) const DATE: &str = "date";
 pub(super) const ARCH: &str = "arch";

@@ -20,9 +20,9 @@ pub use workloads::{Workload, same_work, workload};
 
 use self::fields::Axis;
 use self::values::Values;
-use crate::compare::benchmarks::has_benchmarks;
+use crate::Profile;
+use crate::compare::Error;
 use crate::compare::table::Table;
-use crate::compare::{Error, Profile, items};
 
 const UNKNOWN_LINE: &str = "unknown";
 
@@ -37,8 +37,8 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
 
 fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|profile| has(profile)).collect::<Vec<_>>();
-    let (with_kernels, with_regions) = (having(items::has_kernels), having(items::has_host_regions));
-    let with_benchmarks = having(has_benchmarks);
+    let (with_kernels, with_regions) = (having(Profile::has_kernels), having(Profile::has_host_regions));
+    let with_benchmarks = having(Profile::has_benchmarks);
     let subjects =
         [(Subject::Kernels, &with_kernels), (Subject::Regions, &with_regions), (Subject::Benchmarks, &with_benchmarks)];
     let subjects = subjects.iter().filter(|(_, runs)| !runs.is_empty()).map(|(subject, _)| *subject).collect();

@@ -8,11 +8,10 @@ use profboard_model::{CounterSummary, KernelId};
 use rustc_hash::FxHashSet;
 
 use super::fields;
-use crate::compare::Profile;
-use crate::compare::benchmarks::has_benchmarks;
-use crate::compare::items::PATH_SEPARATOR;
-use crate::compare::sides::number;
-use crate::compare::table::{Row, Table, is_benchmark};
+use crate::Profile;
+use crate::compare::table::{Row, Table};
+use crate::names::PATH_SEPARATOR;
+use crate::profile::number;
 use crate::statistics::known_sum;
 
 const MAX_ROW_CHOICES: usize = 500;
@@ -60,7 +59,7 @@ impl Values {
         let covered: Vec<&Row> = match row {
             Some(row) => table.rows.iter().filter(|other| covers(table, row, other)).collect(),
             None if query.row.is_some() => Vec::new(),
-            None if table.subject == Subject::Regions && runs.iter().all(|profile| is_benchmark(profile)) => {
+            None if table.subject == Subject::Regions && runs.iter().all(|profile| profile.is_suite()) => {
                 table.rows.iter().filter(|row| row.entries.iter().all(Option::is_some)).collect()
             }
             None => table.rows.iter().collect(),
@@ -145,7 +144,7 @@ pub(crate) fn ranked_rows(table: &Table) -> Vec<RowName> {
 
 /// The metadata that varies and is all numbers, then counters and derived metrics.
 pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
-    if runs.iter().all(|profile| has_benchmarks(profile)) {
+    if runs.iter().all(|profile| profile.has_benchmarks()) {
         return super::benchmarks::metric_names(runs);
     }
     let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();

@@ -6,9 +6,8 @@ use profboard_api::{ALL_WORKLOADS, TrendQuery, TrendWorkload, format};
 use rustc_hash::FxHashSet;
 
 use super::fields;
-use crate::compare::Profile;
-use crate::compare::fairness::CONDITIONS;
-use crate::compare::sides::plain_value;
+use crate::Profile;
+use crate::profile::{CONDITIONS, plain_value};
 
 /// Runs are of one program when this part of their kernel or region names is shared.
 const SHARED_FROM: f64 = 1.0 / 3.0;

@@ -1,13 +1,11 @@
 //! A run and its summary as the API's rows. Pages, the terminal and reports all start from these.
 
 mod kernel;
-mod overview;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use kernel::{counter_sequence, counter_values, dispatch_page, find_kernel, kernel_detail, shape_label};
-pub use overview::overview;
 use profboard_api as api;
 use profboard_model::{CounterSummary, Device, DeviceId, KernelId, Process, Run, Scope, SpanKind, Stats, Summary};
 

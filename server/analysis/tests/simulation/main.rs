@@ -2,7 +2,7 @@
 
 mod workload;
 
-use profboard_analysis::compare::Profile;
+use profboard_analysis::Profile;
 use profboard_analysis::trends::{Metrics, Reading, trend};
 use profboard_api::TrendQuery;
 use profboard_model::KernelId;

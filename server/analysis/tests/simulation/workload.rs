@@ -1,7 +1,8 @@
 //! Synthetic runs with the noise that real ones have: drift between runs, correlated dispatches, and spikes.
 
 use fastrand::Rng;
-use profboard_analysis::compare::{Profile, compare};
+use profboard_analysis::Profile;
+use profboard_analysis::compare::compare;
 use profboard_analysis::statistics::duration_stats;
 use profboard_api::{CompareQuery, Comparison, Verdict};
 use profboard_model::{Kernel, KernelId, KernelSummary, Scope};

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use profboard_analysis::compare::{self, Profile};
-use profboard_analysis::views;
+use profboard_analysis::{Profile, compare, views};
 use profboard_api::{self as api, format};
 
 use super::load::Workload;

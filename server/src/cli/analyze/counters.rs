@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use profboard_analysis::compare::Profile;
 use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Source, Studied};
 use profboard_analysis::metrics::{self, Catalogue, Family, Samples, Selection};
-use profboard_analysis::{findings, roofline};
+use profboard_analysis::{Profile, findings, roofline};
 use profboard_api::format::{self, or_unknown};
 use profboard_api::{self as api, Norm};
 use profboard_model::{Arch, Summary};

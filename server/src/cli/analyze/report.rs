@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use profboard_analysis::overview::overview;
 use profboard_analysis::{benchmarks, names, views};
 use profboard_api::{self as api, format};
 use profboard_model::{DeviceId, Dispatch, Scope, fact};
@@ -59,7 +60,7 @@ pub fn workload(workload: &Workload, layout: Layout, counted: [String; 3]) -> St
 }
 
 fn heading(workload: &Workload) -> String {
-    let overview = views::overview(&workload.run, &workload.summary);
+    let overview = overview(&workload.run, &workload.summary);
     let mut lines = vec![format!("{} ({})", workload.name, workload.format)];
     lines.extend(overview.devices.iter().map(device));
     lines.push(format!("{}{}", if workload.is_narrowed { "In the selection: " } else { "" }, overview.headline));

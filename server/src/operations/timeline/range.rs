@@ -1,8 +1,7 @@
 //! What happened in a range of a timeline.
 
-use profboard_analysis::compare::Profile;
 use profboard_analysis::timeline::{self as analysis, RangeDurations, RangeFilter};
-use profboard_analysis::views;
+use profboard_analysis::{Profile, views};
 use profboard_api::timeline::{self as api, TimeRange};
 use profboard_model::Run;
 use profboard_model::timeline::Timeline;

@@ -12,19 +12,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::items::{Item, Size};
 use super::table::Table;
-use super::{Error, Profile, run_ranges};
+use super::{Error, run_ranges};
 use crate::groups::{self, Member};
 use crate::kinds::Kind;
-use crate::names;
 use crate::statistics::share;
+use crate::{Profile, names};
 
 /// With more of the time than this outside operators, they are not the first thing to show.
 const MOSTLY: f64 = 0.5;
 const VENDOR_LIBRARIES: [&str; 4] = ["cudnn", "miopen", "cublas", "hipblas"];
-
-pub(super) fn has_operators(profile: &Profile) -> bool {
-    profile.summary.operators.iter().any(|row| row.operator.is_some())
-}
 
 /// The query with operators as its subject, if it names none and the runs are from both vendors' GPUs.
 pub fn across_vendors(sides: &[Vec<&Profile>], query: &CompareQuery) -> CompareQuery {

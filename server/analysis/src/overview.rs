@@ -7,11 +7,11 @@ use profboard_api::{self as api, format};
 use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary, direction};
 
 use crate::statistics::{known_sum, share};
-use crate::{narrow, ranks, tree};
+use crate::{narrow, ranks, tree, views};
 
 pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
     let hosts = run.processes.iter().filter_map(|process| process.host.clone());
-    let copies = super::copies(summary);
+    let copies = views::copies(summary);
     let operators = summary.operators.iter().filter_map(|row| Some(&run.operators[row.operator?.index()].name));
     api::Overview {
         headline: headline(run, summary),
@@ -59,7 +59,7 @@ fn device(run: &Run, summary: &Summary, id: DeviceId) -> api::Device {
         summary.kernels.iter().filter(|row| row.scope == Scope::Device(id)).map(|row| row.stats).collect();
     api::Device {
         index: id.0,
-        label: super::device_label(run, id),
+        label: views::device_label(run, id),
         arch: device.arch.as_ref().map(ToString::to_string),
         product: device.product.clone(),
         facts: device.facts.clone(),
@@ -83,7 +83,7 @@ fn headline(run: &Run, summary: &Summary) -> String {
     if !run.benchmarks.is_empty() {
         return crate::benchmarks::run_headline(run);
     }
-    let kernels = super::kernels(run, summary);
+    let kernels = views::kernels(run, summary);
     let Some(top) = kernels.first() else { return region_headline(run) };
     let count = format::counted(kernels.len() as u64, "kernel");
     match (summary.kernel_time_ns, top.share) {

@@ -1,8 +1,15 @@
 //! The benchmarks of several runs, lined up by operator and mode.
 
+use std::collections::BTreeSet;
+
 use indexmap::{IndexMap, IndexSet};
+use profboard_api::format::quoted;
+use profboard_api::{BenchmarkMetric, BenchmarkStatus};
+use profboard_model::benchmark_metric::{ACCURACY, GBPS, LATENCY, SPEEDUP, TFLOPS, WALLTIME};
 use profboard_model::{Benchmark, BenchmarkCell, Run, benchmark_metric};
 use rustc_hash::FxHashMap;
+
+use crate::Profile;
 
 /// One operator in one mode, over all runs.
 pub(crate) struct Lined<'a> {
@@ -55,8 +62,7 @@ impl<'a> Own<'a> {
             let mut cells = self.by_input.get(cell.input.as_str()).into_iter().flat_map(IndexMap::values);
             cells.any(|other| other.value(metric).is_some())
         };
-        cell.value(metric)
-            .or_else(|| (metric == benchmark_metric::SPEEDUP && is_baseline && others_have()).then_some(1.0))
+        cell.value(metric).or_else(|| (metric == SPEEDUP && is_baseline && others_have()).then_some(1.0))
     }
 
     pub fn best(&self, input: &str, metric: &str, is_higher_better: bool) -> Option<Best<'a>> {
@@ -78,7 +84,7 @@ impl Lined<'_> {
     pub fn speed_metric(&self, is_one_gpu: bool) -> Option<&'static str> {
         let timed = |own: &&Own| benchmark_metric::OF_SPEED.iter().any(|metric| own.has(metric));
         let timed: Vec<&Own> = self.runs.iter().flatten().filter(timed).collect();
-        let is_fair = |metric: &&str| *metric != benchmark_metric::SPEEDUP || is_one_gpu || timed.len() == 1;
+        let is_fair = |metric: &&str| *metric != SPEEDUP || is_one_gpu || timed.len() == 1;
         let mut metrics = benchmark_metric::OF_SPEED.into_iter().filter(is_fair);
         metrics.find(|metric| !timed.is_empty() && timed.iter().all(|own| own.has(metric)))
     }
@@ -139,4 +145,61 @@ pub(crate) fn size(input: &str) -> Option<f64> {
     let factors = |word: &str| word.split('x').map(|part| part.parse::<u64>().ok()).collect::<Option<Vec<_>>>();
     let numbers = words.filter_map(factors).flatten().filter(|number| *number > 0);
     numbers.map(|number| number as f64).reduce(|product, number| product * number).filter(|size| size.is_finite())
+}
+
+pub(crate) fn status(cell: &BenchmarkCell) -> BenchmarkStatus {
+    match cell.failure {
+        Some(_) => BenchmarkStatus::Failed,
+        None if cell.is_wrong() => BenchmarkStatus::Wrong,
+        None => BenchmarkStatus::Ok,
+    }
+}
+
+/// What a metric measures, and which way is better.
+pub fn describe(name: &str) -> BenchmarkMetric {
+    let (title, unit, is_higher_better) = match name {
+        LATENCY => ("Latency", Some("ms"), Some(false)),
+        WALLTIME => ("Wall time", Some("ms"), Some(false)),
+        TFLOPS => ("Compute rate", Some("TFLOP/s"), Some(true)),
+        GBPS => ("Bandwidth", Some("GB/s"), Some(true)),
+        SPEEDUP => ("Speed-up", Some("×"), Some(true)),
+        ACCURACY => ("Accuracy", None, None),
+        "compile_time" | "cuda_time" | "gpu_peak_mem" | "cpu_peak_mem" => (name, None, Some(false)),
+        _ => (name, None, None),
+    };
+    BenchmarkMetric { name: name.to_owned(), title: title.to_owned(), unit: unit.map(str::to_owned), is_higher_better }
+}
+
+/// A figure that is in proportion to time, from a value of a metric of speed.
+pub(crate) fn as_time(metric: &str, value: f64) -> f64 {
+    if [LATENCY, WALLTIME].contains(&metric) { value } else { 1.0 / value }
+}
+
+/// What was assumed to set these runs beside each other.
+pub(crate) fn caveats(runs: &[&Profile], lined: &[Lined]) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for benchmark in lined {
+        let own = || benchmark.runs.iter().flatten().map(|run| run.benchmark);
+        if let Some(other) = own().find(|own| own.operator != benchmark.operator) {
+            caveats.push(format!(
+                "{} and {} are taken to be one operator: the files do not name it, and the implementations agree.",
+                quoted(benchmark.operator),
+                quoted(&other.operator)
+            ));
+        }
+        if own().any(|own| own.mode.is_none()) && own().any(|own| own.mode.is_some()) {
+            caveats.push("Where the files do not record the mode, it is taken to be forward.".to_owned());
+        }
+    }
+    let recorded = |key: &str| BTreeSet::from_iter(runs.iter().map(|profile| profile.run.metadata.get(key)));
+    for key in ["precision", "timing"] {
+        let values: Vec<&str> = recorded(key).into_iter().flatten().map(String::as_str).collect();
+        caveats.extend((values.len() > 1).then(|| format!("The runs differ in {key} ({}).", values.join("; "))));
+    }
+    if runs.len() > 1 && recorded("precision").contains(&None) {
+        caveats.push(
+            "The files record neither precision nor timing method; these are taken to be the same in every run.".into(),
+        );
+    }
+    caveats.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

@@ -8,13 +8,13 @@ use profboard_api::{
 use profboard_model::Region;
 use rustc_hash::FxHashMap;
 
-use super::columns::{Column, sum};
-use super::shape::{OUTSIDE, Shape};
-use crate::compare::items::{self, PATH_SEPARATOR};
-use crate::compare::table::is_benchmark;
-use crate::compare::{Error, Profile, compare};
-use crate::names;
+use super::{Error, compare, items};
+use crate::Profile;
+use crate::names::{self, PATH_SEPARATOR};
 use crate::statistics::geometric_mean;
+use crate::tree::columns::{Column, sum};
+use crate::tree::largest_first;
+use crate::tree::shape::{OUTSIDE, Shape};
 
 const ALL_BENCHMARKS: &str = "All benchmarks";
 
@@ -34,9 +34,9 @@ struct Node {
 }
 
 /// `sides` are the baseline and one candidate.
-pub fn difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Result<TreeDifference, Error> {
+pub fn tree_difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Result<TreeDifference, Error> {
     let all = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
-    let are_benchmarks = all(is_benchmark);
+    let are_benchmarks = all(Profile::is_suite);
     let mut query = CompareQuery { by: Some(Subject::Regions), ..asked.clone() };
     let mut notes = Vec::new();
     if are_benchmarks {
@@ -46,7 +46,7 @@ pub fn difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Result<Tr
         notes.push("The tree is whole, since a region's time includes those that are hidden below it.".to_owned());
     }
     let comparison = compare(sides, &query)?;
-    let column = if query.gpu_time || !all(items::has_host_regions) { Column::Gpu } else { Column::Host };
+    let column = if query.gpu_time || !all(Profile::has_host_regions) { Column::Gpu } else { Column::Host };
     let nodes = if are_benchmarks { benchmarks(&comparison, sides) } else { regions(&comparison, sides, column) };
     // The comparison reduces benchmarks to one repetition where the sides repeat them unequally often.
     let is_reduced = are_benchmarks && comparison.rows.iter().all(|row| own_times(row) == repetition_times(row));
@@ -176,7 +176,7 @@ fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
     let mut children: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
     nodes.iter().enumerate().for_each(|(at, node)| children.entry(node.parent).or_default().push(at));
     let size = |at: usize| [nodes[at].inclusive.into_iter().flatten().fold(0.0, f64::max), 0.0];
-    let order = super::largest_first(nodes.len(), &|at| children.get(&at).cloned().unwrap_or_default(), &size);
+    let order = largest_first(nodes.len(), &|at| children.get(&at).cloned().unwrap_or_default(), &size);
     let mut keys = vec![String::new(); nodes.len()];
     let row = |(at, depth): (usize, u32)| {
         let node = &nodes[at];
