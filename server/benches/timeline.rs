@@ -43,7 +43,7 @@ fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
     let (mut dataset, (summarizer, events)) = sinks;
     let mut writer = dataset.timeline()?;
     let built = events
-        .finish(&run, &mut |id, node| writer.node(PackedNode::new(id, node.clone())?))?
+        .finish(&run, &mut |id, node| writer.node(PackedNode::new(id, node.clone())))?
         .context("the run has no timeline")?;
     writer.finish(&built.timeline, built.names)?;
     let summary = summarizer.finish(&run);

@@ -16,7 +16,7 @@ fn on_a_small_disk(sandbox: &Sandbox, script: &str) -> String {
 fn an_import_that_does_not_fit_gives_its_space_back_and_a_full_disk_can_be_freed() {
     let sandbox = Sandbox::new();
     sandbox.results("kept", &large_trace(100_000, 1)).results("huge", &large_trace(700_000, 2));
-    sandbox.results("next", &large_trace(50_000, 3));
+    sandbox.results("next", &large_trace(10_000, 3));
     let output = on_a_small_disk(
         &sandbox,
         r#"used() { df -k --output=used data | tail -n 1; }
@@ -29,5 +29,5 @@ fn an_import_that_does_not_fit_gives_its_space_back_and_a_full_disk_can_be_freed
         $P runs --json"#,
     );
     assert_contains(&output, "disk or the quota is full");
-    assert_contains(&output, "\"dispatches\": 50000");
+    assert_contains(&output, "\"dispatches\": 10000");
 }

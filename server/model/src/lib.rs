@@ -14,6 +14,7 @@ mod event;
 mod id;
 mod kernel;
 mod operator;
+mod pipeline;
 mod region;
 mod run;
 mod secrets;
@@ -34,6 +35,7 @@ pub use event::{Dispatch, Lane, Launch, Resources, Shape, Span, SpanKind, direct
 pub use id::{CounterId, DeviceId, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, OperatorId, ProcessId};
 pub use kernel::{Kernel, clean_kernel_name};
 pub use operator::{Operator, OperatorSummary, Origin};
+pub use pipeline::in_order;
 pub use region::{LoopSeries, Region, RegionAttribute, RegionTime};
 pub use run::{Ceilings, Ranks, Run};
 pub use secrets::mask_secrets;

@@ -100,6 +100,7 @@ struct Cli {
 
 pub fn main() -> ExitCode {
     survive_file_size_limit();
+    limit_threads();
     let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
     cli.command.run(&cli.data).unwrap_or_else(|error| {
         output::note(&format!("error: {}", output::clean(&format!("{error:#}"))));
@@ -124,6 +125,13 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
         args.insert(args.len().min(1), "serve".into());
     }
     args
+}
+
+/// Each thread holds some batches, so few of them bound memory on a login node with many cores.
+fn limit_threads() {
+    const MAX_THREADS: usize = 4;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS)).build_global();
 }
 
 /// Past `ulimit -f` the default is to be killed. With a handler, which tokio never removes, the write fails instead.

@@ -57,7 +57,14 @@ impl DataFolder {
 }
 
 pub fn upgraded(store: Store) -> Result<Store> {
-    let damaged = upgrade::upgrade(&store).context("the runs of an earlier version cannot be upgraded")?;
+    let outdated = store.outdated_runs()?;
+    if !outdated.is_empty() {
+        output::note(&format!(
+            "Upgrading {} of an earlier version.",
+            api::format::counted(outdated.len() as u64, "run")
+        ));
+    }
+    let damaged = upgrade::upgrade(&store, &outdated).context("the runs of an earlier version cannot be upgraded")?;
     damaged.iter().for_each(|damage| output::note(&format!("warning: {damage}")));
     Ok(store)
 }

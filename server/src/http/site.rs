@@ -41,7 +41,7 @@ pub fn respond(path: &str, prefix: &str, preview: Option<&Preview>, request_head
 
 fn page(prefix: &str, preview: Option<&Preview>) -> Response {
     let shell = Public::get("index.html").map(|file| file.data).unwrap_or_default();
-    let base = format!("{}/", prefix.trim_end_matches('/')).replace('&', "&amp;").replace('"', "&quot;");
+    let base = escape(&format!("{}/", prefix.trim_end_matches('/')));
     let html =
         String::from_utf8_lossy(&shell).replace("{assets}", &format!("assets/{}", version())).replace("{base}", &base);
     let html = html.replacen("</head>", &format!("{}</head>", preview.map(open_graph).unwrap_or_default()), 1);

@@ -4,15 +4,12 @@ use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::sync_channel;
-use std::thread;
-use std::time::Duration;
 
 use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, Summary, WORTH_A_THREAD_BYTES, joined, worker_threads};
+use profboard_model::{Run, Summary, in_order};
 use profboard_store::{DatasetWriter, RunEdit, Scratch, Store};
 
 use super::publisher::{Publisher, ReadRun};
@@ -58,8 +55,8 @@ pub struct Import {
     progress: Arc<Progress>,
 }
 
-/// How long runs that are ready wait for the next, to be published with it.
-const GROUP_WAIT: Duration = Duration::from_millis(20);
+/// Runs that are ready do not wait for one of this size, to be published with it.
+const SLOW_RUN_BYTES: u64 = 4 << 20;
 
 impl Import {
     pub fn begin(store: &Store, limits: Limits) -> Result<Self> {
@@ -114,33 +111,24 @@ impl Import {
     /// Reads several runs at once and publishes them in the plan's order, for as long as `is_still_valid`.
     pub fn publish(&self, mut plan: Plan, options: &Options, is_still_valid: impl Fn() -> bool) -> api::ImportReport {
         let planned = take(&mut plan.runs);
-        let readers = worker_threads().min(planned.len());
         let mut publisher = Publisher::new(&self.store, options, planned.len(), plan);
-        thread::scope(|scope| {
-            let start_reader = |first: usize| {
-                let (sender, receiver) = sync_channel(1);
-                let mut share = planned.iter().skip(first).step_by(readers);
-                scope.spawn(move || {
-                    share.all(|run| !self.progress.is_cancelled() && sender.send(self.read(run)).is_ok())
-                });
-                receiver
-            };
-            let receivers: Vec<_> = (0..readers).map(start_reader).collect();
-            for (run, receiver) in planned.iter().zip(receivers.iter().cycle()) {
-                let read = receiver.recv_timeout(GROUP_WAIT).or_else(|_| {
-                    publisher.flush();
-                    receiver.recv()
-                });
-                match read.ok().filter(|_| !self.progress.is_cancelled()) {
-                    None => return publisher.fail(failure(run, "the import was cancelled")),
-                    Some(_) if !is_still_valid() => {
-                        return publisher.fail(failure(run, "the files changed while they were read"));
-                    }
-                    Some(Ok(read)) => publisher.add(run, read),
-                    Some(Err(failure)) => publisher.fail(failure),
-                }
+        let read = |at: usize| (at, (!self.progress.is_cancelled()).then(|| self.read(&planned[at])));
+        let publish = |(at, read): (usize, Option<_>)| {
+            let run = &planned[at];
+            match read.filter(|_| !self.progress.is_cancelled()) {
+                None => return Err(failure(run, "the import was cancelled")),
+                Some(_) if !is_still_valid() => return Err(failure(run, "the files changed while they were read")),
+                Some(Ok(read)) => publisher.add(run, read),
+                Some(Err(failure)) => publisher.fail(failure),
             }
-        });
+            if planned.get(at + 1).is_some_and(|next| next.bytes() >= SLOW_RUN_BYTES) {
+                publisher.flush();
+            }
+            Ok(())
+        };
+        if let Err(failure) = in_order(|give| (0..planned.len()).try_for_each(give), read, publish) {
+            publisher.fail(failure);
+        }
         publisher.finish()
     }
 
@@ -148,12 +136,13 @@ impl Import {
         let read = || {
             let mut sinks =
                 (self.store.begin_dataset(&self.scratch), (Summarizer::default(), TimelineBuilder::default()));
-            let (id, read) = thread::scope(|scope| {
-                let hashing = (planned.bytes() >= WORTH_A_THREAD_BYTES).then(|| scope.spawn(|| planned.id()));
-                let read = planned.read_seated(&mut sinks);
-                (hashing.map_or_else(|| planned.id(), joined), read)
+            let read = rayon::in_place_scope(|scope| {
+                // The files keep their digests, so the id below is then there at once.
+                scope.spawn(|_| drop(planned.id()));
+                planned.read_seated(&mut sinks)
             });
-            let ((run, seats), id) = read.and_then(|read| Ok((read, id?))).map_err(|error| planned.failure(error))?;
+            let ((run, seats), id) =
+                read.and_then(|read| Ok((read, planned.id()?))).map_err(|error| planned.failure(error))?;
             let (mut dataset, (summarizer, events)) = sinks;
             let finish = || -> Result<_> {
                 let summary = summarize(&mut dataset, summarizer, events, &run)?;
@@ -180,11 +169,12 @@ pub(super) fn summarize(
         return Ok(summarizer.finish(run));
     }
     let writer = dataset.timeline()?;
-    thread::scope(|scope| {
-        let written = scope.spawn(|| timeline::write(events, run, writer));
-        let summary = summarizer.finish(run);
-        joined(written).map(|()| summary)
-    })
+    let mut summary = Summary::default();
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| summary = summarizer.finish(run));
+        timeline::write(events, run, writer)
+    })?;
+    Ok(summary)
 }
 
 fn failure(planned: &PlannedRun, cause: impl ToString) -> Note {

@@ -8,10 +8,9 @@ use profboard_store::{RunReader, Store};
 use super::{Error, Result, import, narrow};
 
 /// Returns a sentence for each run that is too damaged to upgrade. It can be stopped at any point, and goes on from there.
-pub fn upgrade(store: &Store) -> Result<Vec<String>> {
-    let outdated = store.outdated_runs()?;
+pub fn upgrade(store: &Store, outdated: &[String]) -> Result<Vec<String>> {
     let mut damaged = Vec::new();
-    for id in &outdated {
+    for id in outdated {
         match upgrade_run(store, id) {
             Err(Error::Store(profboard_store::Error::Damaged(cause))) => damaged.push(format!(
                 "the run {id} is damaged ({cause}). Import its files again, or `profboard delete --purge {id}`"
@@ -30,7 +29,8 @@ fn upgrade_run(store: &Store, id: &str) -> Result<()> {
     let (record, stored) = (reader.record().clone(), reader.run_as_read()?);
     let mut run = stored.clone();
     run.settle();
-    if run == stored {
+    // Timelines of store format 6 are packed in a way that is no longer read.
+    if run == stored && !reader.has_timeline()? {
         drop(reader);
         return Ok(store.mark_current(&record)?);
     }

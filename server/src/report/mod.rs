@@ -35,18 +35,8 @@ impl ExportFormat {
 
 /// For HTML and XML, in text and in quoted attributes. XML has no way to write most control characters.
 pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            '\0'..='\u{1f}' | '\u{fffe}' | '\u{ffff}' => escaped.push(' '),
-            other => escaped.push(other),
-        }
-    }
-    escaped
+    let is_unwritable = |character| matches!(character, '\0'..='\u{1f}' | '\u{fffe}' | '\u{ffff}');
+    html_escape::encode_double_quoted_attribute(&text.replace(is_unwritable, " ")).into_owned()
 }
 
 pub fn title(comparison: &Comparison) -> String {

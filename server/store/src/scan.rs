@@ -1,17 +1,13 @@
 //! Reading chunks of events. One thread has the connection, and others decode ahead of it.
 
 use std::ops::RangeInclusive;
-use std::sync::mpsc::channel;
-use std::thread;
 
-use profboard_model::worker_threads;
+use profboard_model::in_order;
 use rusqlite::{OptionalExtension, params};
 
 use crate::chunks::events::Chunk;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{RunReader, tables};
-
-const CHUNKS_AHEAD: usize = 8;
 
 /// A chunk's first row, and its number of rows.
 pub(crate) type Rows = (usize, usize);
@@ -55,22 +51,10 @@ impl RunReader {
         if chunks.len() < 2 {
             return chunks.into_iter().try_for_each(|rows| take(decode(self.fetch_chunk(kind, rows, names)?)?));
         }
-        let stopped = || Error::damaged("a thread that decodes chunks stopped");
-        thread::scope(|scope| {
-            let start_decoder = |_| {
-                let ((send_packed, packed), (send_decoded, decoded)) = (channel(), channel());
-                scope.spawn(move || packed.into_iter().all(|chunk| send_decoded.send(decode(chunk)).is_ok()));
-                (send_packed, decoded)
-            };
-            let decoders: Vec<_> = (0..worker_threads()).map(start_decoder).collect();
-            let mut ahead = chunks.iter().zip(decoders.iter().cycle());
-            for (number, (_, decoded)) in decoders.iter().cycle().take(chunks.len()).enumerate() {
-                for (&rows, (sender, _)) in ahead.by_ref().take(if number == 0 { CHUNKS_AHEAD } else { 1 }) {
-                    sender.send(self.fetch_chunk(kind, rows, names)?).map_err(|_| stopped())?;
-                }
-                take(decoded.recv().map_err(|_| stopped())??)?;
-            }
-            Ok(())
-        })
+        in_order(
+            |give| chunks.into_iter().try_for_each(|rows| give(self.fetch_chunk(kind, rows, names)?)),
+            decode,
+            |converted| take(converted?),
+        )
     }
 }

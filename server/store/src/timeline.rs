@@ -3,7 +3,7 @@
 use profboard_model::timeline::{Event, EventKind, Head, Name, NameId, Node, NodeId, Nodes, Slice, Timeline};
 use rusqlite::{OptionalExtension, Row, params};
 
-use crate::chunks::planes::{pack, unpack};
+use crate::chunks::codec::{decode_rows, encode_rows};
 use crate::error::{Error, Result};
 use crate::tables::Destination;
 use crate::{RunReader, Store, tables};
@@ -30,7 +30,7 @@ pub struct PackedNode {
 
 impl PackedNode {
     /// Nothing in a row overlaps, so a start is kept as the gap since the end before.
-    pub fn new(id: NodeId, node: Node) -> Result<Self> {
+    pub fn new(id: NodeId, node: Node) -> Self {
         let slices = node.slices.iter().scan(node.head.start_ns, |reached, slice| {
             let (gap, length) =
                 (slice.start_ns - std::mem::replace(reached, slice.end_ns), slice.end_ns - slice.start_ns);
@@ -48,8 +48,8 @@ impl PackedNode {
             let gap = event.start_ns - std::mem::replace(reached, event.end_ns);
             Some([gap, event.end_ns - event.start_ns, event.name.into()])
         });
-        let blobs = [pack(slices)?, pack(names)?, pack(events)?];
-        Ok(Self { id, head: node.head, blobs })
+        let blobs = [encode_rows(slices), encode_rows(names), encode_rows(events)];
+        Self { id, head: node.head, blobs }
     }
 }
 
@@ -131,7 +131,7 @@ impl RunReader {
     /// The node's start, and the rows of one of its blobs.
     fn packed<const COLUMNS: usize>(&self, column: &str, node: NodeId) -> Result<(i64, Vec<[i64; COLUMNS]>)> {
         self.node(&format!("start_ns, {column}"), node, |row| {
-            Ok((row.get(0)?, unpack(row.get_ref(1)?.as_blob().map_err(Error::damaged)?)?))
+            Ok((row.get(0)?, decode_rows(row.get_ref(1)?.as_blob().map_err(Error::damaged)?)?))
         })
     }
 }

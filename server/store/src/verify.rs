@@ -1,5 +1,7 @@
 //! Reads a store from end to end. SQLite's own check does not look inside what is packed.
 
+use std::collections::HashSet;
+
 use profboard_model::timeline::{NodeId, Nodes};
 use profboard_model::{CounterId, Scope};
 
@@ -10,8 +12,11 @@ impl Store {
     /// Fails, naming the run, unless every run can be read whole.
     pub(crate) fn verify(&self) -> Result<()> {
         self.device_models::<serde_json::Value>()?;
+        let outdated = HashSet::<String>::from_iter(self.outdated_runs()?);
         for id in self.column_of::<String>("SELECT id FROM runs", [])? {
-            let outcome = self.open_run(&id).and_then(|reader| reader.ok_or_else(|| lacks("overview"))?.verify());
+            let outcome = self
+                .open_run(&id)
+                .and_then(|reader| reader.ok_or_else(|| lacks("overview"))?.verify(outdated.contains(&id)));
             outcome.map_err(|error| {
                 let cause = if let Error::Damaged(cause) = error { cause } else { error.to_string() };
                 Error::Damaged(format!(
@@ -29,13 +34,16 @@ fn lacks(part: &str) -> Error {
 }
 
 impl RunReader {
-    fn verify(&self) -> Result<()> {
+    fn verify(&self, is_outdated: bool) -> Result<()> {
         let run = self.run_with_regions()?;
         let summary = self.summary_without_counters()?;
         self.counter_summaries(None)?;
         self.scan_spans(None, |_| ())?;
         (0..run.counters.len() as u32).try_for_each(|counter| self.counter(CounterId(counter)).map(drop))?;
-        self.verify_timeline()?;
+        // The upgrade builds an outdated timeline anew, and never reads it.
+        if !is_outdated {
+            self.verify_timeline()?;
+        }
 
         // Frames of format 6 have no checksum, so the dispatches are also held to their summary.
         let (mut count, mut times) = (0, vec![0_i128; run.kernels.len()]);

@@ -1,9 +1,7 @@
 //! Divides metrics among threads, so that few counters are read by more than one.
 
-use std::thread;
-
 use profboard_api as api;
-use profboard_model::{Counters, joined, worker_threads};
+use profboard_model::Counters;
 use rustc_hash::FxHashSet;
 
 use super::formula::{CounterRef, Instances};
@@ -26,23 +24,25 @@ pub fn report_on_threads<E, C: Counters>(
     if samples.kernels().len() < SHARED_FROM_ROWS {
         return report(samples, catalogue, metrics, counters);
     }
-    let (places, open) = (shares(metrics, worker_threads()), &open);
+    let places = shares(metrics, rayon::current_num_threads());
     let shares: Vec<Vec<Metric>> =
         places.iter().map(|own| own.iter().map(|&at| metrics[at].clone()).collect()).collect();
-    thread::scope(|scope| {
-        let helpers = shares[1..].iter().map(|share| {
-            let mut samples = samples.clone();
-            scope.spawn(move || report(&mut samples, catalogue, share, &open()?).ok())
-        });
-        let helpers: Vec<_> = helpers.collect();
-        let (gpu, mut items) = report(samples, catalogue, &shares[0], counters)?;
-        for (helper, share) in helpers.into_iter().zip(&shares[1..]) {
-            items.extend(joined(helper).map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
+    let mut others = vec![None; shares.len() - 1];
+    let (gpu, mut items) = rayon::in_place_scope(|scope| {
+        for (share, done) in shares[1..].iter().zip(&mut others) {
+            let (mut samples, open) = (samples.clone(), &open);
+            scope.spawn(move |_| {
+                *done = open().and_then(|counters| report(&mut samples, catalogue, share, &counters).ok())
+            });
         }
-        let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
-        placed.sort_by_key(|(place, _)| *place);
-        Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
-    })
+        report(samples, catalogue, &shares[0], counters)
+    })?;
+    for (done, share) in others.into_iter().zip(&shares[1..]) {
+        items.extend(done.map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
+    }
+    let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
 }
 
 /// For each of at most `count` shares, the places of its metrics, rising. There is always a first.

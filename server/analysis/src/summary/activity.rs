@@ -20,13 +20,13 @@ struct PackedList {
 }
 
 impl PackedList {
-    fn new(sorted: impl ExactSizeIterator<Item = (i64, i64)>, origin: i64) -> Self {
+    fn new(sorted: impl Iterator<Item = (i64, i64)>, origin: i64) -> Self {
         let mut position = origin;
         let mut step_to = |edge: i64| {
             let edge = edge.max(position);
             edge.abs_diff(std::mem::replace(&mut position, edge))
         };
-        Self { origin, steps: PackedNumbers::new(sorted.map(|(start, end)| [step_to(start), step_to(end)])) }
+        Self { origin, steps: PackedNumbers::new(sorted.flat_map(|(start, end)| [step_to(start), step_to(end)])) }
     }
 
     fn intervals(&self) -> impl Iterator<Item = (i64, i64)> {

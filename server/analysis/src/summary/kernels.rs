@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use profboard_model::{
     Dispatch, DurationList, KernelId, KernelSummary, KernelTotal, LaneId, LaunchId, ResourceUse, Resources, Run, Scope,
-    Shape, Stats, Summary, map_on_threads,
+    Shape, Stats, Summary,
 };
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::statistics::{duration_stats, known_sum, merged};
@@ -68,19 +69,13 @@ impl DispatchLog {
 
         let (count, none) =
             (self.by_kernel.iter().map(|log| log.dispatches.len()).sum::<usize>(), KernelLog::default());
-        let of_kernel = |(kernel, totals): (u32, Vec<_>)| {
-            self.by_kernel.get(kernel as usize).unwrap_or(&none).summarize(
-                run,
-                KernelId(kernel),
-                &totals,
-                self.estimates,
-            )
+        let of_kernel = |(kernel, totals): (usize, &Vec<_>)| {
+            self.by_kernel.get(kernel).unwrap_or(&none).summarize(run, KernelId(kernel as u32), totals, self.estimates)
         };
-        let kernels = (0..).zip(totals_of);
-        let parts = if count < SHARED_FROM_DISPATCHES {
-            kernels.map(of_kernel).collect()
+        let parts: Vec<_> = if count < SHARED_FROM_DISPATCHES {
+            totals_of.iter().enumerate().map(of_kernel).collect()
         } else {
-            map_on_threads(kernels, of_kernel)
+            totals_of.par_iter().enumerate().map(of_kernel).collect()
         };
         let mut summary = Summary { listed_dispatches: count as u64, ..Summary::default() };
         for (rows, resources) in parts {

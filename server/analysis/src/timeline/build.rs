@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use profboard_model::timeline::{Event, EventKind, Name, NameId, Node, NodeId, Place, Timeline, Track};
-use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind, direction, joined};
+use profboard_model::{Batch, LaneId, Run, Sink, SinkError, SpanKind, direction};
 use rustc_hash::FxBuildHasher;
 
 use super::levels::{NodeOutput, Proportions, RowBuilder};
@@ -122,18 +122,18 @@ impl TimelineBuilder {
             && self.untimed[EventKind::Kernel as usize] + self.untimed[EventKind::Copy as usize] == 0;
         let (communication, gpus) = (timeline.communication.clone(), gpus(tracks.iter().map(|(place, _)| *place)));
         let measure = |tracks: Vec<usize>| usage::measure(&communication, tracks.clone(), events_of(&tracks), None);
-        std::thread::scope(|scope| {
-            let usage = scope.spawn(|| gpus.into_iter().map(measure).collect());
+        let mut usage = Vec::new();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| usage = gpus.into_iter().map(measure).collect());
             for (track, (place, lists)) in tracks.iter().enumerate() {
                 let lanes = Vec::from_iter(lists.iter().map(|list| list.lane).collect::<BTreeSet<_>>());
                 let events = events_of(&[track]).map(|(_, event)| event);
                 let buried = add_track(&mut timeline, *place, lanes, events, &mut output)?;
                 has_all_gpu_work &= buried == 0 || place.kind < EventKind::Kernel;
             }
-            let usage = joined(usage);
-            timeline.usage = if has_all_gpu_work { usage } else { Vec::new() };
             Ok(())
         })?;
+        timeline.usage = if has_all_gpu_work { usage } else { Vec::new() };
         Ok(Some(Built { timeline, names }))
     }
 

@@ -26,7 +26,7 @@ impl PackedEvents {
         events.sort_by_key(time_order);
         let first_ns = events.first().map_or(0, |event| event.start_ns);
         let mut previous = first_ns;
-        let rows = events.iter().map(|&Event { start_ns, end_ns, name }| {
+        let rows = events.iter().flat_map(|&Event { start_ns, end_ns, name }| {
             [(start_ns - std::mem::replace(&mut previous, start_ns)) as u64, (end_ns - start_ns) as u64, name.into()]
         });
         Self { lane, kind, first_ns, numbers: PackedNumbers::new(rows) }

@@ -5,14 +5,12 @@ mod range;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::mpsc::sync_channel;
-use std::thread;
 
 pub use event::event;
 use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
 use profboard_api::timeline as api;
 use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
-use profboard_model::{Run, joined};
+use profboard_model::{Run, in_order};
 use profboard_store::{PackedNode, RunReader, Store, TimelineWriter};
 pub use range::{filter_of, kernels, profile, range_side, split};
 
@@ -22,22 +20,15 @@ const DEFAULT_WIDTH: u32 = 1000;
 /// These two bound the size of an answer.
 const MAX_WIDTH: u32 = 8192;
 const MAX_ROWS: usize = 256;
-/// Enough for the work to go on while a commit waits for the disk.
-const PACKED_NODES_AHEAD: usize = 256;
 
 pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> Result<()> {
-    thread::scope(|scope| {
-        let ((send_node, nodes), (send_packed, packed)) = (sync_channel(16), sync_channel(PACKED_NODES_AHEAD));
-        let building =
-            scope.spawn(move || events.finish(run, &mut |id, node| send_node.send((id, node.clone())).map_err(drop)));
-        scope.spawn(move || nodes.into_iter().all(|(id, node)| send_packed.send(PackedNode::new(id, node)).is_ok()));
-        packed.into_iter().try_for_each(|node| writer.node(node?))?;
-        // Sending fails only after writing has.
-        if let Ok(Some(Built { timeline, names })) = joined(building) {
-            writer.finish(&timeline, names)?;
-        }
-        Ok(())
-    })
+    let mut built = None;
+    in_order(
+        |give| events.finish(run, &mut |id, node| give((id, node.clone()))).map(|done| built = done),
+        |(id, node)| PackedNode::new(id, node),
+        |node| writer.node(node),
+    )?;
+    Ok(built.map_or(Ok(()), |Built { timeline, names }| writer.finish(&timeline, names))?)
 }
 
 fn timeline_of(reader: &RunReader) -> Result<Timeline> {

@@ -204,6 +204,31 @@ impl Column {
     }
 }
 
+/// Several short columns of equal length as one blob: for each, its length in four bytes and its own blob.
+pub(crate) fn encode_rows<const COLUMNS: usize>(rows: impl Iterator<Item = [i64; COLUMNS]>) -> Vec<u8> {
+    let rows = Vec::from_iter(rows);
+    let mut blob = Vec::new();
+    for column in (0..COLUMNS).filter(|_| !rows.is_empty()) {
+        let encoded = encode_integers(&Vec::from_iter(rows.iter().map(|row| row[column])));
+        blob.extend((encoded.len() as u32).to_le_bytes());
+        blob.extend(encoded);
+    }
+    blob
+}
+
+pub(crate) fn decode_rows<const COLUMNS: usize>(mut blob: &[u8]) -> Result<Vec<[i64; COLUMNS]>> {
+    let mut rows = Vec::new();
+    for column in 0..if blob.is_empty() { 0 } else { COLUMNS } {
+        let (length, rest) = blob.split_first_chunk().ok_or_else(undecodable)?;
+        let (own, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(undecodable)?;
+        let values = Column::decode(own)?.values;
+        rows.resize(values.len(), [0; COLUMNS]);
+        rows.iter_mut().zip(values).for_each(|(row, value)| row[column] = value);
+        blob = rest;
+    }
+    Ok(rows)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;
@@ -247,6 +272,11 @@ mod tests {
             let mut decoded = Vec::new();
             add_floats(&encode_floats(&values), &mut decoded).unwrap();
             prop_assert!(decoded.into_iter().map(f64::to_bits).eq(values.into_iter().map(f64::to_bits)));
+        }
+
+        #[test]
+        fn rows_come_back_exactly(rows in vec([integer(), integer()], 0..50)) {
+            prop_assert_eq!(decode_rows(&encode_rows(rows.iter().copied())).unwrap(), rows);
         }
 
         #[test]

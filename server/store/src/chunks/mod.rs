@@ -2,7 +2,6 @@
 
 pub(crate) mod codec;
 pub(crate) mod events;
-pub(crate) mod planes;
 
 use std::cell::RefCell;
 
