@@ -105,7 +105,7 @@ fn reports_stand_alone_and_keep_names_as_text() {
     assert!(["<script", "<i>", "src=", "href="].iter().all(|markup| !html.contains(markup)));
     assert_contains(&markdown, "## b against \\<i\\>\\_a\\_\n");
     assert_contains(&markdown, "| `=1+1<script>x</script>\\|*` | 10.0 µs | 20.0 µs | +10.0 µs | 2.00× |");
-    assert_contains(&csv, "\n\"'=1+1<script>x</script>|*\",\"<i>_a_\",\"b\",\"slower\",10,10,10000,20000,10000,");
+    assert_contains(&csv, "\n'=1+1<script>x</script>|*,<i>_a_,b,slower,10,10,10000,20000,10000,");
 }
 
 #[test]

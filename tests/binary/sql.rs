@@ -39,7 +39,7 @@ fn views_give_single_dispatches_and_leave_deleted_runs_out() {
     let file =
         File::open(sandbox.write("query", "-- a comment\nSELECT '=1' AS a, 9007199254740993 AS b;\n").path("query"));
     let csv = Finished::of(sandbox.command(&["sql", "-", "--csv"]).stdin(file.unwrap())).stdout;
-    assert_eq!(csv, "\"a\",\"b\"\n\"'=1\",9007199254740993\n");
+    assert_eq!(csv, "a,b\n'=1,9007199254740993\n");
 }
 
 #[test]

@@ -120,3 +120,19 @@ fn replayed_counter_passes_have_no_timeline() {
     assert!(!sandbox.path("out.json").exists());
     assert_eq!(sandbox.serve(&[]).get(&format!("runs/{id}"))["has_timeline"], false);
 }
+
+#[test]
+fn samples_reach_the_timeline_sql_and_the_trace_alike() {
+    let sandbox = Sandbox::new();
+    sandbox.text(&["import", &sample("rocpd-mi300x-two-ranks"), "--name", "ranks"]);
+    let query = "SELECT count(*), max(value), min(unit) FROM samples WHERE quantity = 'power' GROUP BY device";
+    let stored = sandbox.json(&["sql", query])["rows"].clone();
+    assert_eq!([&stored[0][1], &stored[0][2]], [&json!(660.0), &json!("W")]);
+
+    let tracks = sandbox.serve(&[]).get("runs/ranks/timeline/samples")["items"].clone();
+    assert_eq!(column(&tracks, "label"), json!(["GPU 1 power", "GPU 2 power"]));
+    assert_eq!(tracks[1]["points"].as_array().unwrap().len(), stored[1][0]);
+    let trace: serde_json::Value = serde_json::from_str(&sandbox.text(&["trace", "ranks"])).unwrap();
+    let counters = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == "GPU 2 power");
+    assert_eq!(counters.count(), stored[1][0]);
+}

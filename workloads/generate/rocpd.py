@@ -16,6 +16,7 @@ from .simulate import Execution
 ENVIRONMENT = {"PATH": "/opt/rocm/bin:/usr/bin", "SECRET_TOKEN": "canary-must-never-be-stored"}
 CPU_AGENT = 0
 NODE = 1
+POWER_INTERVAL_NS = 250_000
 
 
 class Tables:
@@ -205,6 +206,17 @@ class Tables:
                 extdata="{}",
             )
 
+    def add_power(self) -> None:
+        """As rocprofiler-systems samples it. It follows how much of each interval had a kernel running."""
+        sensor = self.add("info_pmc", **self.process, agent_id=self.agent, name="device_power", units="w")
+        dispatches = self.execution.dispatches
+        for start in range(dispatches[0].start, dispatches[-1].end, POWER_INTERVAL_NS):
+            end = start + POWER_INTERVAL_NS
+            busy = sum(max(0, min(end, one.end) - max(start, one.start)) for one in dispatches) / POWER_INTERVAL_NS
+            event = self.event("amd_smi_power", 0)
+            self.add("sample", timestamp=start, event_id=event)
+            self.add("pmc_event", event_id=event, pmc_id=sensor, value=float(round(160 + 500 * min(busy, 1))))
+
     @property
     def suffix(self) -> str:
         return "_" + self.guid.replace("-", "_")
@@ -217,6 +229,8 @@ def write(folder: Path, ranks: Sequence[Execution], counter_names: Sequence[str]
         tables.add_dispatches(counter_names)
         if not counter_names:
             tables.add_host_activity()
+        if len(ranks) > 1:
+            tables.add_power()
         path = folder / execution.gpu.host / f"{execution.pid}_results.db"
         path.parent.mkdir(exist_ok=True)
         views = {f"rocpd_{table}": f"rocpd_{table}{tables.suffix}" for table in tables.rows}

@@ -175,6 +175,6 @@ mod tests {
         let figure = map([Some(4.0), None]).draw(600.0);
         let tips: Vec<_> = figure.hotspots.iter().map(|spot| (&*spot.tip.title, &*spot.tip.lines[0].1)).collect();
         assert_eq!(tips, [("gemm · A", "4.00×"), ("gemm · B", "–")]);
-        assert_eq!(map([Some(4.0), None]).csv(), "\"Speed-up\",\"A\",\"B\"\n\"gemm\",4,\n");
+        assert_eq!(map([Some(4.0), None]).csv(), "Speed-up,A,B\ngemm,4,\n");
     }
 }

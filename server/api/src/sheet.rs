@@ -1,8 +1,10 @@
 //! CSV that is safe to open in a spreadsheet.
 
-/// Rows of cells, as CSV text.
+use std::borrow::Cow;
+
+/// Rows of cells, as text that is not yet quoted.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sheet(String);
+pub struct Sheet(Vec<Vec<String>>);
 
 pub enum SheetCell<'a> {
     Text(&'a str),
@@ -10,6 +12,23 @@ pub enum SheetCell<'a> {
     Number(Option<f64>),
     /// Exact past 2^53, which timestamps exceed.
     Integer(i64),
+}
+
+impl<'a> SheetCell<'a> {
+    pub fn into_field(self) -> Cow<'a, str> {
+        match self {
+            Self::Number(number) => number.map(|number| number.to_string()).unwrap_or_default().into(),
+            Self::Integer(integer) => integer.to_string().into(),
+            // A spreadsheet would run such a cell as a formula.
+            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}").into(),
+            Self::Text(text) => text.into(),
+        }
+    }
+}
+
+/// Also quotes text with a semicolon, where some spreadsheets would start a new cell, and so perhaps a formula.
+pub fn writer<W: std::io::Write>(output: W) -> csv::Writer<W> {
+    csv::WriterBuilder::new().flexible(true).comment(Some(b';')).from_writer(output)
 }
 
 impl Sheet {
@@ -20,42 +39,25 @@ impl Sheet {
     }
 
     pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = SheetCell<'a>>) {
-        let cells = cells.into_iter().map(|cell| match cell {
-            SheetCell::Number(number) => number.map(|number| number.to_string()).unwrap_or_default(),
-            SheetCell::Integer(integer) => integer.to_string(),
-            SheetCell::Text(text) => {
-                // A spreadsheet would run such a cell as a formula.
-                let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-                format!("\"{guard}{}\"", text.replace('"', "\"\""))
-            }
-        });
-        self.0 += &(cells.collect::<Vec<_>>().join(",") + "\n");
+        self.0.push(cells.into_iter().map(|cell| cell.into_field().into_owned()).collect());
     }
 
     pub fn into_csv(self) -> String {
-        self.0
+        let mut writer = writer(Vec::new());
+        self.0.iter().try_for_each(|row| writer.write_record(row)).expect("writing to memory cannot fail");
+        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
     }
 }
 
 /// Adds columns at the end of a sheet's CSV. Each has a name, and one value for every row.
 pub fn with_constant_columns(csv: &str, columns: &[(String, String)]) -> String {
-    if columns.is_empty() {
-        return csv.to_owned();
-    }
-    let names = Sheet::with_header(columns.iter().map(|(name, _)| name.as_str())).0;
-    let values = Sheet::with_header(columns.iter().map(|(_, value)| value.as_str())).0;
-    let (mut widened, mut ending, mut is_quoted) = (String::new(), &names, false);
-    for character in csv.chars() {
-        is_quoted ^= character == '"';
-        if character == '\n' && !is_quoted {
-            widened.push(',');
-            widened.push_str(ending);
-            ending = &values;
-        } else {
-            widened.push(character);
-        }
-    }
-    widened
+    let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(csv.as_bytes());
+    let widened = reader.into_records().flatten().enumerate().map(|(line, record)| {
+        let added =
+            columns.iter().map(|(name, value)| SheetCell::Text(if line == 0 { name } else { value }).into_field());
+        record.iter().map(str::to_owned).chain(added.map(Cow::into_owned)).collect()
+    });
+    Sheet(widened.collect()).into_csv()
 }
 
 #[cfg(test)]
@@ -67,13 +69,13 @@ mod tests {
         let mut sheet = Sheet::with_header(["kernel"]);
         sheet.row([SheetCell::Text("a\"\nb")]);
         let csv = with_constant_columns(&sheet.into_csv(), &[("Filter".into(), "=mm".into())]);
-        assert_eq!(csv, "\"kernel\",\"Filter\"\n\"a\"\"\nb\",\"'=mm\"\n");
+        assert_eq!(csv, "kernel,Filter\n\"a\"\"\nb\",'=mm\n");
     }
 
     #[test]
     fn text_stays_text_and_unknown_stays_empty() {
-        let mut sheet = Sheet::with_header(["kernel", "ns"]);
+        let mut sheet = Sheet::with_header(["kernel;=1", "ns"]);
         sheet.row([SheetCell::Text("=cmd(\"a\",1)"), SheetCell::Number(None), SheetCell::Number(Some(-2.0))]);
-        assert_eq!(sheet.into_csv(), "\"kernel\",\"ns\"\n\"'=cmd(\"\"a\"\",1)\",,-2\n");
+        assert_eq!(sheet.into_csv(), "\"kernel;=1\",ns\n\"'=cmd(\"\"a\"\",1)\",,-2\n");
     }
 }

@@ -70,6 +70,18 @@ pub struct TimelineWindow {
     pub names: Vec<EventName>,
 }
 
+/// `GET /runs/{id}/timeline/samples` lists a page of these, for a [`WindowQuery`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct SampledTrack {
+    /// Such as `power`.
+    pub quantity: String,
+    pub label: String,
+    pub unit: String,
+    /// Times and values, in time order: at most the lowest and the highest of each pixel.
+    pub points: Vec<(i64, f64)>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct TimelineRow {

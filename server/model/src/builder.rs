@@ -9,8 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
     Batch, Counter, CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, Kernel, KernelId, LabelId,
-    Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sink, SinkError, Span,
-    clean_kernel_name,
+    Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sample, Sink, SinkError,
+    Span, clean_kernel_name,
 };
 
 /// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
@@ -38,6 +38,7 @@ pub struct RunBuilder<'sink> {
     dispatch_count: u32,
     dispatches: Vec<Dispatch>,
     spans: Vec<Span>,
+    samples: Vec<Sample>,
     counter_columns: Vec<CounterColumn>,
     counter_values: usize,
 }
@@ -65,6 +66,7 @@ impl<'sink> RunBuilder<'sink> {
             dispatch_count: 0,
             dispatches: Vec::new(),
             spans: Vec::new(),
+            samples: Vec::new(),
             counter_columns: Vec::new(),
             counter_values: 0,
         }
@@ -202,6 +204,12 @@ impl<'sink> RunBuilder<'sink> {
         if self.counter_values >= self.sink.counter_values_per_batch() { self.flush_counters() } else { Ok(()) }
     }
 
+    /// A value that is not a finite number is unknown, and left out.
+    pub fn sample(&mut self, sample: Sample) -> Result<(), SinkError> {
+        self.samples.extend(sample.value.is_finite().then_some(sample));
+        if self.samples.len() >= EVENTS_PER_BATCH { self.flush_samples() } else { Ok(()) }
+    }
+
     pub fn span(&mut self, span: Span) -> Result<(), SinkError> {
         self.spans.push(span);
         if self.spans.len() >= EVENTS_PER_BATCH { self.flush_spans() } else { Ok(()) }
@@ -223,6 +231,7 @@ impl<'sink> RunBuilder<'sink> {
     pub fn finish(mut self) -> Result<Run, SinkError> {
         self.flush_counters()?;
         self.flush_spans()?;
+        self.flush_samples()?;
         for ((file, cause), count) in take(&mut self.bad_rows) {
             let rows = if count == 1 { "row was" } else { "rows were" };
             self.warn(format!("{file}: {count} {rows} left out: {cause}."));
@@ -251,6 +260,10 @@ impl<'sink> RunBuilder<'sink> {
 
     fn flush_spans(&mut self) -> Result<(), SinkError> {
         if self.spans.is_empty() { Ok(()) } else { self.sink.write(&Batch::Spans(take(&mut self.spans))) }
+    }
+
+    fn flush_samples(&mut self) -> Result<(), SinkError> {
+        if self.samples.is_empty() { Ok(()) } else { self.sink.write(&Batch::Samples(take(&mut self.samples))) }
     }
 
     fn flush_counters(&mut self) -> Result<(), SinkError> {

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 
-use crate::{CounterColumn, CounterId, Counters, Dispatch, DispatchIndex, Span};
+use crate::{CounterColumn, CounterId, Counters, Dispatch, DispatchIndex, Sample, Span};
 
 /// A bounded piece of a run. Counter values always follow the dispatches that they belong to.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,7 @@ pub enum Batch {
     Dispatches(Vec<Dispatch>),
     Counters(Vec<CounterColumn>),
     Spans(Vec<Span>),
+    Samples(Vec<Sample>),
 }
 
 /// Why a sink could not go on. It is never the input's fault.
@@ -47,6 +48,7 @@ pub struct Collector {
     pub dispatches: Vec<Dispatch>,
     pub counters: Vec<CounterColumn>,
     pub spans: Vec<Span>,
+    pub samples: Vec<Sample>,
 }
 
 impl Sink for Collector {
@@ -55,6 +57,7 @@ impl Sink for Collector {
             Batch::Dispatches(dispatches) => self.dispatches.extend_from_slice(dispatches),
             Batch::Counters(columns) => self.counters.extend_from_slice(columns),
             Batch::Spans(spans) => self.spans.extend_from_slice(spans),
+            Batch::Samples(samples) => self.samples.extend_from_slice(samples),
         }
         Ok(())
     }

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
-use profboard_model::{CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Span, Summary};
+use profboard_model::{CounterSummary, Dispatch, DispatchIndex, KernelId, Region, Run, Sample, Span, Summary};
 
 use crate::chunks::events::{
-    self, DISPATCH_COLUMNS, DISPATCHES, DURATION_COLUMNS, SPAN_COLUMNS, SPANS, TIMING_COLUMNS,
+    self, DISPATCH_COLUMNS, DISPATCHES, DURATION_COLUMNS, SAMPLE_COLUMNS, SAMPLES, SPAN_COLUMNS, SPANS, TIMING_COLUMNS,
 };
 use crate::counters::CountedLists;
 use crate::database::Snapshot;
@@ -106,6 +106,16 @@ impl RunReader {
             take(&batch);
             Ok(())
         })
+    }
+
+    /// In the importer's order.
+    pub fn samples(&self) -> Result<Vec<Sample>> {
+        let mut all = Vec::new();
+        self.scan_chunks(SAMPLES, self.chunks(SAMPLES, None)?, SAMPLE_COLUMNS, events::samples, |batch| {
+            all.extend(batch);
+            Ok(())
+        })?;
+        Ok(all)
     }
 
     /// Every dispatch, for a caller that asks for one batch after another.

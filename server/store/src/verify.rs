@@ -39,6 +39,7 @@ impl RunReader {
         let summary = self.summary_without_counters()?;
         self.counter_summaries(None)?;
         self.scan_spans(None, |_| ())?;
+        self.samples()?;
         (0..run.counters.len() as u32).try_for_each(|counter| self.counter(CounterId(counter)).map(drop))?;
         // The upgrade builds an outdated timeline anew, and never reads it.
         if !is_outdated {

@@ -16,7 +16,7 @@ use crate::{Finished, Scratch, Store, TimelineWriter};
 /// Enough for the importer to read on while a commit waits for the disk.
 const BATCHES_AHEAD: usize = 6;
 
-/// With where to say that it has been taken up.
+/// The sender tells the importer when the writer has taken the batch.
 type Queued = (Batch, SyncSender<()>);
 
 /// Commits batches under a dataset that no reader sees. Dropped without being published, it deletes them again.
@@ -110,6 +110,7 @@ fn commit_batches(store: &Store, dataset: i64, batches: Receiver<Queued>) -> Res
         let chunk = match &batch {
             Batch::Dispatches(dispatches) => EventChunk::of_dispatches(dispatches),
             Batch::Spans(spans) => EventChunk::of_spans(spans),
+            Batch::Samples(samples) => EventChunk::of_samples(samples),
             Batch::Counters(columns) => {
                 commit_counters(store, dataset, number, columns)?;
                 continue;

@@ -130,7 +130,7 @@ fn the_headline_tells_speed_from_calls_and_from_outliers() {
     let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
     assert_eq!(
         offset.outcomes[0].headline,
-        "1.30× slower; all of that is in `x`. `y` (−4.00 µs) offsets part of the change."
+        "1.30× slower, measured once; all of that is in `x`. `y` (−4.00 µs) offsets part of the change."
     );
 }
 

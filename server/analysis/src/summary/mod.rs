@@ -82,6 +82,7 @@ impl Summarizer {
             Batch::Counters(columns) => {
                 columns.iter().for_each(|column| self.counters.add(column, &self.kernel_of_dispatch))
             }
+            Batch::Samples(_) => {}
             Batch::Spans(spans) => {
                 for &Span { kind, label, duration_ns, bytes, .. } in spans {
                     let sums = self.spans.entry((kind, label)).or_insert(SpanSums::NONE);

@@ -54,7 +54,7 @@ impl Sink for TimelineBuilder {
                 .add(all.iter().map(|one| (one.lane, EventKind::Kernel, one.kernel.0, one.start_ns, one.duration_ns))),
             Batch::Spans(all) => self
                 .add(all.iter().map(|one| (one.lane, kind_of(one.kind), one.label.0, one.start_ns, one.duration_ns))),
-            Batch::Counters(_) => {}
+            Batch::Counters(_) | Batch::Samples(_) => {}
         }
         Ok(())
     }

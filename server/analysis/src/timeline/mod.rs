@@ -8,6 +8,7 @@ mod log;
 mod places;
 mod range;
 mod read;
+mod sampled;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -17,4 +18,5 @@ pub use build::{Built, TimelineBuilder, kind_of};
 pub use describe::{event_kind, facts, outline, time_split};
 pub use range::{RangeDurations, RangeFilter};
 pub use read::{Cursor, event_at, next_match, scale_for, usage_within, window};
+pub use sampled::{sampled_tracks, thinned};
 pub use trace::write_chrome_trace;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use profboard_api::timeline::SampledTrack;
 use profboard_model::Run;
 use profboard_model::timeline::{EventKind, Name, Nodes, Timeline};
 use serde_json::{Value, json};
@@ -24,12 +25,28 @@ fn write_heading(out: &mut impl Write, noun: &str, (pid, tid): (usize, usize), n
     write!(out, "{},\n{}", entry("name", name.into()), entry("sort_index", tid.into()))
 }
 
+/// As counters of a process of their own.
+fn write_sampled(out: &mut impl Write, pid: usize, tracks: &[SampledTrack]) -> io::Result<()> {
+    if !tracks.is_empty() {
+        out.write_all(b",\n")?;
+        write_heading(out, "process", (pid, pid), "Samples")?;
+    }
+    for SampledTrack { label, unit, points, .. } in tracks {
+        for &(time_ns, value) in points.iter().filter(|(time_ns, _)| *time_ns >= 0) {
+            let ts = time_ns as f64 / 1000.0;
+            write!(out, ",\n{}", json!({"ph": "C", "name": label, "pid": pid, "ts": ts, "args": {unit: value}}))?;
+        }
+    }
+    Ok(())
+}
+
 /// Holds one leaf at a time. The outer error is that of reading, and the inner that of writing.
 pub fn write_chrome_trace<N: Nodes>(
     nodes: &N,
     run: &Run,
     timeline: &Timeline,
     names: &[Name],
+    sampled: &[SampledTrack],
     out: &mut impl Write,
 ) -> Result<io::Result<()>, N::Error> {
     let mut failure = None;
@@ -73,6 +90,7 @@ pub fn write_chrome_trace<N: Nodes>(
                 }
             }
         }
+        write_sampled(out, tid + 1, sampled)?;
         out.write_all(b"\n]}\n")?;
         out.flush()
     };

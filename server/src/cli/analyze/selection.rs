@@ -128,7 +128,7 @@ impl Sink for Filtered<'_> {
         let narrowed = match batch {
             Batch::Dispatches(all) => Batch::Dispatches(all.iter().filter(|one| self.admit(one)).copied().collect()),
             Batch::Counters(columns) => Batch::Counters(columns.iter().filter_map(|one| self.narrow(one)).collect()),
-            Batch::Spans(_) => return self.sink.write(batch),
+            Batch::Spans(_) | Batch::Samples(_) => return self.sink.write(batch),
         };
         self.sink.write(&narrowed)
     }

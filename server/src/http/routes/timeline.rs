@@ -7,9 +7,10 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use futures_util::stream;
 use profboard_api::timeline::{
-    EventQuery, MatchQuery, RangeKernels, RangeQuery, TimeSplit, Timeline, TimelineEvent, TimelineMatch,
+    EventQuery, MatchQuery, RangeKernels, RangeQuery, SampledTrack, TimeSplit, Timeline, TimelineEvent, TimelineMatch,
     TimelineWindow, WindowQuery,
 };
+use profboard_api::{Page, Paging};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use utoipa_axum::routes;
@@ -25,6 +26,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(timeline))
         .routes(routes!(timeline_window))
+        .routes(routes!(timeline_samples))
         .routes(routes!(timeline_search))
         .routes(routes!(timeline_event))
         .routes(routes!(time_split))
@@ -45,6 +47,15 @@ async fn timeline(State(app): State<App>, Path(id): Path<String>) -> Answer {
 )]
 async fn timeline_window(State(app): State<App>, Path(id): Path<String>, Query(query): Query<WindowQuery>) -> Answer {
     app.answer(move |store| operation::window(store, &id, &query)).await
+}
+
+/// What was sampled during a window, such as each GPU's power.
+#[utoipa::path(
+    get, path = "/runs/{id}/timeline/samples", params(("id" = String, Path), WindowQuery),
+    responses((status = 200, body = Page<SampledTrack>))
+)]
+async fn timeline_samples(State(app): State<App>, Path(id): Path<String>, Query(query): Query<WindowQuery>) -> Answer {
+    app.answer(move |store| Ok(Paging::default().page(operation::samples(store, &id, &query)?))).await
 }
 
 /// The next or the previous event whose name holds a text.

@@ -75,13 +75,26 @@ fn rows_asked(timeline: &Timeline, rows: Option<&str>) -> Result<Vec<u32>> {
     numbers.filter(|rows| rows.len() <= MAX_ROWS).ok_or_else(refusal)
 }
 
-pub fn window(store: &Store, run: &str, query: &api::WindowQuery) -> Result<api::TimelineWindow> {
-    let (reader, timeline) = open(store, run)?;
-    let (from_ns, to_ns, width) =
-        (query.from, query.to.unwrap_or(timeline.end_ns), query.width.unwrap_or(DEFAULT_WIDTH));
-    if from_ns > to_ns || !(1..=MAX_WIDTH).contains(&width) {
+/// Its start, its end and its width.
+fn window_asked(timeline: &Timeline, query: &api::WindowQuery) -> Result<(i64, i64, u32)> {
+    let (to_ns, width) = (query.to.unwrap_or(timeline.end_ns), query.width.unwrap_or(DEFAULT_WIDTH));
+    if query.from > to_ns || !(1..=MAX_WIDTH).contains(&width) {
         return Err(Error::Invalid(format!("a window needs `from` before `to`, and a width of 1 to {MAX_WIDTH}")));
     }
+    Ok((query.from, to_ns, width))
+}
+
+pub fn samples(store: &Store, run: &str, query: &api::WindowQuery) -> Result<Vec<api::SampledTrack>> {
+    let (reader, timeline) = open(store, run)?;
+    let (from_ns, to_ns, width) = window_asked(&timeline, query)?;
+    let mut tracks = analysis::sampled_tracks(&reader.run()?, &timeline, &reader.samples()?);
+    tracks.iter_mut().for_each(|track| track.points = analysis::thinned(&track.points, (from_ns, to_ns), width));
+    Ok(tracks)
+}
+
+pub fn window(store: &Store, run: &str, query: &api::WindowQuery) -> Result<api::TimelineWindow> {
+    let (reader, timeline) = open(store, run)?;
+    let (from_ns, to_ns, width) = window_asked(&timeline, query)?;
     let scale = analysis::scale_for(from_ns, to_ns, width);
     let (mut rows, mut used, mut places) = (Vec::new(), Vec::new(), HashMap::<NameId, i64>::new());
     for row in rows_asked(&timeline, query.rows.as_deref())? {
@@ -143,6 +156,8 @@ impl Trace {
         let mut names = Vec::new();
         self.reader.scan_event_names(|name| names.push(name))?;
         let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        Ok(analysis::write_chrome_trace(&self.reader, &self.reader.run()?, &self.timeline, &names, &mut out)?)
+        let run = self.reader.run()?;
+        let sampled = analysis::sampled_tracks(&run, &self.timeline, &self.reader.samples()?);
+        Ok(analysis::write_chrome_trace(&self.reader, &run, &self.timeline, &names, &sampled, &mut out)?)
     }
 }

@@ -1,12 +1,16 @@
-//! How dispatches and spans are split into named columns. A column added here reads as unknown in older chunks.
+//! How dispatches, spans and samples are split into named columns. A column added here reads as unknown in older chunks.
 
-use profboard_model::{Dispatch, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, Span, SpanKind};
+use profboard_model::{
+    Dispatch, DispatchIndex, KernelId, LabelId, LaneId, LaunchId, QuantityId, Sample, Span, SpanKind,
+};
 
 use super::codec::{self, Column};
 use crate::error::{Error, Result};
 
 pub(crate) const DISPATCHES: &str = "dispatch";
 pub(crate) const SPANS: &str = "span";
+pub(crate) const SAMPLES: &str = "sample";
+pub(crate) const SAMPLE_COLUMNS: [&str; 4] = ["quantity", "lane", "time_ns", "value_bits"];
 pub(crate) const DISPATCH_COLUMNS: [&str; 7] =
     ["kernel", "launch", "lane", "start_ns", "duration_ns", "source_id", "correlation"];
 pub(crate) const TIMING_COLUMNS: [&str; 5] = *DISPATCH_COLUMNS.first_chunk().expect("there are more");
@@ -46,6 +50,14 @@ impl EventChunk {
             .with("duration_ns", events, |event| event.duration_ns)
             .with("source_id", events, |event| event.source_id)
             .with("correlation", events, |event| event.correlation)
+    }
+
+    pub fn of_samples(samples: &[Sample]) -> Self {
+        Self::new(SAMPLES, samples.iter().map(|sample| (Some(sample.time_ns), None)))
+            .with("quantity", samples, |sample| Some(sample.quantity.position() as i64))
+            .with("lane", samples, |sample| Some(sample.lane.0.into()))
+            .with("time_ns", samples, |sample| Some(sample.time_ns))
+            .with("value_bits", samples, |sample| Some(sample.value.to_bits() as i64))
     }
 
     pub fn of_spans(events: &[Span]) -> Self {
@@ -138,4 +150,18 @@ pub(crate) fn spans(chunk: Chunk<7>) -> Result<Vec<Span>> {
         })
     };
     (0..chunk.rows).map(span).collect::<Option<_>>().ok_or_else(|| Error::damaged("a span is of no known kind"))
+}
+
+/// Of a chunk of [`SAMPLE_COLUMNS`].
+pub(crate) fn samples(chunk: Chunk<4>) -> Result<Vec<Sample>> {
+    let [quantity, lane, time, value] = &chunk.columns;
+    let sample = |row| {
+        Some(Sample {
+            quantity: QuantityId::at(quantity.get(row)? as usize)?,
+            lane: LaneId(id(lane, row)),
+            time_ns: time.get(row)?,
+            value: f64::from_bits(value.get(row)? as u64),
+        })
+    };
+    (0..chunk.rows).map(sample).collect::<Option<_>>().ok_or_else(|| Error::damaged("a sample is incomplete"))
 }

@@ -1,8 +1,8 @@
-//! Single dispatches and spans.
+//! Single dispatches, spans and samples.
 
 use std::rc::Rc;
 
-use profboard_model::{Dispatch, DispatchIndex, Lane, LaneId, Launch, Operator, Process, Run, Span, SpanKind};
+use profboard_model::{Dispatch, DispatchIndex, Lane, LaneId, Launch, Operator, Process, Run, Sample, Span, SpanKind};
 
 use crate::table::{Rows, table};
 use crate::{Result, Source};
@@ -134,5 +134,31 @@ table! {
         stream: Integer = lane(run, row.lane).and_then(|lane| lane.stream),
         /// Shared with the dispatches that a host call launched, within one process.
         correlation: Integer = row.correlation,
+    }
+}
+
+fn samples(source: &Source, _: Option<&str>) -> Result<Rows<Sample>> {
+    let reader = source.open()?;
+    Ok(Rows::in_blocks(Rc::new(reader.run()?), std::iter::once(Ok((0, reader.samples()?)))))
+}
+
+table! {
+    /// A row for each reading of a quantity, such as a GPU's power.
+    SAMPLES { name: "samples", typical_rows: 1000, load: samples }
+    |run, row: Sample| {
+        /// What was read.
+        quantity: Text = row.quantity.quantity().name,
+        /// On the clock of its host.
+        time_ns: Integer = row.time_ns,
+        /// In the unit.
+        value: Real = row.value,
+        /// The same for all samples of a quantity.
+        unit: Text = row.quantity.quantity().unit,
+        /// As in devices.
+        device: Integer = device(run, row.lane),
+        /// The rank of the process that read it.
+        rank: Integer = process(run, row.lane).and_then(|process| process.rank),
+        /// That process's machine.
+        host: Text = process(run, row.lane).and_then(|process| process.host.as_ref()),
     }
 }

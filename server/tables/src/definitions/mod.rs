@@ -21,6 +21,7 @@ pub static TABLES: &[&Table] = &[
     &counters::COUNTER_INSTANCES,
     &summaries::COPIES,
     &events::SPANS,
+    &events::SAMPLES,
     &summaries::REGIONS,
     &summaries::REGION_VALUES,
     &benchmarks::BENCHMARKS,

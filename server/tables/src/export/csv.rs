@@ -1,25 +1,27 @@
 //! One table of all runs as a CSV file.
 
-use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use profboard_api::sheet::{Sheet, SheetCell};
+use profboard_api::sheet::{self, SheetCell};
 
 use super::{file_error, write_whole};
-use crate::table::{Block, Value};
+use crate::table::Value;
 use crate::{Result, Source, Table};
 
 pub(super) fn write(sources: &[Arc<Source>], table: &Table, path: &Path) -> Result<u64> {
     write_whole(path, |file| {
-        let mut output = BufWriter::new(file);
-        let mut put = |sheet: Sheet| output.write_all(sheet.into_csv().as_bytes()).map_err(file_error(path));
-        put(Sheet::with_header(table.columns.iter().map(|column| column.name)))?;
+        let failure = |error: csv::Error| file_error(path)(error.into());
+        let mut output = sheet::writer(file);
+        output.write_record(table.columns.iter().map(|column| column.name)).map_err(failure)?;
         let mut rows = 0;
         for source in sources {
             for block in (table.load)(source, None)? {
                 let block = block?;
-                (0..block.rows).try_for_each(|row| put(line(&block, row, table.columns.len())))?;
+                for row in 0..block.rows {
+                    let fields = (0..table.columns.len()).map(|column| field(&block.value(row, column)));
+                    output.write_record(fields).map_err(failure)?;
+                }
                 rows += block.rows as u64;
             }
         }
@@ -28,14 +30,12 @@ pub(super) fn write(sources: &[Arc<Source>], table: &Table, path: &Path) -> Resu
     })
 }
 
-fn line(block: &Block, row: usize, columns: usize) -> Sheet {
-    let values: Vec<Value> = (0..columns).map(|column| block.value(row, column)).collect();
-    let mut sheet = Sheet::default();
-    sheet.row(values.iter().map(|value| match value {
+fn field(value: &Value) -> String {
+    let cell = match value {
         Value::Null => SheetCell::Number(None),
         Value::Integer(integer) => SheetCell::Integer(*integer),
         Value::Real(real) => SheetCell::Number(Some(*real)),
         Value::Text(text) => SheetCell::Text(text),
-    }));
-    sheet
+    };
+    cell.into_field().into_owned()
 }

@@ -5,6 +5,7 @@ mod layout;
 mod paint;
 mod pointer;
 mod range;
+mod sampled;
 mod search;
 mod selection;
 mod slices;
@@ -35,7 +36,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         view! {
             {above}
             <Warnings warnings=outline.notes.clone() />
-            <Card title="Timeline" tools=move || tools(viewer)>{tracks::view(viewer)}{selection::view(viewer)}</Card>
+            <Card title="Timeline" tools=move || tools(viewer)>{tracks::view(viewer)}{sampled::view(viewer)}{selection::view(viewer)}</Card>
             {range::tables(viewer)}
         }
         .into_any()

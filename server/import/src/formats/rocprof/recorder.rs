@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use profboard_model::{
-    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, RunBuilder, Span,
-    SpanKind,
+    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, QuantityId,
+    RunBuilder, Sample, Span, SpanKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -166,6 +166,16 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         {
             let (lane, Timed { bytes, correlation, .. }) = (self.lane(event.place), event);
             self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
+        }
+        Ok(())
+    }
+
+    /// Every GPU of the machine is sampled, and only those that did work belong to the run.
+    pub fn sample(&mut self, gpu: i64, quantity: QuantityId, time_ns: i64, value: f64) -> Result<()> {
+        self.flush()?;
+        if self.lanes.keys().any(|place| place.gpu == Some(gpu)) {
+            let lane = self.lane(Place { gpu: Some(gpu), ..Place::default() });
+            self.builder.sample(Sample { quantity, lane, time_ns, value })?;
         }
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Sink for Window {
         match batch {
             Batch::Dispatches(all) => all.iter().for_each(|event| self.cover(event.start_ns, event.duration_ns)),
             Batch::Spans(all) => all.iter().for_each(|event| self.cover(event.start_ns, event.duration_ns)),
-            Batch::Counters(_) => {}
+            Batch::Counters(_) | Batch::Samples(_) => {}
         }
         Ok(())
     }

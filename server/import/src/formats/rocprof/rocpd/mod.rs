@@ -3,6 +3,7 @@
 mod counters;
 mod dispatches;
 mod package;
+mod sensors;
 mod spans;
 
 use profboard_model::Device;
@@ -168,6 +169,9 @@ fn read(file: &InputFile, suffix: &str, out: &mut Recorder) -> Result<()> {
     if out.is_first_pass() {
         spans::read_copies(&database, &pids, &gpus, out)?;
         spans::read_regions(&database, &pids, out)?;
+        if has_values {
+            sensors::read(&database, out)?;
+        }
     }
     Ok(())
 }

@@ -105,6 +105,22 @@ fn copies_calls_and_markers_import_with_a_warning_where_no_kernel_ran() {
 }
 
 #[test]
+fn sensors_are_read_for_the_gpus_that_did_work() {
+    let found = import(&Rocpd::new("_a").dispatch(1, 10, 5, &[]).with(
+        "create table rocpd_track@ (id integer primary key, name_id, pid, tid);
+         create table rocpd_sample@ (id integer primary key, track_id, timestamp, event_id);
+         alter table rocpd_info_pmc@ add agent_id;
+         insert into rocpd_info_pmc@ values (10, 'device_power', 7), (11, 'device_power', 8), (12, 'device_temp', 7);
+         insert into rocpd_sample@ values (1, 1, 11, 201), (2, 1, 12, 202);
+         insert into rocpd_pmc_event@ values (1, 201, 10, 300), (2, 201, 11, 90), (3, 201, 12, 55), (4, 202, 10, 65535)",
+    ));
+    let mut read = Vec::from_iter(found.events.samples.iter().map(|it| (it.quantity.quantity().name, it.value)));
+    read.sort_by_key(|(name, _)| *name);
+    assert_eq!(read, [("power", 300.0), ("temperature", 55.0)]);
+    assert_eq!((found.run.devices.len(), found.run.counters.len()), (1, 0));
+}
+
+#[test]
 fn empty_tables_schema_4_and_a_missing_table_are_refused_with_the_cause() {
     let refusal = |database: Rocpd| Folder::new().database("a_results.db", &database.sql()).refusal();
     assert!(refusal(Rocpd::new("_a")).contains("no kernels, copies or host calls"));
