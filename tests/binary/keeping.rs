@@ -139,7 +139,8 @@ fn data_that_cannot_be_decoded_is_neither_backed_up_nor_restored() {
     for (table, column) in [("event_columns", "data"), ("documents", "data"), ("timeline_nodes", "events")] {
         let (sandbox, fresh) = (Sandbox::new(), Sandbox::new());
         let id = sandbox.import("app", &large_trace(5000, 1));
-        let damage = format!("UPDATE {table} SET {column} = substr({column}, 1, length({column}) - 2) WHERE {column} != x''");
+        let damage =
+            format!("UPDATE {table} SET {column} = substr({column}, 1, length({column}) - 2) WHERE {column} != x''");
         sandbox.store().execute(&damage, []).unwrap();
         sandbox.run(&["backup", "copy"]).assert_failed(1, &format!("the run {id} cannot be read"));
         let store = sandbox.path("data/profboard.sqlite").display().to_string();

@@ -20,7 +20,7 @@ test("a query runs on Ctrl-Enter, downloads exactly and opens from its link", as
   const cells = { text: "<b>x</b>", ns: "1,700,000,000,000,000,001", unknown: "NULL", ranks: "0" };
   await expectRow(card(page, "Result"), "<b>", cells);
   const csv = await download(page, page.getByRole("button", { name: "CSV" }));
-  expect(csv).toContain('"text","ns","unknown","ranks","Scope: Query"\n"<b>x</b>",1700000000000000001,,0,"SELECT ');
+  expect(csv).toContain('text,ns,unknown,ranks,Scope: Query\n<b>x</b>,1700000000000000001,,0,"SELECT ');
 
   await page.goto(await copyLink(page));
   await expectRow(card(page, "Result"), "<b>", cells);
