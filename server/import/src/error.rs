@@ -19,6 +19,14 @@ impl Error {
     pub(crate) fn file(path: &str, cause: impl Display) -> Self {
         Self::File { path: path.to_owned(), cause: cause.to_string() }
     }
+
+    /// The message without the file's name.
+    pub(crate) fn into_cause(self) -> String {
+        match self {
+            Self::File { cause, .. } => cause,
+            Self::Sink(cause) => cause.to_string(),
+        }
+    }
 }
 
 /// Quotes text from a file for a message, cut to a readable length.

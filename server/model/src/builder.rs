@@ -8,9 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
-    Batch, Counter, CounterColumn, CounterId, Device, DeviceId, Dispatch, DispatchIndex, Kernel, KernelId, LabelId,
-    Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sample, Sink, SinkError,
-    Span, clean_kernel_name,
+    Batch, Cause, Counter, CounterColumn, CounterId, Device, DeviceId, Diagnostic, Dispatch, DispatchIndex, Kernel,
+    KernelId, LabelId, Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sample,
+    Sink, SinkError, Span, clean_kernel_name,
 };
 
 /// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
@@ -34,6 +34,9 @@ pub struct RunBuilder<'sink> {
     operators: Interned<Operator>,
     lanes: Interned<Lane>,
     labels: Interned<String>,
+    /// Each with the file that it is about, if any.
+    causes: Vec<(Option<String>, Cause)>,
+    advice_without_kernels: Option<&'static str>,
     bad_rows: IndexMap<(String, String), u64>,
     dispatch_count: u32,
     dispatches: Vec<Dispatch>,
@@ -62,6 +65,8 @@ impl<'sink> RunBuilder<'sink> {
             operators: Interned::default(),
             lanes: Interned::from_iter([Lane::default()]),
             labels: Interned::default(),
+            causes: Vec::new(),
+            advice_without_kernels: None,
             bad_rows: IndexMap::new(),
             dispatch_count: 0,
             dispatches: Vec::new(),
@@ -215,29 +220,45 @@ impl<'sink> RunBuilder<'sink> {
         if self.spans.len() >= EVENTS_PER_BATCH { self.flush_spans() } else { Ok(()) }
     }
 
-    /// Adds a warning, once.
-    pub fn warn(&mut self, warning: impl Into<String>) {
-        let warning = warning.into();
-        if !self.run.warnings.contains(&warning) {
-            self.run.warnings.push(warning);
+    /// Says something about the whole run, once.
+    pub fn report(&mut self, cause: Cause) {
+        self.add_cause(None, cause);
+    }
+
+    /// Says something about one file, once.
+    pub fn report_in(&mut self, file: &str, cause: Cause) {
+        self.add_cause(Some(file), cause);
+    }
+
+    fn add_cause(&mut self, file: Option<&str>, cause: Cause) {
+        if !self.causes.iter().any(|(known_file, known)| *known == cause && known_file.as_deref() == file) {
+            self.causes.push((file.map(str::to_owned), cause));
         }
     }
 
-    /// Counts a row that was left out. Each file and cause ends as one warning.
-    pub fn bad_row(&mut self, file: &str, cause: &str) {
-        *self.bad_rows.entry((file.to_owned(), cause.to_owned())).or_default() += 1;
+    /// Has the run report this advice if it ends without a kernel from any of its files.
+    pub fn expect_kernels(&mut self, advice: &'static str) {
+        self.advice_without_kernels = Some(advice);
+    }
+
+    /// Counts a row that was left out. Each file and fault ends as one diagnostic.
+    pub fn bad_row(&mut self, file: &str, fault: &str) {
+        *self.bad_rows.entry((file.to_owned(), fault.to_owned())).or_default() += 1;
     }
 
     pub fn finish(mut self) -> Result<Run, SinkError> {
         self.flush_counters()?;
         self.flush_spans()?;
         self.flush_samples()?;
-        for ((file, cause), count) in take(&mut self.bad_rows) {
-            let rows = if count == 1 { "row was" } else { "rows were" };
-            self.warn(format!("{file}: {count} {rows} left out: {cause}."));
+        if let Some(advice) = self.advice_without_kernels.filter(|_| self.run.kernels.is_empty()) {
+            self.report(Cause::NoKernels { advice });
+        }
+        for ((file, fault), count) in take(&mut self.bad_rows) {
+            self.report_in(&file, Cause::BadRows { count, fault });
         }
         let (launches, origins) = self.launches.into_iter().unzip();
         let mut run = Run {
+            diagnostics: self.causes.iter().map(|(file, cause)| Diagnostic::new(file.as_deref(), cause)).collect(),
             processes: self.processes.into_iter().collect(),
             launches,
             origins: if self.operators.is_empty() { Vec::new() } else { origins },
@@ -309,6 +330,6 @@ mod tests {
         let mut builder = RunBuilder::new(&mut sink);
         builder.bad_row("a.csv", "end before start");
         builder.bad_row("a.csv", "end before start");
-        assert_eq!(builder.finish().unwrap().warnings, ["a.csv: 2 rows were left out: end before start."]);
+        assert_eq!(builder.finish().unwrap().warnings(), ["a.csv: 2 rows were left out: end before start."]);
     }
 }

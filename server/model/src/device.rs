@@ -23,9 +23,6 @@ pub struct Device {
 }
 
 impl Device {
-    /// Ends an importer's warning about a file, so that findings need not repeat it.
-    pub const NO_CLOCK: &str = "gives no GPU clock, or one of 0, so peaks that depend on it are unknown.";
-
     /// A name as a [`Self::product`], unless it is empty or a placeholder.
     pub fn product_named(name: &str) -> Option<String> {
         (!["", "AMD Radeon Graphics"].contains(&name)).then(|| name.to_owned())

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Benchmark, Counter, CounterTotal, Device, Kernel, KernelTotal, Lane, Launch, LaunchId, LoopSeries, Operator,
-    Origin, Placed, Process, ProcessId, Region, RegionAttribute, SkipList, SpanTotal,
+    Benchmark, Counter, CounterTotal, Device, Diagnostic, Kernel, KernelTotal, Lane, Launch, LaunchId, LoopSeries,
+    Operator, Origin, Placed, Process, ProcessId, Region, RegionAttribute, SkipList, SpanTotal,
 };
 
 /// One execution of an application, with its ranks, processes and counter passes together.
@@ -16,8 +16,12 @@ pub struct Run {
     pub date: Option<i64>,
     /// Searchable facts such as the command line. Never the process environment.
     pub metadata: BTreeMap<String, String>,
-    /// Doubts about the data, as sentences. They follow the run wherever it is shown or compared.
-    pub warnings: Vec<String>,
+    /// They follow the run wherever it is shown or compared.
+    #[serde(default)]
+    pub diagnostics: Vec<Diagnostic>,
+    /// What store format 6 has in their place. [`Self::settle`] empties it.
+    #[serde(default, rename = "warnings", skip_serializing)]
+    pub stored_sentences: Vec<String>,
     /// Start times are not instants of one execution, because the program ran once for each counter pass.
     pub replayed: bool,
 
@@ -59,8 +63,14 @@ impl Run {
         *self.origins.get(launch.index())?
     }
 
+    /// The text of each diagnostic, whatever its severity.
+    pub fn warnings(&self) -> Vec<String> {
+        self.diagnostics.iter().map(|diagnostic| diagnostic.text.clone()).collect()
+    }
+
     /// Applies the rules that hold for every format. Applying them again changes nothing.
     pub fn settle(&mut self) {
+        self.diagnostics.extend(self.stored_sentences.drain(..).map(Diagnostic::of_stored_sentence));
         crate::secrets::mask_run(self);
         crate::device_order::settle(self);
     }

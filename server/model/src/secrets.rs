@@ -168,7 +168,7 @@ pub(crate) fn mask_run(run: &mut Run) {
     // Every field is named, so that whoever adds one must say whether it can hold a user's text.
     let Run {
         metadata,
-        warnings,
+        diagnostics,
         kernels,
         operators,
         labels,
@@ -179,6 +179,7 @@ pub(crate) fn mask_run(run: &mut Run) {
         placed,
         series,
         benchmarks,
+        stored_sentences: _,
         date: _,
         replayed: _,
         devices: _,
@@ -192,7 +193,10 @@ pub(crate) fn mask_run(run: &mut Run) {
         skipped_benchmarks: _,
     } = run;
     metadata.iter_mut().for_each(|(name, value)| mask_value(name, value));
-    warnings.iter_mut().for_each(|warning| mask_value("", warning));
+    for diagnostic in diagnostics {
+        mask_value("", &mut diagnostic.text);
+        diagnostic.about.iter_mut().for_each(|about| mask_value("", about));
+    }
     for benchmark in benchmarks {
         benchmark.crash.iter_mut().for_each(|crash| mask_value("", crash));
         for cell in &mut benchmark.cells {

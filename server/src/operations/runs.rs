@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use profboard_analysis::overview::overview;
 use profboard_analysis::views;
 use profboard_api as api;
-use profboard_model::Summary;
+use profboard_model::{Cause, Diagnostic, Summary};
 use profboard_store::{RunReader, RunRecord, Store};
 
 use super::{Error, Result, diagnostics, narrow, profiles};
@@ -111,8 +111,10 @@ fn folder<'a>(origin: &'a str, name: &str) -> &'a str {
 
 pub fn describe(record: &RunRecord) -> api::Run {
     let overruled = record.overruled_arch.as_ref().zip(record.correction.arch.as_ref());
-    let correction = overruled.map(|(read, said)| format!("The architecture was set to {said}; the files say {read}."));
-    let warnings: Vec<String> = record.warnings.iter().cloned().chain(correction).collect();
+    let correction = overruled.map(|(read, said)| {
+        Diagnostic::new(None, &Cause::OverruledArch { said: said.to_string(), read: read.to_string() })
+    });
+    let diagnostics: Vec<_> = record.diagnostics.iter().chain(&correction).map(diagnostics::describe).collect();
     api::Run {
         id: record.id.clone(),
         name: record.name.clone(),
@@ -125,8 +127,8 @@ pub fn describe(record: &RunRecord) -> api::Run {
         kernel_time_ns: record.kernel_time_ns,
         tags: record.tags.clone(),
         notes: record.notes.clone(),
-        diagnostics: warnings.iter().map(|text| diagnostics::of_warning(text)).collect(),
-        warnings,
+        warnings: diagnostics.iter().map(|diagnostic| diagnostic.text.clone()).collect(),
+        diagnostics,
         date: record.date.and_then(rfc3339),
         imported_at: rfc3339(record.imported_at).unwrap_or_default(),
         range: None,

@@ -8,6 +8,10 @@ ALTER TABLE runs ADD COLUMN seating TEXT;
 ALTER TABLE overviews ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX overviews_by_edition ON overviews (edition);
 
+-- Diagnostics take the place of sentences. Upgrading a run fills them in from the sentences in its document.
+ALTER TABLE overviews RENAME COLUMN warnings TO diagnostics;
+UPDATE overviews SET diagnostics = '[]';
+
 -- Has a row while the file's unused bytes may hold text that must not stay. Rewriting the file removes it.
 CREATE TABLE residue (
     is_present INTEGER PRIMARY KEY

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use profboard_model::{Arch, Device};
+use profboard_model::{Arch, Device, Diagnostic};
 use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ pub struct RunRecord {
     pub kernels: Option<u64>,
     pub kernel_time_ns: Option<i64>,
     pub regions: u64,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
     pub metadata: BTreeMap<String, String>,
 
     /// Whether it is known which rank each of its files was read as.
@@ -117,7 +117,7 @@ fn load_dataset(connection: &Connection, dataset: i64) -> Result<Option<RunRecor
 
 pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord>> {
     let query = "SELECT dataset, revision, name, notes, coalesce(runs.date, overviews.date), imported_at, deleted_at,
-                        correction, format, dispatches, kernels, kernel_time_ns, regions, warnings, seating NOT NULL
+                        correction, format, dispatches, kernels, kernel_time_ns, regions, diagnostics, seating NOT NULL
                  FROM runs JOIN overviews USING (dataset) WHERE id = ?";
     let record = |row: &Row| {
         let (dataset, name): (i64, String) = (row.get(0)?, row.get(2)?);
@@ -148,7 +148,7 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
             kernels: row.get(10)?,
             kernel_time_ns: row.get(11)?,
             regions: row.get(12)?,
-            warnings: json_column(row, 13)?,
+            diagnostics: json_column(row, 13)?,
             metadata: tables::metadata(connection, dataset)?,
             is_seated: row.get(14)?,
             dataset,

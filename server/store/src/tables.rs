@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use profboard_model::{
-    Arch, Benchmark, CounterSummary, Device, Kernel, KernelId, KernelSummary, Region, RegionTime, Run, Scope, Stats,
-    Summary,
+    Arch, Benchmark, CounterSummary, Device, Diagnostic, Kernel, KernelId, KernelSummary, Region, RegionTime, Run,
+    Scope, Stats, Summary,
 };
 use rusqlite::{Connection, Row, Statement, params};
 use serde::de::DeserializeOwned;
@@ -77,7 +77,7 @@ pub(crate) struct Tables {
     /// All that has no table of its own.
     documents: [(&'static str, Vec<u8>); 2],
     date: Option<i64>,
-    warnings: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
     /// Dispatches, kernels and their time.
     totals: (Option<u64>, Option<u64>, Option<i64>),
 }
@@ -95,7 +95,7 @@ impl Tables {
             // After the lists above have been taken out, or they would be stored twice.
             documents: [("run", pack_document(&run)?), ("summary", pack_document(&summary)?)],
             date: run.date,
-            warnings: run.warnings,
+            diagnostics: run.diagnostics,
             totals: (summary.dispatches, summary.kernel_count, summary.kernel_time_ns),
         })
     }
@@ -140,7 +140,7 @@ impl Tables {
             Ok(insert.execute(params![dataset, name, data])?)
         })?;
         insert_rows(to, "overviews", [self.totals], |insert, _, (dispatches, kernels, kernel_time_ns)| {
-            let (regions, warnings) = (self.regions.len(), json(&self.warnings)?);
+            let (regions, diagnostics) = (self.regions.len(), json(&self.diagnostics)?);
             Ok(insert.execute(params![
                 dataset,
                 format,
@@ -149,7 +149,7 @@ impl Tables {
                 kernels,
                 kernel_time_ns,
                 regions,
-                warnings,
+                diagnostics,
                 Run::EDITION
             ])?)
         })

@@ -1,5 +1,5 @@
 use profboard_api::Findings;
-use profboard_model::Device;
+use profboard_model::{Cause, Device, Diagnostic};
 
 use super::findings;
 use crate::gpus::testing::{Call, mi210, named, studied};
@@ -111,8 +111,8 @@ fn a_multiprocessor_has_limits_of_its_own() {
 #[test]
 fn an_unknown_clock_is_told_once() {
     let mut run = studied(&[named("Prototype", "gfx90a")], &[reading(0.8)]);
-    for (warning, is_told) in [("Kernels ran with clocks locked.", true), (Device::NO_CLOCK, false)] {
-        run.profile.run.warnings = vec![warning.to_owned()];
+    for (cause, is_told) in [(Cause::ReplayedDurations, true), (Cause::NoClock, false)] {
+        run.profile.run.diagnostics = vec![Diagnostic::new(None, &cause)];
         let warnings = findings(&run.profile.run, &run.profile.summary, &run.gpus, None).warnings;
         assert_eq!(warnings.iter().any(|text| text.contains("clock is unknown")), is_told, "{warnings:?}");
     }

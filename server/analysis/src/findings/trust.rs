@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use profboard_api::format;
-use profboard_model::{CounterSummary, Device, KernelId, Run, Scope, Summary, fact};
+use profboard_model::{Cause, CounterSummary, KernelId, Run, Scope, Summary, fact};
 
 use super::limits::IMPOSSIBLE;
 use crate::gpus::{Gpu, MEMORY};
@@ -72,7 +72,7 @@ pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<Kerne
         )),
         (None, excess) => warnings.extend(excess.map(cycle_warning)),
     }
-    let is_said = run.warnings.iter().any(|warning| warning.ends_with(Device::NO_CLOCK));
+    let is_said = run.diagnostics.iter().any(|diagnostic| diagnostic.is(&Cause::NoClock));
     if !counted.is_empty() && !gpu.device.facts.contains_key(fact::CLOCK_MHZ) && !is_said {
         warnings.push(
             "The GPU's clock is unknown or zero, so its cycles cannot be checked and most peaks are unknown. Name the \

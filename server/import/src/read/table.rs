@@ -288,6 +288,10 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    pub fn file(&self) -> &InputFile {
+        &self.file
+    }
+
     pub fn error(&self, cause: impl Display) -> Error {
         self.file.error(format!("line {}: {cause}", self.line))
     }

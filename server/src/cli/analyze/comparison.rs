@@ -24,8 +24,8 @@ pub fn side(path: &Path, mut workloads: Vec<Workload>) -> Result<Profile> {
         dispatches: summary.dispatches,
         kernels: summary.kernel_count,
         kernel_time_ns: summary.kernel_time_ns,
-        warnings: run.warnings.clone(),
-        diagnostics: run.warnings.iter().map(|text| crate::operations::diagnostics::of_warning(text)).collect(),
+        warnings: run.warnings(),
+        diagnostics: run.diagnostics.iter().map(crate::operations::diagnostics::describe).collect(),
         ..api::Run::default()
     };
     Ok(Profile { listed, run, summary }.unaveraged())

@@ -1,5 +1,7 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
+use profboard_model::Cause;
+
 use super::globals::VERSION;
 use super::line::{FieldLists, Fields, RECORD_START, unindented};
 use super::nodes::Nodes;
@@ -113,25 +115,11 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
         return Err(file.error("the file is cut off before its first measurement"));
     }
     let mut doubts = Vec::new();
-    if is_cut {
-        doubts.push(
-            "the file is cut off. Its last line was left out, and regions and metadata may be missing.".to_owned(),
-        );
-    } else if lacks_globals {
-        doubts
-            .push("the file has no globals record, so it is probably cut off, and regions may be missing.".to_owned());
+    if is_cut || lacks_globals {
+        doubts.push(if is_cut { Cause::CutOff } else { Cause::NoGlobals });
     }
-    if let Some((first, count)) = stray_lines {
-        doubts.push(format!(
-            "lines that are not Caliper records were left out ({count}, from line {first}). \
-             Something else wrote to the file."
-        ));
-    }
-    if nodes.repeats > 0 {
-        doubts.push(
-            "nodes are defined twice. If the file was joined to a copy of itself, its totals are doubled.".to_owned(),
-        );
-    }
+    doubts.extend(stray_lines.map(|(line, count)| Cause::StrayLines { count, line }));
+    doubts.extend((nodes.repeats > 0).then_some(Cause::RepeatedNodes));
     let version = nodes.first_value(VERSION).map(|version| (VERSION.to_owned(), version.to_owned()));
     let globals = globals.unwrap_or_else(|| version.into_iter().collect());
     Ok(Contents { names: nodes.names, globals, records, doubts })

@@ -1,7 +1,7 @@
 //! Flat JSON: a list of objects, whose paths are joined with `/`.
 
 use indexmap::{IndexMap, IndexSet};
-use profboard_model::SpanKind;
+use profboard_model::{Cause, SpanKind};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value as Json};
 
@@ -86,7 +86,7 @@ fn resolve(
     places: &IndexSet<Place>,
     names: &mut Names,
     max_depth: usize,
-    doubts: &mut Vec<String>,
+    doubts: &mut Vec<Cause>,
 ) -> Result<FxHashMap<Place, PathId>, String> {
     let mut paths = FxHashMap::from_iter([(Place::default(), PathId::OUTSIDE)]);
     let mut lacks_parents = false;
@@ -108,16 +108,10 @@ fn resolve(
         paths.insert(place.clone(), path);
     }
     if places.iter().any(|place| place.iter().flatten().count() > 1) {
-        doubts.push(
-            "this layout does not say how functions, loops and other regions nest, so that was inferred.".to_owned(),
-        );
+        doubts.push(Cause::InferredNesting);
     }
     if lacks_parents {
-        doubts.push(
-            "paths were split at every '/', and some parents have no record, so a name that holds a '/' may have \
-             become two regions."
-                .to_owned(),
-        );
+        doubts.push(Cause::SplitPaths);
     }
     Ok(paths)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use profboard_model::{CounterTotal, KernelTotal, RunBuilder, SpanKind, SpanTotal, direction};
+use profboard_model::{Cause, CounterTotal, KernelTotal, RunBuilder, SpanKind, SpanTotal, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Source;
@@ -57,7 +57,7 @@ pub(super) fn add_totals(
     names: &Names,
     cells: &Cells,
     units: &Units,
-    doubts: &mut Vec<String>,
+    doubts: &mut Vec<Cause>,
 ) {
     let reader = Reader { names, units };
     let mut launches: FxHashMap<_, Option<u64>> = FxHashMap::default();
@@ -97,13 +97,11 @@ pub(super) fn add_totals(
         }
     }
     if has_unnamed_kernels {
-        doubts.push(
-            "some kernels have no name. They count towards their regions' GPU time, but are not listed.".to_owned(),
-        );
+        doubts.push(Cause::UnlistedKernels);
     }
     let times: Vec<i64> = builder.run.kernel_totals[first_total..].iter().filter_map(|total| total.total_ns).collect();
     if source.layout.is_json() && times.iter().all(|ns| ns % 1000 == 0) && times.iter().any(|ns| *ns < 100_000) {
-        doubts.push("JSON rounds times to microseconds, which is coarse for these kernels; .cali is exact.".to_owned());
+        doubts.push(Cause::CoarseJson);
     }
     if source.lists_activities {
         return;
@@ -132,7 +130,6 @@ pub(super) fn add_totals(
         }
     }
     if !ratios.is_empty() {
-        let ratios = ratios.into_iter().collect::<Vec<_>>().join(", ");
-        doubts.push(format!("Caliper adds counters up over hardware units, which can overstate ratios: {ratios}."));
+        doubts.push(Cause::SummedRatios { counters: Vec::from_iter(ratios).join(", ") });
     }
 }

@@ -30,7 +30,7 @@ mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_model::{Arch, WORTH_A_THREAD_BYTES, map_on_threads};
+use profboard_model::{Arch, Cause, WORTH_A_THREAD_BYTES, map_on_threads};
 
 use self::attribute::{Attributes, Field, Role};
 use self::globals::Globals;
@@ -188,7 +188,7 @@ fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
     let Some(first) = job.first() else { return };
     let (count, folder) = (job.len(), first.file.folder());
     let mut name = globals::run_name(&first.file, &first.globals, needs_ending);
-    let mut warnings = Vec::new();
+    let mut doubts = Vec::new();
     if count > 1 {
         let folder_name = folder.rsplit('/').next().filter(|name| !name.is_empty()).map(str::to_owned);
         name = first.globals.description().or(folder_name).unwrap_or(name);
@@ -197,23 +197,22 @@ fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
             source.globals.get("hostname").is_some() && (source.lists_activities || source.start_ns.is_some())
         };
         if !job.iter().all(shares_a_clock) {
-            warnings
-                .push("The traces lack a host name or a start time, so the ranks' clocks may not agree.".to_owned());
+            doubts.push(Cause::UnalignedClocks);
         }
     }
     if let Some(size) =
         first.globals.world_size().filter(|size| first.is_trace && first.rank.is_some() && count < *size as usize)
     {
-        warnings.push(format!("The job had {size} ranks, and traces of {count} were found."));
+        doubts.push(Cause::MissingRanks { found: count, ranks: size });
     }
     let part = |source: Source| {
         let own_name = match source.rank.filter(|_| count > 1) {
             Some(rank) => format!("{name}, rank {rank}"),
             None => name.clone(),
         };
-        let warnings = warnings.clone();
+        let doubts = doubts.clone();
         Part::new(own_name, vec![source.file.clone()], move |builder| {
-            warnings.iter().for_each(|warning| builder.warn(warning));
+            doubts.iter().for_each(|doubt| builder.report(doubt.clone()));
             profile::read(&source, builder)
         })
     };

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use indexmap::IndexMap;
-use profboard_model::{Device, Process, RunBuilder};
+use profboard_model::{Cause, Device, Process, RunBuilder};
 use rustc_hash::FxBuildHasher;
 
 use super::attribute::Field;
@@ -148,10 +148,10 @@ pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
     series.finish(builder, &names, &units, &mut doubts);
     doubts.extend(units.into_assumptions());
     if has_threads {
-        doubts.push("several threads were measured, and a region's time adds up those that ran it.".to_owned());
+        doubts.push(Cause::SeveralThreads);
     }
     for doubt in doubts {
-        builder.warn(format!("{}: {doubt}", file.name()));
+        builder.report_in(file.name(), doubt);
     }
 
     for (name, value) in &globals.0 {

@@ -1,7 +1,7 @@
 //! A measurement, in the one form that the .cali and JSON readers all produce.
 
 use indexmap::IndexSet;
-use profboard_model::SpanKind;
+use profboard_model::{Cause, SpanKind};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::attribute::{AttributeId, Attributes, Field, Role};
@@ -209,6 +209,5 @@ pub(super) struct Contents {
     pub globals: Vec<(String, String)>,
     /// Good and bad ones alike.
     pub records: u64,
-    /// Sentences that lack only the file's name in front.
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Cause>,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use profboard_model::{LoopSeries, RunBuilder};
+use profboard_model::{Cause, LoopSeries, RunBuilder};
 
 use super::record::{Names, PathId, Record};
 use super::sums::Sums;
@@ -34,9 +34,9 @@ impl Blocks {
         self.sums.values()
     }
 
-    pub fn finish(&self, builder: &mut RunBuilder, names: &Names, units: &Units, doubts: &mut Vec<String>) {
+    pub fn finish(&self, builder: &mut RunBuilder, names: &Names, units: &Units, doubts: &mut Vec<Cause>) {
         if self.is_full {
-            doubts.push(format!("only the first {MAX_BLOCKS} blocks of its time series were kept."));
+            doubts.push(Cause::ShortenedSeries { blocks: MAX_BLOCKS });
         }
         let mut series: BTreeMap<_, Vec<(i64, f64)>> = BTreeMap::new();
         for (&(path, rank, block), sums) in &self.sums {

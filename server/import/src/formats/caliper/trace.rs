@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
-    CounterId, CounterTotal, Dispatch, DispatchIndex, KernelId, Lane, LaneId, RunBuilder, Span, SpanKind,
+    Cause, CounterId, CounterTotal, Dispatch, DispatchIndex, KernelId, Lane, LaneId, RunBuilder, Span, SpanKind,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -256,7 +256,7 @@ impl<'a> Trace<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self, builder: &mut RunBuilder, names: &Names, doubts: &mut Vec<String>) -> Result<()> {
+    pub fn finish(mut self, builder: &mut RunBuilder, names: &Names, doubts: &mut Vec<Cause>) -> Result<()> {
         self.settle(builder, names)?;
         let lanes = self.lanes.iter().map(|(&key, &id)| (id, described_lane(builder, self.source, key))).collect();
         self.sites.finish(&mut builder.run, names, &lanes);
@@ -267,10 +267,10 @@ impl<'a> Trace<'a> {
         }
         let unmatched = self.unmatched_ends + self.open.values().map(|open| open.len() as u64).sum::<u64>();
         if unmatched > 0 {
-            doubts.push(format!("ranges that lack a beginning or an end were left out ({unmatched})."));
+            doubts.push(Cause::UnmatchedRanges { count: unmatched });
         }
         if self.has_unplaced_ranges {
-            doubts.push("host ranges are on another clock than GPU events, so only their lengths are kept.".to_owned());
+            doubts.push(Cause::UnplacedRanges);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_model::{Region, RegionAttribute, RegionTime, RunBuilder, SpanKind, SpanTotal};
+use profboard_model::{Cause, Region, RegionAttribute, RegionTime, RunBuilder, SpanKind, SpanTotal};
 use rustc_hash::FxHashMap;
 
 use super::Source;
@@ -32,7 +32,7 @@ pub(super) fn add_regions(
     names: &Names,
     cells: &Cells,
     units: &Units,
-    doubts: &mut Vec<String>,
+    doubts: &mut Vec<Cause>,
 ) {
     let attributes = &names.attributes;
     let choose = |quantity, inclusive| Gauge::choose(source, attributes, quantity, inclusive);
@@ -42,8 +42,7 @@ pub(super) fn add_regions(
         units.rely_on(gauge.attribute());
     }
     if let Some(ranks) = host.iter().chain(&gpu).flatten().map(|gauge| gauge.shared_by).find(|ranks| *ranks > 1) {
-        doubts
-            .push(format!("records name no rank, so region times were taken as sums over {ranks} ranks and divided."));
+        doubts.push(Cause::AssumedRankSums { ranks });
     }
     let read = |gauge: &Option<Gauge>, sums: &Sums| gauge.as_ref()?.read(attributes, units, sums);
     let lists_calls = !source.is_trace && host.iter().flatten().all(Gauge::is_total);
@@ -89,7 +88,7 @@ pub(super) fn add_regions(
     }
     describe(builder, attributes, units, shown);
     if merge(&mut builder.run.regions, in_tree_order(names, cells, regions)) {
-        builder.warn("Several files measured the same regions on the same ranks, and their times were added up.");
+        builder.report(Cause::OverlappingFiles);
     }
 }
 

@@ -1,13 +1,13 @@
 //! Which unit a time is in. Where the file does not settle it, the run says what was assumed.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+
+use profboard_model::Cause;
 
 use super::attribute::{Attribute, AttributeId, Attributes};
 use super::globals::Globals;
 use super::metric::Statistic;
 use super::sums::{Entry, Sums};
-use crate::error::excerpt;
 
 const SECOND: f64 = 1e9;
 const MICROSECOND: f64 = 1e3;
@@ -37,7 +37,7 @@ pub(super) struct Units<'a> {
     globals: &'a Globals,
     /// Whether any time of unknown unit has decimals.
     has_fractions: bool,
-    assumptions: RefCell<BTreeSet<String>>,
+    assumptions: RefCell<Vec<Cause>>,
 }
 
 impl<'a> Units<'a> {
@@ -84,13 +84,16 @@ impl<'a> Units<'a> {
     /// Notes what has to be assumed to build on this attribute.
     pub fn rely_on(&self, attribute: AttributeId) {
         let attribute = &self.attributes[attribute];
-        let mut assumptions = self.assumptions.borrow_mut();
+        let assume = |cause| {
+            if !self.assumptions.borrow().contains(&cause) {
+                self.assumptions.borrow_mut().push(cause);
+            }
+        };
         if let Some((_, Some(guess))) = self.choose(attribute) {
-            assumptions.insert(format!("the file gives no unit for its times. They were read as {guess}."));
+            assume(Cause::AssumedUnit { guess });
         }
         if attribute.name == "time" && !attribute.metric.inclusive && !self.globals.is_built_in() {
-            let name = excerpt(&attribute.name);
-            assumptions.insert(format!("{name} is only a label. It was read as excluding the regions below."));
+            assume(Cause::AssumedExclusive);
         }
     }
 
@@ -106,7 +109,7 @@ impl<'a> Units<'a> {
         exact.filter(|exact| (exact - rounded).abs() <= rounding).unwrap_or(rounded)
     }
 
-    pub fn into_assumptions(self) -> BTreeSet<String> {
+    pub fn into_assumptions(self) -> Vec<Cause> {
         self.assumptions.into_inner()
     }
 }

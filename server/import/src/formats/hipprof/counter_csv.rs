@@ -1,6 +1,6 @@
 //! Counters as CSV (`--pmc-type 3`): a row for each dispatch, and a column for each instance of a counter.
 
-use profboard_model::{Counter, Launch, Resources, Shape};
+use profboard_model::{Cause, Counter, Launch, Resources, Shape};
 
 use super::counters::{Receiver, Sample};
 use super::event::Event;
@@ -51,7 +51,7 @@ fn counter(name: &str) -> Counter {
     if name.contains('_') { Counter::named(&name.to_ascii_uppercase()) } else { Counter::named(name) }
 }
 
-pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<Option<String>> {
+pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<Option<Cause>> {
     let described = DESCRIPTION.map(|name| header.column(name));
     let counted = header.columns().filter(|(column, _)| !described.contains(&Some(*column)));
     let (columns, counters): (Vec<_>, Vec<_>) = counted.map(|(column, name)| (column, counter(name))).unzip();
@@ -89,11 +89,11 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
         }
         let times = [row.timestamp(begin)?, row.timestamp(end)?];
         if times.contains(&Timestamp::Ruined) {
-            doubt = Some("a spreadsheet rounded its timestamps, so durations are unknown");
+            doubt = Some(Cause::RoundedTimes);
         } else if times.contains(&Timestamp::Missing) {
-            doubt = Some("some dispatches have no timestamps, so durations are unknown");
+            doubt = Some(Cause::MissingTimes);
         } else if row.is_unterminated && is_last_column_used {
-            doubt = doubt.or(Some("its last line has no line end, so the last value may be cut short"));
+            doubt = doubt.or(Some(Cause::NoFinalLineEnd));
         }
         let resources = Resources {
             lds_bytes: row.integer(lds)?,
@@ -127,5 +127,5 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
         }
         each(&sample, &counters)?;
     }
-    Ok(doubt.map(|doubt| format!("{}: {doubt}.", file.path())))
+    Ok(doubt)
 }

@@ -9,9 +9,6 @@ use crate::input::InputFile;
 use crate::read::number::{self, DecimalMark};
 use crate::read::text::{Lines, tidy};
 
-pub(super) const CAUTION: &str =
-    "hipprof's counter text rounds kernel times to a microsecond, and its 'performance' is not useful FLOP/s.";
-
 /// What the general, read and write sets end with.
 const LAST_LABELS: [&str; 3] = ["L2 cache hit rate", "size of L2 cache read", "size of L2 cache write"];
 

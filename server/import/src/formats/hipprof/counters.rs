@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use profboard_model::{Counter, CounterId, Dispatch, DispatchIndex, Launch, Process, RunBuilder};
+use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, Launch, Process, RunBuilder};
 
 use super::event::{Event, Recorder};
 use super::recording::part;
@@ -55,10 +55,10 @@ impl CounterFile {
     }
 
     /// Returns a doubt about the file, if there is one.
-    fn samples(&self, each: Receiver) -> Result<Option<String>> {
+    fn samples(&self, each: Receiver) -> Result<Option<Cause>> {
         match &self.header {
             Some(header) => counter_csv::read(&self.file, header, each),
-            None => counter_text::read(&self.file, each).map(|()| Some(counter_text::CAUTION.to_owned())),
+            None => counter_text::read(&self.file, each).map(|()| None),
         }
     }
 
@@ -120,9 +120,12 @@ impl CounterFile {
             Ok(())
         })?;
         if repeats_kernels {
-            builder.warn("Counter files were joined to other results. Unless they are different ranks, calls and times of separate executions are added up.");
+            builder.report(Cause::JoinedCounterFiles);
         }
-        doubt.into_iter().for_each(|doubt| builder.warn(doubt));
+        doubt.into_iter().for_each(|doubt| builder.report_in(self.file.path(), doubt));
+        if self.header.is_none() {
+            builder.report(Cause::CounterText);
+        }
         Ok(())
     }
 }

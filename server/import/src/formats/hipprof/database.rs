@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use profboard_model::{KernelId, LaunchId, Process, RunBuilder, SpanKind};
+use profboard_model::{Cause, KernelId, LaunchId, Process, RunBuilder, SpanKind};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 use rustc_hash::FxHashMap;
@@ -312,8 +312,7 @@ impl Reader<'_, '_> {
                     Some(spelling) => builder.kernel(spelling),
                     None if !name.is_empty() && !names::is_number(&name) => builder.kernel(&name),
                     None => {
-                        builder
-                            .warn(format!("{path}: some kernels have no name in STR_TABLE, and go by their number."));
+                        builder.report_in(path, Cause::UnnamedKernels);
                         builder.kernel(&format!("unnamed kernel {name} of {table}"))
                     }
                 };
@@ -351,10 +350,7 @@ impl Reader<'_, '_> {
     fn report_unread(&mut self, table: &str, kind: &str) -> Result<()> {
         let file = self.source.file;
         if sqlite::columns(&self.source.connection, table).in_file(file)?.iter().any(|name| name == "dev_id") {
-            self.builder.warn(format!(
-                "{}: its {kind} tables hold device events of an unknown kind, which were left out.",
-                file.path()
-            ));
+            self.builder.report_in(file.path(), Cause::UnknownEvents { tables: kind.to_owned() });
         }
         Ok(())
     }

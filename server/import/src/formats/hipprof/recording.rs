@@ -30,8 +30,6 @@ pub(super) struct Recording {
     pub api_names: ApiNames,
 }
 
-const NO_KERNELS: &str = "No kernels were recorded, only host calls or copies.";
-
 impl Recording {
     pub fn main_file(&self) -> Option<&InputFile> {
         let databases = self.databases.iter().map(|database| &database.file);
@@ -116,10 +114,7 @@ pub(super) fn part(
     Part::new(name, files, move |builder| {
         read(builder)?;
         note_isa_hint(builder);
-        builder.run.warnings.retain(|warning| warning != NO_KERNELS);
-        if builder.run.kernels.is_empty() {
-            builder.warn(NO_KERNELS);
-        }
+        builder.expect_kernels("The trace has only host calls or copies.");
         Ok(())
     })
 }

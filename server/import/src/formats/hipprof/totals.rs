@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use profboard_model::{KernelTotal, Process, RunBuilder, SpanKind, SpanTotal};
+use profboard_model::{Cause, KernelTotal, Process, RunBuilder, SpanKind, SpanTotal};
 
 use super::event::{Event, launch_id};
 use super::{launch, names};
@@ -185,10 +185,13 @@ pub(super) fn read(tables: &[Totals], process: Option<&Process>, builder: &mut R
         earlier.append(&mut listed);
         let Totals { sum, stated, .. } = table;
         if sum != stated {
-            builder.warn(format!(
-                "{}: its rows add up to {} calls and {} ns, but its Total row says {} and {}, so rows were lost or changed.",
-                table.file.path(), sum.calls, sum.total_ns, stated.calls, stated.total_ns
-            ));
+            let cause = Cause::WrongTotal {
+                calls: sum.calls,
+                ns: sum.total_ns,
+                stated_calls: stated.calls,
+                stated_ns: stated.total_ns,
+            };
+            builder.report_in(table.file.path(), cause);
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use profboard_model::{Process, RunBuilder, SpanKind, direction};
+use profboard_model::{Cause, Process, RunBuilder, SpanKind, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api_names::Api;
@@ -236,13 +236,13 @@ pub(super) fn read(
             Ok(())
         })?;
     }
-    warn_of_missing_parts(traces, builder);
+    report_missing_parts(traces, builder);
     Ok(())
 }
 
-fn warn_of_missing_parts(traces: &[Trace], builder: &mut RunBuilder) {
+fn report_missing_parts(traces: &[Trace], builder: &mut RunBuilder) {
     let parts: BTreeSet<u64> = traces.iter().filter_map(|trace| trace.series().1).collect();
     if let Some((missing, _)) = (1..).zip(parts.range(1..)).find(|(expected, part)| expected != *part) {
-        builder.warn(format!("Part {missing} of the numbered trace files is missing, so the run is incomplete."));
+        builder.report(Cause::MissingPart { part: missing });
     }
 }

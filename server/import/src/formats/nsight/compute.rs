@@ -1,9 +1,8 @@
 //! Nsight Compute's CSV pages. Details have a row for each launch and metric, raw has one for each launch, and the
 //! summary one for each kernel, launch shape and metric.
 
-use profboard_model::RunBuilder;
+use profboard_model::{Cause, RunBuilder};
 
-use super::COUNTED_TIMES;
 use super::compute_record::Record;
 use super::metric::{Unit, base_unit};
 use crate::error::Result;
@@ -104,7 +103,7 @@ impl Page {
             return Err(file.error("Nsight Compute's table has no launches"));
         }
         builder.run.replayed = true;
-        builder.warn(COUNTED_TIMES);
+        builder.report(Cause::ReplayedDurations);
         Ok(())
     }
 

@@ -2,7 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
-    CounterId, CounterTotal, Device, Dispatch, KernelTotal, Lane, Launch, Process, Resources, RunBuilder, Shape, fact,
+    Cause, CounterId, CounterTotal, Device, Dispatch, KernelTotal, Lane, Launch, Process, Resources, RunBuilder, Shape,
+    fact,
 };
 
 use super::metric::{self, NANOSECONDS, Unit};
@@ -131,7 +132,7 @@ impl Record {
     pub fn finish(mut self, builder: &mut RunBuilder) -> Result<()> {
         if !self.ambiguous.is_empty() {
             self.metrics.retain(|name, _| !self.ambiguous.contains(name));
-            builder.warn("Labels with several values in one launch are left out. `--page raw` names each value.");
+            builder.report(Cause::AmbiguousLabels);
         }
         let [id, pid, program, _, kernel, _, _, stream, block, grid, number, capability, _] = &self.identity[..] else {
             return Ok(());
@@ -146,13 +147,12 @@ impl Record {
             .map(|(name, metric)| (builder.counter(metric::counter(name, Some(&metric.unit))), metric.mean))
             .collect();
         for Metric { unit, .. } in self.metrics.values().filter(|metric| !metric::is_understood(&metric.unit)) {
-            let unit = crate::error::excerpt(unit);
-            builder.warn(format!("The unit {unit} is not understood, so values in it may be on the wrong scale."));
+            builder.report(Cause::UnknownUnit { unit: crate::error::excerpt(unit) });
         }
         let duration = self.metric("gpu__time_duration.sum", "Duration");
         let duration = duration.filter(|duration| duration.unit == NANOSECONDS && duration.mean >= 0.0);
         if duration.is_none() {
-            builder.warn("Launches have no duration. Add `gpu__time_duration.sum` to the metrics.");
+            builder.report(Cause::NoDurationMetric);
         }
         if let Some(calls) = self.invocations {
             let (min_ns, max_ns) =

@@ -2,7 +2,8 @@
 //! are read.
 
 use profboard_model::{
-    DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Shape, Span, SpanKind, direction,
+    Cause, DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Shape, Span, SpanKind,
+    direction,
 };
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
@@ -18,8 +19,6 @@ use crate::read::sqlite::{self, InFile, integer, text};
 const KERNELS: &str = "CUPTI_ACTIVITY_KIND_KERNEL";
 const NVTX_MARKS: [i64; 2] = [34, 65];
 const NVTX_RANGES: [i64; 4] = [59, 60, 70, 71];
-const GRAPHS: &str = "CUDA graphs were recorded whole, so their kernels are missing from every total. \
-    Profile with `nsys profile --cuda-graph-trace=node`.";
 
 pub(super) fn is_export(file: &InputFile) -> bool {
     let tables = file.tables();
@@ -56,7 +55,7 @@ pub(super) fn read(file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
         builder.run.metadata.extend(versions.map(|version| ("nsys_version".to_owned(), version)));
     }
     if !export.all("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", &["start"], |_| ())?.is_empty() {
-        builder.warn(GRAPHS);
+        builder.report(Cause::UnrecordedGraphs);
     }
     let mut recorder = Recorder {
         export: &export,

@@ -1,6 +1,6 @@
 //! Which of the GPUs that an export lists ran a kernel.
 
-use profboard_model::{Device, RunBuilder, fact};
+use profboard_model::{Cause, Device, RunBuilder, fact};
 use rusqlite::Row;
 
 use super::export_tables::Export;
@@ -65,8 +65,9 @@ impl Gpus {
         let by_ordinal = mapped.map_or_else(|| find(1, number), |[.., id]| find(0, *id));
         let device = match (find(0, number), by_ordinal) {
             (Some(a), Some(b)) if a.product != b.product => {
-                let [first, second] = [a, b].map(|device| device.product.as_deref().unwrap_or("an unnamed model"));
-                builder.warn(format!("The GPU is uncertain: the export's tables give both {first} and {second}."));
+                let [first, second] =
+                    [a, b].map(|device| device.product.as_deref().unwrap_or("an unnamed model").to_owned());
+                builder.report(Cause::UncertainGpu { first, second });
                 Device { arch: a.arch.clone().filter(|_| a.arch == b.arch), ..Device::default() }
             }
             (a, b) => a.or(b).cloned().unwrap_or_default(),

@@ -24,9 +24,6 @@ use crate::plan::{Part, Planner};
 const SYSTEMS: &str = "nsys";
 const COMPUTE: &str = "ncu";
 
-pub(super) const COUNTED_TIMES: &str = "Kernels ran one at a time and were replayed to collect counters, by default \
-    with caches flushed and clocks locked. These durations are not interchangeable with those of a trace.";
-
 fn arch(major: u32, minor: u32) -> Option<Arch> {
     format!("sm_{major}{minor}").parse().ok()
 }
@@ -130,9 +127,7 @@ fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, Source)>) {
                 Source::Export => export::read(&file, builder)?,
                 Source::Stats(report) => report.read(&file, builder)?,
             }
-            if builder.run.kernels.is_empty() {
-                builder.warn("No kernels were recorded. Profile with `nsys profile --trace=cuda,nvtx`.");
-            }
+            builder.expect_kernels("Profile with `nsys profile --trace=cuda,nvtx`.");
             Ok(())
         });
         planner.add_run(name, SYSTEMS, vec![part]);

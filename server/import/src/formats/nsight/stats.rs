@@ -1,7 +1,7 @@
 //! The tables of `nsys stats`: the GPU trace, and the summary of kernels.
 
 use profboard_model::{
-    Device, Dispatch, KernelTotal, Lane, Launch, Resources, RunBuilder, Shape, Span, SpanKind, direction,
+    Cause, Device, Dispatch, KernelTotal, Lane, Launch, Resources, RunBuilder, Shape, Span, SpanKind, direction,
 };
 
 use super::Sum;
@@ -14,8 +14,6 @@ const GRID: [&str; 3] = ["GrdX", "GrdY", "GrdZ"];
 const BLOCK: [&str; 3] = ["BlkX", "BlkY", "BlkZ"];
 /// Columns of other summaries that count instances, such as those of MPI events and of ranges.
 const NOT_OF_KERNELS: [&str; 4] = ["Source", "Category", "Style", "Range"];
-const ROUNDED_SIZES: &str = "The table rounds sizes of copies and of shared memory, by default to the kilobyte. \
-    The SQLite export has them exactly.";
 
 pub(super) struct Report {
     header: Header,
@@ -137,7 +135,7 @@ impl Report {
         })?;
         // Each share is rounded to a tenth.
         if rows > 0.0 && percent + 0.1 * rows < 99.9 {
-            builder.warn(format!("The table's shares add up to {percent:.0}%, so kernels are missing from it."));
+            builder.report_in(file.path(), Cause::MissingRows { percent });
         }
         Ok(())
     }
@@ -153,7 +151,7 @@ impl Report {
             ["stcsmem", "dymsmem", "bytes"].map(|title| quantity(header, &[title], byte_unit));
         let is_rounded = |size: Option<Quantity>| size.is_some_and(|size| size.scale > 1.0);
         if [fixed, dynamic, bytes].into_iter().any(is_rounded) {
-            builder.warn(ROUNDED_SIZES);
+            builder.report(Cause::RoundedSizes);
         }
         // A GPU that only copied is not one of the run's, so kernels come first.
         for wants_kernels in [true, false] {

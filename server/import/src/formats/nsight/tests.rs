@@ -64,7 +64,7 @@ fn an_export_gives_kernels_copies_and_ranges_and_never_the_environment() {
     assert_eq!(imported.spans(SpanKind::HostCall, "cudaLaunchKernel").0, Some(2));
     let origins = Vec::from_iter(imported.events.dispatches.iter().map(|d| run.origin(d.launch).is_some()));
     assert_eq!((origins, run.operators[0].inputs.as_deref()), (vec![true, false], Some("8×4")));
-    assert!(run.warnings.is_empty() && !format!("{run:?}").contains("canary"), "{run:?}");
+    assert!(run.warnings().is_empty() && !format!("{run:?}").contains("canary"), "{run:?}");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn whole_graphs_and_an_uncertain_gpu_get_warnings() {
     let changes =
         "update TARGET_INFO_GPU set cuDevice = 1 - id; create table CUPTI_ACTIVITY_KIND_GRAPH_TRACE as select 1 start";
     let run = Folder::new().database("r.sqlite", &format!("{EXPORT}; {changes}")).only_run().run;
-    assert!(run.warnings[0].contains("--cuda-graph-trace=node") && run.warnings[1].contains("uncertain"));
+    assert!(run.warnings()[0].contains("--cuda-graph-trace=node") && run.warnings()[1].contains("uncertain"));
     assert_eq!((&run.devices[0].arch, &run.devices[0].product), (&None, &None));
 }
 
@@ -120,7 +120,7 @@ fn details_count_launches_and_convert_each_rows_unit() {
         Vec::from_iter(imported.run.counters.iter().map(|counter| counter.additive)),
         [true, true, false, false]
     );
-    assert!(imported.run.replayed && imported.run.warnings[0].contains("not interchangeable"));
+    assert!(imported.run.replayed && imported.run.warnings()[0].contains("not interchangeable"));
     assert!(
         Folder::new().file("a.csv", DETAILS.replace("63,779", "1.234,5")).refusal().contains("line 5: Metric Value")
     );
@@ -154,7 +154,7 @@ fn all_details_keep_each_charts_values_apart_and_leave_out_unlabelled_columns() 
         ("dram__bytes.sum", 64.0, true),
     ];
     assert_eq!(Vec::from_iter(counters), expected);
-    assert!(imported.run.warnings[0].contains("several values"), "{:?}", imported.run.warnings);
+    assert!(imported.run.warnings()[0].contains("several values"), "{:?}", imported.run.warnings());
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_share_for_each_kilobyte_reads_as_it_does_in_base_units() {
             "ID,Process ID,Process Name,Kernel Name,CC,derived__pct,gpu__time_duration.sum\n,,,,,{unit},us\n0,5,app,k,9.0,{value},1\n"
         );
         let imported = Folder::new().file("raw.csv", raw).only_run();
-        assert_eq!((imported.counter("derived__pct"), imported.run.warnings.len()), (2500.0, 1), "{unit}");
+        assert_eq!((imported.counter("derived__pct"), imported.run.warnings().len()), (2500.0, 1), "{unit}");
     }
 }
 
@@ -207,7 +207,7 @@ fn a_table_that_is_cut_within_a_row_is_refused() {
         }
     }
     let shortened = Folder::new().file("a.csv", SUMMARY.split_inclusive('\n').take(2).collect::<String>()).only_run();
-    assert!(shortened.run.warnings[0].contains("kernels are missing"));
+    assert!(shortened.run.warnings()[0].contains("rows are missing"));
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn mpi_events_are_no_kernels() {
 #[test]
 fn rounded_sizes_and_strange_units_get_a_warning() {
     let trace = Folder::new().file("t.csv", TRACE).only_run();
-    assert!(trace.run.warnings[0].contains("rounds sizes"));
+    assert!(trace.run.warnings()[0].contains("rounds sizes"));
     let details = Folder::new().file("ncu.log", DETAILS.replace("Gbyte/s", "cycle/nsecond.")).only_run();
-    assert!(details.run.warnings[0].contains("cycle/nsecond."), "{:?}", details.run.warnings);
+    assert!(details.run.warnings()[0].contains("cycle/nsecond."), "{:?}", details.run.warnings());
 }

@@ -11,7 +11,7 @@ mod trace;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use profboard_model::RunBuilder;
+use profboard_model::{Cause, RunBuilder};
 use regex::Regex;
 
 use crate::input::InputFile;
@@ -109,8 +109,7 @@ fn part(name: String, file: &InputFile, place: Place, ranks: u32) -> Part {
         if let Some(world_size) = place.world_size.filter(|size| *size > 1) {
             builder.run.metadata.insert("world_size".to_owned(), world_size.to_string());
             if ranks < world_size {
-                builder
-                    .warn(format!("The run has {ranks} of the job's {world_size} ranks, and totals cover only that."));
+                builder.report(Cause::MissingRanks { found: ranks as usize, ranks: world_size });
             }
         }
         record::record(&source, trace::read(&source)?, place.rank, builder)

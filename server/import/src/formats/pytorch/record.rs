@@ -4,22 +4,16 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use profboard_model::{
-    CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
+    Cause, CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
 };
 use rustc_hash::FxHashMap;
 
 use super::device;
 use super::trace::{Timed, Trace};
 use crate::error::Result;
-use crate::formats::nsight::{self, COUNTED_TIMES};
+use crate::formats::nsight;
 use crate::input::InputFile;
 
-const NO_KERNELS: &str = "No kernels were recorded. Add ProfilerActivity.CUDA to the profiler's activities.";
-const EARLY_WORK: &str = "Over a tenth of the kernel time has no launch in the trace: it was queued before recording \
-    began, so totals cover more than the recorded steps. Call `torch.cuda.synchronize()` before each step to avoid that.";
-const WAITING: &str =
-    "Over a tenth of the kernel time is in collective communication, which includes waiting for other ranks.";
-const COARSE_TIMES: &str = "This version of the profiler writes whole microseconds, so short kernels last 0.";
 const NOTABLE_SHARE: f64 = 0.1;
 /// Times that are not from 1970 are far below this.
 const YEAR_2010: i64 = 1_262_304_000;
@@ -54,11 +48,7 @@ pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder:
     recorder.add_kernels()?;
     recorder.add_counters()?;
 
-    // Any file may be the last of its run.
-    builder.run.warnings.retain(|warning| warning != NO_KERNELS);
-    if builder.run.kernels.is_empty() {
-        builder.warn(NO_KERNELS);
-    }
+    builder.expect_kernels("Add ProfilerActivity.CUDA to the profiler's activities.");
     Ok(())
 }
 
@@ -140,11 +130,11 @@ impl Recorder<'_, '_> {
         }
         let durations = || trace.kernels.iter().map(|(kernel, _)| kernel.duration_ns);
         let doubts = [
-            (early_ns > NOTABLE_SHARE * all_ns && !trace.host_calls.is_empty(), EARLY_WORK),
-            (collective_ns > NOTABLE_SHARE * all_ns, WAITING),
-            (durations().any(|ns| ns == 0) && durations().all(|ns| ns % 1000 == 0), COARSE_TIMES),
+            (early_ns > NOTABLE_SHARE * all_ns && !trace.host_calls.is_empty(), Cause::EarlyWork),
+            (collective_ns > NOTABLE_SHARE * all_ns, Cause::WaitingInCollectives),
+            (durations().any(|ns| ns == 0) && durations().all(|ns| ns % 1000 == 0), Cause::WholeMicroseconds),
         ];
-        doubts.into_iter().filter(|(holds, _)| *holds).for_each(|(_, doubt)| builder.warn(doubt));
+        doubts.into_iter().filter(|(holds, _)| *holds).for_each(|(_, doubt)| builder.report(doubt));
         Ok(())
     }
 
@@ -160,11 +150,7 @@ impl Recorder<'_, '_> {
                 dispatch = Some(builder.dispatch(Dispatch { kernel, lane, ..Dispatch::default() })?);
                 builder.run.replayed = true;
             }
-            builder.warn(if dispatch.is_some() {
-                "The trace has counters, and no kernel times."
-            } else {
-                COUNTED_TIMES
-            });
+            builder.report(if dispatch.is_some() { Cause::CountersOnly } else { Cause::ReplayedDurations });
             for &(name, sum) in values {
                 let counter = builder.counter(nsight::counter(&trace.names.get(name), None));
                 match dispatch {

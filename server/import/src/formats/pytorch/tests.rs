@@ -62,7 +62,7 @@ fn a_kernel_belongs_to_the_innermost_operator_around_its_launch() {
     });
     let mm = |is_first| Some(("aten::mm", Some("8×4, (2, 3×1)"), is_first));
     assert_eq!(Vec::from_iter(origins), [mm(true), mm(false), Some(("aten::linear", None, true)), None, None]);
-    assert!(run.warnings[0].contains("queued before recording"), "{:?}", run.warnings);
+    assert!(run.warnings()[0].contains("queued before recording"), "{:?}", run.warnings());
     assert_eq!(import(model()).spans(SpanKind::Copy, "host_to_device"), (Some(1), Some(4000), Some(640)));
 }
 
@@ -74,7 +74,7 @@ fn times_keep_every_digit_and_the_base_may_follow_the_events() {
         import(format!(r#"{{"schemaVersion":1,"traceEvents":[{events}],"baseTimeNanoseconds":1700000000000000001}}"#));
     let [dispatch] = imported.events.dispatches[..] else { panic!("{:?}", imported.events) };
     assert_eq!((dispatch.start_ns, dispatch.duration_ns), (Some(1_709_007_199_254_740_994), Some(2080)));
-    assert_eq!(imported.run.warnings.len(), 2, "{:?}", imported.run.warnings);
+    assert_eq!(imported.run.warnings().len(), 2, "{:?}", imported.run.warnings());
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn ranks_make_one_run_and_a_ranks_windows_make_several() {
     let runs = folder.import().runs;
     let totals = BTreeMap::from_iter(runs.iter().map(|run| (run.name.as_str(), run.kernel("k").1)));
     assert_eq!(totals, [("a0", Some(3000)), ("b0", Some(12_000))].into());
-    assert!(runs[0].run.warnings[0].contains("2 of the job's 8 ranks"));
+    assert!(runs[0].run.warnings()[0].contains("2 of the job's 8 ranks"));
     assert_eq!(runs[0].run.devices.len(), 2, "both ranks have a GPU 2");
     assert_eq!(folder.import_as(crate::Grouping::OneRun).runs[0].run.devices.len(), 2, "and keep it in every window");
 }

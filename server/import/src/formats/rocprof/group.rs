@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use profboard_model::Cause;
+
 use super::location::{Location, is_container};
 use super::recorder::Recorder;
 use super::source::Source;
@@ -83,15 +85,14 @@ fn plan_passes(planner: &mut Planner, root: &str, family: Vec<Source>) {
 /// The nth process of every pass is the same rank.
 fn add_passes(planner: &mut Planner, name: String, passes: Vec<Vec<Source>>) {
     let working = |ranks: &Vec<Source>| ranks.iter().filter(|source| source.survey.has_kernels).count();
-    let warning = (passes.iter().map(working).collect::<BTreeSet<_>>().len() > 1)
-        .then_some("The counter passes have different numbers of processes, so counters may be on the wrong rank.");
+    let doubt = (passes.iter().map(working).collect::<BTreeSet<_>>().len() > 1).then_some(Cause::UnevenProcesses);
     let mut processes: Vec<Passes> = Vec::new();
     for mut ranks in passes {
         ranks.sort_by_key(|source| !source.survey.has_kernels);
         processes.resize_with(processes.len().max(ranks.len()), Vec::new);
         processes.iter_mut().zip(ranks).for_each(|(process, source)| process.push(source));
     }
-    add_run(planner, name, processes, warning);
+    add_run(planner, name, processes, doubt);
 }
 
 fn plan_processes(planner: &mut Planner, root: &str, mut family: Vec<Source>) {
@@ -188,22 +189,16 @@ fn process_label(source: &Source) -> String {
     source.survey.pid.map_or_else(|| source.location.prefix.clone(), |pid| format!("pid {pid}"))
 }
 
-fn add_run(planner: &mut Planner, name: String, processes: Vec<Passes>, warning: Option<&'static str>) {
+fn add_run(planner: &mut Planner, name: String, processes: Vec<Passes>, doubt: Option<Cause>) {
     let Some(format) = processes.iter().flatten().next().map(|source| source.format) else { return };
-    let has_kernels = |passes: &Passes| passes.iter().any(|source| source.survey.has_kernels);
-    let others_have_kernels = planner.grouping() != Grouping::Separate && processes.iter().any(has_kernels);
+
     let part = |passes: Passes| {
         let files = passes.iter().flat_map(|source| source.files.clone()).collect();
-        let lacks_kernels = !others_have_kernels && !has_kernels(&passes);
-        let no_kernels = lacks_kernels.then(|| {
-            format!(
-                "{} has no kernel dispatches: the program launched none, or they were not traced.",
-                passes[0].path()
-            )
-        });
+        let doubt = doubt.clone();
         let selection = passes.iter().filter_map(|source| source.survey.selection.as_deref()).collect::<String>();
         let part = Part::new(format!("{name} ({})", process_label(&passes[0])), files, move |builder| {
-            warning.into_iter().chain(no_kernels.as_deref()).for_each(|warning| builder.warn(warning));
+            doubt.iter().for_each(|doubt| builder.report(doubt.clone()));
+            builder.expect_kernels("The program launched none, or they were not traced.");
             Recorder::record(builder, &passes)
         });
         if selection.is_empty() { part } else { part.selecting(selection) }

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use profboard_model::{
-    CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, QuantityId,
+    Cause, CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, QuantityId,
     RunBuilder, Sample, Span, SpanKind,
 };
 use rustc_hash::FxHashMap;
@@ -17,9 +17,6 @@ use crate::input::InputFile;
 /// Files are nearly in time order, so sorting this many dispatches at a time orders them.
 const SORTED_DISPATCHES: usize = 1 << 15;
 const PENDING_VALUES: usize = 1 << 20;
-
-pub(super) const REPEATED_COUNTERS: &str =
-    "some dispatches have a counter more than once, as after kernel replay. The first value is used.";
 
 #[derive(Clone, Copy, Default)]
 enum Slot {
@@ -94,7 +91,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         Ok(())
     }
 
-    /// Names the file in warnings about the events that follow.
+    /// Names the file in diagnostics about the events that follow.
     pub fn set_file(&mut self, file: &InputFile) -> Result<()> {
         self.flush()?;
         self.path = file.path().to_owned();
@@ -118,8 +115,8 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         self.builder.bad_row(&self.path, cause);
     }
 
-    pub fn warn(&mut self, doubt: &str) {
-        self.builder.warn(format!("{}: {doubt}", self.path));
+    pub fn report(&mut self, cause: Cause) {
+        self.builder.report_in(&self.path, cause);
     }
 
     pub fn kernel(&mut self, name: &str) -> KernelId {
@@ -133,7 +130,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     /// Stands in for a kernel that the file's list of symbols lacks, so that its time still counts.
     pub fn unnamed_kernel(&mut self, id: Option<i64>) -> KernelId {
-        self.warn("some dispatches are of kernels that the file does not name.");
+        self.report(Cause::UnnamedKernels);
         self.builder.kernel(&id.map_or_else(|| "(unnamed kernel)".to_owned(), |id| format!("(unnamed kernel {id})")))
     }
 
@@ -188,8 +185,8 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
                 self.bad_row("end before start");
                 return None;
             }
-            Interval::Missing => self.warn("timestamps are missing, so durations are unknown."),
-            Interval::Ruined => self.warn("a spreadsheet has rounded the timestamps, so durations are unknown."),
+            Interval::Missing => self.report(Cause::MissingTimes),
+            Interval::Ruined => self.report(Cause::RoundedTimes),
         }
         Some((None, None))
     }
@@ -243,7 +240,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             }
         }
         if has_repeats && self.is_first_pass() {
-            self.warn(REPEATED_COUNTERS);
+            self.report(Cause::RepeatedCounters);
         }
         Ok(())
     }
@@ -286,11 +283,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             differing += usize::from(take(&mut lineup.seen_in_this_pass) != lineup.dispatches.len() || is_new);
         }
         if differing > 0 {
-            self.builder.warn(format!(
-                "{}: this pass launched {differing} of the kernels more or less often than an earlier one. Calls and \
-                 times are from the first pass that ran each, and some dispatches may lack counters.",
-                source.path()
-            ));
+            self.builder.report_in(source.path(), Cause::UnevenPasses { kernels: differing });
         }
         let metadata = &mut self.builder.run.metadata;
         if let Some(command) = &source.survey.command {
@@ -310,10 +303,9 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         let zeros = self.has_nonzero.values().filter(|has_nonzero| !**has_nonzero).count();
         let mut archs = self.builder.run.devices.iter().filter_map(|device| device.arch.as_ref());
         if zeros > 0 && archs.any(|arch| ["gfx10", "gfx11", "gfx120"].iter().any(|id| arch.base().starts_with(id))) {
-            self.builder
-                .warn("Some counters are zero for every dispatch. Radeon GPUs count only in a stable power state.");
+            self.builder.report(Cause::ZeroRadeonCounters);
         } else if zeros > 0 && zeros == self.has_nonzero.len() {
-            self.builder.warn("Every counter is zero for every dispatch, so collection may have failed.");
+            self.builder.report(Cause::ZeroCounters);
         }
     }
 }

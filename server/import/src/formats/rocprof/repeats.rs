@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use profboard_model::Cause;
+
 use super::source::Source;
 use crate::plan::Planner;
 
@@ -46,9 +48,7 @@ fn without_copies(planner: &mut Planner, mut sources: Vec<Source>) -> Vec<Source
     });
     for source in &mut sources {
         if let Some(original) = repeated.remove(source.path()) {
-            source
-                .warnings
-                .push(format!("{}: some of its processes were read from {original} instead.", source.path()));
+            source.doubts.push((source.path().to_owned(), Cause::ReadElsewhere { original }));
         }
     }
     for (path, original) in repeated {

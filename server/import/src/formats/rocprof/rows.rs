@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use profboard_model::Cause;
+
 use super::event::Interval;
 use super::recorder::Recorder;
 use crate::error::Result;
@@ -54,7 +56,7 @@ impl Sheet {
             }
             row.check_width()?;
             if row.is_unterminated {
-                out.warn("the last line has no end, so the file may be cut off and its last value too short.");
+                out.report(Cause::NoFinalLineEnd);
             }
             visit(row, out)?;
         }

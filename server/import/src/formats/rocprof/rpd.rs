@@ -1,6 +1,6 @@
 //! `.rpd` files of rocmProfileData, schemas 2 and 3. One file holds all processes, and no device names.
 
-use profboard_model::{Counter, KernelId, LabelId, Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Cause, Counter, KernelId, LabelId, Launch, Resources, Shape, SpanKind, direction};
 use rusqlite::Row;
 
 use super::database::{Cache, Database, axes};
@@ -61,7 +61,7 @@ fn read(file: &InputFile, out: &mut Recorder) -> Result<()> {
     let mut database = Database::open(file, "")?;
     database.will_scan(&["rocpd_op", "rocpd_api"]);
     if let Some(sessions @ 2..) = metadata(&database, "session_count")? {
-        out.warn(&format!("it holds {sessions} sessions, which are added up: ranks, or recordings appended later."));
+        out.report(Cause::SeveralSessions { sessions });
     }
     let has_counters = database.has_rows("rocpd_counter")?;
     read_operations(&database, has_counters, out)?;

@@ -1,5 +1,6 @@
 //! The rocprofv3 options that change what its numbers mean.
 
+use profboard_model::Cause;
 use serde_json::Value;
 
 use super::recorder::Recorder;
@@ -28,12 +29,12 @@ impl Settings {
         }
     }
 
-    pub fn warn(self, recorder: &mut Recorder) {
+    pub fn report(self, recorder: &mut Recorder) {
         let doubts = [
-            (self.traces_threads, "Thread trace was on. It slows kernels, so times do not compare with a plain trace."),
-            (self.filters_kernels, "A kernel filter was set, so call counts and counters may be partial."),
-            (self.has_periods, "Only some periods of the program were recorded, so call counts are partial."),
+            (self.traces_threads, Cause::ThreadTrace),
+            (self.filters_kernels, Cause::KernelFilter),
+            (self.has_periods, Cause::CollectionPeriods),
         ];
-        doubts.into_iter().filter(|(applies, _)| *applies).for_each(|(_, doubt)| recorder.builder.warn(doubt));
+        doubts.into_iter().filter(|(applies, _)| *applies).for_each(|(_, doubt)| recorder.builder.report(doubt));
     }
 }

@@ -1,6 +1,6 @@
 //! What is known about a recording before it is read.
 
-use profboard_model::{Arch, Batch, RunBuilder, Sink, SinkError};
+use profboard_model::{Arch, Batch, Cause, RunBuilder, Sink, SinkError};
 
 use super::location::Location;
 use super::recorder::Recorder;
@@ -18,8 +18,8 @@ pub(super) struct Source {
     pub survey: Survey,
     /// The merged file or package that makes it one run with others.
     pub bundle: Option<String>,
-    /// Doubts that came up while it was found.
-    pub warnings: Vec<String>,
+    /// Doubts that came up while it was found, each with the file that it is about.
+    pub doubts: Vec<(String, Cause)>,
     read: Reader,
 }
 
@@ -51,7 +51,7 @@ impl Source {
         read: impl Fn(&mut Recorder) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let survey = Survey { pid: survey.pid.or(location.pid()), ..survey };
-        Self { format, files, location, survey, bundle: None, warnings: Vec::new(), read: Box::new(read) }
+        Self { format, files, location, survey, bundle: None, doubts: Vec::new(), read: Box::new(read) }
     }
 
     pub fn path(&self) -> &str {
@@ -59,7 +59,7 @@ impl Source {
     }
 
     pub fn read(&self, recorder: &mut Recorder) -> Result<()> {
-        self.warnings.iter().for_each(|warning| recorder.builder.warn(warning));
+        self.doubts.iter().for_each(|(file, doubt)| recorder.builder.report_in(file, doubt.clone()));
         (self.read)(recorder)
     }
 

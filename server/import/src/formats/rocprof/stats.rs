@@ -1,6 +1,6 @@
 //! `*stats.csv` summaries of rocprof v1 and rocprofv3. They are read only where no trace has the same events.
 
-use profboard_model::{KernelTotal, SpanKind, SpanTotal, direction};
+use profboard_model::{Cause, KernelTotal, SpanKind, SpanTotal, direction};
 
 use super::recorder::Recorder;
 use super::rows::Sheet;
@@ -82,10 +82,10 @@ impl Summary {
         })?;
         // Each share is rounded to two decimals at worst.
         if let Some(sum) = shares.filter(|sum| *sum > 0.0 && *sum < 99.99 - 0.005 * rows) {
-            out.warn(&format!("its percentages add up to {sum:.1}, so rows are missing."));
+            out.report(Cause::MissingRows { percent: sum });
         }
         if self.is_guessed && self.subject == Subject::Kernels {
-            out.warn("only its original name says what a summary lists; these rows were taken for kernels.");
+            out.report(Cause::RenamedSummary);
         }
         Ok(())
     }
@@ -102,8 +102,7 @@ impl Summary {
             Some(sum)
         };
         if let Some(summed) = count().filter(|summed| *summed > traced) {
-            let path = self.sheet.file.path();
-            out.warn(&format!("it has {traced} dispatches, but {path} counts {summed}, so it may be cut off."));
+            out.report(Cause::ShorterThanSummary { traced, summary: self.sheet.file.path().to_owned(), summed });
         }
     }
 }

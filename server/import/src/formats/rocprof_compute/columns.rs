@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::mpsc::sync_channel;
 
-use profboard_model::{CounterId, DispatchIndex, RunBuilder};
+use profboard_model::{Cause, CounterId, DispatchIndex, RunBuilder};
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -103,7 +103,7 @@ impl Csv {
 
     fn doubt_end(&self, row: &Row, builder: &mut RunBuilder) {
         if row.is_unterminated {
-            builder.warn(format!("{} has no final line end, so its last value may be cut short.", self.file.name()));
+            builder.report_in(self.file.name(), Cause::NoFinalLineEnd);
         }
     }
 

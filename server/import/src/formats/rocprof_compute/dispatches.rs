@@ -1,6 +1,6 @@
 //! Turns a row into a dispatch, in either layout.
 
-use profboard_model::{Device, Dispatch, Lane, LaneId, Launch, ProcessId, Resources, RunBuilder, Shape};
+use profboard_model::{Cause, Device, Dispatch, Lane, LaneId, Launch, ProcessId, Resources, RunBuilder, Shape};
 use rustc_hash::FxHashMap;
 
 use super::columns::Columns;
@@ -21,16 +21,13 @@ impl Timing {
     pub fn of(row: &Row, columns: &Columns, builder: &mut RunBuilder) -> Result<Self> {
         let (start, end) = (row.timestamp(columns.start)?, row.timestamp(columns.end)?);
         if start == Timestamp::Ruined || end == Timestamp::Ruined {
-            builder.warn(
-                "A spreadsheet cut the timestamps to notation like 8.1097E+14, so durations and rates are unknown. \
-                 The profiler's own file has them.",
-            );
+            builder.report_in(row.file().name(), Cause::RoundedTimes);
             return Ok(Self::default());
         }
         // No kernel takes no time: equal ends were rounded, or never recorded.
         let duration_ns = start.until(end).filter(|duration| *duration != 0 && start.whole_ns() != Some(0));
         if duration_ns.is_none() {
-            builder.warn("Some dispatches have missing or equal timestamps, so their durations and rates are unknown.");
+            builder.report_in(row.file().name(), Cause::MissingTimes);
         }
         Ok(Self { start_ns: duration_ns.and(start.whole_ns()), duration_ns })
     }

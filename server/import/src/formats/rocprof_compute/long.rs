@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use indexmap::{IndexMap, IndexSet};
-use profboard_model::{Counter, CounterId, Dispatch, DispatchIndex, KernelId, LaneId, LaunchId, RunBuilder};
+use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, KernelId, LaneId, LaunchId, RunBuilder};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_name, counter_value};
@@ -48,10 +48,7 @@ pub(super) fn read(tables: &[Csv], describer: &mut Describer, builder: &mut RunB
         }
     }
     if counts.iter().min() != counts.iter().max() {
-        builder.warn(
-            "The dispatches do not all have the same counters: the counters were multiplexed over iterations, the \
-             program launched different kernels in each pass, or a file is cut off.",
-        );
+        builder.report(Cause::UnevenCounters);
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ mod workload;
 
 use std::collections::BTreeMap;
 
-use profboard_model::{Process, RunBuilder};
+use profboard_model::{Cause, Process, RunBuilder};
 
 use self::dispatches::Describer;
 use self::workload::{Counters, Workload};
@@ -54,7 +54,7 @@ fn read(workload: &Workload, builder: &mut RunBuilder) -> Result<()> {
     let device = match &workload.system {
         Some(system) => system.describe(builder),
         None => {
-            builder.warn("There is no sysinfo.csv, so the GPU is unknown, and so is every metric that depends on it.");
+            builder.report(Cause::NoSysinfo);
             Default::default()
         }
     };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use profboard_model::{Arch, Device, RunBuilder, fact};
+use profboard_model::{Arch, Cause, Device, RunBuilder, fact};
 
 use super::date;
 use crate::error::Result;
@@ -70,7 +70,7 @@ pub(super) struct System {
     pub file: InputFile,
     metadata: BTreeMap<&'static str, String>,
     device: Device,
-    warnings: Vec<String>,
+    doubts: Vec<Cause>,
 }
 
 pub(super) fn recognise(file: &InputFile) -> Option<Header> {
@@ -85,10 +85,10 @@ impl System {
             Some(row.text(header.any_column(names))).filter(|text| !is_missing(text)).map(|text| (key, text.to_owned()))
         };
         let metadata = METADATA.into_iter().filter_map(text).collect();
-        let mut system = Self { file: file.clone(), metadata, device: Device::default(), warnings: Vec::new() };
+        let mut system = Self { file: file.clone(), metadata, device: Device::default(), doubts: Vec::new() };
         match system.text("gpu_arch").map(str::parse).transpose() {
             Ok(arch) => system.device.arch = arch,
-            Err(error) => system.warnings.push(format!("{}: {error}.", file.name())),
+            Err(error) => system.doubts.push(Cause::UnreadableFact { problem: format!("{error}") }),
         }
         system.device.host = system.text("host").map(str::to_owned);
         system.device.product = system.product();
@@ -106,13 +106,13 @@ impl System {
         product.or(self.device.arch.as_ref().map(Arch::base))
     }
 
-    /// Gives the run its date, metadata and warnings, and returns the GPU.
+    /// Gives the run its date, metadata and doubts, and returns the GPU.
     pub fn describe(&self, builder: &mut RunBuilder) -> Device {
         builder.run.date = builder.run.date.or(self.text("recorded").and_then(date::parse));
         for (key, value) in &self.metadata {
             builder.run.metadata.entry((*key).to_owned()).or_insert_with(|| value.clone());
         }
-        self.warnings.iter().for_each(|warning| builder.warn(warning));
+        self.doubts.iter().for_each(|doubt| builder.report_in(self.file.name(), doubt.clone()));
         self.device.clone()
     }
 
@@ -135,7 +135,7 @@ impl System {
     fn read_facts(&mut self, row: &Row, header: &Header) {
         let mut number = |names: &[&str]| {
             row.float(header.any_column(names)).unwrap_or_else(|error| {
-                self.warnings.push(format!("{error}, so it is taken as unknown."));
+                self.doubts.push(Cause::UnreadableFact { problem: error.into_cause() });
                 None
             })
         };
@@ -163,7 +163,7 @@ impl System {
             self.default_fact(fact::MEMORY_GB_PER_S, peak);
         }
         if self.fact(fact::CLOCK_MHZ).is_none() {
-            self.warnings.push(format!("{} {}", self.file.name(), Device::NO_CLOCK));
+            self.doubts.push(Cause::NoClock);
         }
     }
 
@@ -184,13 +184,6 @@ impl System {
         let dies = dies.filter(|dies| dies.fract() == 0.0 && units / dies <= MAX_CUS_PER_DIE);
         self.device.set_fact(fact::DIES, dies);
         self.device.set_fact(fact::L2_CHANNELS, dies.map(|dies| dies * L2_CHANNELS_PER_DIE));
-        let remedy = match dies {
-            Some(dies) => format!("Its shader engines imply {dies} dies; the L2 channels and memory peak follow that"),
-            None => "The dies and L2 channels are taken as unknown".to_owned(),
-        };
-        self.warnings.push(format!(
-            "{} gives a die count of {stated} for {units} compute units, which cannot be. {remedy}.",
-            self.file.name()
-        ));
+        self.doubts.push(Cause::WrongDieCount { stated, units, dies });
     }
 }

@@ -59,7 +59,7 @@ fn a_wide_table_gives_dispatches_and_only_real_counters() {
     assert_eq!((launch.shape.workgroups(), launch.resources.lds_bytes), (Some(4), Some(512)));
     assert_eq!(run.run.devices[0].product.as_deref(), Some("AMD Instinct MI200"));
     assert_eq!((run.run.date, run.run.metadata["command"].as_str()), (Some(1_711_054_332), "./saxpy"));
-    assert_eq!(run.run.warnings, [""; 0]);
+    assert_eq!(run.run.warnings(), [""; 0]);
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_side_file_with_other_rows_is_paired_by_id_and_reported() {
     folder.file("saxpy/mi200/SQ_LEVEL_WAVES.csv", format!("{PASS},SQ_ACCUM_PREV_HIRES\n{rows}"));
     let run = folder.only_run();
     assert_eq!(values(&run, "SQ_LEVEL_WAVES_ACCUM"), [(1, 700.0)]);
-    assert!(run.run.warnings[0].contains("of which 1 match"), "{:?}", run.run.warnings);
+    assert!(run.run.warnings()[0].contains("of which 1 match"), "{:?}", run.run.warnings());
 }
 
 #[test]
@@ -137,8 +137,8 @@ fn a_long_table_takes_the_median_over_rows_and_the_last_value() {
     let durations: Vec<_> = run.events.dispatches.iter().map(|d| (d.source_id, d.duration_ns)).collect();
     assert_eq!(durations, [(Some(1), Some(50)), (Some(2), Some(15))]);
     assert_eq!(values(&run, "SQ_WAVES"), [(0, 3.0), (1, 2.0)]);
-    assert_eq!(run.run.warnings, [""; 0]);
-    assert!(workload(MI200, &long(&rows)).only_run().run.warnings[0].contains("multiplexed"));
+    assert_eq!(run.run.warnings(), [""; 0]);
+    assert!(workload(MI200, &long(&rows)).only_run().run.warnings()[0].contains("multiplexed"));
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_table_without_sysinfo_is_read_under_any_name() {
         let folder = Folder::new();
         let run = folder.file("tuned.csv", contents).only_run();
         assert_eq!((run.name.as_str(), run.format, run.counter("SQ_WAVES")), ("tuned", "rocprof-compute", 17.0));
-        assert!(run.run.warnings[0].contains("no sysinfo.csv"));
+        assert!(run.run.warnings()[0].contains("no sysinfo.csv"));
     }
 }
 
@@ -188,7 +188,7 @@ fn ruined_timestamps_leave_durations_unknown_and_counters_intact() {
     let ruined = WIDE.replace("9007199254740993,9007199254741094", "8.1097E+14,8.1097E+14").replace('\n', "\r\n");
     let run = workload(MI200, &ruined).only_run();
     assert_eq!((run.kernel("axpy(float*, int)"), run.counter("SQ_WAVES")), ((Some(1), None), 17.0));
-    assert!(run.run.warnings[0].contains("spreadsheet"));
+    assert!(run.run.warnings()[0].contains("spreadsheet"));
 }
 
 #[test]
@@ -207,12 +207,12 @@ fn an_impossible_die_count_is_corrected_and_a_zero_clock_is_unknown() {
     let (device, facts) = (&run.run.devices[0], &run.run.devices[0].facts);
     assert_eq!(device.product.as_deref(), Some("AMD Instinct MI325X"));
     assert_eq!((facts[fact::DIES], facts[fact::L2_CHANNELS], facts[fact::MEMORY_GB_PER_S]), (8.0, 128.0, 6144.0));
-    assert!(run.run.warnings[0].contains("die count of 1 for 304"));
+    assert!(run.run.warnings()[0].contains("die count of 1 for 304"));
 
     let run = workload("w,c,,h,NPS1,MI350,gfx950,,128,16,0,,128,,8,128\n", WIDE).only_run();
     let facts = &run.run.devices[0].facts;
     assert_eq!((facts.get(fact::CLOCK_MHZ), facts.get(fact::MEMORY_GB_PER_S)), (None, None));
-    assert!(run.run.warnings[0].contains("clock"));
+    assert!(run.run.warnings()[0].contains("clock"));
 
     let run = workload("w,c,,h,NPS1,MI300A_A1,gfx942,,228,24,2100,1300,96,,6,96\n", WIDE).only_run();
     assert_eq!(run.run.devices[0].facts[fact::MEMORY_GB_PER_S], 5324.8);
@@ -268,7 +268,7 @@ proptest! {
         let whole = if is_long { long(&[(1, 10, "SQ_WAVES", 160), (2, 10, "SQ_WAVES", 320)]) } else { WIDE.to_owned() };
         let kept = &whole[..(cut * whole.len() as f64) as usize];
         let outcome = workload(MI200, kept).import();
-        let is_reported = !outcome.failed.is_empty() || outcome.runs.iter().all(|run| !run.run.warnings.is_empty());
+        let is_reported = !outcome.failed.is_empty() || outcome.runs.iter().all(|run| !run.run.warnings().is_empty());
         prop_assert!(is_reported || kept.ends_with('\n'), "{kept}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use profboard_model::{Counter, CounterId, DispatchIndex, RunBuilder};
+use profboard_model::{Cause, Counter, CounterId, DispatchIndex, RunBuilder};
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
 use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
@@ -111,7 +111,7 @@ impl Join {
             })?;
         }
         if sums.iter().any(|(start, ..)| start.is_none()) {
-            builder.warn("Some dispatches were timed in no pass, so their durations and rates are unknown.");
+            builder.report_in(files.leading.file.name(), Cause::MissingTimes);
         }
         let mean = |(start_ns, sum, count): (Option<i64>, f64, f64)| Timing {
             start_ns,
@@ -141,14 +141,9 @@ impl Join {
         let pairs = pair(&self.rows, &rows);
         let shared = pairs.iter().flatten().count();
         if shared < rows.len().max(self.rows.len()) {
-            builder.warn(format!(
-                "{} lists {} dispatches and {} lists {}, of which {shared} match. Either a file is cut off, or the \
-                 program launched different kernels in each pass.",
-                leading.file.name(),
-                self.rows.len(),
-                pass.file.name(),
-                rows.len(),
-            ));
+            let leading = leading.file.name().to_owned();
+            let cause = Cause::UnmatchedPass { listed: rows.len(), leading, expected: self.rows.len(), shared };
+            builder.report_in(pass.file.name(), cause);
         }
         let mut dispatches = pairs.into_iter().map(|row| self.dispatches[row? as usize]);
         if !is_held {

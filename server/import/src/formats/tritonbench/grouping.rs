@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use profboard_model::{Benchmark, RunBuilder, SkipList, benchmark_metric as metric};
+use profboard_model::{Benchmark, Cause, RunBuilder, SkipList, benchmark_metric as metric};
 
 use super::{FORMAT, Layout, Results, device, names};
 use crate::input::InputFile;
@@ -166,7 +166,7 @@ fn write(results: &Results, file: &str, builder: &mut RunBuilder) {
     builder.run.date = builder.run.date.or(results.date);
     builder.run.metadata.extend(results.metadata.clone());
     builder.run.skipped_benchmarks.merge(&results.skipped);
-    results.warnings.iter().for_each(|warning| builder.warn(format!("{file}: {warning}")));
+    results.doubts.iter().for_each(|doubt| builder.report_in(file, doubt.clone()));
     results.bad_rows.iter().for_each(|cause| builder.bad_row(file, cause));
     for original in &results.benchmarks {
         let (mut benchmark, mut copies) = (original.clone(), 1);
@@ -176,14 +176,11 @@ fn write(results: &Results, file: &str, builder: &mut RunBuilder) {
             benchmark.operator = format!("{} ({copies})", original.operator);
         }
         if copies > 1 {
-            builder.warn(format!(
-                "'{}' was measured more than once; the later results are numbered.",
-                names::label(original)
-            ));
+            builder.report(Cause::RepeatedBenchmark { benchmark: names::label(original) });
         }
         if let Some(crash) = &benchmark.crash {
-            let cause = crash.lines().next().unwrap_or_default().trim_end_matches(['.', '!']);
-            builder.warn(format!("'{}' did not run to its end: {cause}.", names::label(&benchmark)));
+            let message = crash.lines().next().unwrap_or_default().trim_end_matches(['.', '!']).to_owned();
+            builder.report(Cause::CrashedBenchmark { benchmark: names::label(&benchmark), message });
         }
         builder.run.benchmarks.push(benchmark);
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use profboard_model::Cause;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -88,8 +89,7 @@ fn results(records: &[Record]) -> Result<Results, String> {
         }
     }
     if records.iter().any(|record| record.shape.is_none()) {
-        let warning = "the inputs are not named, so they are numbered, and other runs line up with them by position.";
-        results.warnings.push(warning.to_owned());
+        results.doubts.push(Cause::NumberedInputs);
     }
     for (name, readings) in operators {
         let mut benchmark = names::benchmark(name);

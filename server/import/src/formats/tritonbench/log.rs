@@ -2,6 +2,8 @@
 
 use std::mem::take;
 
+use profboard_model::Cause;
+
 use super::grid::{Cut, Grid, split_csv};
 use super::narration::Narration;
 use super::{Layout, Results, names};
@@ -118,8 +120,7 @@ impl Scanner {
         interrupted.retain(|cell| benchmark.cells.iter().all(|done| done.input != cell.input));
         benchmark.cells.extend(interrupted);
         if !is_complete && !grid.rows.is_empty() {
-            let line = grid.line;
-            self.results.warnings.push(format!("the table at line {line} has no average row, so it may be cut off."));
+            self.results.doubts.push(Cause::NoAverageRow { line: grid.line });
         }
         if !benchmark.cells.is_empty() || benchmark.crash.is_some() {
             self.results.benchmarks.push(benchmark);

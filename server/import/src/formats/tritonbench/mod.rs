@@ -16,7 +16,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use profboard_model::{Benchmark, SkipList};
+use profboard_model::{Benchmark, Cause, SkipList};
 
 use crate::error::Result;
 use crate::input::InputFile;
@@ -45,7 +45,7 @@ struct Results {
     date: Option<i64>,
     metadata: BTreeMap<String, String>,
     skipped: SkipList,
-    warnings: Vec<String>,
+    doubts: Vec<Cause>,
     /// A cause for each row that was left out.
     bad_rows: Vec<&'static str>,
 }

@@ -81,7 +81,7 @@ fn bad_records_are_counted() {
         ("25,ref=77", "it refers to a node that is not defined"),
     ] {
         let run = import(sample().replace("2500", bad));
-        assert_eq!(run.run.warnings, [format!("results/app.cali: 1 row was left out: {cause}.")]);
+        assert_eq!(run.run.warnings(), [format!("results/app.cali: 1 row was left out: {cause}.")]);
     }
     assert_eq!(host(&import(sample().replace("2500", "-nan")), "main/a"), (None, None));
     assert!(Folder::new().file("a.cali", sample().replace("500", "x")).refusal().contains("no record can be read"));
@@ -124,7 +124,7 @@ proptest! {
         }
         let note = records[0].0.concat();
         let run = import(cali.finish("default", &[("note", &note)])).run;
-        prop_assert_eq!((&run.metadata["note"], run.warnings.len()), (&note, 0));
+        prop_assert_eq!((&run.metadata["note"], run.warnings().len()), (&note, 0));
         for region in &run.regions {
             let below = expected.iter().filter(|(path, _)| path.starts_with(&region.path));
             prop_assert_eq!(region.host.inclusive_ns, Some(below.map(|(_, ns)| ns).sum()));
@@ -140,7 +140,7 @@ proptest! {
         match &outcome.runs[..] {
             [] => prop_assert_eq!(outcome.failed.len(), 1),
             [cut] => {
-                prop_assert!(!cut.run.warnings.is_empty());
+                prop_assert!(!cut.run.warnings().is_empty());
                 for region in cut.run.regions.iter().filter(|region| !region.values.is_empty()) {
                     prop_assert!(whole.regions.iter().any(|r| (&r.path, &r.values) == (&region.path, &region.values)));
                 }

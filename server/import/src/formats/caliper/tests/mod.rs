@@ -131,13 +131,13 @@ fn paths(imported: &Imported) -> Vec<String> {
 
 #[track_caller]
 fn assert_warns(imported: &Imported, words: &str) {
-    let warnings = &imported.run.warnings;
+    let warnings = &imported.run.warnings();
     assert!(warnings.iter().any(|warning| warning.contains(words)), "no '{words}' in {warnings:?}");
 }
 
 #[track_caller]
 fn assert_clean(imported: &Imported) {
-    assert_eq!(imported.run.warnings, [""; 0]);
+    assert_eq!(imported.run.warnings(), [""; 0]);
 }
 
 const MS: i64 = 1_000_000;

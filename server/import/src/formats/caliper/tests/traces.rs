@@ -132,7 +132,7 @@ fn traces_of_one_job_make_one_run() {
     assert_eq!([0, 1].map(|rank| region(job, "main", Some(rank)).host.inclusive_ns), [Some(9); 2]);
     assert_eq!((job.run.date, job.run.processes.len(), job.events.spans.len()), (Some(1000), 2, 2));
     assert_eq!(outcome.assumptions[0].text, "2 Caliper traces of different ranks were taken as one job.");
-    assert_warns(lone, "The job had 2 ranks, and traces of 1 were found.");
+    assert_warns(lone, "The run has 1 of the job's 2 ranks");
     assert_eq!(folder.import_as(Grouping::Separate).runs.len(), 3);
 
     let joined = folder.import_as(Grouping::OneRun).runs.remove(0);

@@ -11,7 +11,7 @@ fn csv_gives_demangled_names_kernel_time_and_all_instances() {
     assert_eq!((imported.counter("TCC_HIT"), imported.counter("GRBM_COUNT")), (105.0, 4000.0));
     let launch = imported.run.launches[imported.events.dispatches[0].launch.index()];
     assert_eq!((launch.shape.workgroups(), launch.resources.vgprs), (Some(16), Some(32)));
-    assert_eq!((imported.name.as_str(), imported.run.counters.len(), imported.run.warnings.len()), ("fft", 3, 0));
+    assert_eq!((imported.name.as_str(), imported.run.counters.len(), imported.run.warnings().len()), ("fft", 3, 0));
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn csv_may_be_retitled_and_annotated() {
 fn timestamps_from_a_spreadsheet_give_no_durations() {
     let imported = Folder::new().file("a.csv", COUNTER_CSV.replace("9000,10250", "1.31954E+15,1.31954E+15")).only_run();
     assert_eq!(imported.kernel("scale(float*)"), (Some(1), None));
-    assert!(imported.run.warnings[0].contains("spreadsheet"));
+    assert!(imported.run.warnings()[0].contains("spreadsheet"));
 }
 
 #[test]
@@ -72,5 +72,5 @@ fn counters_stay_apart_from_traces_and_from_repeats() {
     let times: Vec<_> = outcome.runs.iter().map(|run| run.kernel("scale(float*)").1).collect();
     assert_eq!(times, [Some(1240), Some(1250), Some(1250)]);
     assert_eq!(names(&outcome), ["x", "x counters", "y counters"]);
-    assert!(folder.import_as(Grouping::OneRun).runs[0].run.warnings[0].contains("separate executions"));
+    assert!(folder.import_as(Grouping::OneRun).runs[0].run.warnings()[0].contains("separate executions"));
 }

@@ -31,7 +31,7 @@ fn new_database_gives_kernels_copies_ranges_and_a_date() {
     let run = imported.run;
     assert_eq!((run.kernels.len(), run.date, &run.devices[0].arch), (1, Some(1_780_000_000), &None));
     assert_eq!(run.metadata["kernels_built_for"], "gfx936");
-    assert_eq!(run.warnings, ["results/solver.db: 1 row was left out: end before start."]);
+    assert_eq!(run.warnings(), ["results/solver.db: 1 row was left out: end before start."]);
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn old_database_takes_shapes_sizes_and_names_from_call_arguments() {
     assert_eq!(imported.run.launches[imported.events.dispatches[0].launch.index()].shape, LAUNCH_SHAPE);
     assert_eq!(imported.spans(SpanKind::Copy, "device_to_host"), (Some(1), Some(10), Some(80)));
     assert_eq!(imported.spans(SpanKind::HostCall, "hipMemcpyDtoH").1, Some(5));
-    assert_eq!((imported.events.spans.len(), imported.run.warnings.len()), (3, 0));
+    assert_eq!((imported.events.spans.len(), imported.run.warnings().len()), (3, 0));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn collectives_count_once_and_unknown_device_tables_are_reported() {
         [(Some(1), Some(100)), (Some(2), Some(57))]
     );
     assert_eq!(
-        imported.run.warnings,
+        imported.run.warnings(),
         ["results/a.db: its NEWOPS tables hold device events of an unknown kind, which were left out."]
     );
 }
@@ -121,11 +121,11 @@ fn numbered_parts_are_one_run_in_which_each_event_counts_once() {
     let imported = folder.only_run();
     assert_eq!([imported.kernel("gemm"), imported.kernel("reduce")], [(Some(1), Some(101)), (Some(2), Some(14))]);
     assert_eq!((imported.name.as_str(), imported.run.kernels.len(), imported.run.processes.len()), ("train", 2, 2));
-    assert_eq!((imported.spans(SpanKind::Copy, "device_to_host").1, imported.run.warnings.len()), (Some(9), 0));
+    assert_eq!((imported.spans(SpanKind::Copy, "device_to_host").1, imported.run.warnings().len()), (Some(9), 0));
 
     folder.file("train_stream_10.json", trace(&[40], &[event("HIPOPS", 40, ("gemm", 900, 100))]));
     assert_eq!(
-        folder.only_run().run.warnings,
+        folder.only_run().run.warnings(),
         ["Part 3 of the numbered trace files is missing, so the run is incomplete."]
     );
 }

@@ -14,7 +14,7 @@ fn total_rows_and_host_time_are_not_kernel_time() {
     assert_eq!((imported.name.as_str(), imported.run.kernels.len()), ("x", 2));
     assert_eq!(imported.kernel("f(int, int)"), (Some(3), Some(900)));
     assert_eq!(imported.spans(SpanKind::HostCall, "hsa_signal_wait_scacquire"), (Some(4), Some(8000), None));
-    assert_eq!((imported.run.span_totals.len(), imported.run.warnings.len()), (3, 0));
+    assert_eq!((imported.run.span_totals.len(), imported.run.warnings().len()), (3, 0));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn renamed_tables_are_told_apart_by_their_rows() {
         .import();
     assert_eq!(names(&outcome), ["after_stats", "calls"]);
     assert_eq!(outcome.runs[0].kernel("hip_fft_kernel"), (Some(1), Some(50)));
-    assert_eq!(outcome.runs[1].run.warnings, ["No kernels were recorded, only host calls or copies."]);
+    assert_eq!(outcome.runs[1].run.warnings(), ["No kernels were recorded. The trace has only host calls or copies."]);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn the_total_row_shows_lost_rows() {
         Folder::new().file("a.csv", without("\"Total\"")).refusal(),
         "results/a.csv: the file is cut off: it lacks the Total row that hipprof writes last"
     );
-    let warnings = Folder::new().file("a.csv", without("\"b\"")).only_run().run.warnings;
+    let warnings = Folder::new().file("a.csv", without("\"b\"")).only_run().run.warnings();
     assert!(warnings[0].contains("add up to 1 calls and 10 ns, but its Total row says 3 and 30"), "{warnings:?}");
 }
 
@@ -83,7 +83,7 @@ fn tables_read_the_same_however_they_were_saved() {
     ];
     for bytes in saved.map(String::into_bytes).into_iter().chain([utf16]) {
         let imported = Folder::new().file("a.csv", &bytes).only_run();
-        let found = (imported.kernel("f(int, int)"), imported.kernel("größe"), imported.run.warnings.len());
+        let found = (imported.kernel("f(int, int)"), imported.kernel("größe"), imported.run.warnings().len());
         assert_eq!(
             found,
             ((Some(1200), Some(1_234_567)), (Some(2), Some(20)), 0),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use profboard_model::{Counter, CounterId, Launch, Resources, Shape};
+use profboard_model::{Cause, Counter, CounterId, Launch, Resources, Shape};
 
 use super::BARRIER;
 use super::spelling::with_case_restored;
@@ -179,7 +179,7 @@ impl Layout {
                 }
                 Ok(None) => {}
                 Err(_) if counter.is_none() && row.text(Some(*column)).starts_with(char::is_alphabetic) => {
-                    out.warn(&format!("column {name} holds text, which was not read as a counter."));
+                    out.report(Cause::TextColumn { column: name.clone() });
                 }
                 Err(error) => return Err(error),
             }

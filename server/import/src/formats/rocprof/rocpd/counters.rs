@@ -1,7 +1,7 @@
 //! Counter values. A raw counter has a row for each hardware instance, and a dispatch's value is their sum.
 
 use indexmap::IndexMap;
-use profboard_model::{Counter, CounterId};
+use profboard_model::{Cause, Counter, CounterId};
 use rusqlite::Row;
 use rustc_hash::FxBuildHasher;
 
@@ -10,7 +10,7 @@ use super::dispatches::Replays;
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::id_map::{IdMap, Key};
-use crate::formats::rocprof::recorder::{REPEATED_COUNTERS, Recorder};
+use crate::formats::rocprof::recorder::Recorder;
 use crate::read::sqlite::{float, integer, text};
 
 /// The sorted names of the counters of the first event that has any.
@@ -113,7 +113,7 @@ impl Sums {
         // come back equally often, the rows are only ordered by instance.
         let is_replayed = self.counters.values().any(|sum| sum.blocks != first.blocks);
         if is_replayed {
-            out.warn(REPEATED_COUNTERS);
+            out.report(Cause::RepeatedCounters);
         }
         self.previous = None;
         for (counter, sum) in self.counters.drain(..) {

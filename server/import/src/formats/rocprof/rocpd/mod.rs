@@ -159,7 +159,7 @@ fn read(file: &InputFile, suffix: &str, out: &mut Recorder) -> Result<()> {
     database.will_scan(&[DISPATCHES, COPIES, REGIONS, VALUES]);
     let gpus = gpus(&database)?;
     let pids = RealIds::load(&database, "rocpd_info_process", "pid")?;
-    settings(&database)?.warn(out);
+    settings(&database)?.report(out);
     out.set_machine(None, gpus.clone())?;
     let has_values = database.has_rows(VALUES)?;
     let replays = dispatches::read(&database, &pids, has_values, out)?;

@@ -1,6 +1,7 @@
 //! `.rpdb` packages: a folder of databases, with an index that lists them.
 
 use glob::{MatchOptions, Pattern};
+use profboard_model::Cause;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::formats::rocprof::source::Source;
@@ -24,9 +25,9 @@ pub(super) fn bundle(planner: &mut Planner, sources: &mut [Source]) {
         for member in members {
             sources[member].bundle = Some(bundle.to_owned());
             if !missing.is_empty() {
-                let warning =
-                    format!("{} lists files that are missing or empty: {}.", index.path(), missing.join(", "));
-                sources[member].warnings.push(warning);
+                sources[member]
+                    .doubts
+                    .push((index.path().to_owned(), Cause::MissingFiles { files: missing.join(", ") }));
             }
         }
         match missing.is_empty() {

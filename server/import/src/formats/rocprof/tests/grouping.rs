@@ -21,7 +21,7 @@ fn passes_line_up_by_kernel_and_occurrence() {
         .dispatch(1, 130, 50, &[(1, 9.0), (2, 30.0)]);
     folder.database("pmc_2/alder/40_results.db", &first.sql()).database("pmc_10/alder/41_results.db", &later.sql());
     let found = folder.only_run();
-    assert_eq!((found.name.as_str(), found.run.replayed, &found.run.warnings), ("results", true, &vec![]));
+    assert_eq!((found.name.as_str(), found.run.replayed, &found.run.warnings()), ("results", true, &vec![]));
     assert_eq!((found.kernel("gemm(float*)"), found.run.processes.len()), ((Some(2), Some(12)), 1));
     assert_eq!(found.values_of("SQ_WAVES"), [(0, 1.0), (1, 2.0), (2, 3.0)]);
     assert_eq!(found.values_of("TCC_HIT"), [(0, 10.0), (1, 20.0), (2, 30.0)]);

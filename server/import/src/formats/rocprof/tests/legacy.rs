@@ -35,7 +35,7 @@ fn v1_takes_kernels_from_the_csv_and_the_rest_from_the_database() {
     folder.file("results.csv", V1).database("results.db", DATABASE).file("results.sysinfo.txt", SYSINFO);
     folder.file("results.stats.csv", STATS).file("results.hip_stats.csv", STATS);
     let found = folder.file("results.json", "{ \"traceEvents\":[{}\n,{").only_run();
-    assert_eq!((found.format, found.run.kernels.len(), &found.run.warnings), ("rocprof-v1", 1, &vec![]));
+    assert_eq!((found.format, found.run.kernels.len(), &found.run.warnings()), ("rocprof-v1", 1, &vec![]));
     assert_eq!((found.kernel("gemm(float*, int)"), found.counter("TCC_HIT")), ((Some(2), Some(50)), 18.0));
     assert_eq!((found.run.counters.len(), found.run.span_totals.len()), (2, 0));
     assert_eq!((found.archs(), found.run.devices[0].facts[fact::WAVE_SIZE]), (vec!["gfx90a"], 64.0));

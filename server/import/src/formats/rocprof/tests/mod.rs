@@ -86,7 +86,7 @@ impl Rocpd {
 
 impl Imported {
     fn warns(&self, part: &str) -> bool {
-        self.run.warnings.iter().any(|warning| warning.contains(part))
+        self.run.warnings().iter().any(|warning| warning.contains(part))
     }
 
     fn archs(&self) -> Vec<&str> {

@@ -12,7 +12,7 @@ fn import(database: &Rocpd) -> Imported {
 fn dispatches_have_their_shape_registers_and_device() {
     let late = (1 << 53) + 1;
     let found = import(&Rocpd::new("_a").dispatch(1, late + 50, 7, &[]).dispatch(1, late, 3, &[]));
-    assert_eq!((found.format, found.name.as_str(), &found.run.warnings), ("rocpd", "results", &vec![]));
+    assert_eq!((found.format, found.name.as_str(), &found.run.warnings()), ("rocpd", "results", &vec![]));
     assert_eq!(found.kernel("gemm(float*)"), (Some(2), Some(10)));
     assert_eq!(found.run.kernels.len(), 1);
     assert_eq!(found.run.kernels[0].source_names, ["gemm(float*)", "_Z4gemmPf.kd"]);
@@ -101,7 +101,7 @@ fn copies_calls_and_markers_import_with_a_warning_where_no_kernel_ran() {
     assert_eq!(found.spans(SpanKind::Marker, "tick"), (Some(1), Some(0), None));
     assert_eq!(found.spans(SpanKind::Copy, direction::HOST_TO_DEVICE), (Some(1), Some(8), Some(4096)));
     assert_eq!(found.events.spans.len(), 4);
-    assert!(found.warns("no kernel dispatches"));
+    assert!(found.warns("No kernels were recorded"));
 }
 
 #[test]

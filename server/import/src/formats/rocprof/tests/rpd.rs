@@ -34,7 +34,7 @@ const SCHEMA_3: &str = "
 #[test]
 fn kernels_are_apart_from_copies_and_grids_follow_their_call() {
     let found = Folder::new().database("matmul.rpd", TRACE).only_run();
-    assert_eq!((found.name.as_str(), found.format, &found.run.warnings), ("matmul", "rpd", &vec![]));
+    assert_eq!((found.name.as_str(), found.format, &found.run.warnings()), ("matmul", "rpd", &vec![]));
     assert_eq!((found.kernel("gemm"), found.run.kernels.len()), ((Some(3), Some(70)), 1));
     assert_eq!([0, 1, 2].map(|at| found.launch_of(at).shape.workgroups()), [Some(512), Some(8), None]);
     assert_eq!([0, 1].map(|at| found.launch_of(at).resources.lds_bytes), [None, Some(1024)]);

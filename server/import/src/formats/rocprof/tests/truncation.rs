@@ -34,7 +34,7 @@ proptest! {
         for (name, whole) in samples() {
             let kept = &whole[..at.index(whole.len())];
             let outcome = Folder::new().file(name, kept).import();
-            let is_reported = !outcome.failed.is_empty() || outcome.runs.iter().all(|run| !run.run.warnings.is_empty());
+            let is_reported = !outcome.failed.is_empty() || outcome.runs.iter().all(|run| !run.run.warnings().is_empty());
             // Nothing in a list of events says how many rows there were. A summary's shares do.
             let is_invisible = name.ends_with(".csv") && !name.contains("stats") && kept.ends_with(b"\n");
             prop_assert!(is_reported || is_invisible, "{name} cut to {} bytes", kept.len());

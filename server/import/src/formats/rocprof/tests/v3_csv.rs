@@ -32,7 +32,7 @@ fn launches_come_from_the_trace_and_counters_join_them() {
     let folder = Folder::new();
     folder.file("gemm_kernel_trace.csv", TRACE).file("gemm_counter_collection.csv", COUNTERS);
     let found = folder.file("gemm_agent_info.csv", AGENTS).only_run();
-    assert_eq!((found.name.as_str(), found.format, &found.run.warnings), ("gemm", "rocprofv3-csv", &vec![]));
+    assert_eq!((found.name.as_str(), found.format, &found.run.warnings()), ("gemm", "rocprofv3-csv", &vec![]));
     assert_eq!((found.kernel("gemm(float*, int)"), found.kernel("scale")), ((Some(1), Some(5)), (Some(1), Some(7))));
     assert_eq!((found.values_of("VALUBusy"), found.archs()), (vec![(0, 0.5), (1, 0.25)], vec!["gfx90a"]));
     assert_eq!(found.launch_of(0).shape.workgroups(), Some(64));
@@ -98,7 +98,7 @@ fn calls_markers_and_copies_are_never_kernel_time() {
     assert_eq!((found.spans(SpanKind::HostCall, "hsa_init").1, found.run.span_totals.len()), (Some(100), 2));
     assert_eq!(found.spans(SpanKind::Marker, "tick"), (Some(1), Some(0), None));
     assert_eq!(found.spans(SpanKind::Copy, direction::DEVICE_TO_HOST), (Some(1), Some(60), None));
-    assert!(found.run.kernels.is_empty() && found.warns("no kernel dispatches"));
+    assert!(found.run.kernels.is_empty() && found.warns("No kernels were recorded"));
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_summary_counts_only_without_its_trace_and_shows_a_cut_in_it() {
     folder.file("a_kernel_stats.csv", STATS).file("a_domain_stats.csv", STATS.replace("scale", "KERNEL_DISPATCH"));
     let found = folder.only_run();
     assert_eq!((found.kernel("gemm(float*, int)"), found.run.kernels.len()), ((Some(3), Some(900)), 2));
-    assert_eq!((found.run.kernel_totals[0].min_ns, &found.run.warnings), (Some(200), &vec![]));
+    assert_eq!((found.run.kernel_totals[0].min_ns, &found.run.warnings()), (Some(200), &vec![]));
 
     let found = folder.file("a_kernel_trace.csv", TRACE).only_run();
     assert_eq!(found.kernel("gemm(float*, int)"), (Some(1), Some(5)));
@@ -129,7 +129,7 @@ fn converted_files_are_keyed_by_guid_and_yield_to_their_databases() {
     folder.file("rocpd-output-data/out_spm_counter_collection_trace.csv", converted(COUNTERS));
     let found = folder.file("rocpd-output-data/out_agent_info.csv", converted(AGENTS)).only_run();
     assert_eq!((found.name.as_str(), found.kernel("scale").0, found.counter("SQ_WAVES")), ("results", Some(2), 24.0));
-    assert_eq!((found.run.processes.len(), &found.run.warnings), (2, &vec![]));
+    assert_eq!((found.run.processes.len(), &found.run.warnings()), (2, &vec![]));
     assert_eq!(folder.import_as(Grouping::Separate).runs.len(), 2);
 
     let outcome = folder.database("a_results.db", &Rocpd::new("_aa_1").dispatch(2, 10, 5, &[]).sql()).import();
@@ -147,7 +147,7 @@ fn a_damaged_cell_is_refused_with_its_place() {
 #[test]
 fn rows_that_a_person_added_are_not_kernels() {
     let found = Folder::new().file("a_kernel_stats.csv", format!("```\n{STATS}Total,4,1000,,100,,,\n```\n")).only_run();
-    assert_eq!((found.run.kernel_totals.len(), &found.run.warnings), (2, &vec![]));
+    assert_eq!((found.run.kernel_totals.len(), &found.run.warnings()), (2, &vec![]));
     let found = Folder::new().file("a_kernel_trace.csv", format!("{TRACE}Total,,,,,,,72,,,\n")).only_run();
     assert_eq!((found.events.dispatches.len(), found.warns("no kernel name")), (2, true));
 }

@@ -1,6 +1,6 @@
 //! The rows of one process's CSV files.
 
-use profboard_model::{Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Cause, Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
 use rustc_hash::FxHashMap;
 
 use super::agents::{self, Agents};
@@ -164,7 +164,7 @@ impl Reader<'_> {
         let (common, label) = (&columns.common, row.text(columns.agent));
         let listed = self.agents.listed_gpu(row.text(common.guid), label);
         if listed.is_none() && !self.agents.is_empty() {
-            out.warn("some kernels ran on an agent that is not in the list of GPUs, so its architecture is unknown.");
+            out.report(Cause::UnlistedGpu);
         }
         let gpu = listed.or_else(|| agents::number(label));
         let place = Place {
@@ -233,7 +233,7 @@ impl Reader<'_> {
             out.value(key, counter, value)
         })?;
         if shortest_block.is_some_and(|shortest| block < shortest) {
-            out.warn("the last dispatch has fewer counters than all others, so the file may be cut off.");
+            out.report(Cause::ShortLastDispatch);
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::formats::rocprof::recorder::Recorder;
 use crate::input::InputFile;
 
 pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out: &mut Recorder) -> Result<()> {
-    catalogue.settings().warn(out);
+    catalogue.settings().report(out);
     out.set_machine(None, catalogue.gpus.clone())?;
     let mut reader = Reader { catalogue, kernels: Cache::new(), counters: Cache::new(), out };
     // Launches come from the trace where there is one, so counters have to wait for it.

@@ -23,7 +23,7 @@ fn a_cut_file_is_refused_or_read_right_with_a_warning() {
             };
             let cells = &imported.run.benchmarks[0].cells;
             prop_assert!(whole.starts_with(cells), "{:?}", cells);
-            prop_assert!(*cells == whole || !imported.run.warnings.is_empty());
+            prop_assert!(*cells == whole || !imported.run.warnings().is_empty());
         });
     }
 }
