@@ -24,6 +24,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
     parser.add_argument("--binary", type=Path, default=ROOT / "target/release/profboard")
+    parser.add_argument("--earlier", type=Path, metavar="BINARY", help="an earlier profboard, for the row `earlier`")
     parser.add_argument("--scale", type=float, default=1, help="multiplies input sizes; targets are judged only at 1")
     parser.add_argument("--repeats", type=int, default=5, help="how often profboard runs (default: 5)")
     parser.add_argument("--peer-repeats", type=int, default=3, help="the same for a peer, for up to a minute")
@@ -59,6 +60,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         session = Session(
             binary=args.binary.resolve(),
+            earlier=args.earlier and args.earlier.resolve(),
             inputs=Inputs(folder / "inputs", args.scale, dict(args.input)),
             scratch=Path(scratch),
             environment=None if args.no_peers else folder / "venv",

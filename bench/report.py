@@ -21,7 +21,7 @@ class Race:
     ours: Timing
     peer_name: str
     peer: Timing | None
-    times_faster: int
+    times_faster: float
     times_smaller: int | None = None
 
     @property

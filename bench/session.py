@@ -31,6 +31,7 @@ class Imported:
 @dataclass
 class Session:
     binary: Path
+    earlier: Path | None
     inputs: Inputs
     scratch: Path
     environment: Path | None  # the peers' own; without it no peer runs

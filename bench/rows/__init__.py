@@ -13,6 +13,7 @@ ROWS: dict[str, Callable[[Session], Sequence[Result]]] = {
     "cali": races.cali,
     "nightly": races.nightly,
     "pytorch": races.pytorch,
+    "earlier": races.earlier,
     "pytorch-1gb": large_runs.pytorch,
     "10m": large_runs.dispatches,
     "counters": large_runs.counters,

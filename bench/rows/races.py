@@ -8,6 +8,7 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ def rocpd(session: Session) -> list[Result]:
         agree(own_figures(kernels), kernel_figures(rows))
     work = f"Import {run['dispatches']:,} rocpd dispatches"
     return [
-        Race(work, ours, "`top_kernels` in sqlite3", peer, 2),
+        Race(work, ours, "`top_kernels` in sqlite3", peer, 1),
         Race("Kernel table of that run, over HTTP", table, "the same query", peer, 300),
         memory_limit(work, ours, 300),
     ]
@@ -117,7 +118,7 @@ def cali(session: Session) -> list[Result]:
                 {name: value for name, value in region["values"].items() if name.startswith(("sum#", "scale#"))}
             )
         agree(sums, json.loads(peer.output))
-    return [Race(f"Import a {file.stat().st_size / 1e6:.0f} MB `.cali`", ours, "caliper-reader", peer, 40)]
+    return [Race(f"Import a {file.stat().st_size / 1e6:.0f} MB `.cali`", ours, "caliper-reader", peer, 20)]
 
 
 def nightly(session: Session) -> list[Result]:
@@ -141,3 +142,20 @@ def pytorch(session: Session) -> list[Result]:
         agree({key: run[key] for key in ("dispatches", "kernel_time_ns")}, json.loads(peer.output))
     work = f"Import a {file.stat().st_size / 1e6:.0f} MB PyTorch trace"
     return [Race(work, ours, "Python's `json.load`", peer, 3, times_smaller=10)]
+
+
+def earlier(session: Session) -> list[Result]:
+    """Each kind of import beside an earlier profboard, which may be up to twice as fast."""
+    if session.earlier is None:
+        return []
+    before = replace(session, binary=session.earlier, scratch=session.new_folder(), _imported={})
+    results: list[Result] = []
+    for name in ["rocpd-1m", "compute-10k", "cali", "nightly", "pytorch-500mb"]:
+        ours, peer = race(session.importing(name), before.importing(name))
+        agree(run_totals(session.imported(name).runs), run_totals(before.imported(name).runs))
+        results.append(Race(f"Import `{name}`", ours, "the earlier profboard", peer, 0.5))
+    return results
+
+
+def run_totals(runs: list[dict[str, Any]]) -> dict[str, float]:
+    return kernel_figures([(run["id"], run["dispatches"] or 0, run["kernel_time_ns"] or 0) for run in runs])

@@ -12,9 +12,9 @@ pub struct Limits {
     pub unpacked_bytes: u64,
     /// Files in one import, archive members included.
     pub files: usize,
-    /// Bytes in a line of text, a CSV record or a JSON string.
+    /// Bytes in a line of text, a CSV record, or one item of a JSON list.
     pub line_bytes: usize,
-    /// Depth of folders, of JSON values and of call trees.
+    /// Depth of folders and of call trees.
     pub nesting: usize,
 }
 

@@ -5,10 +5,12 @@ mod jobs;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use profboard_model::{ProcessId, Ranks, Run, RunBuilder, Sink, map_on_threads};
+use profboard_model::{ProcessId, Ranks, Run, RunBuilder, Sink};
+use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::input::{Content, InputFile};
+use crate::read::text;
 use crate::{Error, Progress};
 
 /// How files are grouped where that is a guess.
@@ -206,12 +208,8 @@ impl Planner {
 
     /// Takes the files that `recognise` knows. Each must end in a run, or be skipped or failed.
     pub fn take<T: Send>(&mut self, recognise: impl Fn(&InputFile) -> Option<T> + Sync) -> Vec<(InputFile, T)> {
-        const SHARED_FROM_FILES: usize = 16;
         let files = take(&mut self.unclaimed);
-        let kinds = match files.len() < SHARED_FROM_FILES {
-            true => files.iter().map(recognise).collect(),
-            false => map_on_threads(&files, recognise),
-        };
+        let kinds: Vec<_> = files.par_iter().map(&recognise).collect();
         let mut taken = Vec::new();
         for (file, kind) in files.into_iter().zip(kinds) {
             match kind {
@@ -303,6 +301,8 @@ impl Planner {
             self.skip(file.path(), "the file is empty");
         } else if is_named(&["_results.db", ".rpd"]) && !matches!(file.content(), Content::Sqlite(_)) {
             self.fail(file.error("the database is corrupt: it does not start with SQLite's header"));
+        } else if is_named(&[".csv", ".json", ".cali", ".txt", ".log"]) && is_garbled(file) {
+            self.skip(file.path(), text::NOT_TEXT);
         } else {
             self.skip(file.path(), UNRECOGNISED);
         }
@@ -347,6 +347,11 @@ impl Planner {
             }
         }
     }
+}
+
+/// The end of a file's head may lie within a character.
+fn is_garbled(file: &InputFile) -> bool {
+    matches!(file.content(), Content::Binary) || file.head().trim_end_matches('\u{fffd}').contains('\u{fffd}')
 }
 
 /// Says why, leading with what a format had to say.

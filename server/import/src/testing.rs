@@ -53,6 +53,13 @@ impl Folder {
         self
     }
 
+    /// One file, for the test of a reader.
+    pub fn input(&self, contents: &str) -> crate::input::InputFile {
+        let context = Context { scratch: self.path(""), limits: self.limits, progress: Default::default() };
+        crate::input::InputFile::open("input", self.file("input", contents).path("input"), None, &context.into())
+            .unwrap()
+    }
+
     pub fn import(&self) -> Outcome {
         self.import_as(Grouping::Auto)
     }

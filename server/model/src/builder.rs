@@ -13,7 +13,7 @@ use crate::{
     Sink, SinkError, Span, clean_kernel_name,
 };
 
-/// Few enough to stay in the processor's cache, and for the store to find single dispatches quickly.
+/// Few enough for the store to find single dispatches quickly.
 const EVENTS_PER_BATCH: usize = 1 << 14;
 
 type Interned<T> = IndexSet<T, FxBuildHasher>;

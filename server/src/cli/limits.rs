@@ -14,7 +14,7 @@ pub struct LimitArgs {
     /// Bytes in a line of text, a CSV record or a JSON string [default: 16M]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_line: Option<u64>,
-    /// Depth of folders, of JSON values and of call trees
+    /// Depth of folders and of call trees
     #[arg(long, value_name = "DEPTH", default_value_t = Limits::default().nesting)]
     max_nesting: usize,
 }

@@ -20,7 +20,7 @@ impl Texts {
     }
 
     pub fn get(&self, id: u32) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.0[id as usize])
+        crate::read::text::name(&self.0[id as usize])
     }
 }
 

@@ -95,7 +95,7 @@ impl Inputs {
             let member = member?;
             let (size, kind) = (member.size(), member.header().entry_type());
             allowance.set(size.saturating_add(MAX_TAR_HEADER_BYTES));
-            let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            let name = crate::read::text::name(&member.path_bytes()).into_owned();
             if kind.is_symlink() || kind.is_hard_link() {
                 self.count_file().map_err(over_limit)?;
                 self.skipped.push(Note::new(format!("{path}/{name}"), "links in archives are not followed"));

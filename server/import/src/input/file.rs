@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::sidecar::{self, Sidecar};
-use crate::read::{sqlite, text};
+use crate::read::sqlite;
 use crate::{Context, Error};
 
 /// What a format is recognised by. A table's header can be longer.
@@ -19,7 +19,10 @@ pub(crate) enum Content {
     /// The names of its base tables.
     Sqlite(Vec<String>),
     /// Its first lines, decoded. The last may be cut short.
-    Text(String),
+    Text {
+        head: String,
+        has_bare_returns: bool,
+    },
     Binary,
 }
 
@@ -44,8 +47,23 @@ pub(super) fn digest(location: &Path) -> io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(File::open(location)?)?.finalize())
 }
 
+/// The head only serves to recognise the format, so bad bytes are replaced here. Reading the file refuses them.
+fn text_content(head: &[u8]) -> Content {
+    let (text, ..) = encoding_rs::UTF_8.decode(head);
+    let controls = text.chars().take(256).filter(|c| c.is_control() && !c.is_whitespace() && *c != '\x1b').count();
+    if controls > 2 {
+        return Content::Binary;
+    }
+    // Spreadsheets on a Mac can still end lines with CR alone.
+    let has_bare_returns = text.contains('\r') && !text.contains('\n');
+    Content::Text {
+        head: if has_bare_returns { text.replace('\r', "\n") } else { text.into_owned() },
+        has_bare_returns,
+    }
+}
+
 impl InputFile {
-    pub(super) fn open(
+    pub(crate) fn open(
         path: &str,
         mut location: PathBuf,
         sidecar: Option<Sidecar>,
@@ -69,7 +87,7 @@ impl InputFile {
             }
             Content::Sqlite(sqlite::base_tables(&location)?)
         } else {
-            text::decode_head(&head).map_or(Content::Binary, Content::Text)
+            text_content(&head)
         };
         Ok(Self(Arc::new(Inner {
             path: path.to_owned(),
@@ -121,7 +139,7 @@ impl InputFile {
 
     /// The first lines of a text file; empty for any other.
     pub fn head(&self) -> &str {
-        if let Content::Text(head) = self.content() { head } else { "" }
+        if let Content::Text { head, .. } = self.content() { head } else { "" }
     }
 
     pub fn head_below(&self, lines_above: usize) -> &str {

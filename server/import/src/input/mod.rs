@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub(crate) use file::{Content, InputFile};
 
 use crate::plan::Planner;
+use crate::read::text;
 use crate::{Context, Grouping, Note, Plan};
 
 /// The files of one import, each under the relative path that its owner knows it by.
@@ -62,7 +63,7 @@ impl Inputs {
         }
         let base = shared_parent(&roots);
         let relative = |path: &Path| {
-            let parts = path.strip_prefix(&base).unwrap_or(path).iter().map(|part| part.to_string_lossy());
+            let parts = path.strip_prefix(&base).unwrap_or(path).iter().map(|part| text::name(part.as_encoded_bytes()));
             parts.collect::<Vec<_>>().join("/")
         };
         let mut files = BTreeMap::new();

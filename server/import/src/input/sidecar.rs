@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const ENDINGS: [&str; 2] = ["-wal", "-journal"];
 
-pub(super) struct Sidecar {
+pub(crate) struct Sidecar {
     pub ending: &'static str,
     pub location: PathBuf,
 }

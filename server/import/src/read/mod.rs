@@ -1,10 +1,7 @@
 //! Readers that formats share. Each deals once with the ways in which files get saved, cut off or oversized.
 
 pub(crate) mod json;
-pub(crate) mod json_elements;
-pub(crate) mod json_window;
 pub(crate) mod number;
-pub(crate) mod pages;
 pub(crate) mod sqlite;
 pub(crate) mod table;
 pub(crate) mod text;

@@ -1,5 +1,7 @@
 //! Numbers as profilers write them, and as spreadsheets write them back.
 
+use std::cmp::Ordering;
+
 use crate::error::excerpt;
 
 /// Which of `.` and `,` a file puts before a fraction.
@@ -9,6 +11,18 @@ pub(crate) enum DecimalMark {
     Comma,
     /// Nothing in the file settles it.
     Unsettled,
+}
+
+impl DecimalMark {
+    /// The mark that most of a table's cells show. A cell with the other one is then refused, or is a grouped number.
+    pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+        let (points, commas): (Vec<_>, Vec<_>) = cells.filter_map(evidence).partition(|mark| *mark == Self::Point);
+        match points.len().cmp(&commas.len()) {
+            Ordering::Greater => Self::Point,
+            Ordering::Less => Self::Comma,
+            Ordering::Equal => Self::Unsettled,
+        }
+    }
 }
 
 /// A point in time as a file gives it.
@@ -61,8 +75,6 @@ pub(crate) fn leading(bytes: &[u8]) -> Option<(Simple, usize)> {
     is_exact.then(|| (Simple::Real(value as f64 / POWERS[decimals]), whole + 1 + decimals))
 }
 
-const GROUP_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
-
 pub(crate) fn is_missing(text: &str) -> bool {
     text.is_empty()
         || ["na", "n/a", "#n/a", "nan", "null", "none", "-"].iter().any(|word| text.eq_ignore_ascii_case(word))
@@ -100,25 +112,20 @@ pub(crate) fn evidence(text: &str) -> Option<DecimalMark> {
 
 /// The number with a decimal point and no grouping.
 fn plain(text: &str, mark: DecimalMark) -> Result<String, String> {
-    let mut text = text.replace('−', "-");
-    let whole_part = text.split(['.', ',']).next().unwrap_or_default();
-    if let Some(space) = GROUP_SPACES.into_iter().find(|&space| is_grouped(whole_part, space)) {
-        text = text.replace(space, "");
-    }
-    let mark = if mark == DecimalMark::Unsettled { evidence(&text).unwrap_or(mark) } else { mark };
+    let mark = if mark == DecimalMark::Unsettled { evidence(text).unwrap_or(mark) } else { mark };
     let (decimal, group) = match mark {
         DecimalMark::Comma => (',', '.'),
-        DecimalMark::Unsettled if is_grouped(&text, ',') => {
+        DecimalMark::Unsettled if is_grouped(text, ',') => {
             return Err(format!(
                 "{} could have a decimal comma or a thousands separator; save the file without either",
-                excerpt(&text)
+                excerpt(text)
             ));
         }
         _ => ('.', ','),
     };
-    let (whole, fraction) = text.split_once(decimal).map_or((text.as_str(), None), |(whole, rest)| (whole, Some(rest)));
+    let (whole, fraction) = text.split_once(decimal).map_or((text, None), |(whole, rest)| (whole, Some(rest)));
     if whole.contains(group) && !is_grouped(whole, group) {
-        return Err(not_a_number(&text));
+        return Err(not_a_number(text));
     }
     Ok(whole.replace(group, "") + &fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default())
 }
@@ -160,13 +167,9 @@ pub(crate) fn exact(text: &str, mark: DecimalMark) -> Result<Timestamp, String> 
     if is_missing(text) {
         return Ok(Timestamp::Missing);
     }
-    // A profiler writes no three-digit fractions in such columns, so `1,234` and `1.234` are thousands.
-    let mark = match mark {
-        DecimalMark::Unsettled if is_grouped(text, ',') => DecimalMark::Point,
-        DecimalMark::Unsettled if is_grouped(text, '.') && !text.ends_with(".000") => DecimalMark::Comma,
-        mark => mark,
-    };
-    let plain = plain(text, mark)?;
+    // Nsight Compute writes commas between thousands, and these columns hold no fractions of three digits.
+    let plain =
+        plain(text, if mark == DecimalMark::Unsettled && is_grouped(text, ',') { DecimalMark::Point } else { mark })?;
     let (mantissa, exponent) = plain.split_once(['e', 'E']).unwrap_or((&plain, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let exponent: usize = exponent.parse().ok().filter(|exponent| *exponent < 19).ok_or_else(|| not_a_number(text))?;
@@ -199,13 +202,12 @@ mod tests {
             ("1,234", Point, 1234.0),
             ("1,5", Unsettled, 1.5),
             ("1.234.567,5", Unsettled, 1_234_567.5),
-            ("1 234,5", Comma, 1234.5),
             ("7,65E+06", Comma, 7.65e6),
         ] {
             assert_eq!(float(text, mark), Ok(Some(value)), "{text}");
         }
         assert!(float("1,234", Unsettled).unwrap_err().contains("decimal comma"));
-        assert!(float("1.5", Comma).is_err());
+        assert!(float("1.5", Comma).is_err() && float("1 234,5", Comma).is_err());
         assert_eq!(float("N/A", Point), Ok(None));
     }
 
@@ -236,6 +238,6 @@ mod tests {
         assert_eq!(integer("32768.0", Point), Ok(Some(32768)));
         assert_eq!(integer("1,048,576", Unsettled), Ok(Some(1_048_576)));
         assert_eq!(integer("1.5E+03", Point), Ok(Some(1500)));
-        assert!(integer("1.5", Point).is_err());
+        assert!(integer("1.5", Point).is_err() && integer("1.234", Unsettled).is_err());
     }
 }

@@ -1,13 +1,15 @@
 //! Opens SQLite files that anyone may have written.
 
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::Mutex;
 
+use profboard_model::in_order;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 
+use super::text;
 use crate::error::Result;
 use crate::input::InputFile;
 
@@ -47,6 +49,7 @@ pub(crate) fn select_list<'a>(
 }
 
 /// The whole number in a cell, however it is stored. Anything else, such as empty text, is unknown.
+#[inline]
 pub(crate) fn integer<T: TryFrom<i64>>(row: &Row, column: usize) -> Option<T> {
     let value = match row.get_ref(column).ok()? {
         ValueRef::Integer(value) => value,
@@ -69,7 +72,7 @@ pub(crate) fn float(row: &Row, column: usize) -> Option<f64> {
 /// The text in a cell, unless it is empty.
 pub(crate) fn text(row: &Row, column: usize) -> Option<String> {
     let bytes = row.get_ref(column).ok()?.as_bytes().ok()?;
-    (!bytes.is_empty()).then(|| String::from_utf8_lossy(bytes).into_owned())
+    (!bytes.is_empty()).then(|| text::name(bytes).into_owned())
 }
 
 /// Reads a large table by ranges of row ids, on several threads.
@@ -86,48 +89,34 @@ impl Scan<'_> {
     const ROWS_PER_RANGE: i64 = 4096;
 
     /// `parse` runs on the reading threads, and `consume` gets its results on this one, in the table's order.
-    pub fn run<T: Send>(&self, parse: impl Fn(&Row) -> T + Sync, consume: impl FnMut(T) -> Result<()>) -> Result<()> {
-        self.run_with_shortcut(|_| None, parse, consume)
-    }
-
-    /// `shortcut` may give the results for a range of row ids, both included, in place of the query.
-    pub fn run_with_shortcut<T: Send>(
+    pub fn run<T: Send>(
         &self,
-        shortcut: impl Fn([i64; 2]) -> Option<Vec<T>> + Sync,
         parse: impl Fn(&Row) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         let starts = self.range_starts()?;
-        let threads = profboard_model::worker_threads();
         let query = format!("{} where t.rowid between ?1 and ?2 order by t.rowid", self.select);
-        let read_share = |first: usize, sender: &mpsc::SyncSender<Result<Vec<T>>>| -> Result<()> {
-            let connection = open(self.file)?;
-            let mut statement = connection.prepare(&query).in_file(self.file)?;
-            for &start in starts.iter().skip(first).step_by(threads) {
-                let range = [start, start.saturating_add(Self::ROWS_PER_RANGE - 1)];
-                let ask = || statement.query_map(range, |row| Ok(parse(row))).and_then(Iterator::collect);
-                let rows = shortcut(range).map_or_else(ask, Ok);
-                if sender.send(rows.in_file(self.file)).is_err() {
-                    break;
-                }
+        // Each thread takes a connection for one range, and puts it back.
+        let idle = Mutex::new(Vec::new());
+        let read_range = |start: i64| -> Result<Vec<T>> {
+            let connection = idle.lock().ok().and_then(|mut idle| idle.pop());
+            let connection = connection.map_or_else(|| open(self.file), Ok)?;
+            let range = [start, start.saturating_add(Self::ROWS_PER_RANGE - 1)];
+            let rows = connection
+                .prepare_cached(&query)
+                .and_then(|mut select| select.query_map(range, |row| Ok(parse(row)))?.collect());
+            if let Ok(mut idle) = idle.lock() {
+                idle.push(connection);
             }
-            Ok(())
+            rows.in_file(self.file)
         };
-        std::thread::scope(|scope| {
-            let spawn = |first| {
-                let (sender, receiver) = mpsc::sync_channel(2);
-                scope.spawn(move || read_share(first, &sender).or_else(|error| sender.send(Err(error))).is_ok());
-                receiver
-            };
-            let receivers: Vec<_> = (0..threads.min(starts.len())).map(spawn).collect();
-            for receiver in receivers.iter().cycle().take(starts.len()) {
-                let rows = receiver.recv().map_err(|_| self.file.error("a reading thread stopped"))??;
-                let bytes = self.bytes_per_row.saturating_mul(rows.len() as u64);
-                self.file.advance_progress(bytes).map_err(|error| self.file.error(error))?;
-                rows.into_iter().try_for_each(&mut consume)?;
-            }
-            Ok(())
-        })
+        let take_range = |rows: Result<Vec<T>>| {
+            let rows = rows?;
+            let bytes = self.bytes_per_row.saturating_mul(rows.len() as u64);
+            self.file.advance_progress(bytes).map_err(|error| self.file.error(error))?;
+            rows.into_iter().try_for_each(&mut consume)
+        };
+        in_order(|give| starts.into_iter().try_for_each(give), read_range, take_range)
     }
 
     /// Each range starts at a row, so gaps in the ids cost nothing.

@@ -168,26 +168,9 @@ impl Header {
 
     fn decimal_mark(&self, file: &InputFile) -> DecimalMark {
         let (_, sample) = line_and_sample(file, self.preamble);
-        let (mut points, mut commas, mut doubtful_commas) = (0, 0, 0);
-        for record in reader_builder(self.delimiter).from_reader(sample.as_bytes()).into_records().take(200).flatten() {
-            for cell in record.iter().map(str::trim) {
-                match number::evidence(cell) {
-                    Some(DecimalMark::Point) => points += 1,
-                    Some(_) => commas += 1,
-                    None if cell.contains(',') && cell.bytes().all(|b| b.is_ascii_digit() || b == b',') => {
-                        doubtful_commas += 1
-                    }
-                    None => {}
-                }
-            }
-        }
-        match (points, commas) {
-            // Semicolons are what spreadsheets delimit with where the comma is the decimal mark.
-            (0, 0) if self.delimiter == b';' && doubtful_commas > 0 => DecimalMark::Comma,
-            (0, 0) => DecimalMark::Unsettled,
-            _ if commas > points => DecimalMark::Comma,
-            _ => DecimalMark::Point,
-        }
+        let records = reader_builder(self.delimiter).from_reader(sample.as_bytes()).into_records().take(200);
+        let records: Vec<_> = records.flatten().collect();
+        DecimalMark::of(records.iter().flatten().map(str::trim))
     }
 }
 
@@ -233,7 +216,7 @@ impl Table {
             }
             let source = self.reader.get_ref();
             self.row.is_unterminated = source.ended && source.last_byte != b'\n';
-            self.row.record = csv::StringRecord::from_byte_record_lossy(bytes);
+            self.row.record = csv::StringRecord::from_byte_record(bytes).map_err(|_| self.row.error(text::NOT_TEXT))?;
             if let Cow::Owned(_) = text::tidy(self.row.record.as_slice()) {
                 self.row.record = self.row.record.iter().map(|cell| text::tidy(cell).into_owned()).collect();
             }

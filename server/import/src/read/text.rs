@@ -1,58 +1,44 @@
-//! Text as UTF-8 with LF or CRLF line ends, however it was saved.
+//! Text files: UTF-8, or UTF-16 with a byte order mark.
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 
 use crate::error::Result;
-use crate::input::InputFile;
+use crate::input::{Content, InputFile};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
-/// The encoding, and the length of its byte order mark.
-fn encoding(head: &[u8]) -> (&'static Encoding, usize) {
-    Encoding::for_bom(head).unwrap_or(match head {
-        [a, 0, b, 0, ..] if a.is_ascii() && *a != 0 && *b != 0 => (UTF_16LE, 0),
-        [0, a, 0, b, ..] if a.is_ascii() && *a != 0 && *b != 0 => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
+const BLOCK_BYTES: usize = 256 << 10;
+
+pub(crate) const NOT_TEXT: &str = "the text is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8";
+
+/// The file's text, with no limit on the length of a line. Its readers check that it is UTF-8.
+fn open(file: &InputFile) -> Result<Box<dyn Read + Send>> {
+    let source = File::open(file.location()).map_err(|error| file.error(format!("cannot be read: {error}")))?;
+    let source = Reporting { source, file: file.clone(), position: 0 };
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    Ok(match file.content() {
+        Content::Text { has_bare_returns: true, .. } => Box::new(ReturnsToNewlines(text)),
+        _ => Box::new(text),
     })
 }
 
-/// Old Macs, and some spreadsheets still, end lines with CR alone.
-fn has_bare_returns(head: &str) -> bool {
-    head.contains('\r') && !head.contains('\n')
-}
-
-/// The text of a file's first bytes, or `None` if they are not text.
-pub(crate) fn decode_head(head: &[u8]) -> Option<String> {
-    let (encoding, mark) = encoding(head);
-    let text = encoding.decode_without_bom_handling(&head[mark..]).0;
-    let controls = text.chars().take(256).filter(|c| c.is_control() && !c.is_whitespace() && *c != '\x1b').count();
-    (controls <= 2).then(|| if has_bare_returns(&text) { text.replace('\r', "\n") } else { text.into_owned() })
-}
-
-/// The file's text, with no limit on the length of a line. Bytes that are not UTF-8 pass through.
-pub(crate) fn open(file: &InputFile) -> Result<Box<dyn Read + Send>> {
-    let open = || -> io::Result<Box<dyn Read + Send>> {
-        let mut source = File::open(file.location())?;
-        let mut head = Vec::new();
-        source.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut head)?;
-        let (encoding, mark) = encoding(&head);
-        source.seek(io::SeekFrom::Start(mark as u64))?;
-        let source = Reporting { source, file: file.clone(), position: 0 };
-        let decoded: Box<dyn Read + Send> = match encoding == UTF_8 {
-            true => Box::new(source),
-            false => Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source)),
-        };
-        let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-        Ok(if bare_returns { Box::new(ReturnsToNewlines(decoded)) } else { decoded })
+/// A name from a database or a file system, which its owner cannot save again. Bytes that are not UTF-8 are spelt out,
+/// as in `%C7%B0`, so that different names stay different.
+pub(crate) fn name(bytes: &[u8]) -> Cow<'_, str> {
+    let spelt = |chunk: std::str::Utf8Chunk| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}%{byte:02X}"))
     };
-    open().map_err(|error| file.error(format!("cannot be read: {error}")))
+    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(spelt).collect(), Cow::Borrowed)
+}
+
+pub(crate) fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
 }
 
 struct Reporting {
@@ -95,17 +81,13 @@ pub(crate) fn too_long(limit: usize) -> String {
     format!("longer than {limit} bytes, which is the limit (--max-line)")
 }
 
-fn repaired(bytes: &[u8]) -> Cow<'_, str> {
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
 /// Reads a file line by line, in bounded memory.
 pub(crate) struct Lines {
     reader: BufReader<Box<dyn Read + Send>>,
     file: InputFile,
     bytes: Vec<u8>,
-    repaired: String,
-    number: u64,
+    /// The line ends that have been read.
+    passed_lines: u64,
 }
 
 pub(crate) struct Line<'a> {
@@ -158,7 +140,7 @@ impl Block {
 impl Lines {
     pub fn open(file: &InputFile) -> Result<Self> {
         let reader = BufReader::with_capacity(BUFFER_BYTES, open(file)?);
-        Ok(Self { reader, file: file.clone(), bytes: Vec::new(), repaired: String::new(), number: 0 })
+        Ok(Self { reader, file: file.clone(), bytes: Vec::new(), passed_lines: 0 })
     }
 
     pub fn open_below(file: &InputFile, lines_above: usize) -> Result<Self> {
@@ -169,57 +151,64 @@ impl Lines {
         Ok(lines)
     }
 
-    /// Leaves `bytes` empty at the end of the file.
-    fn read_line(&mut self) -> Result<()> {
-        self.bytes.clear();
-        self.number += 1;
-        let (number, limit) = (self.number, self.file.context().limits.line_bytes);
-        while self.bytes.last() != Some(&b'\n') {
-            let ahead = self.reader.fill_buf().map_err(|error| self.file.error(format!("line {number}: {error}")))?;
-            let length = memchr::memchr(b'\n', ahead).map_or(ahead.len(), |end| end + 1);
-            if length == 0 {
-                break;
-            } else if self.bytes.len() + length > limit {
-                return Err(self.file.error(format!("line {number}: {}", too_long(limit))));
-            }
-            self.bytes.extend_from_slice(&ahead[..length]);
-            self.reader.consume(length);
-        }
-        Ok(())
+    fn error(&self, bytes_before: usize, cause: impl std::fmt::Display) -> crate::Error {
+        let line = self.passed_lines + count_lines(&self.bytes[..bytes_before]) as u64 + 1;
+        self.file.error(format!("line {line}: {cause}"))
     }
 
-    /// The next line and as many more as are at hand, which is quicker where they are short.
-    pub fn next_block(&mut self) -> Result<Option<Block>> {
-        self.read_line()?;
-        let ahead = self.reader.buffer();
-        let ahead = &ahead[..ahead.len().min(self.file.context().limits.line_bytes)];
-        let more = &ahead[..memchr::memrchr(b'\n', ahead).map_or(0, |end| end + 1)];
-        let (text, taken) = ([repaired(&self.bytes), repaired(more)].concat(), more.len());
-        self.reader.consume(taken);
-        if text.is_empty() {
-            return Ok(None);
-        }
-        let mut edges = vec![0];
-        edges.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-        edges.extend((!text.ends_with('\n')).then_some(text.len()));
-        let first_number = self.number;
-        self.number += edges.len() as u64 - 2;
-        Ok(Some(Block { text, edges, first_number }))
+    /// Adds the rest of the current line to `bytes`.
+    fn read_to_line_end(&mut self) -> Result<()> {
+        let limit = self.file.context().limits.line_bytes;
+        let start = memchr::memrchr(b'\n', &self.bytes).map_or(0, |end| end + 1);
+        let mut allowed = self.reader.by_ref().take((limit as u64).saturating_add(1));
+        allowed.read_until(b'\n', &mut self.bytes).map_err(|error| self.error(start, error))?;
+        if self.bytes.len() - start > limit { Err(self.error(start, too_long(limit))) } else { Ok(()) }
+    }
+
+    /// Replaces `bytes` with the next ones, which may end within a character.
+    fn read_bytes(&mut self, wanted: usize) -> Result<()> {
+        self.bytes.clear();
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
+        read.map(drop).map_err(|error| self.error(0, error))
+    }
+
+    fn take_text(&mut self) -> Result<&str> {
+        let text =
+            simdutf8::compat::from_utf8(&self.bytes).map_err(|error| self.error(error.valid_up_to(), NOT_TEXT))?;
+        self.passed_lines += count_lines(&self.bytes) as u64;
+        Ok(text)
     }
 
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>> {
-        self.read_line()?;
-        if self.bytes.is_empty() {
-            return Ok(None);
+        let number = self.passed_lines + 1;
+        self.bytes.clear();
+        self.read_to_line_end()?;
+        let text = self.take_text()?;
+        Ok((!text.is_empty()).then(|| Line::new(text, number)))
+    }
+
+    /// Many lines at once, which is quicker where they are short.
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
+        let first_number = self.passed_lines + 1;
+        self.read_bytes(BLOCK_BYTES.min(self.file.context().limits.line_bytes))?;
+        self.read_to_line_end()?;
+        let text = self.take_text()?.to_owned();
+        let mut edges = vec![0];
+        edges.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        edges.extend((!text.ends_with('\n')).then_some(text.len()));
+        Ok((!text.is_empty()).then_some(Block { text, edges, first_number }))
+    }
+
+    /// About this many bytes, up to the end of a character. Empty at the end of the file.
+    pub fn next_chunk(&mut self, wanted: usize) -> Result<&str> {
+        const MAX_CONTINUING_BYTES: usize = 3;
+        self.read_bytes(wanted)?;
+        for _ in 0..MAX_CONTINUING_BYTES {
+            let Ok(&[byte @ 0x80..0xc0, ..]) = self.reader.fill_buf() else { break };
+            self.bytes.push(byte);
+            self.reader.consume(1);
         }
-        let text = match repaired(&self.bytes) {
-            Cow::Borrowed(text) => text,
-            Cow::Owned(text) => {
-                self.repaired = text;
-                &self.repaired
-            }
-        };
-        Ok(Some(Line::new(text, self.number)))
+        self.take_text()
     }
 
     /// The rest of the file, after the lines read so far.

@@ -1,14 +1,16 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
-use profboard_model::Cause;
+use profboard_model::{Cause, in_order};
 
 use super::globals::VERSION;
-use super::line::{FieldLists, Fields, RECORD_START, unindented};
+use super::line::{FieldLists, Fields, Parsed, RECORD_START, unindented};
 use super::nodes::Nodes;
-use super::read_ahead::each_block;
+
 use super::record::{Consumer, Contents, Record};
 use crate::error::Result;
 use crate::input::InputFile;
+
+use crate::read::text::{Block, Lines};
 
 /// With `output=stdout` the program's own output comes first.
 pub(super) fn recognise(file: &InputFile) -> bool {
@@ -34,6 +36,27 @@ fn kind(line: &str) -> Option<Kind> {
     }
 }
 
+/// Some lines, with what another thread found in them.
+struct Stretch {
+    block: Block,
+    /// How many lines it has, if they all are measurements.
+    measurements: Option<u64>,
+    /// The fields of each line, if they all are measurements and are wanted.
+    parsed: Vec<Result<Parsed, &'static str>>,
+    lists: FieldLists,
+}
+
+impl Stretch {
+    fn new(block: Block, wants_fields: bool) -> Self {
+        let measurements = block.count_if_all_start_with(b"__rec=ctx,");
+        let (mut parsed, mut lists) = (Vec::new(), FieldLists::default());
+        if wants_fields && measurements.is_some() {
+            parsed.extend(block.lines().map(|line| lists.parse(line.text.as_bytes())));
+        }
+        Self { block, measurements, parsed, lists }
+    }
+}
+
 pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
     let mut nodes = Nodes::new(file.context().limits.nesting);
     let (mut record, mut lists) = (Record::default(), FieldLists::default());
@@ -41,21 +64,27 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let (mut records, mut has_started, mut is_cut, mut is_padded) = (0, false, false, false);
     let mut stray_lines: Option<(u64, u64)> = None;
     let wants_records = consumer.wants(&nodes.names.attributes);
-    each_block(file, wants_records, |ahead| {
+    let mut lines = Lines::open(file)?;
+    let blocks = |give: &mut dyn FnMut(Block) -> Result<()>| {
+        std::iter::from_fn(|| lines.next_block().transpose()).try_for_each(|block| give(block?))
+    };
+    let take_stretch = |stretch: Stretch| {
         // Nearly all of a large file goes one of these two ways.
-        if let Some(count) = ahead.measurements.filter(|_| has_started) {
+        if let Some(count) = stretch.measurements.filter(|_| has_started) {
             if !consumer.wants(&nodes.names.attributes) {
                 records += count;
                 return Ok(());
-            } else if let Some(split) = ahead.split.as_ref().filter(|_| !is_padded) {
+            } else if !stretch.parsed.is_empty() && !is_padded {
                 records += count;
-                for (at, line) in ahead.block.raw_lines().enumerate() {
-                    measure(split.fields(at, line), &mut nodes, &mut record, consumer)?;
+                for (parsed, line) in stretch.parsed.iter().zip(stretch.block.raw_lines()) {
+                    let fields =
+                        parsed.as_ref().map(|parsed| stretch.lists.fields(parsed, line)).map_err(|cause| *cause);
+                    measure(fields, &mut nodes, &mut record, consumer)?;
                 }
                 return Ok(());
             }
         }
-        for (at, line) in ahead.block.lines().enumerate() {
+        for line in stretch.block.lines() {
             // A value can end in a space, but the first record never does unless every line was padded.
             if !has_started {
                 is_padded = line.text.ends_with([' ', '\t']);
@@ -65,11 +94,9 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             let lists = &mut lists;
             let parse = move || {
                 let (lists, line) = (lists, text.as_bytes());
-                if let Some(split) = ahead.split.as_ref().filter(|_| !is_padded) {
-                    return split.fields(at, line);
-                }
+
                 lists.clear();
-                lists.parse(line).map(|parsed| lists.fields(parsed, line))
+                lists.parse(line).map(|parsed| lists.fields(&parsed, line))
             };
             match kind(text) {
                 // With no globals after it, an unfinished record may have lost the end of its last number.
@@ -108,8 +135,8 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             has_started = true;
         }
         Ok(())
-    })?;
-
+    };
+    in_order(blocks, |block| Stretch::new(block, wants_records), take_stretch)?;
     let lacks_globals = globals.is_none() && !predates_globals(&nodes);
     if records == 0 && (is_cut || lacks_globals) {
         return Err(file.error("the file is cut off before its first measurement"));

@@ -1,16 +1,15 @@
 //! What Caliper's two JSON layouts share.
 
-use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::attribute::{AttributeId, Role};
 use super::record::{Names, Record, Value};
 use super::{Layout, pattern};
-use crate::Error;
+
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::json;
@@ -45,58 +44,22 @@ pub(super) fn read_rows<Row: DeserializeOwned>(
     mut row: impl FnMut(Row) -> Result<()>,
     mut other: Option<&mut dyn FnMut(String, Json)>,
 ) -> Result<()> {
-    let mut failure = None;
-    let mut row = |value| row(value).map_err(|error| failure = Some(error));
-    let other = other.as_mut().map(|other| &mut **other as &mut dyn FnMut(String, Json));
-    let outcome = json::read(file, Rows { key: Some(key), row: &mut row, other });
-    failure.map_or(outcome, Err::<(), Error>)
-}
-
-struct Rows<'a, Row> {
-    /// None once inside the object.
-    key: Option<&'a str>,
-    row: &'a mut dyn FnMut(Row) -> Result<(), ()>,
-    other: Option<&'a mut dyn FnMut(String, Json)>,
-}
-
-impl<'de, Row: DeserializeOwned> DeserializeSeed<'de> for Rows<'_, Row> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        if self.key.is_some() { deserializer.deserialize_any(self) } else { deserializer.deserialize_seq(self) }
-    }
-}
-
-impl<'de, Row: DeserializeOwned> Visitor<'de> for Rows<'_, Row> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a list of Caliper records")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
-        while let Some(row) = rows.next_element()? {
-            (self.row)(row).map_err(|()| de::Error::custom("stopped"))?;
+    json::read(file, |json| {
+        if json.is_at_array()? {
+            return json.each(&mut row);
         }
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
         let mut has_rows = false;
-        while let Some(name) = members.next_key::<String>()? {
-            if Some(name.as_str()) == self.key {
-                if std::mem::replace(&mut has_rows, true) {
-                    return Err(de::Error::custom(format!("'{name}' appears twice")));
-                }
-                members.next_value_seed(Rows { key: None, row: &mut *self.row, other: None })?;
-            } else if let Some(other) = &mut self.other {
-                other(name, members.next_value()?);
-            } else {
-                members.next_value::<IgnoredAny>()?;
+        json.object(|json, name| match &mut other {
+            _ if name == key && has_rows => Err(file.error(format!("'{name}' appears twice"))),
+            _ if name == key => {
+                has_rows = true;
+                json.each(&mut row)
             }
-        }
-        Ok(())
-    }
+            Some(other) if json.is_at_array()? => json.list().map(|items| other(name.to_owned(), Json::Array(items))),
+            Some(other) => json.value().map(|value| other(name.to_owned(), value)),
+            None => json.skip(),
+        })
+    })
 }
 
 /// A global's value. Caliper writes strings, but a tool that saved the file again may not have.

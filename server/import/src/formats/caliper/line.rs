@@ -35,73 +35,36 @@ pub(super) struct Datum {
     pub number: Option<Simple>,
 }
 
-/// All of a line but its values. Lines that follow each other often share it.
-struct Head {
+/// A line's ids, and the place of its lists.
+pub(super) struct Parsed {
     id: Option<u64>,
     parent: Option<u64>,
     refs: Range<usize>,
     attributes: Range<usize>,
+    first_datum: usize,
 }
 
 /// The lists of many lines, end to end, so that a line allocates nothing.
 #[derive(Default)]
 pub(super) struct FieldLists {
-    heads: Vec<Head>,
     refs: Vec<u64>,
     attributes: Vec<u64>,
     data: Vec<Datum>,
 }
 
-/// A line's place in the lists.
-#[derive(Clone, Copy)]
-pub(super) struct Parsed {
-    head: usize,
-    first_datum: usize,
-}
-
 impl FieldLists {
     #[inline(always)]
-    pub fn fields<'a>(&'a self, parsed: Parsed, line: &'a [u8]) -> Fields<'a> {
-        let Head { id, parent, refs, attributes } = &self.heads[parsed.head];
+    pub fn fields<'a>(&'a self, parsed: &Parsed, line: &'a [u8]) -> Fields<'a> {
+        let Parsed { id, parent, refs, attributes, .. } = parsed;
         let (refs, attributes) = (&self.refs[refs.clone()], &self.attributes[attributes.clone()]);
         let data = &self.data[parsed.first_datum..][..attributes.len()];
         Fields { id: *id, parent: *parent, refs, attributes, data, line }
     }
 
     pub fn clear(&mut self) {
-        self.heads.clear();
         self.refs.clear();
         self.attributes.clear();
         self.data.clear();
-    }
-
-    /// [`Self::parse`] for each line. Of one that starts like the last, only the values are read.
-    pub fn parse_all<'a>(
-        &mut self,
-        lines: impl Iterator<Item = &'a [u8]>,
-        all: &mut Vec<Result<Parsed, &'static str>>,
-    ) {
-        let mut last: Option<(&[u8], usize)> = None;
-        for line in lines {
-            let first_datum = self.data.len();
-            if let Some((text, head)) = last.filter(|(text, _)| line.starts_with(text))
-                && self.add_data(line, text.len()) == Ok(line.len())
-                && self.data.len() - first_datum == self.heads[head].attributes.len()
-            {
-                all.push(Ok(Parsed { head, first_datum }));
-                continue;
-            }
-            let parsed = self.parse(line);
-            last = parsed.ok().and_then(|parsed| Some((self.head_text(parsed, line)?, parsed.head)));
-            all.push(parsed);
-        }
-    }
-
-    /// What comes before the values, if they are one field that ends the line.
-    fn head_text<'a>(&self, parsed: Parsed, line: &'a [u8]) -> Option<&'a [u8]> {
-        let data = &self.data[parsed.first_datum..];
-        let is_one_field = data.is_sorted_by(|a, b| a.end + 1 == b.start);
-        (is_one_field && data.last()?.end as usize == line.len()).then(|| &line[..data[0].start as usize])
     }
 
     #[inline(always)]
@@ -141,8 +104,7 @@ impl FieldLists {
         if attributes.len() != self.data.len() - first_datum {
             return Err("attributes and values differ in number");
         }
-        self.heads.push(Head { id, parent, refs, attributes });
-        Ok(Parsed { head: self.heads.len() - 1, first_datum })
+        Ok(Parsed { id, parent, refs, attributes, first_datum })
     }
 }
 
@@ -206,27 +168,4 @@ fn unescape(text: Cow<'_, str>) -> Cow<'_, str> {
         }
     }
     Cow::Owned(plain)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_reads_the_same_after_any_other() {
-        let starts = ["ref=7,attr=1=2,data=", "ref=7=8,attr=1=2,data=", "attr=1=2,data=3,data=", "id=4,attr=1,data="];
-        let ends = ["5", "5=6.5", "5=6=7", "a\\,b=é", "5=6,ref=9", "5,data=6", "5=\\", "=", ""];
-        let lines = Vec::from_iter(starts.iter().flat_map(|start| ends.map(|end| format!("__rec=ctx,{start}{end}"))));
-        let described = |lists: &FieldLists, parsed: Result<Parsed, &'static str>, line: &str| {
-            let fields = lists.fields(parsed?, line.as_bytes());
-            let data = Vec::from_iter(fields.data.iter().map(|datum| (fields.text(datum), datum.number)));
-            Ok::<_, &str>(format!("{:?}", (fields.id, fields.refs, fields.attributes, data)))
-        };
-        for (before, line) in lines.iter().flat_map(|before| lines.iter().map(move |line| (before, line))) {
-            let (mut alone, mut together, mut all) = (FieldLists::default(), FieldLists::default(), Vec::new());
-            let parsed = alone.parse(line.as_bytes());
-            together.parse_all([before, line].into_iter().map(String::as_bytes), &mut all);
-            assert_eq!(described(&together, all[1], line), described(&alone, parsed, line), "{line} after {before}");
-        }
-    }
 }

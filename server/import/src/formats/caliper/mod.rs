@@ -16,7 +16,7 @@ mod metric;
 mod nodes;
 mod placed;
 mod profile;
-mod read_ahead;
+
 mod record;
 mod series;
 mod split;
@@ -30,7 +30,8 @@ mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_model::{Arch, Cause, WORTH_A_THREAD_BYTES, map_on_threads};
+use profboard_model::{Arch, Cause};
+use rayon::prelude::*;
 
 use self::attribute::{Attributes, Field, Role};
 use self::globals::Globals;
@@ -115,13 +116,7 @@ impl Source {
     /// None for a file without measurements.
     fn survey(file: InputFile, layout: Layout) -> Result<Option<Self>> {
         let mut finder = RankFinder::default();
-        let contents = std::thread::scope(|scope| {
-            // The file keeps its hash, and reading it in full will leave no core free.
-            if file.size() >= WORTH_A_THREAD_BYTES {
-                scope.spawn(|| file.digest().is_ok());
-            }
-            layout.read(&file, &mut finder)
-        })?;
+        let contents = layout.read(&file, &mut finder)?;
         let (attributes, globals) = (&contents.names.attributes, Globals::new(contents.globals));
         let has = |field| attributes.with_role(Role::Field(field)).is_some();
         let is_trace = attributes.describe_a_trace();
@@ -155,9 +150,8 @@ pub(super) fn plan(planner: &mut Planner) {
     let recognise = |file: &InputFile| if cali::recognise(file) { Some(Layout::Cali) } else { json::recognise(file) };
     let mut sources = Vec::new();
     let files = planner.take(recognise);
-    for ((file, _), survey) in
-        files.iter().zip(map_on_threads(&files, |(file, layout)| Source::survey(file.clone(), *layout)))
-    {
+    let surveys: Vec<_> = files.par_iter().map(|(file, layout)| Source::survey(file.clone(), *layout)).collect();
+    for ((file, _), survey) in files.iter().zip(surveys) {
         match survey {
             Ok(Some(source)) => sources.push(source),
             Ok(None) => planner.skip(file.path(), "the file holds no Caliper measurements"),

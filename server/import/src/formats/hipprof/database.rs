@@ -64,7 +64,7 @@ impl Traced {
 /// Columns are loosely typed: text can come as a number.
 fn text<'a>(row: &'a Row, column: usize) -> Cow<'a, str> {
     match row.get_ref(column) {
-        Ok(ValueRef::Text(text)) => String::from_utf8_lossy(text),
+        Ok(ValueRef::Text(text)) => crate::read::text::name(text),
         Ok(ValueRef::Integer(value)) => value.to_string().into(),
         Ok(ValueRef::Real(value)) => value.to_string().into(),
         _ => "".into(),

@@ -1,15 +1,13 @@
 //! Streams the events of a JSON trace, under the keys of either DTK 24.04 or 26.04.
 
-use std::fmt;
-
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
 use serde_json::Value;
 
 use super::event::Event;
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::json;
+use crate::read::json::{self, JsonReader};
 
 /// Numbers come bare or in quotes, and one key holds a number or a name, so most fields are left as [`Value`]s.
 #[derive(Default, Deserialize)]
@@ -118,58 +116,20 @@ impl TraceEvent {
     }
 }
 
-pub(super) fn read(file: &InputFile, mut each: impl FnMut(TraceEvent) -> Result<()>) -> Result<()> {
-    let mut failure = None;
-    let outcome = json::read(file, Events(&mut |event| each(event).map_err(|error| failure = Some(error)).is_ok()));
-    failure.map_or(outcome, Err)
+fn walk(json: &mut JsonReader, mut each: impl FnMut(TraceEvent) -> Result<()>) -> Result<()> {
+    json.object(|json, key| if key == "traceEvents" { json.each(&mut each) } else { json.skip() })
+}
+
+pub(super) fn read(file: &InputFile, each: impl FnMut(TraceEvent) -> Result<()>) -> Result<()> {
+    json::read(file, |json| walk(json, each))
 }
 
 /// The events within a file's head, and whether they are all that it has.
 pub(super) fn sample(file: &InputFile) -> (Vec<TraceEvent>, bool) {
     let mut events = Vec::new();
-    let mut keep = |event| {
+    let outcome = walk(&mut JsonReader::of_head(file), |event| {
         events.push(event);
-        true
-    };
-    let is_whole = Events(&mut keep).deserialize(&mut serde_json::Deserializer::from_str(json::head(file))).is_ok();
-    (events, is_whole)
-}
-
-/// Hands over each event until the receiver returns false.
-struct Events<'a>(&'a mut dyn FnMut(TraceEvent) -> bool);
-
-impl<'de> DeserializeSeed<'de> for Events<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Events<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of trace events")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if key == "traceEvents" {
-                map.next_value_seed(Events(self.0))?;
-            } else {
-                map.next_value::<IgnoredAny>()?;
-            }
-        }
         Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut events: A) -> Result<(), A::Error> {
-        while let Some(event) = events.next_element()? {
-            if !self.0(event) {
-                return Err(de::Error::custom("stopped"));
-            }
-        }
-        Ok(())
-    }
+    });
+    (events, outcome.is_ok())
 }

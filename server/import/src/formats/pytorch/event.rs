@@ -82,7 +82,7 @@ impl Event<'_> {
     }
 }
 
-/// A string as bytes: the profiler copies names into the file whether or not they are UTF-8.
+/// A string as bytes, in which serde_json lets through the line breaks that the profiler does not escape.
 #[derive(Default)]
 pub(super) struct Text<'a>(pub Cow<'a, [u8]>);
 

@@ -3,21 +3,20 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::Regex;
 
-/// Where the name of the event at the start of `bytes` lies, and that name as JSON wants it if it differs. The
+/// Where the name of the event at the start of `text` lies, and that name as JSON wants it if it differs. The
 /// profiler's fixed layout says where it ends.
-pub(super) fn escaped_name(bytes: &[u8]) -> Option<(Range<usize>, Vec<u8>)> {
+pub(super) fn escaped_name(text: &str) -> Option<(Range<usize>, String)> {
     static EVENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s-u)\A\{\s*"ph": "X", "cat": "\w+", "name": "(.*?)", "pid": "#).expect("the pattern is valid")
+        Regex::new(r#"(?s)\A\{\s*"ph": "X", "cat": "[[:word:]]+", "name": "(.*?)", "pid": "#)
+            .expect("the pattern is valid")
     });
-    let name = EVENT.captures(bytes)?.get(1)?;
-    memchr::memchr2(b'"', b'\\', name.as_bytes())?;
+    let name = EVENT.captures(text)?.get(1)?;
+    let written = Some(name.as_str()).filter(|name| name.contains(['"', '\\']))?;
     // In a damaged file the end that was found can be a later event's, whose times must not pass for this one's.
-    if [&b"\"ph\": "[..], b"\"ts\": "].iter().any(|key| memchr::memmem::find(name.as_bytes(), key).is_some()) {
+    if written.contains("\"ph\": ") || written.contains("\"ts\": ") {
         return None;
     }
-    let escaped =
-        name.as_bytes().iter().flat_map(|&byte| b"\"\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
-    Some((name.range(), escaped.collect()))
+    Some((name.range(), written.replace('\\', "\\\\").replace('"', "\\\"")))
 }

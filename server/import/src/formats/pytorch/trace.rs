@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use profboard_model::{Launch, Resources, Shape, SpanKind, direction};
 use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -16,8 +16,7 @@ use super::raw_name::escaped_name;
 use crate::error::Result;
 use crate::formats::operators::{OperatorCalls, Texts};
 use crate::input::InputFile;
-use crate::read::json_elements;
-use crate::read::json_window::{Window, first_value};
+use crate::read::json::{self, JsonReader, first_value};
 
 /// The only metadata that is kept. The rest is whatever the user added, which is often the environment.
 const VERSIONS: [&str; 6] = [
@@ -62,49 +61,20 @@ pub(super) struct Trace {
     pub left_out: BTreeMap<&'static str, u64>,
 }
 
-/// An event of a kind that is read, with what can be worked out on the threads that parse.
-struct Wanted<'a> {
-    event: Event<'a>,
-    category: Category,
-    times: Option<(i64, i64)>,
-    track: Track,
-    shape: Shape,
-}
-
-impl<'a> Wanted<'a> {
-    fn new(event: Event<'a>) -> Option<Self> {
-        let (category, arguments) = (event.category()?, event.args.unwrap_or_default());
-        let track = match category {
-            Category::Kernel | Category::Copy | Category::Fill => {
-                let stream = || bare(event.tid).trim_start_matches("stream ").parse().ok();
-                (integer(arguments.device).or_else(|| integer(event.pid)), integer(arguments.stream).or_else(stream))
-            }
-            _ => (integer(event.pid), integer(event.tid)),
-        };
-        let shape = Shape { grid: axes(arguments.grid), workgroup: axes(arguments.block) };
-        Some(Self { category, times: nanoseconds(event.ts).zip(nanoseconds(event.dur)), track, shape, event })
+fn track(event: &Event, category: Category) -> Track {
+    let arguments = event.args.unwrap_or_default();
+    match category {
+        Category::Kernel | Category::Copy | Category::Fill => {
+            let stream = || bare(event.tid).trim_start_matches("stream ").parse().ok();
+            (integer(arguments.device).or_else(|| integer(event.pid)), integer(arguments.stream).or_else(stream))
+        }
+        _ => (integer(event.pid), integer(event.tid)),
     }
 }
 
 pub(super) fn read(file: &InputFile) -> Result<Trace> {
-    let (mut trace, mut window) = (Trace::default(), Window::open(file)?);
-    window.object(|window, key| {
-        match key {
-            "traceEvents" => window.array(&mut trace, Trace::take_events, Trace::take_next_event)?,
-            "baseTimeNanoseconds" => {
-                let base = integer(Some(&*window.owned::<Box<RawValue>>()?));
-                trace.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
-            }
-            "deviceProperties" => trace.devices = window.owned::<Option<_>>()?.unwrap_or_default(),
-            _ if VERSIONS.contains(&key) => {
-                let version = window.owned::<Value>()?;
-                trace.versions.extend(version.is_number().then(|| (key.to_owned(), version.to_string())));
-            }
-            _ => drop(window.owned::<IgnoredAny>()?),
-        }
-        Ok(())
-    })?;
-    window.end()?;
+    let mut trace = Trace::default();
+    json::read(file, |json| json.object(|json, key| trace.take_member(file, json, key)))?;
     Ok(trace)
 }
 
@@ -115,45 +85,51 @@ impl Trace {
         copies.chain(calls).chain(self.annotations.iter().map(|range| (SpanKind::Marker, range, None)))
     }
 
-    fn take_events(&mut self, bytes: &[u8]) -> usize {
-        let (pieces, length) = json_elements::leading(bytes, |event: Event, own| Some((Wanted::new(event)?, own)));
-        for (wanted, own) in pieces.iter().flatten() {
-            self.take(wanted, own);
+    fn take_member(&mut self, file: &InputFile, json: &mut JsonReader, key: &str) -> Result<()> {
+        match key {
+            "traceEvents" => json.array(|json| self.take_next_event(json))?,
+            "baseTimeNanoseconds" => {
+                let base = integer(Some(&*json.value::<Box<RawValue>>()?));
+                self.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
+            }
+            "deviceProperties" => self.devices = json.value::<Option<_>>()?.unwrap_or_default(),
+            _ if VERSIONS.contains(&key) => {
+                let version = json.value::<Value>()?;
+                self.versions.extend(version.is_number().then(|| (key.to_owned(), version.to_string())));
+            }
+            _ => json.skip()?,
         }
-        length
+        Ok(())
     }
 
-    fn take_next_event(&mut self, window: &mut Window) -> Result<()> {
-        match window.value(|bytes| self.take_event(bytes)) {
-            Err(_) if window.rewrite(escaped_name)? => window.value(|bytes| self.take_event(bytes)),
+    fn take_next_event(&mut self, json: &mut JsonReader) -> Result<()> {
+        match json.borrowed(|text| self.take_event(text)) {
+            Err(_) if json.repair(escaped_name).unwrap_or(false) => json.borrowed(|text| self.take_event(text)),
             outcome => outcome,
         }
     }
 
-    fn take_event(&mut self, bytes: &[u8]) -> serde_json::Result<((), usize)> {
-        let (event, length) = first_value(bytes)?;
-        Wanted::new(event).iter().for_each(|wanted| self.take(wanted, &bytes[..length]));
-        Ok(((), length))
-    }
-
-    /// `bytes` are the event's own.
-    fn take(&mut self, wanted: &Wanted, bytes: &[u8]) {
-        let outcome = match wanted.category {
-            Category::Counters => self.add_counters(&wanted.event, bytes),
-            _ => self.add(wanted),
+    /// Takes the event at the start of `text`, and returns its length.
+    fn take_event(&mut self, text: &str) -> serde_json::Result<usize> {
+        let (event, length) = first_value::<Event>(text)?;
+        let outcome = match event.category() {
+            Some(Category::Counters) => self.add_counters(&event, &text[..length]),
+            Some(category) => self.add(&event, category),
+            None => Ok(()),
         };
         if let Err(cause) = outcome {
             *self.left_out.entry(cause).or_default() += 1;
         }
+        Ok(length)
     }
 
-    fn add_counters(&mut self, event: &Event, bytes: &[u8]) -> Result<(), &'static str> {
+    fn add_counters(&mut self, event: &Event, text: &str) -> Result<(), &'static str> {
         #[derive(Deserialize)]
         struct Counted {
             #[serde(default)]
             args: BTreeMap<String, Value>,
         }
-        let Counted { args } = serde_json::from_slice(bytes).map_err(|_| "the event's counters cannot be read")?;
+        let Counted { args } = serde_json::from_str(text).map_err(|_| "the event's counters cannot be read")?;
         // NVIDIA's metrics are all named as `unit__counter`.
         let counters = args.iter().filter(|(name, _)| name.contains("__"));
         let values = counters.filter_map(|(name, value)| Some((self.names.id(name.as_bytes()), value.as_f64()?)));
@@ -162,15 +138,15 @@ impl Trace {
         Ok(())
     }
 
-    fn add(&mut self, &Wanted { ref event, category, times, track, shape }: &Wanted) -> Result<(), &'static str> {
-        let (start_ns, duration_ns) = match times {
+    fn add(&mut self, event: &Event, category: Category) -> Result<(), &'static str> {
+        let (start_ns, duration_ns) = match nanoseconds(event.ts).zip(nanoseconds(event.dur)) {
             Some((0, 0)) => return Err("the profiler lost the measurement, and wrote zero for its start and duration"),
             Some((_, ..0)) => return Err("the event ends before it starts"),
             Some(times) => times,
             None => return Err("the event has no start or no duration"),
         };
         let arguments = event.args.unwrap_or_default();
-        let track = self.tracks.insert_full(track).0 as u32;
+        let track = self.tracks.insert_full(track(event, category)).0 as u32;
         let name: &[u8] = match category {
             Category::Operator => {
                 let (end_ns, dimensions) = (start_ns.saturating_add(duration_ns), bare(arguments.input_dimensions));
@@ -186,6 +162,7 @@ impl Trace {
         match category {
             Category::Kernel => {
                 let (vgprs, lds_bytes) = (integer(arguments.registers), integer(arguments.shared_memory));
+                let shape = Shape { grid: axes(arguments.grid), workgroup: axes(arguments.block) };
                 let launch = Launch { shape, resources: Resources { vgprs, lds_bytes, ..Resources::default() } };
                 self.kernels.push((timed, self.launches.insert_full(launch).0 as u32));
             }

@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::pages::Layout;
+
 use crate::read::sqlite::{self, InFile, Scan, integer, quoted};
 
 /// The tables of a file that end in one suffix. Queries write them as `{name}`, without the suffix.
@@ -85,25 +85,9 @@ impl<'a> Database<'a> {
         parse: impl Fn(&Row) -> T + Sync,
         consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        self.scan_with_shortcut(base, select, |_| None, parse, consume)
-    }
-
-    /// See [`Scan::run_with_shortcut`].
-    pub fn scan_with_shortcut<T: Send>(
-        &self,
-        base: &str,
-        select: &str,
-        shortcut: impl Fn([i64; 2]) -> Option<Vec<T>> + Sync,
-        parse: impl Fn(&Row) -> T + Sync,
-        consume: impl FnMut(T) -> Result<()>,
-    ) -> Result<()> {
         let (table, select) = (self.table(base), self.sql(select));
         let scan = Scan { file: self.file, table: &table, select: &select, bytes_per_row: self.bytes_per_row };
-        scan.run_with_shortcut(shortcut, parse, consume)
-    }
-
-    pub fn layout(&self, base: &str, wanted: &[(&str, usize)]) -> Option<Layout> {
-        Layout::of(&self.connection, &self.table(base), wanted)
+        scan.run(parse, consume)
     }
 
     /// A row of `rocpd_string`, which is too large to load whole where it holds call arguments.

@@ -1,12 +1,12 @@
 //! What the columns of a table of dispatches mean, under the names of every version.
 
 use std::collections::HashSet;
-use std::sync::mpsc::sync_channel;
 
-use profboard_model::{Cause, CounterId, DispatchIndex, RunBuilder};
+use profboard_model::{Cause, CounterId, DispatchIndex, RunBuilder, in_order};
 
 use crate::error::Result;
 use crate::input::InputFile;
+
 use crate::read::table::{Column, Header, Row, Table};
 
 /// Sums, cycle by cycle, whichever level counter was collected in the same pass.
@@ -107,7 +107,7 @@ impl Csv {
         }
     }
 
-    /// Gives each row's counters to the dispatch that `visit` names for it, if any. Another thread reads ahead.
+    /// Gives each row's counters to the dispatch that `visit` names for it, if any. Other threads parse them.
     pub fn record_counters(
         &self,
         counters: &[(Column, CounterId)],
@@ -115,54 +115,43 @@ impl Csv {
         mut visit: impl FnMut(&Row, &mut RunBuilder) -> Result<Option<DispatchIndex>>,
     ) -> Result<()> {
         let mut table = Table::open(&self.file, &self.header)?;
-        std::thread::scope(|scope| {
-            let (sender, blocks) = sync_channel(8);
-            scope.spawn(move || {
-                let mut blocks = std::iter::repeat_with(|| Block::read(&mut table, counters));
-                blocks.all(|block| !block.rows.is_empty() && sender.send(block).is_ok())
-            });
-            for Block { rows, values } in blocks {
-                let mut kept = Vec::new();
-                for (at, read) in rows.into_iter().enumerate() {
-                    let (row, are_numbers) = read?;
-                    self.doubt_end(&row, builder);
-                    if let Some(dispatch) = visit(&row, builder)? {
-                        kept.push(are_numbers.map(|()| (dispatch, at))?);
-                    }
+        let blocks = |give: &mut dyn FnMut(Vec<Row>) -> Result<()>| {
+            let mut rows = Vec::new();
+            while let Some(row) = table.next_row()? {
+                rows.push(row.clone());
+                if rows.len() * row.record.len() >= CELLS_PER_BLOCK {
+                    give(std::mem::take(&mut rows))?;
                 }
-                for (values, &(_, counter)) in values.iter().zip(counters) {
-                    builder.counter_values(counter, kept.iter().map(|&(dispatch, at)| (dispatch, values[at])))?;
+            }
+            give(rows)
+        };
+        let parse = |rows: Vec<Row>| Vec::from_iter(rows.into_iter().map(|row| (counter_values(&row, counters), row)));
+        in_order(blocks, parse, |rows| {
+            let mut kept = Vec::new();
+            for (values, row) in rows {
+                self.doubt_end(&row, builder);
+                if let Some(dispatch) = visit(&row, builder)? {
+                    kept.push((dispatch, values?));
                 }
+            }
+            for (place, &(_, counter)) in counters.iter().enumerate() {
+                builder.counter_values(counter, kept.iter().map(|(dispatch, values)| (*dispatch, values[place])))?;
             }
             Ok(())
         })
     }
 }
 
-/// Not a power of two, which would put a row's values in the same few sets of the cache.
-const ROWS_PER_BLOCK: usize = 56;
+/// Enough work to be worth handing to another thread.
+const CELLS_PER_BLOCK: usize = 50_000;
 
-/// Some rows, with their values by counter. Row by row, each value would go to another part of memory.
-struct Block {
-    /// With whether all of a row's values are numbers.
-    rows: Vec<Result<(Row, Result<()>)>>,
-    values: Vec<[f64; ROWS_PER_BLOCK]>,
-}
-
-impl Block {
-    fn read(table: &mut Table, counters: &[(Column, CounterId)]) -> Self {
-        let (mut rows, mut values) = (Vec::new(), vec![[0.0; ROWS_PER_BLOCK]; counters.len()]);
-        for at in 0..ROWS_PER_BLOCK {
-            let Some(row) = table.next_row().transpose() else { break };
-            rows.push(row.map(|row| {
-                let are_numbers = values.iter_mut().zip(counters).try_for_each(|(values, &(column, _))| {
-                    counter_value(row, column).map(|read| values[at] = read.unwrap_or(f64::NAN))
-                });
-                (row.clone(), are_numbers)
-            }));
-        }
-        Self { rows, values }
+/// An unknown value is NaN.
+fn counter_values(row: &Row, counters: &[(Column, CounterId)]) -> Result<Vec<f64>> {
+    let mut values = Vec::with_capacity(counters.len());
+    for &(column, _) in counters {
+        values.push(counter_value(row, column)?.unwrap_or(f64::NAN));
     }
+    Ok(values)
 }
 
 /// Restores the letter case of a hardware counter's name.

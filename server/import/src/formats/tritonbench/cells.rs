@@ -23,7 +23,7 @@ pub(super) enum Reading {
     Text(String),
 }
 
-/// `0.006615 (±9.10%)` as its two numbers. The sign between them does not survive every encoding.
+/// `0.006615 (±9.10%)` as its two numbers. Terminals and editors can garble the sign between them.
 pub(super) fn split_spread(text: &str) -> (&str, Option<&str>) {
     static SPREAD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(\S+) \([^0-9]{0,4}([0-9.,]+|inf|nan)%\)$").expect("the pattern is valid"));

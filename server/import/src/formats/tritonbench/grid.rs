@@ -151,13 +151,7 @@ impl Grid {
     }
 
     fn decimal_mark(&self) -> DecimalMark {
-        let cells = || self.rows.iter().flat_map(|(_, cells)| self.results(cells)).map(|cell| split_spread(cell).0);
-        let count = |mark| cells().filter(|cell| number::evidence(cell) == Some(mark)).count();
-        match (count(DecimalMark::Point), count(DecimalMark::Comma)) {
-            (0, 0) => DecimalMark::Unsettled,
-            (points, commas) if commas > points => DecimalMark::Comma,
-            _ => DecimalMark::Point,
-        }
+        DecimalMark::of(self.rows.iter().flat_map(|(_, cells)| self.results(cells)).map(|cell| split_spread(cell).0))
     }
 
     pub fn fill(&self, benchmark: &mut Benchmark) -> Result<(), String> {

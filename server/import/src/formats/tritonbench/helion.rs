@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::cells::{InputNames, Readings};
-use super::json::{python_json, reading};
+use super::json::reading;
 use super::{Layout, Results, names};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
@@ -43,7 +43,7 @@ struct Metric {
 pub(super) fn read(file: &InputFile) -> Option<Result<Results>> {
     let head = json::head(file);
     (head.starts_with('[') && head.contains("\"metric\"") && head.contains("\"benchmark_values\""))
-        .then(|| results(&python_json::<Vec<Record>>(file)?).map_err(|cause| file.error(cause)))
+        .then(|| results(&json::read(file, |json| json.list())?).map_err(|cause| file.error(cause)))
 }
 
 /// `torch_compile_max_gbps` as its implementation and its metric. Both hold underscores.

@@ -1,18 +1,18 @@
 //! The flat JSON of `--output-json`, and the nightly `result.json` that wraps it.
 
 use std::collections::BTreeMap;
-use std::marker::PhantomData;
+
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use profboard_model::Benchmark;
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
 use serde_json::Value;
 
 use super::cells::{Reading, Readings};
-use super::{Layout, Results, names, whole_text};
+use super::{Layout, Results, names};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::read::json;
@@ -36,19 +36,7 @@ pub(super) fn read(file: &InputFile) -> Option<Result<Results>> {
         LazyLock::new(|| Regex::new(r#""tritonbench_[^"\[]+(\[[^\n]*?|-pass)"\s*:"#).expect("the pattern is valid"));
     let head = json::head(file);
     (head.starts_with('{') && KEY.is_match(head))
-        .then(|| results(python_json(file)?).map_err(|cause| file.error(cause)))
-}
-
-/// Python writes `NaN` and `Infinity`, which JSON does not have. They are read as unknown.
-pub(super) fn python_json<T: DeserializeOwned>(file: &InputFile) -> Result<T> {
-    static TOKEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|-?Infinity|NaN"#).expect("the pattern is valid"));
-    json::read(file, PhantomData).or_else(|error| {
-        let text = whole_text(file)?;
-        let mended =
-            TOKEN.replace_all(&text, |found: &Captures| found.get(1).map_or("null", |it| it.as_str()).to_owned());
-        serde_json::from_str(&mended).map_err(|_| error)
-    })
+        .then(|| results(json::read(file, |json| json.value())?).map_err(|cause| file.error(cause)))
 }
 
 pub(super) fn reading(metric: &str, value: &Value) -> Result<Reading, String> {

@@ -42,7 +42,9 @@ pub(super) fn read(file: &InputFile) -> Option<Result<Results>> {
     }
     let mut scanner = Scanner::default();
     let outcome = scanner.scan(file);
-    let is_ours = scanner.has_table || !scanner.results.benchmarks.is_empty();
+    let is_ours = scanner.has_table
+        || !scanner.results.benchmarks.is_empty()
+        || outcome.is_err() && file.head().contains("[tritonbench]");
     is_ours.then(|| outcome.map(|()| scanner.named(file)))
 }
 

@@ -49,6 +49,24 @@ fn a_header_may_end_anywhere_around_the_end_of_the_head() {
 }
 
 #[test]
+fn other_encodings_are_refused_with_the_file_and_the_cause() {
+    let gbk = |text: &str| text.bytes().map(|byte| if byte == b'f' { 0xc7 } else { byte }).collect::<Vec<_>>();
+    let refusal = Folder::new().file("a.csv", gbk(CLEAN)).refusal();
+    assert!(refusal.starts_with("results/a.csv: line 2: the text is neither UTF-8 nor"), "{refusal}");
+    let unmarked: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let refusal = Folder::new().file("a.csv", unmarked).refusal();
+    assert!(refusal.starts_with("results/a.csv: the text is neither UTF-8 nor"), "{refusal}");
+}
+
+#[test]
+fn names_in_a_database_stay_apart_whatever_their_bytes() {
+    let rows = "(cast(x'6bc7' as text), 1, 2), (cast(x'6bb0' as text), 3, 5)";
+    let sql = format!("create table KERN (KernelName, BeginNs, EndNs); insert into KERN values {rows}");
+    let imported = Folder::new().database("a.db", &sql).only_run();
+    assert_eq!([imported.kernel("k%C7").1, imported.kernel("k%B0").1], [Some(1), Some(2)]);
+}
+
+#[test]
 fn a_row_of_units_is_refused() {
     let refusal = Folder::new().file("a.csv", CLEAN.replacen('\n', "\n,,,ms,ms\n", 1)).refusal();
     assert!(refusal.contains("line 2: the row has no numbers"), "{refusal}");

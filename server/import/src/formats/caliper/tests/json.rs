@@ -81,7 +81,7 @@ fn damage_is_refused_or_counted() {
     assert_warns(&import(SPLIT.replace("64.000000, 1", "64.000000, 9")), "1 row was left out: it refers to a node");
     assert_warns(&import(SPLIT.replace("64.000000, 1", "1")), "cells and columns differ");
     assert_warns(&import(FLAT.replace("0.002000", "\"slow\"")), "'time' is not a number");
-    assert!(Folder::new().file("a.json", FLAT.repeat(2)).refusal().contains("trailing characters"));
+    assert!(Folder::new().file("a.json", FLAT.repeat(2)).refusal().contains("text follows its end"));
 }
 
 #[test]

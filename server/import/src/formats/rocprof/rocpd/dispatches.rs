@@ -1,6 +1,5 @@
 //! Kernel launches.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use profboard_model::{KernelId, Launch, Resources, Shape};
@@ -13,7 +12,7 @@ use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::event::{Interval, Launched, Place, Setting};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
-use crate::read::pages::{Cursor, Layout, NULL};
+
 use crate::read::sqlite::{integer, text};
 
 /// For each event of a replayed kernel's later passes, the event of its first.
@@ -26,8 +25,8 @@ const OPTIONAL: &str = "pid queue_id stream_id group_segment_size private_segmen
 type Values = [i64; 18];
 /// The columns from `kernel_id` to the last size, which most rows share with many others.
 type Shared = [i64; 13];
-const EVENT_ID: usize = 0;
-const STACK_ID: usize = 17;
+/// Stands for null, at half the size of an `Option`. No id, size or time is this low.
+const NULL: i64 = i64::MIN;
 const REMEMBERED_SETTINGS: usize = 1 << 15;
 
 fn known(value: i64) -> Option<i64> {
@@ -52,25 +51,6 @@ fn setting(
     Ok(Setting::new(kernel, launch, Place { gpu, pid: pids.get(pid), queue, stream, thread: None }))
 }
 
-/// What the query gives for a range of rows, read from the file's pages.
-fn from_pages(location: &Path, layouts: &[Layout; 2], [from, to]: [i64; 2]) -> Option<Vec<Values>> {
-    let [dispatches, events] = layouts.clone().map(|layout| Cursor::open(location, layout));
-    let (mut dispatches, mut events) = (dispatches?, events?);
-    let (mut rows, mut next) = (Vec::with_capacity(usize::try_from(to - from + 1).ok()?), from);
-    while let Some(id) = dispatches.seek(next)?.filter(|id| *id <= to) {
-        rows.push([NULL; _]);
-        let values = rows.last_mut()?;
-        dispatches.read(values)?;
-        if let Some(event) = known(values[EVENT_ID])
-            && events.seek(event)? == Some(event)
-        {
-            events.read(values)?;
-        }
-        next = id.checked_add(1)?;
-    }
-    Some(rows)
-}
-
 pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &mut Recorder) -> Result<Replays> {
     let (needed, optional) = (NEEDED.replace(' ', ", t."), database.optional(DISPATCHES, OPTIONAL)?);
     // Events are written in the order of their dispatches, so this join walks the table and never searches it.
@@ -78,16 +58,11 @@ pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &
         "select t.{needed}, {optional}, e.stack_id from {{{DISPATCHES}}} t left join {{rocpd_event}} e on e.id = t.event_id"
     );
     let parse = |row: &Row| -> Values { std::array::from_fn(|column| integer(row, column).unwrap_or(NULL)) };
-    let columns: Vec<_> = NEEDED.split(' ').chain(OPTIONAL.split(' ')).zip(0..).collect();
-    let events = database.layout("rocpd_event", &[("stack_id", STACK_ID)]);
-    let events = events.filter(|layout| layout.id_column.as_deref() == Some("id"));
-    let (layouts, location) =
-        (database.layout(DISPATCHES, &columns).zip(events).map(<[_; 2]>::from), database.file.location());
-    let shortcut = |range| from_pages(location, layouts.as_ref()?, range);
+
     let (mut symbols, mut settings) = (Cache::new(), FxHashMap::<Shared, Rc<Setting>>::default());
     let mut first_events: IdMap<Option<(KernelId, u32)>> = IdMap::default();
     let mut replays = Replays::default();
-    database.scan_with_shortcut(DISPATCHES, &select, shortcut, parse, |values| {
+    database.scan(DISPATCHES, &select, parse, |values| {
         let [event, start, end, shared @ .., source_id, stack] = values;
         let setting = match settings.get(&shared) {
             Some(setting) => Rc::clone(setting),

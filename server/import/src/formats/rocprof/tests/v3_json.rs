@@ -71,14 +71,14 @@ fn a_thread_trace_is_refused_without_dispatches_and_doubted_with_them() {
 }
 
 #[test]
-fn long_strings_and_deep_nesting_hit_their_limits() {
+fn long_strings_and_deep_nesting_hit_the_limit_of_a_value() {
     let refusal = |value: String| {
         let mut folder = Folder::new();
-        (folder.limits.line_bytes, folder.limits.nesting) = (1000, 20);
+        folder.limits.line_bytes = 1000;
         folder.file("a_results.json", results(&["kernel_dispatch"]).replace("\"hunter2\"", &value)).refusal()
     };
     assert!(refusal(format!("\"{}\"", "x, ".repeat(400))).contains("--max-line"));
-    assert!(refusal("[".repeat(20) + &"]".repeat(20)).contains("--max-nesting"));
+    assert!(refusal("[".repeat(100_000) + &"]".repeat(100_000)).contains("--max-line"));
 }
 
 #[test]

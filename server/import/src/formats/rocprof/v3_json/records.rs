@@ -1,15 +1,12 @@
 //! The parts of rocprofv3's JSON that are read, and a walk that streams them.
 
-use std::fmt;
-
 use serde::Deserialize;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::Error;
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::json;
+use crate::read::json::{self, JsonReader};
 
 pub(super) const TOP_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -36,8 +33,7 @@ pub(super) struct Metadata {
     pub config: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Default)]
 pub(super) struct Strings {
     /// By a record's `kind`.
     pub buffer_records: Vec<Operations>,
@@ -145,107 +141,50 @@ pub(super) enum Item {
 
 /// Hands each item to `visit` with the number of its process, in the file's order.
 pub(super) fn walk(file: &InputFile, visit: &mut dyn FnMut(usize, Item) -> Result<()>) -> Result<()> {
-    let mut state = State { visit, process: 0, failure: None };
-    let outcome = json::read(file, Walk { state: &mut state, level: Level::Top });
-    state.failure.map_or(outcome, Err)
-}
-
-struct State<'a> {
-    visit: &'a mut dyn FnMut(usize, Item) -> Result<()>,
-    process: usize,
-    /// The visitor's own error, which serde cannot carry.
-    failure: Option<Error>,
-}
-
-impl State<'_> {
-    fn give<E: de::Error>(&mut self, item: Item) -> Result<(), E> {
-        (self.visit)(self.process, item).map_err(|error| {
-            self.failure = Some(error);
-            E::custom("stopped")
+    let mut processes = 0;
+    let mut next_process = |json: &mut JsonReader| {
+        processes += 1;
+        walk_process(json, &mut |item| visit(processes - 1, item))
+    };
+    json::read(file, |json| {
+        json.object(|json, key| match key {
+            TOP_KEY if json.is_at_array()? => json.array(&mut next_process),
+            TOP_KEY => next_process(json),
+            _ => json.skip(),
         })
-    }
+    })
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Level {
-    Top,
-    Process,
-    Records,
+fn walk_process(json: &mut JsonReader, give: &mut dyn FnMut(Item) -> Result<()>) -> Result<()> {
+    json.object(|json, key| match key {
+        "buffer_records" | "callback_records" => walk_records(json, give),
+        "metadata" => give(Item::Metadata(json.value()?)),
+        "strings" => give(Item::Strings(strings(json)?)),
+        "agents" => json.each(|agent| give(Item::Agent(agent))),
+        "counters" => json.each(|counter| give(Item::Counter(counter))),
+        "kernel_symbols" => json.each(|symbol| give(Item::Symbol(symbol))),
+        _ => json.skip(),
+    })
 }
 
-struct Walk<'s, 'a> {
-    state: &'s mut State<'a>,
-    level: Level,
+fn walk_records(json: &mut JsonReader, give: &mut dyn FnMut(Item) -> Result<()>) -> Result<()> {
+    json.object(|json, key| match key {
+        "kernel_dispatch" => json.each(|dispatch| give(Item::Dispatch(dispatch))),
+        "counter_collection" => json.each(|collected| give(Item::Collected(collected))),
+        "memory_copy" => json.each(|copy| give(Item::Copy(copy))),
+        api if api.ends_with("_api") => json.each(|call| give(Item::Call(call))),
+        _ => json.skip(),
+    })
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Walk<'_, '_> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object of rocprofv3's results")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut processes: A) -> Result<(), A::Error> {
-        while processes.next_element_seed(Walk { state: self.state, level: self.level })?.is_some() {
-            self.state.process += usize::from(self.level == Level::Process);
-        }
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let state = self.state;
-        while let Some(key) = map.next_key::<String>()? {
-            match (self.level, key.as_str()) {
-                (Level::Top, TOP_KEY) => map.next_value_seed(Walk { state, level: Level::Process }),
-                (Level::Process, "buffer_records" | "callback_records") => {
-                    map.next_value_seed(Walk { state, level: Level::Records })
-                }
-                (Level::Process, "metadata") => state.give(Item::Metadata(map.next_value()?)),
-                (Level::Process, "strings") => state.give(Item::Strings(map.next_value()?)),
-                (Level::Process, "agents") => map.next_value_seed(Each(state, Item::Agent)),
-                (Level::Process, "counters") => map.next_value_seed(Each(state, Item::Counter)),
-                (Level::Process, "kernel_symbols") => map.next_value_seed(Each(state, Item::Symbol)),
-                (Level::Records, "kernel_dispatch") => map.next_value_seed(Each(state, Item::Dispatch)),
-                (Level::Records, "counter_collection") => map.next_value_seed(Each(state, Item::Collected)),
-                (Level::Records, "memory_copy") => map.next_value_seed(Each(state, Item::Copy)),
-                (Level::Records, api) if api.ends_with("_api") => map.next_value_seed(Each(state, Item::Call)),
-                _ => map.next_value::<IgnoredAny>().map(drop),
-            }?;
-        }
-        Ok(())
-    }
-}
-
-/// Streams an array.
-struct Each<'s, 'a, T>(&'s mut State<'a>, fn(T) -> Item);
-
-impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for Each<'_, '_, T> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de, T: DeserializeOwned> Visitor<'de> for Each<'_, '_, T> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a list of records")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
-        while let Some(element) = elements.next_element()? {
-            self.0.give(self.1(element))?;
-        }
-        Ok(())
-    }
+/// These lists grow with the program's markers, so they are read item by item.
+fn strings(json: &mut JsonReader) -> Result<Strings> {
+    let mut strings = Strings::default();
+    json.object(|json, key| match key {
+        "buffer_records" => json.list().map(|list| strings.buffer_records = list),
+        "marker_api" => json.list().map(|list| strings.marker_api = list),
+        "att_filenames" => json.list().map(|list| strings.att_filenames = list),
+        _ => json.skip(),
+    })?;
+    Ok(strings)
 }
