@@ -73,6 +73,34 @@ fn an_unknown_gpu_has_no_peak_until_it_is_named_entered_or_corrected() {
 }
 
 #[test]
+fn metrics_findings_and_the_roofline_share_one_set_of_peaks() {
+    let sandbox = Sandbox::new();
+    workload(&sandbox, "copy", ("MI325X", "gfx942", 304), 30_000);
+    sandbox.write("copy/sysinfo.csv", "gpu_model,gpu_arch,cu_per_gpu,hbm_bw\nMI325X,gfx942,304,6144\n");
+    let id = sandbox.json(&["import", "copy"])["runs"][0]["id"].as_str().unwrap().to_owned();
+    let server = sandbox.serve(&[]);
+    let peak = |metric: &str| server.get(&format!("runs/{id}/metrics?panel=2.1.{metric}"))["items"][0]["peak"].clone();
+    let assert_memory_peak = |gb_per_s: f64, words: &str| {
+        assert_near(&peak("l2-fabric-read-bw"), gb_per_s);
+        assert_near(&server.get(&format!("roofline?run={id}"))["gpus"][0]["bandwidth"]["value"], gb_per_s);
+        assert_contains(server.get(&format!("runs/{id}/findings")), &format!("of the rated {words}"));
+        assert_contains(&server.get(&format!("runs/{id}/gpus"))["items"][0]["summary"], words);
+    };
+    assert_memory_peak(6144.0, "6.14 TB/s");
+    server.send_json("PATCH", &format!("runs/{id}"), &json!({"device": "MI300X"}));
+    assert_memory_peak(5300.0, "5.30 TB/s");
+    server.send_json(
+        "POST",
+        "devices",
+        &json!({"product": "MI300X", "memory_gb_per_s": 6100, "fp16_matrix_tflops": 900}),
+    );
+    assert_memory_peak(6100.0, "6.10 TB/s");
+    assert_near(&peak("mfma-flops-f16"), 900_000.0);
+    server.send_json("PATCH", &format!("runs/{id}"), &json!({"facts": {"memory_gb_per_s": 5000}}));
+    assert_memory_peak(5000.0, "5.00 TB/s");
+}
+
+#[test]
 fn a_malformed_model_is_refused() {
     let sandbox = Sandbox::new();
     let server = sandbox.serve(&[]);

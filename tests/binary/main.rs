@@ -1,6 +1,7 @@
 //! Tests of the real binary, through its command line and its HTTP API.
 
 mod access;
+mod agreement;
 mod analyze;
 mod api;
 mod benchmarks;

@@ -5,7 +5,7 @@ import { flaws } from "./support/walk.js";
 test("a suggested workload shows what each GPU gains, beside what its peaks predict", async ({ page, demo }) => {
   await page.goto(`${demo.url}/architectures`);
   await page.getByRole("link", { name: "tinyformer roofline" }).click();
-  await expect(headline(page)).toContainText("By the geometric mean of 2 kernels that all share, MI300X runs at");
+  await expect(headline(page)).toContainText(/× faster.* on .*MI300X than on/);
   // The fastest calls take 40,406 and 13,616 ns, and the memory peaks are 1,638.4 and 5,300 GB/s.
   const copy = { MI200: "40.4 µs", MI300X: "13.6 µs", "MI300X speed-up": "2.97×", "MI300X predicted": "3.23×" };
   await expectRow(card(page, "Kernels"), "residual_add", copy);

@@ -75,7 +75,7 @@ test("a benchmark leads to its trend, which names the implementation that slowed
 test("Architectures offers a project's benchmarks, and sets its GPUs side by side", async ({ page, demo }) => {
   await page.goto(`${demo.url}/architectures`);
   await page.getByRole("link", { name: "tinyformer-operators benchmarks" }).click();
-  await expect(headline(page)).toContainText("geometric mean over 9 shared inputs");
+  await expect(headline(page)).toContainText("fastest correct implementation at 9 shared inputs");
   await page.getByRole("button", { name: "Coverage" }).click();
   await expectRow(card(page, "Coverage"), "persistent_matmul", { MI300X: "5 passed", MI250X: "5 skipped" });
 });

@@ -4,7 +4,7 @@ test("Nsight Compute's kernels get a roofline and their Speed-of-Light", async (
   await page.goto(`${demo.url}/runs/${await demo.id("tinyformer H100 roofline")}`);
   await expect(page.getByRole("note", { name: "Warnings" })).toContainText("not interchangeable");
   await openTab(page, "Roofline");
-  await expect(page.getByText(/reaches .*FLOP\/s, .*% of the memory roof/)).toBeVisible();
+  await expect(page.getByText(/reaches .*FLOP\/s, .*% of the rated memory roof/)).toBeVisible();
 
   await openTab(page, "Kernels");
   await card(page, "Kernels").getByRole("link", { name: "residual_add" }).click();

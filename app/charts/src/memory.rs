@@ -171,7 +171,7 @@ impl MemoryChart {
         }
         let load: Option<f64> = level.load.iter().map(|id| self.metric(id)?.of_peak).sum();
         if let Some(load) = load.filter(|_| !level.load.is_empty()) {
-            canvas.text("Of peak", (left, bottom - 22.0), Align::Start, Font::Label, Ink::Muted);
+            canvas.text("Of rated peak", (left, bottom - 22.0), Align::Start, Font::Label, Ink::Muted);
             canvas.text(&format::percent(load), (right, bottom - 22.0), Align::End, Font::Label, Ink::Text);
             for (share, ink, opacity) in [(1.0, Ink::Neutral, 0.3), (load.clamp(0.0, 1.0), Ink::Series(0), 1.0)] {
                 canvas.rectangle((left, bottom - 13.0), (left + (right - left) * share, bottom - 7.0), ink, opacity);

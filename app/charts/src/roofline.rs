@@ -135,7 +135,7 @@ impl RooflineChart {
     }
 
     fn tip(&self, gpu: &RooflineGpu, point: &RooflinePoint) -> Tip {
-        let roof = point.of_roof.zip(point.roof.as_ref());
+        let roof = point.of_roof.zip(point.roof_in_words());
         let lines = [
             ("GPU", (self.roofline.gpus.len() > 1).then(|| gpu.label.clone())),
             ("Rate", Some(format::flops(point.gflops * GIGA))),
@@ -218,12 +218,19 @@ impl Chart for RooflineChart {
     }
 
     fn csv(&self) -> String {
-        let mut sheet = Sheet::with_header(["GPU", "Kernel", "FLOP per byte", "GFLOP/s", "Of roof", "Time (ns)"]);
+        let mut sheet =
+            Sheet::with_header(["GPU", "Kernel", "FLOP per byte", "GFLOP/s", "Of roof", "Time (ns)", "Roof"]);
         for gpu in &self.roofline.gpus {
             for point in &gpu.points {
                 let time = point.total_ns.map(|ns| ns as f64);
                 let numbers = [Some(point.intensity), Some(point.gflops), point.of_roof, time].map(SheetCell::Number);
-                sheet.row([SheetCell::Text(&gpu.label), SheetCell::Text(&point.kernel)].into_iter().chain(numbers));
+                let roof = point.roof_in_words().unwrap_or_default();
+                sheet.row(
+                    [SheetCell::Text(&gpu.label), SheetCell::Text(&point.kernel)]
+                        .into_iter()
+                        .chain(numbers)
+                        .chain([SheetCell::Text(&roof)]),
+                );
             }
         }
         sheet.into_csv()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_api::format::quoted;
-use profboard_api::{BenchmarkMetric, BenchmarkStatus};
+use profboard_api::{BenchmarkStatus, Combine, Measure};
 use profboard_model::benchmark_metric::{ACCURACY, GBPS, LATENCY, SPEEDUP, TFLOPS, WALLTIME};
 use profboard_model::{Benchmark, BenchmarkCell, Run, benchmark_metric};
 use rustc_hash::FxHashMap;
@@ -156,7 +156,7 @@ pub(crate) fn status(cell: &BenchmarkCell) -> BenchmarkStatus {
 }
 
 /// What a metric measures, and which way is better.
-pub fn describe(name: &str) -> BenchmarkMetric {
+pub fn describe(name: &str) -> Measure {
     let (title, unit, is_higher_better) = match name {
         LATENCY => ("Latency", Some("ms"), Some(false)),
         WALLTIME => ("Wall time", Some("ms"), Some(false)),
@@ -167,12 +167,13 @@ pub fn describe(name: &str) -> BenchmarkMetric {
         "compile_time" | "cuda_time" | "gpu_peak_mem" | "cpu_peak_mem" => (name, None, Some(false)),
         _ => (name, None, None),
     };
-    BenchmarkMetric { name: name.to_owned(), title: title.to_owned(), unit: unit.map(str::to_owned), is_higher_better }
-}
-
-/// A figure that is in proportion to time, from a value of a metric of speed.
-pub(crate) fn as_time(metric: &str, value: f64) -> f64 {
-    if [LATENCY, WALLTIME].contains(&metric) { value } else { 1.0 / value }
+    Measure {
+        name: name.to_owned(),
+        title: title.to_owned(),
+        unit: unit.map(str::to_owned),
+        is_higher_better,
+        combine: Combine::GeometricMean,
+    }
 }
 
 /// What was assumed to set these runs beside each other.

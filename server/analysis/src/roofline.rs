@@ -136,6 +136,7 @@ impl View {
             precision: precision.map(|limit| limit.title.to_owned()),
             of_roof: shares.map(|(compute, memory)| compute.max(memory)),
             roof: roof.map(|limit| limit.title.to_owned()),
+            roof_origin: roof.and_then(|limit| Some(gpu.peaks.best(limit)?.origin)),
             baseline: None,
         })
     }
@@ -157,7 +158,8 @@ fn headline(gpus: &[RooflineGpu], has_idle_kernels: bool) -> String {
         let place = if gpus.len() > 1 { format!("On {}, ", gpu.label) } else { String::new() };
         let roof = top.of_roof.zip(top.roof.as_ref());
         let roof = roof.map(|(share, roof)| {
-            format!(", {} of the {} roof", format::percent(share), roof.replace("Memory", "memory"))
+            let origin = if top.roof_origin == Some(api::CeilingOrigin::Measured) { "measured" } else { "rated" };
+            format!(", {} of the {origin} {} roof", format::percent(share), roof.replace("Memory", "memory"))
         });
         Some(format!(
             "{place}{} reaches {}{}.",
@@ -192,7 +194,7 @@ mod tests {
         let answer = roofline(&[run], &RooflineQuery::default()).unwrap();
         let [point] = &answer.gpus[0].points[..] else { panic!("{answer:?}") };
         assert_eq!((point.gflops.round(), point.intensity.round()), (64_000.0, 80.0));
-        assert_eq!(answer.headline, "`gemm` reaches 64.0 TFLOP/s, 50.0% of the memory roof.");
+        assert_eq!(answer.headline, "`gemm` reaches 64.0 TFLOP/s, 50.0% of the rated memory roof.");
         let ceilings: Vec<_> = answer.gpus[0].compute.iter().map(|c| (&*c.name, c.value, c.origin)).collect();
         assert_eq!(ceilings, [("FP16 matrix", 181_000.0, CeilingOrigin::Rated)]);
     }
@@ -207,6 +209,7 @@ mod tests {
         let answer = roofline(&[base, candidate], &RooflineQuery::default()).unwrap();
         assert_eq!(answer.gpus[0].points[1].of_roof, Some(0.625));
         assert_eq!(answer.gpus[0].bandwidth.as_ref().unwrap().origin, CeilingOrigin::Measured);
+        assert_eq!(answer.gpus[0].points[1].roof_origin, Some(CeilingOrigin::Measured));
         assert_eq!(answer.gpus[1].points[0].baseline, Some(1));
     }
 

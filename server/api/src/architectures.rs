@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ceiling, RowName, Run, Subject};
+use crate::{Ceiling, Outcome, RowName, Run, Subject};
 
 /// The query of `GET /architectures`, and of the page `/architectures`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,8 @@ pub struct Architectures {
     pub subject: Subject,
     /// One for each kind of GPU in each run.
     pub gpus: Vec<ArchitectureGpu>,
+    /// For each GPU after the first, what `GET /compare` says of it.
+    pub outcomes: Vec<Outcome>,
     /// Those that most GPUs have come first, and then the largest.
     pub rows: Vec<ArchitectureRow>,
     /// How many kernels have a speed-up on every GPU.
@@ -40,9 +42,11 @@ pub struct ArchitectureGpu {
     /// Short, and unlike the others.
     pub label: String,
     pub arch: Option<String>,
-    /// Of the shared kernels' speed-ups over the baseline.
+    /// The baseline's time over its own, as the comparison's headline has it.
+    pub speedup: Option<f64>,
+    /// Of the speed-ups of the kernels that it shares with the baseline. A small one weighs as much as a large one.
     pub geometric_mean: Option<f64>,
-    /// The same mean of their predictions, if each has one.
+    /// The speed-up in the time of the shared kernels, if each has a prediction and they take most of the time.
     pub predicted: Option<f64>,
     /// The shared kernels' part of its kernel time.
     pub shared_share: Option<f64>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::format;
+use crate::{Measure, Outcome, format};
 
 /// The `format` of the runs that have benchmarks.
 pub const BENCHMARK_FORMAT: &str = "tritonbench";
@@ -21,6 +21,8 @@ pub struct BenchmarkRow {
     pub metric: Option<String>,
     /// In the metric's own unit: latency is in milliseconds. Null for a failure, and for a metric that holds text.
     pub value: Option<f64>,
+    /// Of the value, where it has one that is known.
+    pub unit: Option<String>,
     /// `ok`, `failed` or `wrong`.
     pub status: BenchmarkStatus,
     /// Of a latency: how far the furthest sample lies from the median, as a share of it.
@@ -79,6 +81,8 @@ pub struct Benchmarks {
     pub headline: String,
     pub warnings: Vec<String>,
     pub runs: Vec<BenchmarkRun>,
+    /// For each run after the first, what `GET /compare` says of it.
+    pub outcomes: Vec<Outcome>,
     /// Of the first run.
     pub project: Option<String>,
     pub benchmarks: Vec<BenchmarkSummary>,
@@ -95,33 +99,6 @@ pub struct BenchmarkRun {
     pub label: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct BenchmarkMetric {
-    pub name: String,
-    pub title: String,
-    /// `ms`, `×`, or one to write after the number.
-    pub unit: Option<String>,
-    /// Null where neither is better, and there is no winner.
-    pub is_higher_better: Option<bool>,
-}
-
-impl BenchmarkMetric {
-    /// Charts and downloads have every time in nanoseconds.
-    pub fn in_base_unit(&self, value: f64) -> f64 {
-        if self.unit.as_deref() == Some("ms") { value * 1e6 } else { value }
-    }
-
-    pub fn format(&self, value: f64) -> String {
-        match self.unit.as_deref() {
-            Some("ms") => format::duration(self.in_base_unit(value)),
-            Some("×") => format::ratio(value),
-            Some(unit) => format!("{} {unit}", format::three_digits(value)),
-            None => format::three_digits(value),
-        }
-    }
-}
-
 /// One operator in one mode, with the fastest correct implementation taken at each input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -129,7 +106,7 @@ pub struct BenchmarkSummary {
     /// The operator and its mode, as in `layer_norm bwd`.
     pub name: String,
     /// The most direct measure of speed that its runs share.
-    pub metric: Option<BenchmarkMetric>,
+    pub metric: Option<Measure>,
     /// The inputs that every run with results has one for. Means are over these.
     pub shared_inputs: u64,
     pub inputs: u64,
@@ -157,8 +134,8 @@ pub struct BenchmarkDetail {
     /// The `row` of its trend.
     pub key: String,
     pub headline: String,
-    pub metric: BenchmarkMetric,
-    pub metrics: Vec<BenchmarkMetric>,
+    pub metric: Measure,
+    pub metrics: Vec<Measure>,
     /// Such as `(M, N, K)`.
     pub input_title: Option<String>,
     /// The smallest first.
@@ -210,7 +187,7 @@ impl BenchmarkResult {
     }
 
     /// As in `6.62 µs ±9.1%`, `6.62 µs, wrong` or `failed`.
-    pub fn text(&self, metric: &BenchmarkMetric) -> String {
+    pub fn text(&self, metric: &Measure) -> String {
         let spread = self.spread.map(|share| format!(" ±{}", format::percent(share))).unwrap_or_default();
         match (self.value.map(|value| metric.format(value) + &spread), self.status) {
             (value, BenchmarkStatus::Ok) => format::or_unknown(value, |value| value),
@@ -248,7 +225,7 @@ pub struct ComparedBenchmark {
     pub implementation: String,
     pub input: String,
     /// The one that it is judged by.
-    pub metric: BenchmarkMetric,
+    pub metric: Measure,
     /// One for each side: the worst status of its repeats, and the geometric mean of the correct ones.
     pub results: Vec<BenchmarkResult>,
 }

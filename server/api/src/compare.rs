@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Narrowing, Run};
+use crate::{Bin, Combine, Narrowing, Run};
 
 /// The baseline and seven candidates.
 pub const MAX_SIDES: usize = 8;
@@ -107,6 +107,44 @@ impl Subject {
         matches!(self, Self::Kernels | Self::Operators | Self::Kinds)
     }
 
+    /// Only kernels are timed one dispatch at a time, with launch shapes, counters and pages of their own.
+    pub fn has_dispatches(self) -> bool {
+        self == Self::Kernels
+    }
+
+    /// A kind takes in kernels that share no unit of work, so it has no calls to count.
+    pub fn has_calls(self) -> bool {
+        self != Self::Kinds
+    }
+
+    /// How the rows' values make up the whole.
+    pub fn combine(self) -> Combine {
+        if self == Self::Benchmarks { Combine::GeometricMean } else { Combine::Sum }
+    }
+
+    pub fn adds_up(self) -> bool {
+        self.combine() == Combine::Sum
+    }
+
+    /// What tells how much work a call did.
+    pub fn sizes(self) -> &'static str {
+        match self {
+            Self::Kernels | Self::Kinds => "launch shapes",
+            Self::Operators => "input shapes",
+            Self::Regions | Self::Benchmarks => "problem sizes",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Kernels => "Kernel",
+            Self::Operators => "Operator",
+            Self::Kinds => "Kind",
+            Self::Regions => "Region",
+            Self::Benchmarks => "Benchmark",
+        }
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Kernels => "kernel",
@@ -135,7 +173,9 @@ pub struct Outcome {
     pub headline: String,
     /// On the total time. Null between different GPU models.
     pub verdict: Option<Verdict>,
-    /// Of benchmarks, whose times do not add up, the geometric mean.
+    /// The ratio that the headline states: the candidate's time over the baseline's, in the rows that can be compared.
+    pub ratio: Option<f64>,
+    /// Of all rows. Of benchmarks, whose times do not add up, the geometric mean.
     pub total_ratio: Option<f64>,
     /// The ratio by which nearly all rows moved together, as when clocks change.
     pub shift: Option<f64>,
@@ -313,7 +353,7 @@ pub struct RowDetail {
     /// For each side, its launch shapes as text, the most used first.
     pub shapes: Vec<Vec<String>>,
     /// Resources, counters and metrics side by side, the largest change first.
-    pub measures: Vec<Measure>,
+    pub measures: Vec<ComparedFigure>,
     /// For an operator or a kind, in place of the above.
     pub parts: Vec<crate::RowPart>,
 }
@@ -321,8 +361,8 @@ pub struct RowDetail {
 /// A figure per dispatch. One that a side lacks is null there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Measure {
-    pub kind: MeasureKind,
+pub struct ComparedFigure {
+    pub kind: FigureKind,
     pub name: String,
     pub unit: Option<String>,
     /// One for each side.
@@ -331,10 +371,10 @@ pub struct Measure {
     pub ratios: Vec<Option<f64>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum MeasureKind {
+pub enum FigureKind {
     #[default]
     Launch,
     Counter,

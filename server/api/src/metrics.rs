@@ -105,6 +105,7 @@ pub struct Metric {
     pub weighted_mean: Option<f64>,
     pub min: Option<f64>,
     pub max: Option<f64>,
+    /// Rated, and never measured: the same as the rated peak of rooflines and findings.
     pub peak: Option<f64>,
     /// The time-weighted mean, or else the plain one, over the peak.
     pub of_peak: Option<f64>,

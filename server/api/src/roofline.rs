@@ -102,6 +102,15 @@ pub struct RooflinePoint {
     pub of_roof: Option<f64>,
     /// The name of that roof.
     pub roof: Option<String>,
+    /// Whether that roof is measured or rated.
+    pub roof_origin: Option<CeilingOrigin>,
     /// The place of the same kernel among the first GPU's points.
     pub baseline: Option<u32>,
+}
+
+impl RooflinePoint {
+    /// Such as `Memory, measured`.
+    pub fn roof_in_words(&self) -> Option<String> {
+        Some(format!("{}, {}", self.roof.as_ref()?, self.roof_origin?.words()))
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Verdict;
+use crate::{Combine, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
@@ -38,6 +38,8 @@ pub struct TreeMetric {
     pub is_time: bool,
     /// If not, inclusive and exclusive are both the value as it was measured, and there are no shares.
     pub adds_up: bool,
+    /// Over the regions of one name. A value that does not add up combines over ranks in the same way.
+    pub combine: Combine,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

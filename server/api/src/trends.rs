@@ -117,6 +117,7 @@ pub struct TrendStep {
     /// The medians of the runs before and after.
     pub before: f64,
     pub after: f64,
+    /// Of a time, the ratio in the comparison that `link` opens. Of any other figure, `after` over `before`.
     pub ratio: Option<f64>,
     /// The rows that moved most in the step's direction. A region counts without those below it.
     pub causes: Vec<StepCause>,
@@ -129,7 +130,7 @@ pub struct TrendStep {
 pub struct StepCause {
     #[serde(flatten)]
     pub name: RowName,
-    /// Between the medians before and after, like `total_ratio`.
+    /// These three are the row's own in the step's comparison.
     pub change_ns: i64,
     pub total_ratio: Option<f64>,
     pub verdict: Option<Verdict>,

@@ -1,6 +1,6 @@
 //! Where a run executed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,9 @@ pub struct Device {
     pub product: Option<String>,
     /// Hardware constants, keyed by the names in [`fact`]. An unknown one is absent.
     pub facts: BTreeMap<String, f64>,
+    /// Which of the facts a user has corrected.
+    #[serde(skip)]
+    pub corrected: BTreeSet<String>,
 }
 
 impl Device {

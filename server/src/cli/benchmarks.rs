@@ -56,7 +56,7 @@ fn results(rows: &[BenchmarkRow]) -> Option<String> {
     let names = measured.iter().filter(|row| row.value.is_some()).filter_map(|row| row.metric.as_deref());
     let metrics: Vec<_> = names.collect::<std::collections::BTreeSet<_>>().into_iter().map(describe_metric).collect();
     let line = |cell: &[&BenchmarkRow]| {
-        let value = |metric: &profboard_api::BenchmarkMetric| {
+        let value = |metric: &profboard_api::Measure| {
             let row = cell.iter().find(|row| row.metric.as_ref() == Some(&metric.name));
             let spread = row.and_then(|row| row.spread).map(|share| format!(" ±{}", format::percent(share)));
             format::or_unknown(row.and_then(|row| row.value), |value| metric.format(value))

@@ -119,7 +119,7 @@ fn table(metrics: &[&api::Metric], gpu: &api::MetricGpu) -> String {
     let title = if first.panel == first.table { first.panel.clone() } else { [&*first.panel, &first.table].join(": ") };
     let mut headings = vec!["Metric", ">Time-weighted", ">Mean", ">Min", ">Max", "Unit"];
     if metrics.iter().any(|metric| metric.peak.is_some()) {
-        headings.extend([">Peak", ">Of peak"]);
+        headings.extend([">Rated peak", ">Of rated peak"]);
     }
     let row = |metric: &&api::Metric| {
         let part = coverage(metric, gpu).map(|part| format!(" ({part})")).unwrap_or_default();
@@ -148,7 +148,8 @@ fn explanation(metric: &api::Metric, gpu: &api::MetricGpu) -> String {
         add("input", format!("{}{formula}{mean}", input.name));
     }
     let figures = [("weighted", metric.weighted_mean), ("mean", metric.mean), ("min", metric.min), ("max", metric.max)];
-    for (label, value) in figures.into_iter().chain([("peak", metric.peak)]).filter(|(_, value)| value.is_some()) {
+    for (label, value) in figures.into_iter().chain([("rated peak", metric.peak)]).filter(|(_, value)| value.is_some())
+    {
         add(label, format!("{} {}", number(value), metric.unit));
     }
     add("channels", metric.channels.iter().copied().map(number).collect::<Vec<_>>().join("  "));

@@ -64,6 +64,6 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
             columns.push(items);
         }
     }
-    answer.items = metrics::side_by_side(&columns);
+    answer.items = compare::metrics_side_by_side(&columns);
     Ok(answer)
 }

@@ -20,8 +20,7 @@ fn study(
 ) -> Result<Vec<Gpu>> {
     let dispatches = if run.counters.is_empty() { Vec::new() } else { narrow::dispatches(reader, run, part, only)? };
     let record = reader.record();
-    let source =
-        Source { run, format: &record.format, dispatches: &dispatches, devices, corrected: &record.correction.facts };
+    let source = Source { run, format: &record.format, dispatches: &dispatches, devices };
     Ok(gpus::study(&source, &reader)?)
 }
 
@@ -44,8 +43,7 @@ pub fn gpus(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::RunGp
     let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
     let (mut run, record, devices) = (reader.run()?, reader.record(), devices::catalogue(store)?);
     devices.complete(&mut run);
-    let corrected = &record.correction.facts;
-    let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices, corrected };
+    let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices };
     let is_corrected = record.correction != Default::default();
     let gpus = gpus::study(&source, &reader)?;
     let summary = if gpus.len() > 1 { summary } else { Summary::default() };
@@ -84,8 +82,14 @@ pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<ap
     let runs = load(store, &query.run, |_| Narrowing::default())?;
     if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
         let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
-        let api::Benchmarks { headline, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;
-        return Ok(api::Architectures { headline, warnings, subject: api::Subject::Benchmarks, ..Default::default() });
+        let api::Benchmarks { headline, outcomes, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;
+        return Ok(api::Architectures {
+            headline,
+            outcomes,
+            warnings,
+            subject: api::Subject::Benchmarks,
+            ..Default::default()
+        });
     }
     architectures::architectures(&runs, query).map_err(Error::invalid)
 }

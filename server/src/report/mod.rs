@@ -5,7 +5,7 @@ pub mod junit;
 pub mod markdown;
 
 use profboard_api::sheet::{Sheet, SheetCell};
-use profboard_api::{Change, ComparedRow, Comparison, ScopeLine, Verdict, format};
+use profboard_api::{Change, ComparedBenchmark, ComparedRow, Comparison, ScopeLine, Verdict, format};
 
 #[derive(Clone, Copy, serde::Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -73,13 +73,7 @@ pub struct RowTable<'a> {
 
 impl<'a> RowTable<'a> {
     pub fn new(comparison: &'a Comparison, candidate: usize) -> Self {
-        let name = match comparison.subject {
-            profboard_api::Subject::Kernels => "Kernel",
-            profboard_api::Subject::Regions => "Region",
-            profboard_api::Subject::Operators => "Operator",
-            profboard_api::Subject::Kinds => "Kind",
-            profboard_api::Subject::Benchmarks => "Benchmark",
-        };
+        let name = comparison.subject.title();
         let rows = comparison.rows.iter().filter_map(|row| {
             let (change, cells) = (row.changes.get(candidate)?, [row.cells.first()?, row.cells.get(candidate + 1)?]);
             let [base, other] = match &row.benchmark {
@@ -102,10 +96,10 @@ impl<'a> RowTable<'a> {
         });
         let mut rows: Vec<_> = rows.collect();
         // Benchmarks come ranked by ratio.
-        if comparison.subject != profboard_api::Subject::Benchmarks {
+        if comparison.subject.adds_up() {
             rows.sort_by_key(|(_, change_ns, _)| std::cmp::Reverse(change_ns.map(i64::unsigned_abs)));
         }
-        let ratio = if comparison.subject == profboard_api::Subject::Kinds { ">Ratio" } else { ">Per call" };
+        let ratio = if comparison.subject.has_calls() { ">Per call" } else { ">Ratio" };
         Self {
             headings: [name, ">Baseline", ">Candidate", ">Change", ratio, ">95% interval", "Verdict", "Notes"],
             rows: rows.into_iter().map(|(row, _, texts)| (row, texts)).collect(),
@@ -127,12 +121,12 @@ fn notes(change: &Change) -> String {
 /// A line for each row and candidate, with exact numbers.
 fn csv(comparison: &Comparison) -> String {
     let columns = "base candidate verdict base_calls candidate_calls base_total_ns candidate_total_ns change_ns \
-                   ratio ratio_low ratio_high total_ratio notes scope";
+                   ratio ratio_low ratio_high total_ratio notes scope base_value candidate_value unit";
     let scope = scope(&comparison.scope);
     let mut sheet = Sheet::with_header([comparison.subject.noun()].into_iter().chain(columns.split(' ')));
     for row in &comparison.rows {
-        let candidates = row.changes.iter().zip(comparison.sides.iter().zip(&row.cells).skip(1));
-        for (change, (side, cell)) in candidates {
+        let candidates = row.changes.iter().zip(comparison.sides.iter().zip(&row.cells).enumerate().skip(1));
+        for (change, (index, (side, cell))) in candidates {
             let cells = [row.cells[0].as_ref(), cell.as_ref()];
             let texts = [
                 row.name.kernel.as_str(),
@@ -145,12 +139,21 @@ fn csv(comparison: &Comparison) -> String {
                 .chain(cells.map(|cell| Some(cell?.total_ns? as f64)))
                 .chain([change.change_ns.map(|ns| ns as f64), change.ratio, low, high, change.total_ratio]);
             let notes = notes(change);
+            let (values, unit) = match &row.benchmark {
+                Some(ComparedBenchmark { metric, results, .. }) => (
+                    [0, index].map(|side| Some(metric.in_base_unit(results[side].correct_value()?))),
+                    metric.base_unit().unwrap_or_default(),
+                ),
+                None => (cells.map(|cell| Some(cell?.total_ns? as f64)), "ns"),
+            };
             sheet.row(
                 texts
                     .map(SheetCell::Text)
                     .into_iter()
                     .chain(numbers.map(SheetCell::Number))
-                    .chain([SheetCell::Text(&notes), SheetCell::Text(&scope)]),
+                    .chain([SheetCell::Text(&notes), SheetCell::Text(&scope)])
+                    .chain(values.map(SheetCell::Number))
+                    .chain([SheetCell::Text(unit)]),
             );
         }
     }

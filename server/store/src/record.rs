@@ -74,6 +74,7 @@ impl DeviceCorrection {
             device.arch = self.arch.clone().or(device.arch.take());
             device.product = self.product.clone().or(device.product.take());
             device.facts.extend(self.facts.clone());
+            device.corrected.extend(self.facts.keys().cloned());
         }
     }
 }

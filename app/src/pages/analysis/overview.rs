@@ -59,7 +59,7 @@ fn gauges(title: &str, metrics: &[&Metric]) -> Option<AnyView> {
     let gauge = |metric: &&Metric| {
         let measure = |value| format::measure(value, &metric.unit);
         let (value, peak) = (measure(metric.value()?), measure(metric.peak?));
-        let details = [titled("Time-weighted", &value), titled("Peak", peak), titled("Meaning", &metric.meaning)];
+        let details = [titled("Time-weighted", &value), titled("Rated peak", peak), titled("Meaning", &metric.meaning)];
         Some(Gauge {
             label: metric.name.clone(),
             share: metric.of_peak?,
@@ -73,7 +73,7 @@ fn gauges(title: &str, metrics: &[&Metric]) -> Option<AnyView> {
             link: Some(metric_link(&metric.id)),
         })
     };
-    let chart = Gauges { title: "Share of peak".to_owned(), rows: metrics.iter().filter_map(gauge).collect() };
+    let chart = Gauges { title: "Share of rated peak".to_owned(), rows: metrics.iter().filter_map(gauge).collect() };
     (!chart.rows.is_empty()).then(|| view! { <ChartCard title chart=Arc::new(chart) /> }.into_any())
 }
 

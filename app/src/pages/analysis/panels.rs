@@ -113,7 +113,7 @@ fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> A
         let has_spread = are_several || metrics.iter().any(|metric| !metric.channels.is_empty());
         let mut titles = vec!["Metric", if are_several { "Time-weighted" } else { "Value" }, "Unit"];
         titles.extend(["Mean", "Min", "Max"].iter().filter(|_| has_spread));
-        titles.extend(["Peak", "Of peak"].iter().filter(|_| has_peaks));
+        titles.extend(["Rated peak", "Of rated peak"].iter().filter(|_| has_peaks));
         let row = |metric: &Metric| {
             let mut cells = vec![name(metric), figure(metric.value(), metric.doubt.clone()), Cell::text(&metric.unit)];
             cells.extend(

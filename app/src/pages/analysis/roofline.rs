@@ -135,7 +135,7 @@ fn table(runs: Runs, roofline: &Roofline) -> Option<AnyView> {
             Cell::number(Some(point.intensity), format::three_digits),
             Cell::number(Some(point.gb_per_s * 1e9), format::bandwidth),
             Cell::share(point.of_roof),
-            text(&point.roof),
+            text(&point.roof_in_words()),
         ];
         cells.extend(are_several.then(|| Cell::clipped(&gpu.label)));
         Row::from(cells)

@@ -79,7 +79,7 @@ fn heat_map(answer: &Architectures, title: &str, unit: Unit, read: Reading) -> H
 fn promises(answer: &Architectures) -> Bars {
     let others = &answer.gpus[1..];
     let of_all = |read: &dyn Fn(&ArchitectureGpu) -> Option<f64>| others.iter().map(read).collect::<Vec<_>>();
-    let mut columns = vec![(Series::new("Achieved", Ink::Series(0)), of_all(&|gpu| gpu.geometric_mean))];
+    let mut columns = vec![(Series::new("Achieved", Ink::Series(0)), of_all(&|gpu| gpu.speedup))];
     if others.iter().any(|gpu| gpu.predicted.is_some()) {
         columns.push((Series::new("Predicted", Ink::Neutral), of_all(&|gpu| gpu.predicted)));
     } else {
@@ -97,7 +97,7 @@ fn promises(answer: &Architectures) -> Bars {
         ..BarRow::default()
     };
     Bars {
-        axis: Axis::linear(format!("Speed-up over {}, geometric mean", answer.gpus[0].label), Unit::Ratio),
+        axis: Axis::linear(format!("Speed-up over {}, by total time", answer.gpus[0].label), Unit::Ratio),
         rows: others.iter().enumerate().map(row).collect(),
         series: columns.into_iter().map(|(series, _)| series).collect(),
     }

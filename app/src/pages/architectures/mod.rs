@@ -132,8 +132,8 @@ fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> An
         |label: String, icon, runs: Vec<String>| icon_button(&label, icon, move || address.set_all("run", &runs));
     let remark = match gpu.predicted {
         _ if side == 0 => "the baseline".to_owned(),
-        Some(predicted) => format!("its peaks predict {}", format::ratio(predicted)),
-        None => "no prediction".to_owned(),
+        Some(predicted) => format!("the baseline's speed; peaks predict {}", format::ratio(predicted)),
+        None => "the baseline's speed".to_owned(),
     };
     view! {
         <section class=format!("card gpu-card {}", ink.name()) aria-label=gpu.label.clone()>
@@ -142,7 +142,7 @@ fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> An
                 {(runs.first() != Some(&id)).then(|| button(format!("Make {} the baseline", gpu.label), "compare", [vec![id.clone()], others.clone()].concat()))}
                 {(others.len() > 1).then(|| button(format!("Remove {}", gpu.label), "close", others.clone()))}
             </div>
-            <p><b>{format::or_unknown(gpu.geometric_mean, format::ratio)}</b>" "<span class="muted">{remark}</span></p>
+            <p><b>{format::or_unknown(gpu.speedup, format::ratio)}</b>" "<span class="muted">{remark}</span></p>
             <div class="actions">
                 {gpu.arch.clone().map(|arch| view! { <span class="chip">{arch}</span> })}
                 {synthetic_chip(gpu.run.is_synthetic())}

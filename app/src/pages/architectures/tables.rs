@@ -1,13 +1,13 @@
 //! The figures behind the charts.
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, Subject, format, link};
+use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, format, link};
 
 use crate::components::table::{Cell, Row, TableCard};
 
 /// The page of a kernel on one GPU; or of its run, where the rows are not kernels.
 pub fn cell_link(answer: &Architectures, gpu: &ArchitectureGpu, cell: &ArchitectureCell) -> String {
-    if answer.subject == Subject::Kernels { link::kernel(&gpu.run.id, &cell.key) } else { link::run(&gpu.run.id) }
+    if answer.subject.has_dispatches() { link::kernel(&gpu.run.id, &cell.key) } else { link::run(&gpu.run.id) }
 }
 
 pub fn peaks(answer: &Architectures) -> AnyView {

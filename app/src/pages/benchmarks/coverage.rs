@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use profboard_api::{
-    BenchmarkMetric, BenchmarkQuery, BenchmarkResult, BenchmarkStatus, Benchmarks, Coverage, CoverageRow, format, link,
+    BenchmarkQuery, BenchmarkResult, BenchmarkStatus, Benchmarks, Coverage, CoverageRow, Measure, format, link,
 };
 
 use crate::address::Address;
@@ -19,8 +19,15 @@ pub fn exported(value: Option<f64>) -> Cell {
     Cell::number(value, format::three_digits)
 }
 
+/// What such numbers are in, for a table whose rows have different measures.
+pub fn unit_cell(measure: Option<&Measure>) -> Cell {
+    let title = measure.map(|measure| measure.title.clone());
+    let text = measure.map(|measure| format!("{} ({})", measure.title, measure.base_unit().unwrap_or("no unit")));
+    Cell::text(text.unwrap_or_default()).shown_as(move || view! { <span class="muted">{title.clone()}</span> })
+}
+
 /// Only a correct result counts as a number.
-pub fn result_cell(result: &BenchmarkResult, metric: &BenchmarkMetric) -> Cell {
+pub fn result_cell(result: &BenchmarkResult, metric: &Measure) -> Cell {
     let (text, BenchmarkResult { status, message, is_winner, .. }) = (result.text(metric), result.clone());
     exported(result.correct_value().map(|value| metric.in_base_unit(value))).shown_as(move || match status {
         BenchmarkStatus::Ok => view! { <span class:winner=is_winner>{text.clone()}</span> }.into_any(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{BenchmarkDetail, BenchmarkMetric, Benchmarks, Subject, TrendQuery, format, link};
+use profboard_api::{BenchmarkDetail, Benchmarks, Measure, Subject, TrendQuery, format, link};
 use profboard_charts::benchmarks::{self as charts, Layout};
 
 use super::coverage::{exported, result_cell};
@@ -106,8 +106,7 @@ fn results(page: &Benchmarks, detail: &BenchmarkDetail) -> AnyView {
     // A unit that is the same in every cell is written once.
     let unit = detail.metric.unit.as_deref().filter(|unit| !["ms", "×"].contains(unit));
     let title = unit.map_or_else(|| "Results".to_owned(), |unit| format!("Results in {unit}"));
-    let metric =
-        BenchmarkMetric { unit: detail.metric.unit.clone().filter(|_| unit.is_none()), ..detail.metric.clone() };
+    let metric = Measure { unit: detail.metric.unit.clone().filter(|_| unit.is_none()), ..detail.metric.clone() };
     let mut rows = Vec::new();
     for (at, input) in detail.inputs.iter().enumerate() {
         for (run, series) in page.runs.iter().zip(&detail.series) {

@@ -6,7 +6,7 @@ mod summary;
 
 use std::sync::Arc;
 
-pub use coverage::result_cell;
+pub use coverage::{result_cell, unit_cell};
 use leptos::prelude::*;
 use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, CompareQuery, MAX_SIDES, RunDetail, link};
 use profboard_charts::benchmarks as charts;

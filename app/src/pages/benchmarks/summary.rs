@@ -6,13 +6,13 @@ use leptos::prelude::*;
 use profboard_api::{BenchmarkBest, BenchmarkSummary, Benchmarks, format};
 use profboard_charts::benchmarks as charts;
 
-use super::coverage::exported;
+use super::coverage::{exported, unit_cell};
 use crate::address::Address;
 use crate::components::ChartCard;
 use crate::components::table::{Cell, Row, TableCard};
 
 pub fn view(page: &Benchmarks) -> AnyView {
-    let mut headings = vec!["Benchmark".to_owned(), "Shared inputs".to_owned()];
+    let mut headings = vec!["Benchmark".to_owned(), "Shared inputs".to_owned(), "Measure".to_owned()];
     headings.extend(page.runs.iter().map(|run| run.label.clone()));
     let shown = page.detail.as_ref().map(|detail| &detail.name);
     let rows = page.benchmarks.iter().map(|benchmark| row(benchmark, shown == Some(&benchmark.name))).collect();
@@ -39,6 +39,7 @@ fn row(benchmark: &BenchmarkSummary, is_shown: bool) -> Row {
     let mut cells = vec![
         Cell::text(&benchmark.name).shown_as(link),
         Cell::count(Some(benchmark.shared_inputs)).shown_as(move || inputs.clone()),
+        unit_cell(benchmark.metric.as_ref()),
     ];
     cells.extend(benchmark.runs.iter().map(|best| {
         let BenchmarkBest { implementation, mean, .. } = best.clone().unwrap_or_default();

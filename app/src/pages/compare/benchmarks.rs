@@ -9,7 +9,7 @@ use profboard_charts::comparison::{self as charts, Basis};
 use super::rows::verdict;
 use crate::components::ChartCard;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::pages::benchmarks::result_cell;
+use crate::pages::benchmarks::{result_cell, unit_cell};
 
 pub fn body(comparison: &Comparison) -> AnyView {
     let run = comparison.sides.iter().filter_map(|side| Some(side.runs.first()?.id.clone())).collect();
@@ -24,7 +24,7 @@ pub fn body(comparison: &Comparison) -> AnyView {
     speedups.title = "Speed-up".to_owned();
 
     let letters = || ('A'..).take(comparison.sides.len());
-    let mut headings = headings(&["Benchmark", "Implementation", "Input"]);
+    let mut headings = headings(&["Benchmark", "Implementation", "Input", "Measure"]);
     headings.extend(letters().map(|letter| format!("Result {letter}")));
     headings.extend(letters().skip(1).map(|letter| format!("Time {letter}/A")));
     let has_verdicts = comparison.outcomes.len() == 1 && comparison.outcomes[0].verdict.is_some();
@@ -44,6 +44,7 @@ fn row(row: &ComparedRow, link: Option<String>, has_verdicts: bool) -> Option<Ro
     let of = row.benchmark.as_ref()?;
     let names = [(&of.name, link), (&of.implementation, None), (&of.input, None)];
     let mut cells = Vec::from(names.map(|(name, link)| Cell::name(name, name, link)));
+    cells.push(unit_cell(Some(&of.metric)));
     cells.extend(of.results.iter().map(|result| result_cell(result, &of.metric)));
     cells.extend(row.changes.iter().cloned().map(|change| {
         let (cell, shown) =

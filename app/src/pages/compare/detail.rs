@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{ComparedRow, Measure, MeasureKind, RowDetail, Subject, format, link};
+use profboard_api::{ComparedFigure, ComparedRow, FigureKind, RowDetail, format, link};
 use profboard_charts::{Histogram, Series, comparison};
 
 use super::{Compared, parts, rows};
@@ -60,7 +60,7 @@ fn side_line(
     let (names, shapes) = (detail.names.get(side)?, detail.shapes.get(side)?);
     let more = (shapes.len() > SHOWN_SHAPES).then(|| format!("{} more", shapes.len() - SHOWN_SHAPES));
     let shapes = shapes.iter().take(SHOWN_SHAPES).cloned().chain(more).collect::<Vec<_>>().join(" · ");
-    let link = if compared.comparison.subject == Subject::Kernels {
+    let link = if compared.comparison.subject.has_dispatches() {
         link::kernel(&run.id, &cell.key)
     } else {
         link::run(&run.id)
@@ -78,16 +78,16 @@ fn side_line(
     Some(line.into_any())
 }
 
-fn measure_row(measure: &Measure) -> Row {
+fn measure_row(measure: &ComparedFigure) -> Row {
     let name = measure
         .unit
         .as_ref()
         .filter(|unit| !unit.is_empty())
         .map_or_else(|| measure.name.clone(), |unit| format!("{} ({unit})", measure.name));
     let kind = match measure.kind {
-        MeasureKind::Launch => "launch",
-        MeasureKind::Counter => "counter",
-        MeasureKind::Metric => "metric",
+        FigureKind::Launch => "launch",
+        FigureKind::Counter => "counter",
+        FigureKind::Metric => "metric",
     };
     let values = measure.values.iter().map(|value| Cell::number(*value, format::quantity));
     let ratios = measure.ratios.iter().map(|ratio| Cell::number(*ratio, format::ratio));

@@ -1,7 +1,7 @@
 //! The sides' metrics with their differences, and their rooflines over one another.
 
 use leptos::prelude::*;
-use profboard_api::{ComparedMetric, ComparedMetricQuery, ComparedMetrics, MetricCell, Subject, format, link};
+use profboard_api::{ComparedMetric, ComparedMetricQuery, ComparedMetrics, MetricCell, format, link};
 
 use super::Compared;
 use crate::address::Address;
@@ -17,7 +17,7 @@ const WHOLE_RUNS: &str = "all";
 /// Takes no room where no side has counters.
 pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
     let has_range = comparison.sides.iter().flat_map(|side| &side.runs).any(|run| run.range.is_some());
-    if comparison.subject != Subject::Kernels || has_range {
+    if !comparison.subject.has_dispatches() || has_range {
         return ().into_any();
     }
     // The first is the default: the kernel that changed most, of those that every side has.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use profboard_api::{Change, ComparedRow, MatchedBy, Subject, Verdict, format};
+use profboard_api::{Change, ComparedRow, MatchedBy, Verdict, format};
 use profboard_charts::comparison::Basis;
 
 use super::{Compared, detail};
@@ -21,9 +21,8 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     let title = format::capitalized(noun);
     let mut headings = vec![title.clone()];
     let is_pair = comparison.sides.len() == 2;
-    // Kinds have no calls.
-    let has_calls = comparison.subject != Subject::Kinds;
-    let calls = if comparison.subject == Subject::Kernels { "Dispatches" } else { "Calls" };
+    let has_calls = comparison.subject.has_calls();
+    let calls = if comparison.subject.has_dispatches() { "Dispatches" } else { "Calls" };
     headings.extend(letters().filter(|_| is_pair && has_calls).map(|letter| format!("{calls} {letter}")));
     headings.extend(letters().map(|letter| {
         format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
@@ -66,7 +65,7 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
     let sides = || row.cells.iter().map(Option::as_ref);
     cells.extend(
         sides()
-            .filter(|_| is_pair && compared.comparison.subject != Subject::Kinds)
+            .filter(|_| is_pair && compared.comparison.subject.has_calls())
             .map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
     );
     cells.extend(sides().map(|cell| match basis {

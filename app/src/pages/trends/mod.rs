@@ -63,7 +63,7 @@ fn menus(trend: &Trend) -> AnyView {
                 .map(|project| (project.value.clone(), format!("{} ({})", project.value, format::count(project.runs)))),
         )
         .collect();
-    let is_timed = trend.subject != profboard_api::Subject::Benchmarks;
+    let is_timed = trend.subject.adds_up();
     let rows = first(if is_timed { "Total" } else { "All" })
         .chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone())))
         .collect();

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use profboard_api::{
     self as api, ArchitectureCell, ArchitectureGpu, ArchitectureQuery, ArchitectureRow, CompareQuery, ComparedRow,
-    PeakRatio, Subject, format,
+    Outcome, PeakRatio, format,
 };
 use profboard_model::{KernelId, Scope, Stats};
 use rustc_hash::FxHashMap;
@@ -16,12 +16,11 @@ pub use sets::run_sets;
 
 use crate::compare::{self, MAX_SIDES, MEDIAN_FROM};
 use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
-use crate::statistics::geometric_mean;
 use crate::{Profile, findings};
 
 /// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
 const MIN_PREDICTING_SHARE: f64 = 0.25;
-/// Below this share of a GPU's kernel time, the shared kernels do not stand for the workload.
+/// Below this share of a GPU's kernel time, a prediction for the shared kernels does not stand for the workload.
 const MIN_SHARED_SHARE: f64 = 0.5;
 /// A launch costs some 5 µs, which a GPU several times as fast as this does not shorten.
 const SHORT_CALL_NS: f64 = 30_000.0;
@@ -85,39 +84,36 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         Reverse((cells().count(), cells().map(|cell| cell.total_ns).max()))
     });
     let rows: Vec<ArchitectureRow> = compared.iter().map(|compared| row(compared, &columns)).collect();
-    let is_shared = |at: &usize| rows[*at].cells.iter().all(|cell| cell.as_ref().is_some_and(|c| c.speedup.is_some()));
-    let shared: Vec<usize> = (0..rows.len()).filter(is_shared).collect();
+    let has_speedups =
+        |row: &ArchitectureRow| row.cells.iter().all(|cell| cell.as_ref().is_some_and(|cell| cell.speedup.is_some()));
+    let shared: Vec<_> = compared.iter().copied().zip(&rows).filter(|(_, row)| has_speedups(row)).collect();
 
     let mut warnings: Vec<String> = runs.iter().filter_map(|run| findings::mixed_gpus(&run.gpus)).collect();
     let mut gpus = Vec::new();
     for (side, ((run, gpu, label), profile)) in labelled.iter().zip(&profiles).enumerate() {
-        let mean = |value: fn(&ArchitectureCell) -> Option<f64>| {
-            geometric_mean(shared.iter().map(|&at| value(rows[at].cells[side].as_ref()?)))
-        };
-        let time = shared.iter().filter_map(|&at| compared[at].cells[side].as_ref()?.total_ns).map(|ns| ns as f64);
+        let time = shared.iter().filter_map(|(row, _)| row.cells[side].as_ref()?.total_ns).map(|ns| ns as f64);
         let shared_share =
             comparison.sides[side].total_ns.filter(|ns| *ns > 0).map(|all| time.sum::<f64>().abs() / all as f64);
         let doubts = findings::warnings_of_gpu(&profile.run, &profile.summary, gpu, None);
         warnings.extend(doubts.into_iter().map(|doubt| format!("{label}: {doubt}")));
+        let speedup = |ratio: fn(&Outcome) -> Option<f64>| match side {
+            0 => Some(1.0),
+            _ => ratio(&comparison.outcomes[side - 1]).map(f64::recip),
+        };
         gpus.push(ArchitectureGpu {
             run: run.profile.listed.clone(),
             label: label.clone(),
             arch: gpu.device.arch.as_ref().map(ToString::to_string),
-            geometric_mean: mean(|cell| cell.speedup),
-            predicted: mean(|cell| cell.predicted),
+            speedup: speedup(|outcome| outcome.ratio),
+            geometric_mean: speedup(|outcome| outcome.geometric_mean),
+            predicted: predicted(&shared, side).filter(|_| shared_share >= Some(MIN_SHARED_SHARE)),
             shared_share,
             peaks: peak_ratios(gpu, columns[0].gpu),
             rated_by: rated_by(gpu).to_owned(),
         });
     }
-    let least = gpus.iter().filter_map(|gpu| Some((gpu.shared_share?, &gpu.label))).min_by(|a, b| a.0.total_cmp(&b.0));
-    if let Some((share, label)) = least.filter(|(share, _)| *share < MIN_SHARED_SHARE && !shared.is_empty()) {
-        let share = format::percent(share);
-        warnings.insert(0, format!("What all GPUs share takes only {share} of the time on {label}, so its mean does not stand for the workload."));
-    }
-    let times = shared.iter().filter_map(|&at| rows[at].cells[0].as_ref()?.time_ns);
-    let falls_short =
-        |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.geometric_mean).is_some_and(|(a, b)| a > b * SHORTFALL);
+    let times = shared.iter().filter_map(|(_, row)| row.cells[0].as_ref()?.time_ns);
+    let falls_short = |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.speedup).is_some_and(|(a, b)| a > b * SHORTFALL);
     if let Some(longest) = times.reduce(f64::max).filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short)) {
         let text = format!(
             "No typical call takes over {} on {}, so launch costs hide much of what a faster GPU could gain. A larger problem would show more.",
@@ -129,8 +125,9 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     // That the GPUs differ is the point here, and no verdict is given.
     let needless = compare::fairness::other_gpus(&sides);
     warnings.extend(comparison.warnings.iter().filter(|warning| !needless.contains(warning)).cloned());
-    let headline = headline(&gpus, shared.len() as u64, comparison.subject);
-    Ok(api::Architectures { headline, subject: comparison.subject, gpus, rows, shared: shared.len() as u64, warnings })
+    let shared = shared.len() as u64;
+    let api::Comparison { subject, outcomes, .. } = comparison;
+    Ok(api::Architectures { headline: headline(&gpus, &outcomes), subject, gpus, outcomes, rows, shared, warnings })
 }
 
 fn peak_ratios(gpu: &Gpu, base: &Gpu) -> Vec<PeakRatio> {
@@ -191,21 +188,28 @@ fn row(compared: &ComparedRow, columns: &[Column]) -> ArchitectureRow {
     }
 }
 
-fn headline(gpus: &[ArchitectureGpu], shared: u64, subject: Subject) -> String {
-    let mut others: Vec<(&ArchitectureGpu, f64)> =
-        gpus.iter().skip(1).filter_map(|gpu| Some((gpu, gpu.geometric_mean?))).collect();
-    others.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let [(best, speedup), rest @ ..] = &others[..] else {
-        return format!("No {} has a time on all of these GPUs, so there is no common speed-up.", subject.noun());
-    };
-    let scope = match shared {
-        1 => format!("On the one {} that all share", subject.noun()),
-        _ => format!("By the geometric mean of {} that all share", format::counted(shared, subject.noun())),
-    };
-    let promise = best.predicted.map(|ratio| format!(", where its peaks predict {}", format::ratio(ratio)));
-    let other = |(gpu, mean): &(&ArchitectureGpu, f64)| format!("{} at {}", gpu.label, format::ratio(*mean));
-    let rest: Vec<String> = rest.iter().map(other).collect();
-    let rest = if rest.is_empty() { String::new() } else { format!(" Next: {}.", rest.join(", ")) };
-    let (speedup, promise) = (format::ratio(*speedup), promise.unwrap_or_default());
-    format!("{scope}, {} runs at {speedup} the speed of {}{promise}.{rest}", best.label, gpus[0].label)
+/// By time, like the speed-up that it stands beside: the baseline's time over what its rows would take on this GPU.
+fn predicted(rows: &[(&ComparedRow, &ArchitectureRow)], side: usize) -> Option<f64> {
+    let (mut base_ns, mut predicted_ns) = (0.0, 0.0);
+    for (compared, row) in rows {
+        let ns = compared.cells[0].as_ref()?.total_ns? as f64;
+        base_ns += ns;
+        predicted_ns += ns / row.cells[side].as_ref()?.predicted?;
+    }
+    Some(base_ns / predicted_ns).filter(|speedup| speedup.is_normal())
+}
+
+/// The comparison's own headline for the candidate that takes the least time, and the others' speed-ups.
+fn headline(gpus: &[ArchitectureGpu], outcomes: &[Outcome]) -> String {
+    let mut ranked = Vec::from_iter(gpus[1..].iter().zip(outcomes));
+    ranked.sort_by(|a, b| b.0.speedup.unwrap_or(0.0).total_cmp(&a.0.speedup.unwrap_or(0.0)));
+    let [(best, outcome), rest @ ..] = &ranked[..] else { return String::new() };
+    let promise = best.predicted.map(|speedup| format!(" Its peaks predict {}.", format::speedup(speedup)));
+    let text = outcome.headline.clone() + &promise.unwrap_or_default();
+    let other = |(gpu, _): &(&ArchitectureGpu, _)| Some(format!("{} is {}", gpu.label, format::speedup(gpu.speedup?)));
+    match Vec::from_iter(rest.iter().filter_map(other)) {
+        _ if rest.is_empty() => text,
+        others if others.is_empty() => format!("{}: {text}", best.label),
+        others => format!("{}: {text} Against {}, {}.", best.label, gpus[0].label, others.join(", ")),
+    }
 }

@@ -17,8 +17,8 @@ fn speed_ups_stand_beside_what_the_peaks_predict() {
     assert_eq!(cells("copy")[0].as_ref().unwrap().bandwidth_share, Some(0.5));
     assert_eq!((&cells("old")[1], answer.shared), (&None, 2));
     assert_eq!([answer.gpus[1].geometric_mean, answer.gpus[1].predicted].map(rounded), [Some(4.0), None]);
-    let expected = "By the geometric mean of 2 kernels that all share, MI300X runs at 4.00× the speed of MI210.";
-    assert_eq!(answer.headline, expected);
+    assert_eq!(rounded(answer.gpus[1].speedup), Some(3.22), "161 µs against 50 µs");
+    assert!(answer.headline.starts_with("3.22× "), "{}", answer.headline);
 }
 
 #[test]
@@ -65,4 +65,15 @@ fn times_give_the_speed_up_beside_them_and_short_calls_are_blamed() {
     let cells = answer.rows[0].cells.iter().flatten().map(|cell| (cell.time_ns, rounded(cell.speedup)));
     assert_eq!(cells.collect::<Vec<_>>(), [(Some(20_000.0), Some(1.0)), (Some(10_000.0), Some(2.0))]);
     assert!(answer.warnings[0].starts_with("No typical call takes over 20.0 µs on MI210"), "{:?}", answer.warnings);
+}
+
+#[test]
+fn a_prediction_weighs_each_kernel_by_its_time() {
+    let copy = Call::new("copy", 80_000).idle().set("TCC_EA_RDREQ", 1e6);
+    let gemm = Call::new("gemm", 720_000).idle().set("SQ_INSTS_VALU_MFMA_MOPS_F16", 2e8);
+    let base = studied(&[mi210()], &[copy, gemm]);
+    let newer = studied(&[named("MI300X", "gfx942")], &[Call::new("copy", 40_000), Call::new("gemm", 360_000)]);
+    let answer = architectures(&[base, newer], &ArchitectureQuery::default()).unwrap();
+    let predicted_ns = 80_000.0 * 1600.0 / 5300.0 + 720_000.0 * 181.0 / 1307.4;
+    assert_eq!(rounded(answer.gpus[1].predicted), rounded(Some(800_000.0 / predicted_ns)));
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use profboard_api::{BenchmarkDetail, BenchmarkInput, BenchmarkMetric, BenchmarkResult, BenchmarkSeries};
+use profboard_api::{BenchmarkDetail, BenchmarkInput, BenchmarkResult, BenchmarkSeries, Measure};
 use profboard_model::SkipList;
 use profboard_model::benchmark_metric::{ACCURACY, LATENCY, OF_SPEED};
 
 use super::{coverage, sentences, status};
-use crate::lineup::{Best, Lined, as_time, describe, size};
+use crate::lineup::{Best, Lined, describe, size};
 use crate::statistics::geometric_mean;
 
 pub(super) fn detail(
@@ -67,11 +67,11 @@ fn metrics<'a>(lined: &Lined<'a>) -> Vec<&'a str> {
     names
 }
 
-fn of_run(lined: &Lined, run: usize, metric: &BenchmarkMetric, skips: &SkipList) -> Vec<BenchmarkSeries> {
+fn of_run(lined: &Lined, run: usize, metric: &Measure, skips: &SkipList) -> Vec<BenchmarkSeries> {
     let own = lined.runs[run].as_ref();
     let best = |input: &&str| own?.best(input, &metric.name, metric.is_higher_better?);
     let winners: Vec<Option<Best>> = lined.inputs.iter().map(best).collect();
-    let time = |value| OF_SPEED.contains(&metric.name.as_str()).then(|| as_time(&metric.name, value));
+    let time = |value| metric.cost(value).filter(|_| OF_SPEED.contains(&metric.name.as_str()));
     let series = |implementation: &&str| {
         let result = |(input, best): (&&str, &Option<Best>)| {
             let Some((own, cell)) = own.and_then(|own| Some((own, own.cell(input, implementation)?))) else {

@@ -13,6 +13,7 @@ use profboard_api::{self as api, BenchmarkQuery, BenchmarkRow, BenchmarkStatus};
 use profboard_model::{Benchmark, Run, SkipList, benchmark_metric};
 pub(crate) use sentences::{places, run_headline};
 
+use crate::compare::compare;
 pub use crate::lineup::describe as describe_metric;
 use crate::lineup::{Lined, caveats, line_up, status};
 use crate::profile::{self, Profile, are_on_one_gpu, gpu_label};
@@ -46,6 +47,7 @@ fn benchmark_rows(benchmark: &Benchmark) -> Vec<BenchmarkRow> {
             implementation: Some(cell.implementation.clone()),
             metric: metric.cloned(),
             value,
+            unit: metric.and_then(|metric| describe_metric(metric).unit),
             status: status(cell),
             spread: cell.spread.filter(|_| metric.is_some_and(|metric| metric == benchmark_metric::LATENCY)),
             text: text.or(cell.failure.as_ref()).cloned(),
@@ -70,7 +72,7 @@ fn benchmark_rows(benchmark: &Benchmark) -> Vec<BenchmarkRow> {
 
 /// `skipped` applies to every run, beside the skip list that each came with.
 pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipList) -> Result<api::Benchmarks, Error> {
-    if let Some(profile) = runs.iter().find(|profile| profile.run.benchmarks.is_empty()) {
+    if let Some(profile) = runs.iter().find(|profile| !profile.has_benchmarks()) {
         return Err(Error::Lacks(profile.listed.name.clone()));
     }
     let lined = line_up(runs.iter().map(|profile| &profile.run));
@@ -106,8 +108,12 @@ pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipLis
         id: profile.listed.id.clone(),
         label: label.clone(),
     };
+    let sides = Vec::from_iter(runs.iter().map(|profile| vec![*profile]));
+    // A single run has nothing to be compared with.
+    let outcomes = compare(&sides, &api::CompareQuery::default()).map(|all| all.outcomes).unwrap_or_default();
     Ok(api::Benchmarks {
-        headline: sentences::headline(&lined, &labels, is_one_gpu),
+        headline: sentences::headline(&lined, &labels, &outcomes, is_one_gpu),
+        outcomes,
         warnings,
         runs: runs.iter().zip(&labels).map(run).collect(),
         project: runs.first().and_then(|profile| profile.listed.tags.get(api::PROJECT_TAG).cloned()),

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use profboard_api::format::quoted;
-use profboard_api::{BenchmarkBest, BenchmarkDetail, BenchmarkStatus, BenchmarkSummary, format};
+use profboard_api::{BenchmarkBest, BenchmarkDetail, BenchmarkStatus, BenchmarkSummary, Outcome, format};
 use profboard_model::Run;
 use profboard_model::benchmark_metric::SPEEDUP;
 
@@ -26,11 +26,11 @@ pub(crate) fn places<'a>(inputs: impl ExactSizeIterator<Item = &'a str>) -> Stri
 }
 
 pub(crate) fn run_headline(run: &Run) -> String {
-    headline(&line_up([run].into_iter()), &[], true)
+    headline(&line_up([run].into_iter()), &[], &[], true)
 }
 
-pub(super) fn headline(lined: &[Lined], labels: &[String], is_one_gpu: bool) -> String {
-    let first = if labels.len() > 1 { across_runs(lined, labels, is_one_gpu) } else { within_run(lined) };
+pub(super) fn headline(lined: &[Lined], labels: &[String], outcomes: &[Outcome], is_one_gpu: bool) -> String {
+    let first = if labels.len() > 1 { across_runs(lined, labels, outcomes, is_one_gpu) } else { within_run(lined) };
     [Some(first), left_out(lined, labels), troubles(lined)].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -84,7 +84,8 @@ fn unbeaten(lined: &Lined, run: usize) -> u64 {
     lined.inputs.iter().filter_map(best).filter(|best| best.value < 1.0).count() as u64
 }
 
-fn across_runs(lined: &[Lined], labels: &[String], is_one_gpu: bool) -> String {
+/// It opens with the comparison's ratio. What the best implementations reach is another question, which comes after.
+fn across_runs(lined: &[Lined], labels: &[String], outcomes: &[Outcome], is_one_gpu: bool) -> String {
     let summaries: Vec<_> = lined.iter().map(|lined| summary(lined, is_one_gpu)).collect();
     let ratios = |summary: &BenchmarkSummary, ratio: fn(&BenchmarkBest) -> Option<f64>| -> Option<Vec<f64>> {
         summary.runs.iter().skip(1).map(|run| ratio(run.as_ref()?)).collect()
@@ -101,17 +102,21 @@ fn across_runs(lined: &[Lined], labels: &[String], is_one_gpu: bool) -> String {
     let per_input =
         |summary: &BenchmarkSummary| Some(vec![ratios(summary, |it| it.time_ratio)?; summary.shared_inputs as usize]);
     let inputs: Vec<Vec<f64>> = summaries.iter().filter_map(per_input).flatten().collect();
-    let Some(on_average) = clauses(&inputs) else {
-        return "These runs share no input at which all have a correct result that can be compared.".to_owned();
-    };
     let largest: Vec<_> = summaries.iter().filter_map(|summary| ratios(summary, |it| it.largest_time_ratio)).collect();
     let place = if largest.len() > 1 { "each benchmark's largest input" } else { "the largest input" };
-    format!(
-        "Against {}, {on_average} (geometric mean over {}, taking the fastest correct implementation at each).{}",
-        labels[0],
-        format::counted(inputs.len() as u64, "shared input"),
-        clauses(&largest).map(|clauses| format!(" At {place}, {clauses}.")).unwrap_or_default()
-    )
+    let compared: Option<Vec<f64>> = outcomes.iter().map(|outcome| outcome.ratio).collect();
+    let shared = format::counted(inputs.len() as u64, "shared input");
+    let sentences = [
+        clauses(compared.as_slice()).map(|clauses| format!("by the geometric mean of the shared results, {clauses}.")),
+        clauses(&inputs).map(|clauses| format!("taking the fastest correct implementation at {shared}, {clauses}.")),
+        clauses(&largest).map(|clauses| format!("at {place}, {clauses}.")),
+    ];
+    let mut sentences = sentences.into_iter().flatten();
+    let Some(first) = sentences.next() else {
+        return "These runs share no input at which all have a correct result that can be compared.".to_owned();
+    };
+    sentences
+        .fold(format!("Against {}, {first}", labels[0]), |text, next| format!("{text} {}", format::capitalized(&next)))
 }
 
 fn troubles(lined: &[Lined]) -> Option<String> {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use profboard_api::{BenchmarkBest, BenchmarkSummary};
 
-use crate::lineup::{Best, Lined, Own, as_time, describe, size};
+use crate::lineup::{Best, Lined, Own, describe, size};
 use crate::statistics::geometric_mean;
 
 /// For each input, by the most direct metric that this run has.
@@ -42,7 +42,7 @@ pub(super) fn summary(lined: &Lined, is_one_gpu: bool) -> BenchmarkSummary {
     let largest =
         shared.last().filter(|_| sizes.is_some_and(|sizes| sizes.is_sorted() && sizes.first() < sizes.last()));
     let over_first = |at: usize, figure: &dyn Fn(&[Option<f64>]) -> Option<f64>| {
-        let time = |run: usize| Some(as_time(metric?, figure(&runs[run].as_ref()?.1)?));
+        let time = |run: usize| describe(metric?).cost(figure(&runs[run].as_ref()?.1)?);
         Some(time(at)? / time(0)?).filter(|ratio| at > 0 && ratio.is_finite())
     };
     let best = |(at, run): (usize, &Option<Led>)| {

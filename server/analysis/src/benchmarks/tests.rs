@@ -59,11 +59,9 @@ fn means_are_over_shared_inputs_and_a_wrong_result_never_wins() {
 fn runs_compare_by_their_fastest_correct_results_at_shared_inputs() {
     let base = timed("a", &[("mm fwd", "x", &[2.0, 8.0]), ("mm fwd", "y", &[1.0, 9.0])]);
     let page = shown(&[&base, &timed("b", &[("mm fwd", "x", &[3.0])])], "");
-    assert!(
-        page.headline.starts_with("Against a, b is 3.00× slower (geometric mean over 1 shared input"),
-        "{}",
-        page.headline
-    );
+    let expected = "Against a, by the geometric mean of the shared results, b is 1.50× slower. \
+                    Taking the fastest correct implementation at 1 shared input, b is 3.00× slower.";
+    assert_eq!(page.headline, expected);
 }
 
 #[test]
@@ -102,6 +100,8 @@ fn a_falling_rate_is_slower_and_shows_no_time() {
         (rounded(row.change.ratio), row.change.verdict, row.change.change_ns),
         (Some(2.0), Some(Verdict::Slower), None)
     );
+    assert!(row.cells.iter().flatten().all(|cell| cell.total_ns.is_none()) && row.change.total_ratio == Some(2.0));
+    assert_eq!(row.change.notes, ["from bandwidth"]);
     assert_eq!(rounded(row.benchmark.unwrap().results[1].value), Some(4.0));
 }
 

@@ -1,7 +1,6 @@
 //! Benchmark cells as the rows of a comparison: one for each operator, mode, implementation and input.
 //!
-//! Many results have a rate and no latency. Such a cell is judged by a stand-in that is in proportion to its time, and
-//! its row then shows ratios and no times.
+//! Each is judged by the cost of its own measure. Many results have a rate and no latency, and so ratios but no times.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -9,9 +8,10 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use profboard_api::format::quoted;
 use profboard_api::{
-    BenchmarkResult, BenchmarkStatus, Cell, ComparedBenchmark, ComparedRow, Comparison, Outcome, Verdict, format,
+    BenchmarkResult, BenchmarkStatus, Cell, ComparedBenchmark, ComparedRow, Comparison, Measure, Outcome, Verdict,
+    format,
 };
-use profboard_model::benchmark_metric::{LATENCY, WALLTIME};
+use profboard_model::benchmark_metric::LATENCY;
 use profboard_model::{BenchmarkCell, Stats};
 use rustc_hash::FxHashMap;
 
@@ -19,21 +19,18 @@ use super::headline::{MEASURED_ONCE, slower_or_faster, unconfirmed};
 use super::items::Item;
 use super::run_ranges;
 use super::verdict::{self, Series};
-use crate::lineup::{Lined, Own, as_time, caveats, describe, line_up, status};
+use crate::lineup::{Lined, Own, caveats, describe, line_up, status};
 use crate::names::PATH_SEPARATOR;
-use crate::profile::{are_on_one_gpu, gpu_label};
-use crate::statistics::{geometric_mean, mean};
+use crate::profile::{are_on_one_gpu, gpu_label, same_gpus};
+use crate::statistics::mean;
 use crate::{Profile, names};
-
-/// Makes the stand-in large enough to lose nothing as whole nanoseconds.
-const STAND_IN_SCALE: f64 = 1e9;
 
 /// One cell over all runs.
 pub(crate) struct Measured<'a> {
     /// The benchmark, the implementation and the input.
     pub path: [String; 3],
-    /// The metric that it is judged by.
-    pub metric: &'static str,
+    /// What it is judged by.
+    pub measure: Measure,
     pub cells: Vec<Option<&'a BenchmarkCell>>,
     /// For each run, why the benchmark gave no result at all.
     crashes: Vec<Option<&'a String>>,
@@ -44,18 +41,13 @@ impl Measured<'_> {
         self.path.join(PATH_SEPARATOR)
     }
 
-    pub fn is_timed(&self) -> bool {
-        [LATENCY, WALLTIME].contains(&self.metric)
-    }
-
     /// The time of a wrong result is no evidence of anything.
     pub fn value(&self, run: usize, metric: &str) -> Option<f64> {
         self.cells[run].filter(|cell| cell.has_passed())?.value(metric)
     }
 
-    fn time_ns(&self, run: usize) -> Option<f64> {
-        let scale = if self.is_timed() { 1e6 } else { STAND_IN_SCALE };
-        Some(as_time(self.metric, self.value(run, self.metric)?) * scale).filter(|ns| (1.0..1e17).contains(ns))
+    fn cost(&self, run: usize) -> Option<f64> {
+        self.measure.cost(self.value(run, &self.measure.name)?)
     }
 }
 
@@ -74,7 +66,12 @@ pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<S
                     let path = [benchmark.name.clone(), cell.implementation.clone(), cell.input.clone()];
                     let entry = all.entry(names::key(&path.join(PATH_SEPARATOR)));
                     let at = entry.index();
-                    entry.or_insert(Measured { path, metric, cells: vec![None; runs.len()], crashes: crashes.clone() });
+                    entry.or_insert(Measured {
+                        path,
+                        measure: describe(metric),
+                        cells: vec![None; runs.len()],
+                        crashes: crashes.clone(),
+                    });
                     at
                 });
                 all[at].cells[run] = Some(cell);
@@ -87,13 +84,15 @@ pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<S
 pub(super) fn items(runs: &[&Profile]) -> Vec<Vec<Item<'static>>> {
     let all = measured(runs, &line_up(runs.iter().map(|profile| &profile.run)));
     let item = |measured: &Measured, run| {
-        let whole = Stats { calls: Some(1), total_ns: Some(measured.time_ns(run)?.round() as i64), ..Stats::default() };
-        Some(Item { name: measured.name().into(), aliases: [None, None], kernel: None, whole, shapes: Vec::new() })
+        let cost = measured.cost(run)?;
+        let total_ns = measured.measure.is_time().then(|| cost.round() as i64);
+        let whole = Stats { calls: Some(1), total_ns, ..Stats::default() };
+        Some(Item { name: measured.name().into(), whole, cost: Some(cost), ..Item::default() })
     };
     (0..runs.len()).map(|run| all.values().filter_map(|measured| item(measured, run)).collect()).collect()
 }
 
-/// Takes the stand-ins out of a comparison, and sums it up by the geometric mean, since a total over inputs would be
+/// Gives the rows their results, and sums the comparison up by the geometric mean, since a total over inputs would be
 /// that of the largest.
 pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
     let (runs, ranges) = (sides.concat(), run_ranges(sides));
@@ -107,8 +106,6 @@ pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
         let sizes = row.changes.iter().filter_map(|change| Some(change.ratio?.ln().abs().to_bits()));
         Reverse((is_gone && row.cells[0].is_some(), sizes.max()))
     });
-    // A sum over inputs would fall with every failure.
-    comparison.sides.iter_mut().for_each(|side| side.total_ns = None);
     let unfit = without_common_metric(&runs);
     let left_out = [
         (all.len().saturating_sub(comparison.rows.len()), "result", "hidden, filtered out or correct on no side"),
@@ -119,7 +116,8 @@ pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
         .map(|(count, noun, why)| format!(" Left out: {} {why}.", format::counted(count as u64, noun)))
         .collect();
     for (index, outcome) in comparison.outcomes.iter_mut().enumerate() {
-        let gpus = outcome.verdict.is_none().then(|| [gpu_label(&sides[0]), gpu_label(&sides[index + 1])]);
+        let gpus =
+            (!same_gpus(&sides[0], &sides[index + 1])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[index + 1])]);
         let rows: Vec<_> = comparison.rows.iter().filter_map(|row| Some((row, all.get(&row.name.key)?))).collect();
         summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus, &left_out);
     }
@@ -150,8 +148,8 @@ fn result(measured: &Measured, runs: Range<usize>) -> BenchmarkResult {
             .map(|_| BenchmarkStatus::Failed)
             .or(worst.map(|cell| status(cell)))
             .unwrap_or(BenchmarkStatus::Missing),
-        spread: worst.and_then(|cell| cell.spread).filter(|_| runs.len() == 1 && measured.metric == LATENCY),
-        value: geometric_mean(runs.filter_map(|run| measured.value(run, measured.metric)).map(Some)),
+        spread: worst.and_then(|cell| cell.spread).filter(|_| runs.len() == 1 && measured.measure.name == LATENCY),
+        value: measured.measure.combine.of(runs.filter_map(|run| measured.value(run, &measured.measure.name))),
         message: crash.or(worst.and_then(|cell| cell.failure.as_ref())).cloned(),
         ..BenchmarkResult::default()
     }
@@ -175,21 +173,14 @@ fn annotate(row: &mut ComparedRow, all: &IndexMap<String, Measured>, ranges: &[R
         change.notes.extend([trouble(index + 1), trouble(0)].into_iter().flatten());
         // Noise is told from how the rows scatter, which between GPUs is no noise.
         change.interval = change.verdict.and(change.interval);
-        // A share of stand-ins means nothing, and the status of each result says what is missing.
-        change.unjudged = None;
-        if change.ratio.is_none() || !measured.is_timed() {
-            change.change_ns = None;
+        change.change_ns = change.ratio.and(change.change_ns);
+        if !measured.measure.is_time() && change.ratio.is_some() {
+            change.notes.push(format!("from {}", measured.measure.title.to_lowercase()));
         }
-        if !measured.is_timed() && change.ratio.is_some() {
-            change.notes.push(format!("from {}", describe(measured.metric).title.to_lowercase()));
-        }
-    }
-    for cell in row.cells.iter_mut().flatten().filter(|_| !measured.is_timed()) {
-        (cell.total_ns, cell.per_call_ns) = (None, None);
     }
     row.change = row.changes.first().cloned().unwrap_or_default();
     let [name, implementation, input] = measured.path.clone();
-    row.benchmark = Some(ComparedBenchmark { name, implementation, input, metric: describe(measured.metric), results });
+    row.benchmark = Some(ComparedBenchmark { name, implementation, input, metric: measured.measure.clone(), results });
 }
 
 fn summarize(
@@ -239,20 +230,19 @@ fn summarize(
         format!(" Correct in the baseline but not here: {}.", lost.join(", "))
     };
     outcome.headline = format!("{first}{}.{lost}{left_out}", furthest.unwrap_or_default());
-    outcome.verdict = outcome.verdict.and(Some(verdict));
+    outcome.verdict = gpus.is_none().then_some(verdict);
+    outcome.ratio = outcome.geometric_mean;
     outcome.total_ratio = outcome.geometric_mean;
-    outcome.waterfall.clear();
 }
 
 /// Each run gives one value: the mean logarithm of the cells that every run has.
 fn verdict_on_mean(rows: &[(&ComparedRow, &Measured)], runs: &[Range<usize>; 2]) -> Verdict {
-    let is_everywhere =
-        |measured: &&Measured| runs.iter().cloned().flatten().all(|run| measured.time_ns(run).is_some());
+    let is_everywhere = |measured: &&Measured| runs.iter().cloned().flatten().all(|run| measured.cost(run).is_some());
     let shared: Vec<&Measured> = rows.iter().map(|(_, measured)| *measured).filter(is_everywhere).collect();
     if shared.is_empty() {
         return Verdict::Inconclusive;
     }
-    let log = |run| mean(&shared.iter().filter_map(|it| it.time_ns(run)).map(f64::ln).collect::<Vec<_>>());
+    let log = |run| mean(&shared.iter().filter_map(|it| it.cost(run)).map(f64::ln).collect::<Vec<_>>());
     let series = Series { values: runs.clone().map(|runs| runs.map(log).collect()), time_ns: 1.0, ..Series::default() };
     verdict::judge_total(series)
 }

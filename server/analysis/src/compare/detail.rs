@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
-use profboard_api::{CompareQuery, Measure, MeasureKind, RowDetail};
+use profboard_api::{CompareQuery, ComparedFigure, FigureKind, RowDetail};
 use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
 
+use super::figures::Figures;
 use super::table::Table;
 use super::{Error, run_ranges};
 use crate::views::shape_label;
@@ -42,52 +42,8 @@ pub fn row_kernels(
     Ok(Some(run_ranges(sides).into_iter().map(|runs| runs.map(sample).collect()).collect()))
 }
 
-/// For each side, the weighted sum of a measure and the sum of the weights.
-type Sums = (Measure, Vec<(f64, f64)>);
-
-/// By kind and name.
-struct Means {
-    sides: usize,
-    sums: IndexMap<(u8, String), Sums>,
-}
-
-impl Means {
-    fn add(
-        &mut self,
-        side: usize,
-        kind: MeasureKind,
-        (name, unit): (&str, Option<&str>),
-        value: Option<f64>,
-        calls: Option<u64>,
-    ) {
-        let Some(value) = value.filter(|value| value.is_finite()) else { return };
-        let (_, sums) = self.sums.entry((kind as u8, name.to_owned())).or_insert_with(|| {
-            let measure = Measure { kind, name: name.to_owned(), unit: unit.map(str::to_owned), ..Measure::default() };
-            (measure, vec![(0.0, 0.0); self.sides])
-        });
-        let weight = calls.unwrap_or(1) as f64;
-        sums[side] = (sums[side].0 + value * weight, sums[side].1 + weight);
-    }
-
-    fn add_launch(&mut self, side: usize, figures: &[(&str, Option<&str>, Option<f64>)], calls: Option<u64>) {
-        figures.iter().for_each(|&(name, unit, value)| self.add(side, MeasureKind::Launch, (name, unit), value, calls));
-    }
-
-    fn ranked(self) -> Vec<Measure> {
-        let finish = |(measure, sums): Sums| {
-            let values: Vec<Option<f64>> =
-                sums.iter().map(|&(sum, weight)| (weight > 0.0).then(|| sum / weight)).collect();
-            let ratio = |value: &Option<f64>| Some((*value)? / values[0]?).filter(|ratio| ratio.is_finite());
-            Measure { ratios: values.iter().skip(1).map(ratio).collect(), values, ..measure }
-        };
-        let mut measures: Vec<Measure> = self.sums.into_values().map(finish).collect();
-        measures.sort_by(|a, b| size_of_change(b).total_cmp(&size_of_change(a)));
-        measures
-    }
-}
-
 /// From 0 to 1, so that scratch memory going from none to some comes first. Below 0 where nothing can be compared.
-fn size_of_change(measure: &Measure) -> f64 {
+fn size_of_change(measure: &ComparedFigure) -> f64 {
     let size = |value: &Option<f64>| {
         let (base, value) = measure.values[0].zip(*value)?;
         Some((value - base).abs() / (value.abs() + base.abs()).max(f64::MIN_POSITIVE))
@@ -114,25 +70,34 @@ fn resource_figures(used: &Resources) -> [(&'static str, Option<&'static str>, O
 /// `samples` are those of [`row_kernels`], filled in.
 pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDetail {
     let mut detail = RowDetail::default();
-    let mut means = Means { sides: sides.len(), sums: IndexMap::new() };
+    let mut figures = Figures::new(sides.len());
     for (side, (profiles, samples)) in sides.iter().zip(samples).enumerate() {
+        let mut add = |kind: FigureKind, (name, unit, value): (&str, Option<&str>, Option<f64>), calls: Option<u64>| {
+            if let Some(value) = value.filter(|value| value.is_finite()) {
+                figures
+                    .on(side, (kind, name.to_owned()), unit.map(str::to_owned))
+                    .add(value, calls.unwrap_or(1) as f64);
+            }
+        };
         let mut shapes: BTreeMap<Shape, u64> = BTreeMap::new();
         for (Profile { summary, .. }, sample) in profiles.iter().zip(samples) {
             for row in summary.kernels.iter().filter(|row| sample.kernels.contains(&row.kernel)) {
                 if let Scope::Shape(shape) = row.scope {
                     let calls = shapes.entry(shape).or_default();
                     *calls = calls.saturating_add(row.stats.calls.unwrap_or(1));
-                    means.add_launch(side, &shape_figures(&shape), row.stats.calls);
+                    shape_figures(&shape)
+                        .into_iter()
+                        .for_each(|figure| add(FigureKind::Launch, figure, row.stats.calls));
                 }
             }
             for used in summary.resources.iter().filter(|used| sample.kernels.contains(&used.kernel)) {
-                means.add_launch(side, &resource_figures(&used.resources), used.calls);
+                resource_figures(&used.resources).into_iter().for_each(|one| add(FigureKind::Launch, one, used.calls));
             }
             for row in &sample.counters {
-                means.add(side, MeasureKind::Counter, (&row.counter, row.unit.as_deref()), row.mean, row.dispatches);
+                add(FigureKind::Counter, (&row.counter, row.unit.as_deref(), row.mean), row.dispatches);
             }
             for (name, unit, value) in &sample.metrics {
-                means.add(side, MeasureKind::Metric, (name, unit.as_deref()), Some(*value), None);
+                add(FigureKind::Metric, (name, unit.as_deref(), Some(*value)), None);
             }
         }
         let mut shapes = Vec::from_iter(shapes);
@@ -144,6 +109,11 @@ pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDet
     let pooled = |side: &Vec<RowSample>| side.iter().flat_map(|sample| sample.durations.iter().copied()).collect();
     let durations: Vec<Vec<i64>> = samples.iter().map(pooled).collect();
     detail.histograms = distribution::histograms(&durations.iter().map(Vec::as_slice).collect::<Vec<_>>());
-    detail.measures = means.ranked();
+    for ((kind, name), unit, cells) in figures.compared() {
+        let values = cells.iter().map(|cell| cell.value).collect();
+        let ratios = cells.iter().skip(1).map(|cell| cell.ratio).collect();
+        detail.measures.push(ComparedFigure { kind, name, unit, values, ratios });
+    }
+    detail.measures.sort_by(|a, b| size_of_change(b).total_cmp(&size_of_change(a)));
     detail
 }

@@ -118,18 +118,18 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
     let mut warnings = Vec::new();
     let other_work = pairing.rows.iter().filter(|row| row.change.work_may_differ).count();
     if other_work > 0 {
-        let what = match pairing.table.subject {
-            Subject::Kernels => "Launch shapes",
-            Subject::Operators => "Input shapes",
-            _ => "Problem sizes",
-        };
+        let what = format::capitalized(pairing.table.subject.sizes());
         let example = other_shapes(pairing).unwrap_or_default();
         warnings.push(format!("{what} differ for {}{place}, so the work may differ.{example}", counted(other_work)));
     }
     let is_fickle = |row: &&PairedRow| {
         pairing.entries(row.row).iter().zip(row.is_on).any(|(runs, is_on)| is_on && runs.iter().any(Option::is_none))
     };
-    if time(pairing.rows.iter().filter(is_fickle)) > time(pairing.rows.iter()) / 10.0 {
+    let fickle_share = match pairing.table.subject.adds_up() {
+        true => time(pairing.rows.iter().filter(is_fickle)) / time(pairing.rows.iter()),
+        false => pairing.rows.iter().filter(is_fickle).count() as f64 / pairing.rows.len() as f64,
+    };
+    if fickle_share > 0.1 {
         warnings.push(format!(
             "{} did not run in every repeat of a side, so the runs may not be repeats of one workload.",
             counted(pairing.rows.iter().filter(is_fickle).count())
@@ -150,9 +150,9 @@ pub(super) fn of_rows(pairing: &Pairing, label: Option<&String>) -> Vec<String> 
 /// Why a comparison says less than it could, and what would help.
 pub(super) fn advice(pairing: &Pairing, has_regions: bool) -> impl Iterator<Item = String> {
     const VAGUE_FROM: f64 = 1.5;
-    let (rows, is_kernels) = (&pairing.rows, pairing.table.subject == Subject::Kernels);
+    let (rows, is_kernels) = (&pairing.rows, pairing.table.subject.has_dispatches());
     let widths = rows.iter().filter_map(|row| row.change.interval).map(|[low, high]| high / low);
-    let has_intervals = pairing.table.subject != Subject::Benchmarks || pairing.other_gpus.is_none();
+    let has_intervals = pairing.table.subject.adds_up() || pairing.other_gpus.is_none();
     let is_vague = has_intervals && pairing.is_measured_once() && median(widths.collect()) > Some(VAGUE_FROM);
     // The busiest kernels are all that need looking at, and names are slow to take apart.
     let all_ns = time(rows.iter());

@@ -1,6 +1,6 @@
 //! A comparison in a sentence or two, and the verdict on its total.
 
-use profboard_api::{Subject, Unjudged, UnjudgedCause, Verdict, format};
+use profboard_api::{Outcome, Unjudged, UnjudgedCause, Verdict, format};
 use profboard_model::Stats;
 
 use super::pairing::{PairedRow, Pairing};
@@ -51,7 +51,9 @@ pub(crate) fn slower_or_faster(ratio: f64) -> String {
     }
 }
 
-pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Option<Verdict>) {
+/// Gives the outcome its headline, with the ratio and the verdict that it states.
+pub(super) fn summarize(pairing: &Pairing, outcome: &mut Outcome) {
+    let shift = outcome.shift;
     let noun = pairing.table.subject.noun();
     let rows: Vec<&PairedRow> = pairing.rows.iter().filter(|row| pairing.counts(row)).collect();
     let base_ns: f64 = rows.iter().filter_map(|row| row.totals[0]).map(|ns| ns as f64).sum();
@@ -62,6 +64,7 @@ pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Optio
     } else if claim.base_ns <= 0.0 || claim.base_ns + claim.change_ns <= 0.0 {
         (format!("No {noun} has a time on both sides"), Verdict::Inconclusive)
     } else {
+        outcome.ratio = Some(claim.ratio());
         claim.statement(shift)
     };
     let mut caveats = claim.caveats(verdict, shift).join("; ");
@@ -69,8 +72,8 @@ pub(super) fn summarize(pairing: &Pairing, shift: Option<f64>) -> (String, Optio
         initial.make_ascii_uppercase();
     }
     let sentences = [Some(first), Some(caveats).filter(|caveats| !caveats.is_empty()), share_shown(pairing)];
-    let text = sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + ".";
-    (text, pairing.other_gpus.is_none().then_some(verdict))
+    outcome.headline = sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + ".";
+    outcome.verdict = pairing.other_gpus.is_none().then_some(verdict);
 }
 
 /// How much is left, where rows were hidden or filtered out.
@@ -95,6 +98,10 @@ pub(super) fn unconfirmed(ratio: f64, is_measured_once: bool, is_whole: bool) ->
 }
 
 impl Claim<'_> {
+    fn ratio(&self) -> f64 {
+        1.0 + self.change_ns / self.base_ns
+    }
+
     fn unjudged(&self) -> impl Iterator<Item = (&str, Unjudged)> {
         let name = |row: &PairedRow| self.pairing.table.names[row.row.names[0]].short.as_str();
         self.pairing.rows.iter().filter_map(move |row| Some((name(row), row.change.unjudged?)))
@@ -110,7 +117,8 @@ impl Claim<'_> {
     }
 
     fn statement(&self, shift: Option<f64>) -> (String, Verdict) {
-        let (ratio, extent) = (1.0 + self.change_ns / self.base_ns, self.extent());
+        let ratio = self.ratio();
+        let extent = self.extent();
         let unit = if self.pairing.table.per_repetition { " per repetition" } else { "" };
         let neutral = format!("{} the baseline's time{unit}{extent}", format::ratio(ratio));
         let moved = |other_work: bool| -> f64 {
@@ -163,7 +171,7 @@ impl Claim<'_> {
             dispatches: base
                 .zip(candidate)
                 .map(<[u64; 2]>::from)
-                .filter(|_| self.pairing.table.subject == Subject::Kernels),
+                .filter(|_| self.pairing.table.subject.has_dispatches()),
             time_ns: self.base_ns,
             ..Series::default()
         };
@@ -200,10 +208,8 @@ impl Claim<'_> {
             [_, false] => ", which is gone",
             _ if mostly(top.causes.calls_ns) && change(top) > 0.0 => ", which is called more often",
             _ if mostly(top.causes.calls_ns) => ", which is called less often",
-            _ if mostly(top.causes.shapes_ns) && self.pairing.table.subject == Subject::Operators => {
-                ", at other input shapes"
-            }
-            _ if mostly(top.causes.shapes_ns) => ", at other launch shapes",
+
+            _ if mostly(top.causes.shapes_ns) => &format!(", at other {}", self.pairing.table.subject.sizes()),
             _ => "",
         };
         format!("{part} of that is in {}{why}", self.pairing.described(top))

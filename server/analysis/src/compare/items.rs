@@ -10,12 +10,15 @@ use crate::names::PATH_SEPARATOR;
 use crate::statistics::known_sum;
 use crate::tree::OUTSIDE;
 
+#[derive(Default)]
 pub(super) struct Item<'a> {
     pub name: Cow<'a, str>,
     /// Looser names to match a region by, the stricter first. They are paths, joined only where the name is new.
     pub aliases: [Option<Cow<'a, [String]>>; 2],
     pub kernel: Option<KernelId>,
     pub whole: Stats,
+    /// What the row is judged by where rows do not add up: the cost of its measure, which need not be a time.
+    pub cost: Option<f64>,
     pub shapes: Vec<(Size, Stats)>,
 }
 
@@ -52,10 +55,10 @@ pub(super) fn kernels(profile: &Profile) -> Vec<Item<'_>> {
     let items = wholes.filter_map(|row| {
         Some(Item {
             name: Cow::Borrowed(&profile.run.kernels.get(row.kernel.index())?.name),
-            aliases: [None, None],
             kernel: Some(row.kernel),
             whole: row.stats,
             shapes: std::mem::take(&mut shapes[row.kernel.index()]),
+            ..Item::default()
         })
     });
     items.collect()
@@ -113,9 +116,8 @@ impl<'a> Tree<'a> {
             Item {
                 name: if path.is_empty() { OUTSIDE.into() } else { path.join(PATH_SEPARATOR).into() },
                 aliases: [without_root, last].map(|alias| alias.map(Cow::Borrowed)),
-                kernel: None,
                 whole: Stats { calls: node.visits, total_ns: node.exclusive_ns.or_else(remainder), ..Stats::default() },
-                shapes: Vec::new(),
+                ..Item::default()
             }
         };
         self.0.iter().enumerate().map(item).collect()
@@ -139,12 +141,12 @@ impl<'a> Tree<'a> {
             Item {
                 name: if uses[name] == 1 { name.into() } else { path.join(PATH_SEPARATOR).into() },
                 aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(Cow::Borrowed), None],
-                kernel: None,
                 whole,
                 shapes: size
                     .map(|(_, size)| (Size::Launch(Shape::flat(Some(*size as u64), None)), whole))
                     .into_iter()
                     .collect(),
+                ..Item::default()
             }
         };
         timed.iter().map(item).collect()

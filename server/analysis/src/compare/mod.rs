@@ -4,6 +4,7 @@
 pub(crate) mod benchmarks;
 mod detail;
 pub(crate) mod fairness;
+mod figures;
 mod groups;
 pub(crate) mod headline;
 mod items;
@@ -11,6 +12,7 @@ mod pairing;
 mod scope;
 mod selection;
 mod sides;
+mod subjects;
 mod suggestions;
 pub(crate) mod table;
 #[cfg(test)]
@@ -25,11 +27,12 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 pub use detail::{RowSample, row_detail, row_kernels};
+pub use figures::metrics_side_by_side;
 pub use groups::{across_vendors, group_detail};
 use indexmap::IndexSet;
 pub(crate) use pairing::MEDIAN_FROM;
 pub use profboard_api::MAX_SIDES;
-use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome, Subject};
+use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome};
 use profboard_model::Run;
 pub use selection::NameFilter;
 pub use trees::tree_difference;
@@ -40,7 +43,6 @@ use self::selection::{Fate, Selection};
 use self::table::{Row, Table};
 use crate::profile::{self, Profile, gpu_label, same_gpus};
 use crate::statistics::{geometric_mean, known_sum, share};
-use crate::tree;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -108,22 +110,15 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     let side = |(index, label): (usize, String)| api::Side {
         label,
         runs: sides[index].iter().map(|profile| profile.listed.clone()).collect(),
-        total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns))),
+        total_ns: known_sum(rows.iter().filter_map(|row| Some(row.cells[index].as_ref()?.total_ns)))
+            .filter(|_| table.subject.adds_up()),
     };
     let hidden = table.rows.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Hidden);
-    let has_trees = all_have(|profile| profile.has_regions() || tree::has_ranges(&profile.run, &profile.summary));
-    let subjects = [
-        (Subject::Kernels, all_have(Profile::has_kernels)),
-        (Subject::Operators, all_have(Profile::has_operators)),
-        (Subject::Kinds, all_have(Profile::has_kernels)),
-        (Subject::Regions, has_trees),
-        (Subject::Benchmarks, all_have(Profile::has_benchmarks)),
-    ];
     let mut comparison = Comparison {
         sides: labels.into_iter().enumerate().map(side).collect(),
         outcomes,
         subject: table.subject,
-        subjects: subjects.into_iter().filter_map(|(subject, is_possible)| is_possible.then_some(subject)).collect(),
+        subjects: subjects::possible(&sides.concat()),
         has_gpu_region_times: all_have(Profile::has_gpu_regions),
         ranks: shared_parts(sides, |run| crate::narrow::ranks(run).iter().map(|rank| rank.rank).collect()),
         devices: shared_parts(sides, |run| (0..run.devices.len() as u32).collect()),
@@ -135,7 +130,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         scope: Vec::new(),
     };
     comparison.scope = scope::lines(&comparison, sides, &table, query);
-    if table.subject == Subject::Benchmarks {
+    if !table.subject.adds_up() {
         benchmarks::finish(&mut comparison, sides);
     }
     Ok(comparison)
@@ -150,19 +145,18 @@ fn run_ranges(sides: &[Vec<&Profile>]) -> Vec<Range<usize>> {
     sides.iter().scan(0, range).collect()
 }
 
+/// Where the rows do not add up, [`benchmarks::finish`] words it.
 fn outcome(pairing: &Pairing) -> Outcome {
-    let [base, candidate] = [0, 1].map(|side| known_sum(pairing.rows.iter().map(|row| row.totals[side])));
     let ratios = || pairing.rows.iter().filter_map(|row| row.change.ratio);
     let shift = verdict::common_shift(&Vec::from_iter(ratios().map(f64::ln))).map(f64::exp);
-    let (headline, verdict) = headline::summarize(pairing, shift);
-    Outcome {
-        headline,
-        verdict,
-        total_ratio: share(candidate, base),
-        shift,
-        geometric_mean: geometric_mean(ratios().map(Some)),
-        waterfall: base.and(candidate).map(|_| waterfall::steps(pairing)).unwrap_or_default(),
+    let mut outcome = Outcome { shift, geometric_mean: geometric_mean(ratios().map(Some)), ..Outcome::default() };
+    if pairing.table.subject.adds_up() {
+        let [base, candidate] = [0, 1].map(|side| known_sum(pairing.rows.iter().map(|row| row.totals[side])));
+        outcome.total_ratio = share(candidate, base);
+        outcome.waterfall = base.and(candidate).map(|_| waterfall::steps(pairing)).unwrap_or_default();
+        headline::summarize(pairing, &mut outcome);
     }
+    outcome
 }
 
 fn shared_parts(sides: &[Vec<&Profile>], parts: fn(&Run) -> std::collections::BTreeSet<u32>) -> Vec<u32> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use profboard_api::{Change, MatchedBy, Subject, Verdict, format};
+use profboard_api::{Change, Combine, MatchedBy, Subject, Verdict, format};
 use profboard_model::{Shape, Stats};
 
 use super::items::Size;
@@ -49,6 +49,7 @@ type Samples<'a> = [Vec<Option<&'a Stats>>; 2];
 /// A row that both sides have.
 struct Shared<'a> {
     whole: Samples<'a>,
+    costs: [Vec<Option<f64>>; 2],
     shapes: BTreeMap<&'a Size, Samples<'a>>,
     is_group: bool,
 }
@@ -87,7 +88,9 @@ impl<'a> Pairing<'a> {
                 self.dropped_ns.push(row.totals[0]);
             }
         }
-        super::unjudged::mark(&mut self);
+        if self.table.subject.adds_up() {
+            super::unjudged::mark(&mut self);
+        }
         self
     }
 
@@ -109,7 +112,7 @@ impl<'a> Pairing<'a> {
     /// Different GPUs take the same operators at very different speeds, and that spread is no sign of noise. So changes
     /// are stated as measured.
     pub fn is_as_measured(&self) -> bool {
-        self.other_gpus.is_some() && matches!(self.table.subject, Subject::Operators | Subject::Kinds)
+        self.other_gpus.is_some() && self.table.subject.is_kernel_time() && !self.table.subject.has_dispatches()
     }
 
     /// Between backticks, for a sentence.
@@ -142,10 +145,11 @@ impl<'a> Pairing<'a> {
         match (firsts, shared) {
             ([Some(base), Some(candidate)], Some(shared)) => {
                 paired.change.matched_by = Some(self.table.matched_by(row, base, candidate));
-                paired.change.total_ratio = share(totals[1], totals[0]);
+                paired.change.total_ratio = share(totals[1], totals[0]).or(shared.cost_ratio());
                 paired.change.mean_ratio = (amounts[1].per_call_ns.zip(amounts[0].per_call_ns))
                     .map(|(candidate, base)| candidate / base)
-                    .filter(|ratio| ratio.is_finite());
+                    .filter(|ratio| ratio.is_finite())
+                    .or(shared.cost_ratio());
                 paired.causes = shared.causes(amounts);
                 paired.finding = Some(Verdict::Inconclusive);
                 paired.take_tests(shared, tested, self.table.subject, self.other_gpus.is_none());
@@ -175,7 +179,7 @@ impl PairedRow<'_> {
         self.change.work_may_differ = shared.work_may_differ();
         let at_stake = |series: &Tested| series.base_ns * series.test.effect.exp_m1().abs();
         let Some(decisive) = tested.iter().max_by(|a, b| at_stake(a).total_cmp(&at_stake(b))) else { return };
-        if !shared.is_judged_by_total() || subject != Subject::Kernels && !shared.is_group {
+        if !shared.is_judged_by_total() || !subject.has_dispatches() && !shared.is_group {
             let all_ns: f64 = tested.iter().map(|series| series.base_ns).sum();
             let [low, ratio, high] = [-1.0, 0.0, 1.0].map(|margins| {
                 let scaled =
@@ -205,15 +209,14 @@ impl PairedRow<'_> {
 
     fn note_facts(&mut self, shared: &Shared, amounts: [Amount; 2], subject: Subject) {
         let Change { notes, ratio, mean_ratio, matched_by, change_ns, work_may_differ, .. } = &mut self.change;
-        let (is_kernel, is_operator) = (subject == Subject::Kernels, subject == Subject::Operators);
+        let is_kernel = subject.has_dispatches();
+        let sizes = subject.sizes();
+        let differs = if is_kernel { "may differ" } else { "differs" };
         let facts = [
-            (change_ns.is_none(), "a time is unknown"),
-            (*work_may_differ && is_kernel, "launch shapes differ, so the work may differ"),
-            (*work_may_differ && is_operator, "input shapes differ, so the work differs"),
-            (*work_may_differ && !is_kernel && !is_operator, "problem sizes differ, so the work differs"),
+            (change_ns.is_none() && subject.adds_up(), "a time is unknown"),
+            (*work_may_differ, &format!("{sizes} differ, so the work {differs}")),
             (is_kernel && !*work_may_differ && shared.is_reshaped(), "other launch shapes, as many work-items"),
-            (!is_operator && shared.shape_mix_changed(), "the mix of launch shapes changed"),
-            (is_operator && shared.shape_mix_changed(), "the mix of input shapes changed"),
+            (shared.shape_mix_changed(), &format!("the mix of {sizes} changed")),
             (shared.is_group, "grouped, so judged by total time"),
             (is_kernel && !shared.is_group && shared.is_judged_by_total(), "calls unknown, so judged by total time"),
             (is_kernel && *matched_by == Some(MatchedBy::BaseName), "template arguments or namespace differ"),
@@ -257,8 +260,9 @@ impl<'a> Shared<'a> {
                 }
             }
         }
+        let costs = entries.map(|side| side.iter().map(|entry| entry.as_ref()?.cost).collect());
         let is_group = all().any(|entry| entry.names.len() > 1);
-        (is_on(&whole, 0) && is_on(&whole, 1)).then_some(Self { whole, shapes, is_group })
+        (is_on(&whole, 0) && is_on(&whole, 1)).then_some(Self { whole, costs, shapes, is_group })
     }
 
     fn common_shapes(&self) -> impl Iterator<Item = (&&'a Size, &Samples<'a>)> {
@@ -320,7 +324,17 @@ impl<'a> Shared<'a> {
         self.is_group || self.whole.iter().flatten().flatten().any(|stats| stats.calls.is_none())
     }
 
+    fn cost_ratio(&self) -> Option<f64> {
+        let [base, candidate] = self.costs.each_ref().map(|side| Combine::Mean.of(side.iter().flatten().copied()));
+        Some(candidate? / base?)
+    }
+
     fn series(&self, subject: Subject) -> Vec<(Option<&'a Size>, Series)> {
+        if !subject.adds_up() {
+            let values = self.costs.each_ref().map(|side| side.iter().map(|cost| cost.map(f64::ln)).collect());
+            // Each row weighs the same, since a small input matters as much as a large one.
+            return vec![(None, Series { values, time_ns: 1.0, ..Series::default() })];
+        }
         let series = |samples| series(samples, self.is_judged_by_total(), subject);
         if self.common_shapes().next().is_none() {
             return series(&self.whole).map(|series| (None, series)).into_iter().collect();
@@ -358,8 +372,7 @@ fn series(samples: &Samples, by_total: bool, subject: Subject) -> Option<Series>
         batch_errors: samples
             .each_ref()
             .map(|side| side.iter().flatten().filter_map(|stats| stats.log_error).fold(0.0, f64::max)),
-        dispatches: base.zip(candidate).map(<[u64; 2]>::from).filter(|_| subject == Subject::Kernels),
-        // A small input matters as much as a large one.
-        time_ns: amounts(samples)[0].total_ns.filter(|_| subject != Subject::Benchmarks).unwrap_or(0).max(1) as f64,
+        dispatches: base.zip(candidate).map(<[u64; 2]>::from).filter(|_| subject.has_dispatches()),
+        time_ns: amounts(samples)[0].total_ns.unwrap_or(0).max(1) as f64,
     })
 }

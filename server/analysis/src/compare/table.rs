@@ -7,8 +7,9 @@ use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::items::{self, Item, Size, Tree};
-use super::{Error, benchmarks, groups};
+use super::items::{Item, Size};
+use super::subjects::{self, supplier};
+use super::{Error, groups};
 use crate::kinds::Kind;
 use crate::names::PATH_SEPARATOR;
 use crate::statistics::known_sum;
@@ -44,6 +45,7 @@ pub(crate) struct Entry {
     pub names: SmallVec<[usize; 1]>,
     pub kernels: SmallVec<[KernelId; 1]>,
     pub whole: Stats,
+    pub cost: Option<f64>,
     pub shapes: Vec<(Size, Stats)>,
 }
 
@@ -54,7 +56,8 @@ impl Table {
 
     /// Without `evens_out`, times and calls stay as they were run, however often benchmarks were repeated.
     pub fn build(runs: &[&Profile], query: &CompareQuery, evens_out: bool) -> Result<Self, Error> {
-        let (subject, mut items) = items_of(runs, query)?;
+        let subject = subjects::choose(runs, query);
+        let mut items = supplier(subject).rows(runs, query)?;
         let per_repetition = evens_out && subject == Subject::Regions && even_out_repetitions(runs, &mut items);
         let kinds = if subject == Subject::Operators { groups::operator_kinds(runs) } else { FxHashMap::default() };
         let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new(), kinds };
@@ -132,20 +135,12 @@ impl Table {
 
     fn alias(&self, name: usize, level: usize) -> Option<String> {
         let name = &self.names[name];
-        match (self.subject, level) {
-            (Subject::Kernels, 0) => Some(names::without_parameters(&name.full).replace(' ', "")),
-            (Subject::Kernels, _) => Some(names::base_name(&name.full).to_owned()),
-            _ => name.aliases[level].clone(),
-        }
+        name.aliases[level].clone().or_else(|| supplier(self.subject).alias(&name.full, level))
     }
 
     fn shorten_names(&mut self, runs: &[Vec<usize>]) {
         let full: Vec<&str> = self.names.iter().map(|name| name.full.as_str()).collect();
-        let short = match self.subject {
-            Subject::Kernels => names::short_names(&full),
-            Subject::Regions => shortest_endings(&full, runs),
-            _ => full.iter().map(|name| (*name).to_owned()).collect(),
-        };
+        let short = supplier(self.subject).short_names(&full, runs);
         self.names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
     }
 
@@ -155,7 +150,7 @@ impl Table {
             MatchedBy::Name
         } else if row.pair.is_some() {
             MatchedBy::Hand
-        } else if self.subject == Subject::Kernels && self.alias(first, 0) == self.alias(second, 0) {
+        } else if self.subject.has_dispatches() && self.alias(first, 0) == self.alias(second, 0) {
             MatchedBy::NameWithoutParameters
         } else {
             MatchedBy::BaseName
@@ -190,12 +185,19 @@ impl Entry {
     fn add(slot: &mut Option<Box<Self>>, name: usize, item: Item) {
         let Some(entry) = slot else {
             let kernels = item.kernel.into_iter().collect();
-            *slot = Some(Box::new(Self { names: smallvec![name], kernels, whole: item.whole, shapes: item.shapes }));
+            *slot = Some(Box::new(Self {
+                names: smallvec![name],
+                kernels,
+                whole: item.whole,
+                cost: item.cost,
+                shapes: item.shapes,
+            }));
             return;
         };
         entry.names.push(name);
         entry.kernels.extend(item.kernel);
         entry.shapes.clear();
+        entry.cost = entry.cost.zip(item.cost).map(|(own, other)| own + other);
         entry.whole = Stats {
             calls: known_sum([entry.whole.calls, item.whole.calls]),
             total_ns: known_sum([entry.whole.total_ns, item.whole.total_ns]),
@@ -243,39 +245,6 @@ impl Groups {
     }
 }
 
-fn items_of<'a>(runs: &[&'a Profile], query: &CompareQuery) -> Result<(Subject, Vec<Vec<Item<'a>>>), Error> {
-    let all = |has: fn(&Profile) -> bool| runs.iter().all(|profile| has(profile));
-    let require = |has: fn(&Profile) -> bool, wanted| match runs.iter().find(|profile| !has(profile)) {
-        Some(profile) => Err(Error::Lacks { run: profile.listed.name.clone(), wanted }),
-        None => Ok(()),
-    };
-    if query.by.map_or(runs.first().is_some_and(|run| run.has_benchmarks()), |by| by == Subject::Benchmarks) {
-        require(Profile::has_benchmarks, "benchmarks")?;
-        return Ok((Subject::Benchmarks, benchmarks::items(runs)));
-    }
-    match query.by {
-        Some(Subject::Operators) => require(Profile::has_operators, "operators")?,
-        Some(Subject::Kinds) => require(Profile::has_kernels, "kernels")?,
-        _ => {}
-    }
-    if let Some(subject @ (Subject::Operators | Subject::Kinds)) = query.by {
-        return Ok((subject, groups::items(runs, subject)));
-    }
-    let falls_back = (query.gpu_time || !all(Profile::has_kernels)) && all(Profile::has_regions);
-    if query.by.map_or(!falls_back, |subject| subject == Subject::Kernels) {
-        require(Profile::has_kernels, "kernels")?;
-        return Ok((Subject::Kernels, runs.iter().map(|profile| items::kernels(profile)).collect()));
-    }
-    let gpu_time = query.gpu_time || !all(Profile::has_host_regions) && all(Profile::has_gpu_regions);
-    if gpu_time {
-        require(Profile::has_gpu_regions, "GPU times of regions")?;
-    } else {
-        require(Profile::has_host_regions, "timed regions")?;
-    }
-    let items = if all(Profile::is_suite) { Tree::benchmarks } else { Tree::regions };
-    Ok((Subject::Regions, runs.iter().map(|profile| items(&Tree::new(&profile.run.regions, gpu_time))).collect()))
-}
-
 /// Says whether it had to.
 fn even_out_repetitions(runs: &[&Profile], items: &mut [Vec<Item>]) -> bool {
     let mut counts = FxHashMap::default();
@@ -285,21 +254,4 @@ fn even_out_repetitions(runs: &[&Profile], items: &mut [Vec<Item>]) -> bool {
         items.iter_mut().flatten().for_each(Item::reduce_to_one_repetition);
     }
     differ
-}
-
-/// Of each path, as little of its end as tells it from the other paths in the runs that have it.
-fn shortest_endings(paths: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
-    fn endings(path: &str) -> impl Iterator<Item = &str> {
-        path.rmatch_indices(PATH_SEPARATOR).map(|(at, _)| &path[at + PATH_SEPARATOR.len()..]).chain([path])
-    }
-    let mut ambiguous = FxHashSet::default();
-    // Most runs of a history have the same paths.
-    for run in FxHashSet::from_iter(runs) {
-        let mut seen = FxHashSet::default();
-        ambiguous.extend(run.iter().flat_map(|&name| endings(paths[name])).filter(|ending| !seen.insert(*ending)));
-    }
-    paths
-        .iter()
-        .map(|path| endings(path).find(|ending| !ambiguous.contains(ending)).unwrap_or(path).to_owned())
-        .collect()
 }

@@ -61,21 +61,17 @@ pub(crate) fn clauses<'a>(subject: Subject, rows: impl Iterator<Item = (&'a str,
             [only] => (format::quoted(only), "is"),
             _ => (format::counted(names.len() as u64, subject.noun()), "are"),
         };
-        match (cause, subject) {
-            (UnjudgedCause::UnknownTime, _) => format!("{rows} {are} of unknown time, and left out"),
-            (UnjudgedCause::OneSided, _) => format!("{rows} {are} on one side only, and left out of that"),
-            (UnjudgedCause::UntimedCalls, _) => {
+        let sizes = subject.sizes();
+        match cause {
+            UnjudgedCause::UnknownTime => format!("{rows} {are} of unknown time, and left out"),
+            UnjudgedCause::OneSided => format!("{rows} {are} on one side only, and left out of that"),
+            UnjudgedCause::UntimedCalls => {
                 format!("some calls of {rows} have no time, and count as the mean of the others")
             }
-            (UnjudgedCause::OtherWork, Subject::Kernels) => {
-                format!("launch shapes differ for {rows}, so the work may differ and there is no verdict on it")
+            UnjudgedCause::OtherWork if subject.has_dispatches() => {
+                format!("{sizes} differ for {rows}, so the work may differ and there is no verdict on it")
             }
-            (UnjudgedCause::OtherWork, Subject::Operators | Subject::Kinds) => {
-                format!("input shapes differ for {rows}, so there is no verdict on that work")
-            }
-            (UnjudgedCause::OtherWork, Subject::Regions | Subject::Benchmarks) => {
-                format!("problem sizes differ for {rows}, so there is no verdict on that work")
-            }
+            UnjudgedCause::OtherWork => format!("{sizes} differ for {rows}, so there is no verdict on that work"),
         }
     };
     by_cause.into_iter().map(clause).collect()

@@ -1,6 +1,6 @@
 //! The change in total time, split by its causes.
 
-use profboard_api::{Step, Subject, Verdict};
+use profboard_api::{Step, Verdict};
 
 use super::pairing::{PairedRow, Pairing};
 use super::table::Amount;
@@ -44,17 +44,12 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<Step> {
     let neutral = |step| Step { is_neutral: true, ..step };
     let speed = |row: &PairedRow| if row.is_within_noise() { 0 } else { row.causes.speed_ns };
     let only = |row: &PairedRow, is_on| row.change.change_ns.filter(|_| row.is_on == is_on).unwrap_or(0);
-    let shapes = match pairing.table.subject {
-        Subject::Kernels | Subject::Kinds => "Other launch shapes",
-        Subject::Operators => "Other input shapes",
-        Subject::Regions | Subject::Benchmarks => "Other problem sizes",
-    };
     let steps = [
         step(format!("Slower {noun}s"), &|row| speed(row).max(0)),
         step(format!("Faster {noun}s"), &|row| speed(row).min(0)),
         step("More calls".into(), &|row| row.causes.calls_ns.max(0)),
         step("Fewer calls".into(), &|row| row.causes.calls_ns.min(0)),
-        neutral(step(shapes.into(), &|row| row.causes.shapes_ns)),
+        neutral(step(format!("Other {}", pairing.table.subject.sizes()), &|row| row.causes.shapes_ns)),
         step(format!("New {noun}s"), &|row| only(row, [false, true])),
         step(format!("Vanished {noun}s"), &|row| only(row, [true, false])),
         neutral(step("Not confirmed".into(), &|row| row.causes.speed_ns - speed(row))),

@@ -14,6 +14,19 @@ const FILLERS: [&str; 10] =
 /// Words that make another model of a name, as in `RTX 3090 Ti`.
 const VARIANTS: [&str; 12] = ["ti", "super", "d", "ada", "laptop", "mobile", "xt", "xtx", "gre", "ai", "nvl", "mig"];
 
+/// The facts under which formulas find the catalogue's arithmetic rates.
+pub(crate) const RATES: [&str; 7] = [
+    "fp64_vector_gflops",
+    "fp32_vector_gflops",
+    "fp64_matrix_gflops",
+    "fp16_matrix_gflops",
+    "tf32_matrix_gflops",
+    "bf16_matrix_gflops",
+    "fp8_matrix_gflops",
+];
+/// Makers round a memory peak by less than this share, as from 6,144 to 6,000 GB/s.
+const ROUNDING: f64 = 0.03;
+
 static BUILT_IN: LazyLock<Vec<DeviceModel>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct File {
@@ -98,20 +111,50 @@ impl Devices {
         }
     }
 
-    /// Gives the run's GPUs the facts that its files lack and the catalogue has.
+    /// Settles the facts of the run's GPUs. Every rated peak is worked out from these, so each GPU has one set.
     pub fn complete(&self, run: &mut Run) {
         for index in 0..run.devices.len() {
             let Rating::Model(model) = self.rate(&run.devices[index], run) else { continue };
+            let is_edited = self.0.iter().any(|entry| entry.is_edited && entry.model == *model);
             let device = &mut run.devices[index];
-            for (name, value) in [
-                (fact::COMPUTE_UNITS, model.compute_units),
-                (fact::CLOCK_MHZ, model.clock_mhz),
-                (fact::MEMORY_GB_PER_S, model.memory_gb_per_s),
-            ] {
-                device.set_fact(name, device.facts.get(name).copied().or(value));
+            let own = |name: &str| device.facts.get(name).copied();
+            let corrected = |name: &str| own(name).filter(|_| device.corrected.contains(name));
+            // Files give the model's memory peak unrounded. One that is far from it is another model's, or wrong.
+            let is_the_models = |own: &f64| {
+                !is_edited && model.memory_gb_per_s.is_some_and(|listed| (own / listed - 1.0).abs() < ROUNDING)
+            };
+            let memory = own(fact::MEMORY_GB_PER_S).filter(is_the_models).or(model.memory_gb_per_s);
+            let speed = corrected(fact::CLOCK_MHZ).zip(model.clock_mhz).map_or(1.0, |(own, listed)| own / listed);
+            let rates = RATES.into_iter().zip(listed_rates(model).map(|gflops| Some(gflops? * speed)));
+            let facts = [
+                (fact::COMPUTE_UNITS, own(fact::COMPUTE_UNITS).or(model.compute_units)),
+                (fact::CLOCK_MHZ, own(fact::CLOCK_MHZ).or(model.clock_mhz)),
+                (fact::MEMORY_GB_PER_S, memory),
+            ];
+            for (name, value) in facts.into_iter().chain(rates) {
+                if !device.corrected.contains(name) {
+                    device.set_fact(name, value);
+                }
             }
         }
     }
+}
+
+/// In GFLOP/s, in the order of [`RATES`].
+pub(crate) fn listed_rates(model: &DeviceModel) -> [Option<f64>; 7] {
+    // Hopper's other tensor rates are fixed multiples of its FP16 rate.
+    let hopper = model.fp16_matrix_tflops.filter(|_| model.arch.as_deref() == Some("sm_90"));
+    let [tf32, bf16, fp8] = [0.5, 1.0, 2.0].map(|multiple| Some(hopper? * multiple));
+    [
+        model.fp64_vector_tflops,
+        model.fp32_vector_tflops,
+        model.fp64_matrix_tflops,
+        model.fp16_matrix_tflops,
+        tf32,
+        bf16,
+        fp8,
+    ]
+    .map(|tflops| Some(tflops? * 1000.0))
 }
 
 #[cfg(test)]

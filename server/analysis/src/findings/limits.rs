@@ -158,10 +158,10 @@ impl Load {
         let (vector, matrix) = (of_cycles("2.1.valu-utilization"), of_cycles("2.1.mfma-utilization"));
         let uses =
             [
-                plain(Unit::Memory, share("2.1.dram-throughput"), "DRAM throughput is {} of its peak.")
+                plain(Unit::Memory, share("2.1.dram-throughput"), "DRAM throughput is {} of its rated peak.")
                     .or(memory(gpu, work)),
                 plain(Unit::L2, share("17.1.peak-bandwidth"), "L2 gets {} of the requests that it can take.")
-                    .or(plain(Unit::L2, share("2.1.l2-cache-throughput"), "L2 throughput is {} of its peak.")),
+                    .or(plain(Unit::L2, share("2.1.l2-cache-throughput"), "L2 throughput is {} of its rated peak.")),
                 plain(Unit::L1, share("16.1.bandwidth"), "The vector L1 gets {} of the accesses that it can take."),
                 plain(Unit::Lds, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
                 arithmetic(gpu, work, Unit::Vector, vector),

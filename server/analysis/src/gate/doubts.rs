@@ -62,7 +62,7 @@ fn unjudged_time(comparison: &Comparison, budget: &Budget) -> Option<String> {
         .rows
         .iter()
         .any(|row| row.cells.last().is_some_and(|cell| cell.as_ref().is_some_and(|cell| cell.total_ns != Some(0))));
-    if !has_total && comparison.subject != Subject::Benchmarks {
+    if !has_total && comparison.subject.adds_up() {
         return Some(format!("Every {} of the candidate has a time of 0.", comparison.subject.noun()));
     }
     let causes = unjudged::clauses(comparison.subject, open.into_iter()).join("; ");
@@ -73,10 +73,7 @@ fn unconfirmed_slowdown(comparison: &Comparison, budget: &Budget) -> Option<Stri
     if comparison.outcomes[0].verdict == Some(Verdict::Slower) {
         return None;
     }
-    let ratio = match comparison.subject {
-        Subject::Benchmarks => comparison.outcomes[0].total_ratio?,
-        _ => judged_ratio(comparison),
-    };
+    let ratio = if comparison.subject.adds_up() { judged_ratio(comparison) } else { comparison.outcomes[0].ratio? };
     (ratio >= LARGE && ratio - 1.0 > budget.tolerance.0).then(|| {
         format!(
             "The candidate took {} the baseline's time, which these runs can neither confirm nor rule out. \

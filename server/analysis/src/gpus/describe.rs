@@ -26,8 +26,8 @@ impl Gpu {
         let fact = |(name, title): (&str, &str)| {
             let value = self.device.facts.get(name).copied();
             let origin = match () {
-                () if source.corrected.contains_key(name) => "corrected",
-                () if recorded.is_some_and(|device| device.facts.contains_key(name)) => "files",
+                () if self.device.corrected.contains(name) => "corrected",
+                () if recorded.is_some_and(|device| device.facts.get(name).copied() == value) => "files",
                 () => "catalogue",
             };
             GpuFact { name: name.to_owned(), title: title.to_owned(), value, origin: value.map(|_| origin.to_owned()) }

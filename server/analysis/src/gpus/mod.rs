@@ -30,8 +30,6 @@ pub struct Source<'a> {
     /// Needed only where the run has counters.
     pub dispatches: &'a [(DispatchIndex, Dispatch)],
     pub devices: &'a Devices,
-    /// The facts that users corrected.
-    pub corrected: &'a BTreeMap<String, f64>,
 }
 
 /// The GPUs of one kind in a run. Different kinds are never averaged.

@@ -6,7 +6,7 @@ use profboard_api::{Ceiling, CeilingOrigin, DeviceModel};
 use profboard_model::{Device, fact};
 
 use super::Source;
-use crate::devices::Rating;
+use crate::devices::{Rating, listed_rates};
 
 /// A memory level or a precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub struct Limit {
     pub title: &'static str,
     /// The term for the bytes or operations of a dispatch.
     pub(super) amount: &'static str,
-    /// The formula for its peak from device facts, or 0 where they do not give it.
+    /// The formula for its rated peak, which metrics use too.
     peak: &'static str,
 }
 
@@ -34,38 +34,21 @@ pub const LEVELS: [Limit; 4] = [
 ];
 
 pub const PRECISIONS: [Limit; 10] = [
-    limit("FP64", "FP64 vector", "vector_f64", "vector_f64_rate * cu_ghz"),
-    limit("FP32", "FP32 vector", "vector_f32", "vector_f32_rate * cu_ghz"),
+    limit("FP64", "FP64 vector", "vector_f64", "vector_f64_peak"),
+    limit("FP32", "FP32 vector", "vector_f32", "vector_f32_peak"),
     limit("FP16", "FP16 vector", "vector_f16", "vector_f16_rate * cu_ghz"),
-    limit("MFMA_F64", "FP64 matrix", "matrix_f64", "f64_rate * cu_ghz"),
-    limit("MFMA_F32", "FP32 matrix", "matrix_f32", "f32_rate * cu_ghz"),
-    limit("MFMA_TF32", "TF32 matrix", "matrix_tf32", "0"),
-    limit("MFMA_F16", "FP16 matrix", "matrix_f16", "f16_rate * cu_ghz"),
-    limit("MFMA_BF16", "BF16 matrix", "matrix_bf16", "f16_rate * cu_ghz"),
-    limit("MFMA_F8", "FP8 matrix", "matrix_f8", "f8_rate * cu_ghz"),
-    limit("MFMA_F6F4", "FP6 and FP4 matrix", "matrix_f6f4", "2 * f8_rate * cu_ghz"),
+    limit("MFMA_F64", "FP64 matrix", "matrix_f64", "matrix_f64_peak"),
+    limit("MFMA_F32", "FP32 matrix", "matrix_f32", "matrix_f32_peak"),
+    limit("MFMA_TF32", "TF32 matrix", "matrix_tf32", "tf32_matrix_gflops"),
+    limit("MFMA_F16", "FP16 matrix", "matrix_f16", "matrix_f16_peak"),
+    limit("MFMA_BF16", "BF16 matrix", "matrix_bf16", "matrix_bf16_peak"),
+    limit("MFMA_F8", "FP8 matrix", "matrix_f8", "matrix_f8_peak"),
+    limit("MFMA_F6F4", "FP6 and FP4 matrix", "matrix_f6f4", "matrix_f6f4_peak"),
 ];
 
 impl Limit {
     pub fn is_matrix(self) -> bool {
         self.key.starts_with("MFMA")
-    }
-
-    fn listed(self, model: &DeviceModel) -> Option<f64> {
-        // Hopper's other tensor rates are fixed multiples of its FP16 rate.
-        let hopper = model.fp16_matrix_tflops.filter(|_| model.arch.as_deref() == Some("sm_90"));
-        let tflops = match self.key {
-            "HBM" => return model.memory_gb_per_s,
-            "FP64" => model.fp64_vector_tflops,
-            "FP32" => model.fp32_vector_tflops,
-            "MFMA_F64" => model.fp64_matrix_tflops,
-            "MFMA_F16" => model.fp16_matrix_tflops,
-            "MFMA_TF32" => hopper.map(|tflops| tflops / 2.0),
-            "MFMA_BF16" => hopper,
-            "MFMA_F8" => hopper.map(|tflops| tflops * 2.0),
-            _ => None,
-        };
-        tflops.map(|tflops| tflops * 1000.0)
     }
 }
 
@@ -97,13 +80,13 @@ impl Peaks {
 
             let facts: &[&str] =
                 if limit == MEMORY { &[fact::MEMORY_GB_PER_S] } else { &[fact::COMPUTE_UNITS, fact::CLOCK_MHZ] };
-            let is_corrected = facts.iter().any(|name| source.corrected.contains_key(*name));
-            let derived = ceiling(from_facts(limit.peak), CeilingOrigin::Facts);
+            let is_corrected = facts.iter().any(|name| device.corrected.contains(*name));
+            let value = from_facts(limit.peak).filter(|_| is_corrected || !peaks.is_partition);
+            let is_listed =
+                |model: &DeviceModel| model.memory_gb_per_s == value || listed_rates(model).contains(&value);
             let rated = match rating {
-                _ if is_corrected && derived.is_some() => derived,
-                Rating::Model(model) => ceiling(limit.listed(model), CeilingOrigin::Rated).or(derived),
-                Rating::Partition => None,
-                Rating::Unknown => derived,
+                Rating::Model(model) if is_listed(model) => ceiling(value, CeilingOrigin::Rated),
+                _ => ceiling(value, CeilingOrigin::Facts),
             };
             peaks.rated.extend(rated.map(|rated| (limit.key, rated)));
         }

@@ -104,8 +104,7 @@ pub fn studied_with(gpus: &[Device], calls: &[Call], change: impl FnOnce(&mut Ru
     devices.complete(&mut run);
     let (summary, events) = (sinks.0.finish(&run), sinks.1);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(events.dispatches.iter().copied()).collect();
-    let source =
-        Source { run: &run, format: "rocpd", dispatches: &dispatches, devices: &devices, corrected: &BTreeMap::new() };
+    let source = Source { run: &run, format: "rocpd", dispatches: &dispatches, devices: &devices };
     let Ok(gpus) = study(&source, &events);
     let name = format!("{} {}", gpus[0].label, calls[0].ns);
     let listed =

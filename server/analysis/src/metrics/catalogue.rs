@@ -10,6 +10,7 @@ use super::formula::{Expr, Formula};
 use super::parse::{FormulaError, Names, parse};
 use super::samples::{LAUNCH_PROPERTIES, canonical};
 use super::{Family, SelectionError};
+use crate::devices::RATES;
 
 const TERMS: &str = include_str!("catalogue/terms.metrics");
 const PANELS: [&str; 7] = [
@@ -230,7 +231,7 @@ impl Catalogue {
 impl Names for Catalogue {
     fn word(&self, name: &str) -> Option<Expr> {
         let find = |names: &[&'static str]| names.iter().copied().find(|known| *known == name);
-        let fixed = || find(&FACTS).map(Expr::Fact).or(find(&LAUNCH_PROPERTIES).map(Expr::Launch));
+        let fixed = || find(&FACTS).or(find(&RATES)).map(Expr::Fact).or(find(&LAUNCH_PROPERTIES).map(Expr::Launch));
         self.terms.get(name).cloned().or_else(fixed)
     }
 

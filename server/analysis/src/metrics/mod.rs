@@ -18,7 +18,6 @@ mod report;
 mod samples;
 mod select;
 mod shares;
-mod side_by_side;
 #[cfg(test)]
 mod tests;
 
@@ -32,4 +31,3 @@ pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
 pub use select::{Selection, SelectionError};
 pub use shares::report_on_threads;
-pub use side_by_side::side_by_side;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_api::{Amount, NodeKind, TreeMetric};
+use profboard_api::{Amount, Combine, NodeKind, TreeMetric};
 use profboard_model::{Counter, CounterTotal, Region, RegionAttribute, RegionTime, Run};
 
 use super::shape::{self, Node, Shape};
@@ -55,18 +55,19 @@ impl<'a> Column<'a> {
     }
 
     pub fn describe(self) -> TreeMetric {
-        let (id, title, is_time, adds_up) = match self {
-            Self::Host => ("host".to_owned(), "Host time".to_owned(), true, true),
-            Self::Gpu => ("gpu".to_owned(), "GPU time".to_owned(), true, true),
+        let (id, title, is_time, combine) = match self {
+            Self::Host => ("host".to_owned(), "Host time".to_owned(), true, Combine::Sum),
+            Self::Gpu => ("gpu".to_owned(), "GPU time".to_owned(), true, Combine::Sum),
             Self::Counter(counter) => {
                 let unit = counter.unit.as_ref().map(|unit| format!(" ({unit})")).unwrap_or_default();
-                (format!("counter:{}", counter.name), format!("{}{unit}", counter.name), false, counter.additive)
+                let combine = if counter.additive { Combine::Sum } else { Combine::Mean };
+                (format!("counter:{}", counter.name), format!("{}{unit}", counter.name), false, combine)
             }
             Self::Attribute(own) => {
-                (format!("attribute:{}", own.name), attribute_title(own), own.ns_per_unit.is_some(), own.additive)
+                (format!("attribute:{}", own.name), attribute_title(own), own.ns_per_unit.is_some(), combine(own))
             }
         };
-        TreeMetric { id, title, is_time, adds_up }
+        TreeMetric { id, title, is_time, adds_up: combine == Combine::Sum, combine }
     }
 
     /// For each node of the shape.
@@ -80,7 +81,7 @@ impl<'a> Column<'a> {
                     node.children.iter().filter(|&&child| (shape[child].kind == NodeKind::Region) == of_regions);
                 sum(wanted.map(|&child| values[child].inclusive))
             };
-            let (own, below) = (self.measured(run, shape, node), children(true));
+            let (own, below) = (self.measured(run, shape, &[node]), children(true));
             values[at] = match (self, own.inclusive, own.exclusive) {
                 _ if !adds_up => own,
                 (Self::Attribute(_), Some(whole), None) => {
@@ -96,35 +97,49 @@ impl<'a> Column<'a> {
         values
     }
 
-    /// What the run says of this node itself.
-    fn measured(self, run: &Run, shape: &Shape, node: &Node) -> Amount {
+    /// What the run says of these nodes themselves, which have one name, over all their ranks.
+    pub fn measured(self, run: &Run, shape: &Shape, nodes: &[&Node]) -> Amount {
+        let regions = || nodes.iter().flat_map(|node| &node.regions);
         let both = |value| Amount { inclusive: value, exclusive: value };
         let time = |time: fn(&Region) -> RegionTime| {
             let mean = |part: fn(RegionTime) -> Option<i64>| {
-                Some(sum(node.regions.iter().map(|region| Some(part(time(region))? as f64)))? / shape.ranks)
+                Some(sum(regions().map(|region| Some(part(time(region))? as f64)))? / shape.ranks)
             };
             Amount { inclusive: mean(|time| time.inclusive_ns), exclusive: mean(|time| time.exclusive_ns) }
         };
         match self {
             Self::Host => time(|region| region.host),
-            Self::Gpu if node.kind == NodeKind::Region => time(|region| region.gpu),
-            Self::Gpu => both(node.launched_ns().map(|ns| ns / shape.launchers)),
-            Self::Counter(counter) => both(counted(run, counter, &node.counters, shape.launchers)),
+            Self::Gpu if nodes[0].kind == NodeKind::Region => time(|region| region.gpu),
+            Self::Gpu => both(all_known(nodes.iter().map(|node| node.launched_ns())).map(|ns| ns / shape.launchers)),
+            Self::Counter(counter) => {
+                let totals = Vec::from_iter(nodes.iter().flat_map(|node| &node.counters).copied());
+                both(counted(run, counter, &totals, shape.launchers))
+            }
             Self::Attribute(attribute) => {
                 let scale = attribute.ns_per_unit.unwrap_or(1.0);
-                let values = node.regions.iter().filter_map(|region| Some(region.values.get(&attribute.name)? * scale));
-                let values: Vec<f64> = values.collect();
-                let mean = |count: f64| Some(sum(values.iter().copied().map(Some))? / count);
-                match (attribute.additive, attribute.name.split('#').next()) {
-                    (true, _) if attribute.inclusive => Amount { inclusive: mean(shape.ranks), exclusive: None },
-                    (true, _) => Amount { inclusive: None, exclusive: mean(shape.ranks) },
-                    (_, Some("min")) => both(values.iter().copied().reduce(f64::min)),
-                    (_, Some("max")) => both(values.iter().copied().reduce(f64::max)),
-                    _ => both(mean(values.len() as f64)),
+                let values = regions().filter_map(|region| Some(region.values.get(&attribute.name)? * scale));
+                let value = combine(attribute).of(values);
+                match value.map(|sum| sum / shape.ranks) {
+                    _ if !attribute.additive => both(value),
+                    per_rank if attribute.inclusive => Amount { inclusive: per_rank, exclusive: None },
+                    per_rank => Amount { inclusive: None, exclusive: per_rank },
                 }
             }
         }
     }
+}
+
+/// Caliper puts the last step of an aggregation first in a name, as in `max#mpimsg.max`. Its JSON may give only the
+/// label, as in `Msg size (max)` or `Max time/rank`.
+fn combine(attribute: &RegionAttribute) -> Combine {
+    let name = attribute.name.to_lowercase();
+    let statistic = name.split(|c: char| !c.is_alphanumeric()).find_map(|word| match word {
+        "min" => Some(Combine::Min),
+        "max" | "highwatermark" => Some(Combine::Max),
+        "avg" => Some(Combine::Mean),
+        _ => None,
+    });
+    if attribute.additive { Combine::Sum } else { statistic.unwrap_or(Combine::Mean) }
 }
 
 /// A kernel's sum for the mean rank, or else its mean per dispatch.

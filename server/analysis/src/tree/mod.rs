@@ -48,7 +48,7 @@ pub fn call_tree(run: &Run, query: &TreeQuery) -> Result<CallTree, NoSuchMetric>
 
     let shape = Shape::new(run);
     let columns: Vec<TreeMetric> = shown.iter().map(|&at| metrics[at].clone()).collect();
-    let table = Table::new(&shape, shown.iter().map(|&at| all[at].values(run, &shape)).collect(), &columns);
+    let table = Table::new(run, &shape, shown.iter().map(|&at| all[at]).collect());
     let (nodes, flat) = (table.top_down(), table.flat());
     let mut notes = table.notes();
     if nodes.len() < shape.len() {
@@ -62,8 +62,9 @@ pub fn call_tree(run: &Run, query: &TreeQuery) -> Result<CallTree, NoSuchMetric>
 
 /// A shape with its values.
 struct Table<'a> {
+    run: &'a Run,
     shape: &'a Shape<'a>,
-    columns: &'a [TreeMetric],
+    columns: Vec<Column<'a>>,
     /// By column, then by node.
     values: Vec<Vec<Amount>>,
     /// The column that shares are of, and its sum over the roots.
@@ -72,27 +73,28 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn new(shape: &'a Shape<'a>, values: Vec<Vec<Amount>>, columns: &'a [TreeMetric]) -> Self {
-        let sizing = columns.iter().position(|column| column.adds_up).and_then(|column| {
+    fn new(run: &'a Run, shape: &'a Shape<'a>, columns: Vec<Column<'a>>) -> Self {
+        let values: Vec<Vec<Amount>> = columns.iter().map(|column| column.values(run, shape)).collect();
+        let sizing = columns.iter().position(|column| column.describe().adds_up).and_then(|column| {
             Some((column, sum(shape.roots().into_iter().map(|root| values[column][root].inclusive))?))
         });
         let kernels = shape.nodes().filter(|node| node.kind == NodeKind::Kernel).map(|node| node.name);
         let kernels = Vec::from_iter(kernels.collect::<std::collections::BTreeSet<_>>());
         let short_names = kernels.iter().copied().zip(names::short_names(&kernels)).collect();
-        Self { shape, columns, values, sizing: sizing.filter(|(_, total)| *total > 0.0), short_names }
+        Self { run, shape, columns, values, sizing: sizing.filter(|(_, total)| *total > 0.0), short_names }
     }
 
     /// One row for these nodes, which have one name. Only the `outermost` count towards inclusive values.
     fn row(&self, key: String, depth: u32, nodes: &[usize], outermost: &[usize]) -> TreeNode {
         let node = &self.shape[nodes[0]];
-        let value = |(values, column): (&Vec<Amount>, &TreeMetric)| match nodes.len() > 1 && !column.adds_up {
-            true => Amount::default(),
-            false => Amount {
+        let value = |(values, column): (&Vec<Amount>, &Column)| match column.describe().adds_up {
+            true => Amount {
                 inclusive: sum(outermost.iter().map(|&at| values[at].inclusive)),
                 exclusive: sum(nodes.iter().map(|&at| values[at].exclusive)),
             },
+            false => column.measured(self.run, self.shape, &Vec::from_iter(nodes.iter().map(|&at| &self.shape[at]))),
         };
-        let values: Vec<Amount> = self.values.iter().zip(self.columns).map(value).collect();
+        let values: Vec<Amount> = self.values.iter().zip(&self.columns).map(value).collect();
         let share = self.sizing.map(|(column, total)| Amount {
             inclusive: values[column].inclusive.map(|value| value / total),
             exclusive: values[column].exclusive.map(|value| value / total),
@@ -157,7 +159,7 @@ impl<'a> Table<'a> {
     }
 
     fn notes(&self) -> Vec<String> {
-        let host = self.columns.iter().position(|column| column.id == "host").map(|column| &self.values[column]);
+        let host = self.columns.iter().position(|column| *column == Column::Host).map(|column| &self.values[column]);
         let is_exceeded = |(at, node): (usize, &shape::Node)| {
             let time = |at: usize| host?[at].inclusive;
             let below = sum(node.children.iter().map(|&child| time(child)));

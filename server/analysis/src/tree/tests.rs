@@ -231,3 +231,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_max_a_min_and_a_mean_each_combine_in_their_own_way_over_regions_and_ranks() {
+    let sizes = [("a", "send", 0, 10.0), ("a", "send", 1, 500.0), ("b", "send", 0, 90.0), ("b", "reduce", 0, 8.0)];
+    let cases = [
+        ("max#mpimsg.max", 500.0, 500.0),
+        ("Msg size (max)", 500.0, 500.0),
+        ("min#mpimsg.min", 10.0, 10.0),
+        ("avg#mpimsg.avg", 255.0, 200.0),
+        ("avg#max#mpimsg", 255.0, 200.0),
+    ];
+    for (name, over_ranks, over_regions) in cases {
+        let region = |(outer, inner, rank, size): (&str, &str, u32, f64)| Region {
+            path: vec![outer.into(), inner.into()],
+            rank: Some(rank),
+            values: [(name.to_owned(), size)].into(),
+            ..Region::default()
+        };
+        let region_attributes = vec![profboard_model::RegionAttribute { name: name.into(), ..Default::default() }];
+        let run = Run { regions: sizes.map(region).into(), region_attributes, ..Run::default() };
+        let tree = call_tree(&run, &TreeQuery::default()).unwrap();
+        let sends = Vec::from_iter(tree.nodes.iter().filter(|node| node.name == "send"));
+        assert!(sends.iter().any(|node| node.values[0].exclusive == Some(over_ranks)), "{name}: {sends:?}");
+        assert_eq!(tree.headline, format!("`send` has the highest {name}: {over_regions}."));
+    }
+}

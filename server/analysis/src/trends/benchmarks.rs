@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use profboard_api::{Comparison, RowName, StepCause, TrendQuery, Verdict, format};
+use profboard_api::{RowName, TrendQuery, format};
 use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
 
 use super::values::Values;
@@ -18,21 +18,6 @@ pub(super) fn metric_names(runs: &[&Profile]) -> Vec<String> {
     let cells = runs.iter().flat_map(|profile| &profile.run.benchmarks).flat_map(|benchmark| &benchmark.cells);
     let names: BTreeSet<&String> = cells.flat_map(|cell| cell.values.keys()).filter(|name| *name != ACCURACY).collect();
     names.into_iter().cloned().collect()
-}
-
-/// The cells that are confirmed to have moved with a step, by the largest ratio first.
-pub(super) fn causes(comparison: &Comparison, values: &Values, is_rise: bool) -> impl Iterator<Item = StepCause> {
-    let verdict = Some(if is_rise { Verdict::Slower } else { Verdict::Faster });
-    let covered =
-        comparison.rows.iter().filter(|row| values.keys.as_ref().is_none_or(|keys| keys.contains(&row.name.key)));
-    covered.filter(move |row| row.change.verdict == verdict).filter_map(move |row| {
-        Some(StepCause {
-            name: row.name.clone(),
-            change_ns: row.change.change_ns?,
-            total_ratio: row.change.ratio,
-            verdict,
-        })
-    })
 }
 
 /// Each benchmark, then each of its implementations, then each of their inputs, with the keys of the cells below it.
@@ -78,7 +63,7 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
         warnings
             .push("Each GPU's speed-ups are over its own baseline, so they do not tell which GPU is faster.".into());
     }
-    let is_time = metric.unit.as_deref() == Some("ms");
+    let is_time = metric.is_time();
     let value = |run| match covered[..] {
         [only] => only.value(run, &metric.name),
         _ => geometric_mean(covered.iter().map(|cell| cell.value(run, &metric.name))),
@@ -86,7 +71,7 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
     let of = name.filter(|name| !name.is_empty()).map(|name| format!(" of {name}")).unwrap_or_default();
     Values {
         title: format!("{}{of}{}", metric.title, if chosen.len() > 1 { " (geometric mean)" } else { "" }),
-        unit: if is_time { Some("ns".to_owned()) } else { metric.unit.clone() },
+        unit: metric.base_unit().map(str::to_owned),
         is_time,
         of_runs: (0..runs.len()).map(|run| value(run).map(|value| metric.in_base_unit(value))).collect(),
         keys,

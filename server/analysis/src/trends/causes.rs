@@ -1,19 +1,16 @@
 //! What a step consists of.
 
-use std::cmp::Reverse;
-
 use profboard_api::{
-    BenchmarkMetric, CompareQuery, ComparedRow, Comparison, StepCause, Subject, Trend, TrendPoint, TrendScale,
-    TrendStep, format, link,
+    Combine, CompareQuery, ComparedRow, Comparison, Measure, StepCause, Subject, Trend, TrendPoint, TrendQuery,
+    TrendScale, TrendStep, Verdict, format, link,
 };
 
 use super::values::Values;
 use crate::Profile;
 use crate::compare::headline::slower_or_faster;
-use crate::compare::table::{Row, Table};
 use crate::compare::verdict::centre_and_sigma;
 use crate::compare::{self, Error};
-use crate::statistics::median;
+use crate::statistics::{known_sum, median, share};
 
 /// How many runs on each side of a step its comparison takes.
 const COMPARED_RUNS: usize = 20;
@@ -23,7 +20,7 @@ const MIN_PART: f64 = 0.05;
 
 pub(super) struct History<'a> {
     pub runs: &'a [&'a Profile],
-    pub table: &'a Table,
+    pub query: &'a TrendQuery,
     pub values: &'a Values,
 }
 
@@ -55,9 +52,8 @@ pub(super) fn explain(
         return Ok(None);
     }
 
-    let ratio = Some(after / before).filter(|ratio| ratio.is_finite());
-    let level_runs = levels.map(|level| level.iter().map(|&at| runs[at]).collect::<Vec<_>>());
-    let causes = if values.is_time { causes(history, &level_runs, after > before, &comparison) } else { Vec::new() };
+    let ratio = compared_ratio(&comparison, history).or(Some(after / before)).filter(|ratio| ratio.is_finite());
+    let causes = if values.is_time { causes(&comparison, values, after > before) } else { Vec::new() };
 
     let first = &points[levels[1][0]];
     let when = match trend.x.scale {
@@ -67,7 +63,7 @@ pub(super) fn explain(
     let what = match ratio.filter(|ratio| values.is_time && *ratio > 0.0) {
         Some(ratio) => format!("became {}", slower_or_faster(ratio)),
         None if trend.subject == Subject::Benchmarks => {
-            let metric = BenchmarkMetric { unit: values.unit.clone(), ..BenchmarkMetric::default() };
+            let metric = Measure { unit: values.unit.clone(), ..Measure::default() };
             format!("went from {} to {}", metric.format(before), metric.format(after))
         }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
@@ -97,49 +93,49 @@ pub(super) fn explain(
     }))
 }
 
-/// One run far off its level would outweigh the step in a comparison of means.
+/// One run far off its level would distort the step in a comparison of means.
 fn without_strays(points: &[TrendPoint], level: &[usize], step: f64) -> Vec<usize> {
     let values: Vec<f64> = level.iter().filter_map(|&at| points[at].value).collect();
     let (centre, sigma) = centre_and_sigma(&values).unwrap_or_default();
     let is_near =
-        |at: &usize| points[*at].value.is_some_and(|value| (value - centre).abs() <= (4.0 * sigma).max(2.0 * step));
+        |at: &usize| points[*at].value.is_some_and(|value| (value - centre).abs() <= (4.0 * sigma).max(step / 2.0));
     level.iter().copied().filter(is_near).collect()
 }
 
-/// By medians, like the step itself, so that one bad night is not taken for its cause.
-fn causes(history: &History, levels: &[Vec<usize>; 2], is_rise: bool, comparison: &Comparison) -> Vec<StepCause> {
-    let History { table, values, .. } = history;
-    if table.subject == Subject::Benchmarks {
-        return super::benchmarks::causes(comparison, values, is_rise).take(MAX_CAUSES).collect();
+/// The rows of the step's comparison that make up the plotted figure.
+fn covered<'a>(comparison: &'a Comparison, values: &Values) -> Vec<&'a ComparedRow> {
+    comparison.rows.iter().filter(|row| values.keys.as_ref().is_none_or(|keys| keys.contains(&row.name.key))).collect()
+}
+
+/// The ratio of the plotted time, as the comparison has it. `None` where the comparison does not show that figure.
+fn compared_ratio(comparison: &Comparison, history: &History) -> Option<f64> {
+    let History { runs, query, values } = history;
+    let rows = covered(comparison, values);
+    let total = |side: usize| known_sum(rows.iter().filter_map(|row| Some(row.cells[side].as_ref()?.total_ns)));
+    match rows[..] {
+        _ if !values.is_time || query.metric.is_some() => None,
+        _ if !comparison.subject.adds_up() => Combine::GeometricMean.of(rows.iter().filter_map(|row| row.change.ratio)),
+        // A suite's total is of the benchmarks that every run has.
+        _ if query.row.is_none() && runs.iter().all(|run| run.is_suite()) => comparison.outcomes[0].ratio,
+        _ if query.row.is_none() || !query.per_call => share(total(1), total(0)),
+        [row] => row.change.mean_ratio,
+        _ => None,
     }
-    let keys = |row: &Row| row.names.iter().map(|&name| &table.names[name].key).collect::<Vec<_>>();
-    let is_covered =
-        |row: &&Row| values.keys.as_ref().is_none_or(|covered| keys(row).iter().any(|key| covered.contains(*key)));
-    let moved = table.rows.iter().filter(is_covered).filter_map(|row| {
-        let time =
-            |&run: &usize| row.entries[run].as_ref().map_or(Some(0.0), |entry| Some(entry.whole.total_ns? as f64));
-        let [before, after] = levels.each_ref().map(|runs| median(runs.iter().map(time).collect::<Option<_>>()?));
-        let (before, after) =
-            before.zip(after).filter(|(before, after)| before != after && (after > before) == is_rise)?;
-        Some((row, before, after))
-    });
-    let mut moved: Vec<(&Row, f64, f64)> = moved.collect();
-    moved.sort_by_key(|(_, before, after)| Reverse((after - before).abs() as u64));
-    let all_ns: f64 = moved.iter().map(|(_, before, after)| after - before).sum();
-    let cause = |(row, before, after): (&Row, f64, f64)| StepCause {
-        name: table.row_name(row),
-        change_ns: (after - before) as i64,
-        total_ratio: Some(after / before).filter(|ratio| ratio.is_normal()),
-        verdict: comparison
-            .rows
-            .iter()
-            .find(|compared| keys(row).contains(&&compared.name.key))
-            .and_then(|row| row.change.verdict),
+}
+
+/// The comparison has ranked its rows already.
+fn causes(comparison: &Comparison, values: &Values, is_rise: bool) -> Vec<StepCause> {
+    let adds_up = comparison.subject.adds_up();
+    let cause = |row: &ComparedRow| {
+        let change_ns = row.change.change_ns.filter(|ns| *ns != 0 && (*ns > 0) == is_rise)?;
+        let total_ratio = if adds_up { row.change.total_ratio } else { row.change.ratio };
+        Some(StepCause { name: row.name.clone(), change_ns, total_ratio, verdict: row.change.verdict })
     };
-    moved
-        .into_iter()
-        .filter(|(_, before, after)| (after - before) / all_ns >= MIN_PART)
-        .take(MAX_CAUSES)
-        .map(cause)
-        .collect()
+    let moved: Vec<StepCause> = covered(comparison, values).into_iter().filter_map(cause).collect();
+    let all_ns: f64 = moved.iter().map(|cause| cause.change_ns as f64).sum();
+    let matters = |cause: &StepCause| match adds_up {
+        true => cause.change_ns as f64 / all_ns >= MIN_PART,
+        false => matches!(cause.verdict, Some(Verdict::Slower | Verdict::Faster)),
+    };
+    moved.into_iter().filter(matters).take(MAX_CAUSES).collect()
 }

@@ -93,7 +93,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
     // Over a problem size or the like, every point is expected to differ from the last.
     let is_sweep =
         trend.x.scale == TrendScale::Number && usable.iter().all(|profile| !profile.listed.tags.contains_key(x));
-    let history = causes::History { runs: &usable, table: &table, values: &values };
+    let history = causes::History { runs: &usable, query, values: &values };
     let mut is_flat = true;
     for (line, runs) in lines.values().enumerate().filter(|_| !is_sweep) {
         for [before, after] in steps::on_line(&trend.lines[line].points) {

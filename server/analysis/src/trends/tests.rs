@@ -40,7 +40,10 @@ fn a_step_is_found_on_its_line_and_blamed_on_the_region_that_moved() {
     assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-07, most of all in `dot`.");
     assert_eq!((trend.steps[0].line, trend.steps[0].point, trend.steps[0].causes.len()), (0, 6, 1));
     assert!(trend.steps[0].link.ends_with("clang5&candidate=clang6,clang7,clang8,clang9&by=regions"));
-    assert_eq!(trend.steps[0].causes[0].change_ns, 200);
+    assert_eq!(
+        trend.steps[0].causes[0].change_ns, 199,
+        "the mean of 600 against that of 401, without the night of 150"
+    );
     assert_eq!(trend.choices.split, ["arch", "gpu", "none", "compiler"]);
 }
 

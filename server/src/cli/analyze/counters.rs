@@ -1,7 +1,5 @@
 //! The sections of a report that come from counters and launches: findings, the roofline and metrics.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Source, Studied};
@@ -47,9 +45,9 @@ impl MetricArgs {
     /// Each may be empty.
     pub fn sections(&self, workload: &Workload, layout: Layout, is_compared: bool) -> Result<[String; 3]> {
         let Workload { run, format, summary, events, .. } = workload;
-        let (devices, corrected) = (&Devices::new(Vec::new()), &BTreeMap::new());
+        let devices = &Devices::new(Vec::new());
         let dispatches = if run.counters.is_empty() { &[][..] } else { &events.dispatches };
-        let Ok(gpus) = gpus::study(&Source { run, format, dispatches, devices, corrected }, events);
+        let Ok(gpus) = gpus::study(&Source { run, format, dispatches, devices }, events);
         let found = findings::findings(run, summary, &gpus, None);
         if run.counters.is_empty() {
             anyhow::ensure!(self.block.is_empty(), "{} has no counters, so -b has nothing to show", workload.name);
@@ -108,7 +106,7 @@ fn roofline_tables(roofline: &api::Roofline, layout: Layout) -> String {
                 format::flops(point.gflops * 1e9),
                 format::three_digits(point.intensity),
                 or_unknown(point.of_roof, format::percent),
-                or_unknown(point.roof.clone(), |roof| roof),
+                or_unknown(point.roof_in_words(), |roof| roof),
             ]
         };
         let rows = table(

@@ -26,6 +26,8 @@ table! {
         metric: Text = row.metric.as_ref(),
         /// In the metric's own unit, which for latency is milliseconds. Null for a failure.
         value: Real = row.value,
+        /// Of the value, such as ms or TFLOP/s. Null where the metric has none, or it is unknown.
+        unit: Text = row.unit.as_ref(),
         /// ok, failed or wrong.
         status: Text = if row.status == api::BenchmarkStatus::Ok { "ok" } else { row.status.word() },
         /// Of a latency: the distance to the furthest sample, as a share of the median.

@@ -76,9 +76,9 @@ pub(super) fn items<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Item<
         Item {
             name: name.into(),
             aliases: [Some(vec![neutral].into()), None],
-            kernel: None,
             whole: stats(&members),
             shapes: shapes.collect::<Option<_>>().unwrap_or_default(),
+            ..Item::default()
         }
     };
     let of_run =

@@ -1,0 +1,77 @@
+//! What a value is of: its unit, its better direction, and how several values become one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::format;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Measure {
+    pub name: String,
+    pub title: String,
+    /// `ms`, `×`, or one to write after the number.
+    pub unit: Option<String>,
+    /// Null where neither is better, and there is no winner.
+    pub is_higher_better: Option<bool>,
+    pub combine: Combine,
+}
+
+impl Measure {
+    pub fn is_time(&self) -> bool {
+        self.unit.as_deref() == Some("ms")
+    }
+
+    /// Charts and downloads have every time in nanoseconds.
+    pub fn in_base_unit(&self, value: f64) -> f64 {
+        if self.is_time() { value * 1e6 } else { value }
+    }
+
+    pub fn base_unit(&self) -> Option<&str> {
+        if self.is_time() { Some("ns") } else { self.unit.as_deref() }
+    }
+
+    /// A figure that rises as the value gets worse. Over the same work, a ratio of costs is a ratio of times.
+    pub fn cost(&self, value: f64) -> Option<f64> {
+        let cost = if self.is_higher_better? { value.recip() } else { self.in_base_unit(value) };
+        Some(cost).filter(|cost| cost.is_normal() && *cost > 0.0)
+    }
+
+    pub fn format(&self, value: f64) -> String {
+        match self.base_unit() {
+            Some("ns") => format::duration(self.in_base_unit(value)),
+            Some("×") => format::ratio(value),
+            Some(unit) => format!("{} {unit}", format::three_digits(value)),
+            None => format::three_digits(value),
+        }
+    }
+}
+
+/// How the values of several rows, ranks or repeats become one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Combine {
+    #[default]
+    Sum,
+    Mean,
+    /// For results at inputs of very different sizes, whose sum would be that of the largest.
+    GeometricMean,
+    Min,
+    Max,
+}
+
+impl Combine {
+    /// Unknown where there are no values.
+    pub fn of(self, values: impl IntoIterator<Item = f64>) -> Option<f64> {
+        let values = Vec::from_iter(values);
+        let all = values.iter().copied();
+        let combined = match self {
+            Self::Sum => all.reduce(|a, b| a + b)?,
+            Self::Mean => Self::Sum.of(all)? / values.len() as f64,
+            Self::GeometricMean => Self::Mean.of(all.map(f64::ln))?.exp(),
+            Self::Min => all.reduce(f64::min)?,
+            Self::Max => all.reduce(f64::max)?,
+        };
+        combined.is_finite().then_some(combined)
+    }
+}

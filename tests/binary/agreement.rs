@@ -1,0 +1,85 @@
+//! Every view of the same runs names the same winner, by the same ratio.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_ratio(value: &Value, expected: f64) {
+    assert!(value.as_f64().is_some_and(|value| (value / expected - 1.0).abs() < 1e-9), "{value} is not {expected}");
+}
+
+#[test]
+fn a_small_kernel_that_slows_down_does_not_outvote_a_large_one() {
+    let sandbox = Sandbox::new();
+    let import = |name: &str, device: &str, kernels: &[(&str, u64)]| {
+        sandbox.results(name, &steady_trace(kernels));
+        sandbox.json(&["import", name, "--device", device])["runs"][0]["id"].as_str().unwrap().to_owned()
+    };
+    let old = import("old", "MI210", &[("gemm", 990_000), ("add", 10_000)]);
+    let new = import("new", "MI300X", &[("gemm", 760_000), ("add", 40_000)]);
+    let server = sandbox.serve(&[]);
+
+    let outcomes = &server.get(&format!("compare?base={old}&candidate={new}"))["outcomes"];
+    assert_ratio(&outcomes[0]["ratio"], 0.8);
+    assert!(outcomes[0]["geometric_mean"].as_f64() > Some(1.7));
+    assert_contains(&outcomes[0]["headline"], "1.25× faster on MI300X than on MI210");
+
+    let architectures = server.get(&format!("architectures?run={old}&run={new}"));
+    assert_eq!((&architectures["outcomes"], &architectures["headline"]), (outcomes, &outcomes[0]["headline"]));
+    assert_ratio(&architectures["gpus"][1]["speedup"], 1.25);
+
+    let check = server.get(&format!("check?base={old}&candidate={new}&allow_mixed_arch=true"));
+    assert_eq!(&check["comparison"]["outcomes"], outcomes);
+}
+
+#[test]
+fn a_step_of_a_trend_has_the_ratio_and_the_causes_of_the_comparison_that_it_links_to() {
+    let sandbox = Sandbox::new();
+    // The medians would give 1.50.
+    for (night, ns) in [90_000, 90_100, 96_000, 140_000, 140_100, 140_200].into_iter().enumerate() {
+        let name = format!("night{night}");
+        sandbox.results(&name, &steady_trace(&[("gemm", ns), ("add", 10_000)]));
+        sandbox.json(&["import", &name, "--tag", &format!("night={night}")]);
+    }
+    let server = sandbox.serve(&[]);
+    let step = &server.get("trends?x=night")["steps"][0];
+    let comparison = server.get(step["link"].as_str().unwrap());
+    assert_ratio(&step["ratio"], comparison["outcomes"][0]["ratio"].as_f64().unwrap());
+    for headline in [&step["headline"], &comparison["outcomes"][0]["headline"]] {
+        assert_contains(headline, "1.47× slower");
+    }
+    assert_eq!(column(&step["causes"], "change_ns"), json!([comparison["rows"][0]["change_ns"]]));
+}
+
+#[test]
+fn benchmarks_open_with_the_comparisons_ratio_and_export_their_units() {
+    let sandbox = Sandbox::new();
+    let import = |name: &str, [eager, triton, rate]: [f64; 3]| {
+        sandbox
+            .write(&format!("{name}/gemm.csv"), format!("x_val;eager-latency;triton-latency\n64;{eager};{triton}\n"));
+        sandbox.write(&format!("{name}/attention.csv"), format!("x_val;flash-tflops\n64;{rate}\n"));
+        sandbox.json(&["import", name])["runs"][0]["id"].as_str().unwrap().to_owned()
+    };
+    let old = import("old", [2.0, 1.0, 400.0]);
+    let new = import("new", [16.0, 0.5, 200.0]);
+    let server = sandbox.serve(&[]);
+
+    let outcomes = &server.get(&format!("compare?base={old}&candidate={new}"))["outcomes"];
+    assert_ratio(&outcomes[0]["ratio"], 2.0);
+    for page in ["benchmarks", "architectures"] {
+        let answer = server.get(&format!("{page}?run={old}&run={new}"));
+        assert_eq!(&answer["outcomes"], outcomes);
+        assert_contains(
+            &answer["headline"],
+            "Against old, by the geometric mean of the shared results, new is 2.00× slower.",
+        );
+    }
+
+    sandbox.text(&["compare", &old, &new, "--csv", "rows.csv"]);
+    let csv = std::fs::read_to_string(sandbox.path("rows.csv")).unwrap().replace('"', "");
+    assert_contains(&csv, ",base_value,candidate_value,unit");
+    assert_contains(&csv, ",2000000,16000000,ns");
+    assert_contains(&csv, ",400,200,TFLOP/s");
+    assert_eq!(column(&sandbox.json(&["benchmarks", &old]), "unit"), json!(["TFLOP/s", "ms", "ms"]));
+}
