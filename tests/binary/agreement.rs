@@ -83,3 +83,49 @@ fn benchmarks_open_with_the_comparisons_ratio_and_export_their_units() {
     assert_contains(&csv, ",400,200,TFLOP/s");
     assert_eq!(column(&sandbox.json(&["benchmarks", &old]), "unit"), json!(["TFLOP/s", "ms", "ms"]));
 }
+
+#[test]
+fn diagnostics_have_codes_and_severities_and_ordinary_facts_are_notes() {
+    let sandbox = Sandbox::new();
+    let import = |name: &str, device: &str, trace: &str| {
+        sandbox.results(name, trace).json(&["import", name, "--device", device])["runs"][0]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let whole = import("whole", "MI210", &steady_trace(&[("gemm", 9000)]));
+    let trace = steady_trace(&[("gemm", 8000)]);
+    let cut = import("cut", "MI300X", &trace[..trace.len() - 30]);
+
+    let comparison = sandbox.json(&["compare", &whole, &cut]);
+    let said = comparison["diagnostics"].as_array().unwrap();
+    assert_eq!(column(&comparison["diagnostics"], "text"), comparison["warnings"]);
+    assert_eq!([&said[0]["code"], &said[0]["severity"], &said[0]["about"]], ["other_gpus", "note", "cut"]);
+    assert!(said.iter().any(|one| one["severity"] == "data_loss" && one["about"] == "'cut'"), "{said:?}");
+
+    let text = sandbox.text(&["compare", &whole, &cut, "--html", "report.html", "--markdown", "report.md"]);
+    assert!(
+        text.find("\nlost data: 'cut': ").unwrap() < text.find("\nnote: 'whole' and 'cut' ran on").unwrap(),
+        "{text}"
+    );
+    let read = |name: &str| std::fs::read_to_string(sandbox.path(name)).unwrap();
+    assert_contains(read("report.md"), "- **Lost data:** 'cut': ");
+    assert_contains(read("report.md"), "- 'whole' and 'cut' ran on");
+    assert_contains(read("report.html"), "<p class=\"diagnostic note\"><b>Note:</b> ");
+
+    let server = sandbox.serve(&[]);
+    let both = format!("run={whole}&run={cut}");
+    let routes = [
+        "trends".into(),
+        "ensembles".into(),
+        "benchmarks".into(),
+        format!("runs/{whole}/findings"),
+        format!("architectures?{both}"),
+        format!("roofline?{both}"),
+        format!("compare/metrics?base={whole}&candidate={cut}"),
+    ];
+    for answer in routes.map(|route: String| server.get(&route)) {
+        assert_eq!(column(&answer["diagnostics"], "text"), answer["warnings"]);
+    }
+    assert_contains(column(&server.get("trends")["diagnostics"], "code"), "runs_with_losses");
+}

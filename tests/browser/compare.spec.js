@@ -66,7 +66,7 @@ test("a side named by tag is copied as its runs", async ({ page, demo }) => {
 test("different GPUs get ratios and a warning", async ({ page, demo }) => {
   const ids = await Promise.all(["MI100", "MI250X", "BW1000"].map((gpu) => demo.id(`tinyformer ${gpu}`)));
   await page.goto(`${demo.url}/compare?base=${ids[0]}&candidate=${ids[1]}&candidate=${ids[2]}`);
-  await expect(page.getByRole("note", { name: "Warnings" })).toContainText("GPU");
+  await expect(page.getByRole("note", { name: "Notes" }).first()).toContainText("different GPUs");
   await expectRow(rows(page), "flash_attention", { "Total C": "25.2 ms" });
   await expect(page.locator(".verdict")).toHaveCount(0);
 });

@@ -37,6 +37,6 @@ pub use run_picker::RunPicker;
 pub use runs_edit::EditRuns;
 pub use saving::Saving;
 pub use share::CopyLink;
-pub use states::{Empty, Failed, Warnings, loaded, redrawn};
+pub use states::{Diagnostics, Empty, Failed, Warnings, loaded, redrawn};
 pub use tabs::{Tab, tabbed};
 pub use text::{Command, Headline, Notes, Sentence, hover_text};

@@ -9,12 +9,15 @@ use super::Icon;
 /// A run's colour, its name as a link, and what a reader must know before trusting it.
 #[component]
 pub fn RunLink(run: Run) -> impl IntoView {
+    let cautions = Vec::from_iter(run.cautions().map(|caution| caution.text.clone()));
+    let has_losses = run.losses().next().is_some();
+    let label = if has_losses { "Has lost data" } else { "Has warnings" };
     view! {
         <span class="run-link">
             <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
             <a href=link::run(&run.id) title=run.name.clone()>{run.name.clone()}</a>
             {synthetic_chip(run.is_synthetic())}
-            {(!run.warnings.is_empty()).then(|| view! { <span class="caution" role="img" aria-label="Has warnings" title=run.warnings.join("\n")><Icon name="warning" /></span> })}
+            {(!cautions.is_empty()).then(|| view! { <span class="caution" class:loss=has_losses role="img" aria-label=label title=cautions.join("\n")><Icon name="warning" /></span> })}
         </span>
     }
 }

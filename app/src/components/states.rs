@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leptos::either::Either;
 use leptos::prelude::*;
+use profboard_api::{Diagnostic, Severity};
 
 use super::{Icon, Sentence};
 use crate::client::{Changes, Failure, Remote};
@@ -75,23 +76,37 @@ pub fn Empty(#[prop(into)] title: String, #[prop(optional)] children: Option<Chi
     view! { <div class="empty"><h2>{title}</h2>{children.map(|children| children())}</div> }
 }
 
-/// The first few at once, and the rest on request.
+/// Lost data stands out, what may mislead is amber, and ordinary facts are quiet.
 #[component]
-pub fn Warnings(mut warnings: Vec<String>) -> impl IntoView {
-    const AT_ONCE: usize = 4;
-    let list = |warnings: Vec<String>| {
-        warnings
-            .into_iter()
-            .map(|text| view! { <p><Icon name="warning" /><span><Sentence text /></span></p> })
-            .collect_view()
+pub fn Diagnostics(list: Vec<Diagnostic>) -> impl IntoView {
+    [Severity::DataLoss, Severity::Warning, Severity::Note].map(|severity| {
+        let own = list.iter().filter(|diagnostic| diagnostic.severity == severity);
+        remarks(severity, own.map(|diagnostic| diagnostic.text.clone()).collect())
+    })
+}
+
+/// What a page itself has to warn of.
+#[component]
+pub fn Warnings(warnings: Vec<String>) -> impl IntoView {
+    remarks(Severity::Warning, warnings)
+}
+
+/// The first few at once, and the rest on request.
+fn remarks(severity: Severity, mut texts: Vec<String>) -> Option<AnyView> {
+    let (class, label, icon, at_once) = match severity {
+        Severity::DataLoss => ("warnings losses", "Lost data", "warning", 4),
+        Severity::Warning => ("warnings", "Warnings", "warning", 4),
+        Severity::Note => ("quiet-notes", "Notes", "info", 2),
     };
-    let rest = if warnings.len() > AT_ONCE + 1 { warnings.split_off(AT_ONCE) } else { Vec::new() };
-    (!warnings.is_empty()).then(|| {
-        view! {
-            <div class="warnings" role="note" aria-label="Warnings">
-                {list(warnings)}
-                {(!rest.is_empty()).then(|| view! { <details><summary>{format!("{} more", rest.len())}</summary>{list(rest.clone())}</details> })}
-            </div>
-        }
+    let line = move |text: String| {
+        let lead = (severity == Severity::DataLoss).then(|| view! { <strong>"Lost data. "</strong> });
+        view! { <p><Icon name=icon /><span>{lead}<Sentence text /></span></p> }
+    };
+    let rest = if texts.len() > at_once + 1 { texts.split_off(at_once) } else { Vec::new() };
+    let rest = (!rest.is_empty()).then(|| {
+        view! { <details><summary>{format!("{} more", rest.len())}</summary>{rest.into_iter().map(line).collect_view()}</details> }
+    });
+    (!texts.is_empty()).then(|| {
+        view! { <div class=class role="note" aria-label=label>{texts.into_iter().map(line).collect_view()}{rest}</div> }.into_any()
     })
 }

@@ -4,6 +4,7 @@ pub mod architectures;
 pub mod benchmarks;
 pub mod compare;
 pub mod devices;
+pub mod diagnostics;
 pub mod distribution;
 pub mod ensemble;
 pub mod findings;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_api::format::quoted;
-use profboard_api::{BenchmarkStatus, Combine, Measure};
+use profboard_api::{BenchmarkStatus, Combine, Diagnostic, Measure};
 use profboard_model::benchmark_metric::{ACCURACY, GBPS, LATENCY, SPEEDUP, TFLOPS, WALLTIME};
 use profboard_model::{Benchmark, BenchmarkCell, Run, benchmark_metric};
 use rustc_hash::FxHashMap;
 
-use crate::Profile;
+use crate::{Profile, diagnostics};
 
 /// One operator in one mode, over all runs.
 pub(crate) struct Lined<'a> {
@@ -177,30 +177,24 @@ pub fn describe(name: &str) -> Measure {
 }
 
 /// What was assumed to set these runs beside each other.
-pub(crate) fn caveats(runs: &[&Profile], lined: &[Lined]) -> Vec<String> {
+pub(crate) fn caveats(runs: &[&Profile], lined: &[Lined]) -> Vec<Diagnostic> {
     let mut caveats = Vec::new();
     for benchmark in lined {
         let own = || benchmark.runs.iter().flatten().map(|run| run.benchmark);
         if let Some(other) = own().find(|own| own.operator != benchmark.operator) {
-            caveats.push(format!(
-                "{} and {} are taken to be one operator: the files do not name it, and the implementations agree.",
-                quoted(benchmark.operator),
-                quoted(&other.operator)
-            ));
+            caveats.push(diagnostics::assumed_operator(quoted(benchmark.operator), quoted(&other.operator)));
         }
         if own().any(|own| own.mode.is_none()) && own().any(|own| own.mode.is_some()) {
-            caveats.push("Where the files do not record the mode, it is taken to be forward.".to_owned());
+            caveats.push(diagnostics::assumed_mode());
         }
     }
     let recorded = |key: &str| BTreeSet::from_iter(runs.iter().map(|profile| profile.run.metadata.get(key)));
     for key in ["precision", "timing"] {
         let values: Vec<&str> = recorded(key).into_iter().flatten().map(String::as_str).collect();
-        caveats.extend((values.len() > 1).then(|| format!("The runs differ in {key} ({}).", values.join("; "))));
+        caveats.extend((values.len() > 1).then(|| diagnostics::other_settings(key, values.join("; "))));
     }
     if runs.len() > 1 && recorded("precision").contains(&None) {
-        caveats.push(
-            "The files record neither precision nor timing method; these are taken to be the same in every run.".into(),
-        );
+        caveats.push(diagnostics::assumed_settings());
     }
-    caveats.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    caveats
 }

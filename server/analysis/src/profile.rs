@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::{IndexMap, IndexSet};
 use profboard_api as api;
 use profboard_model::{RegionTime, Run, Stats, Summary, fact};
 
 use crate::devices::is_same_model;
+use crate::diagnostics;
 
 const SHORT_ID: usize = 6;
 
@@ -164,4 +166,23 @@ pub(crate) fn plain_value(value: &str) -> &str {
 pub(crate) fn number(text: &str) -> Option<f64> {
     let is_plain = !text.contains(['e', 'E']) || text.contains(['+', '-', '.']);
     text.trim().parse().ok().filter(|number: &f64| number.is_finite() && is_plain)
+}
+
+/// Which sides are synthetic, and the runs' own diagnostics: each once, with the sides that have it.
+pub(crate) fn own_diagnostics(sides: &[Vec<&Profile>], labels: &[String]) -> Vec<api::Diagnostic> {
+    let mut own: IndexMap<&str, (&api::Diagnostic, IndexSet<String>)> = IndexMap::new();
+    let mut synthetic = IndexSet::new();
+    for (side, label) in sides.iter().zip(labels) {
+        let label = format!("'{label}'");
+        for diagnostic in side.iter().flat_map(|profile| &profile.listed.diagnostics) {
+            own.entry(&diagnostic.text).or_insert((diagnostic, IndexSet::new())).1.insert(label.clone());
+        }
+        synthetic.extend(side.iter().any(|profile| profile.listed.is_synthetic()).then_some(label));
+    }
+    let listed = |labels: IndexSet<String>| Vec::from_iter(labels).join(", ");
+    let synthetic = (!synthetic.is_empty()).then(|| diagnostics::synthetic(&listed(synthetic)));
+    synthetic
+        .into_iter()
+        .chain(own.into_values().map(|(diagnostic, labels)| diagnostic.said_of(&listed(labels))))
+        .collect()
 }

@@ -5,7 +5,7 @@ use profboard_api::{self as api, CompareQuery, RooflineGpu, RooflinePoint, Roofl
 
 use crate::compare::{self, MAX_SIDES};
 use crate::gpus::{self, Gpu, LEVELS, Limit, MEMORY, PRECISIONS, Studied, Work};
-use crate::{Profile, views};
+use crate::{Profile, diagnostics, views};
 
 /// A precision gets its ceiling drawn once kernels with this much of the plotted time mostly use it.
 const MIN_CEILING_SHARE: f64 = 0.02;
@@ -63,25 +63,20 @@ pub fn roofline(runs: &[Studied], query: &RooflineQuery) -> Result<api::Roofline
         let unknown: Vec<_> =
             kernels.iter().filter(|k| work(k).and_then(|w| w.rate(level).and(view.gflops(w))).is_none()).collect();
         if !unknown.is_empty() && (columns.len() > 1 || !points.is_empty()) {
-            answer.warnings.push(format!(
-                "{label}: {}{} no dot, since the counters miss some operations or bytes.",
+            answer.diagnostics.push(diagnostics::unplaced_kernels(
+                label,
                 format::quoted(&unknown[0].short_name),
-                if unknown.len() > 1 { format!(" and {} more have", unknown.len() - 1) } else { " has".to_owned() }
+                unknown.len(),
             ));
         }
         let halved = PRECISIONS.into_iter().find(|limit| gpu.undercounts(*limit));
         if halved.is_some_and(|limit| compute.iter().any(|ceiling| ceiling.name == limit.title)) {
-            answer.warnings.push(format!(
-                "{label} counts a packed instruction as a plain one, so vector kernels can do twice the operations shown."
-            ));
+            answer.diagnostics.push(diagnostics::packed_instructions(label));
         }
         if !points.is_empty() && (bandwidth.is_none() || compute.is_empty()) {
-            let remedy = if gpu.peaks.is_partition {
-                "it is a partition of a GPU"
-            } else {
-                "name the device, correct its facts or add it to the catalogue"
-            };
-            answer.warnings.push(format!("{label} lacks a ceiling: {remedy}."));
+            let lack =
+                if gpu.peaks.is_partition { diagnostics::no_ceiling_of_partition } else { diagnostics::no_ceiling };
+            answer.diagnostics.push(lack(label));
         }
         answer.gpus.push(RooflineGpu {
             run: run.profile.listed.id.clone(),
@@ -219,6 +214,6 @@ mod tests {
         let run = studied_with(&[mi210()], &[gemm("gemm", 80_000)], divide);
         let answer = roofline(&[run], &RooflineQuery::default()).unwrap();
         assert_eq!((&answer.gpus[0].bandwidth, answer.gpus[0].points[0].of_roof), (&None, None));
-        assert_eq!(answer.warnings, ["MI210 lacks a ceiling: it is a partition of a GPU."]);
+        assert_eq!(answer.diagnostics.texts(), ["MI210 lacks a ceiling: it is a partition of a GPU."]);
     }
 }

@@ -32,7 +32,8 @@ pub struct Architectures {
     pub rows: Vec<ArchitectureRow>,
     /// How many kernels have a speed-up on every GPU.
     pub shared: u64,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

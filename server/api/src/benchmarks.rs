@@ -79,7 +79,8 @@ pub struct BenchmarkQuery {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Benchmarks {
     pub headline: String,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
     pub runs: Vec<BenchmarkRun>,
     /// For each run after the first, what `GET /compare` says of it.
     pub outcomes: Vec<Outcome>,

@@ -66,7 +66,8 @@ pub struct Comparison {
     /// Metadata, tags and device facts in which the sides differ.
     pub differences: Vec<Difference>,
     /// Why the sides may not compare fairly, and the runs' own warnings.
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
     /// What it covers: the sides' GPUs, and each option that left something out or joined rows.
     pub scope: Vec<ScopeLine>,
 }

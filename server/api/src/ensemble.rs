@@ -49,7 +49,8 @@ pub enum Scaling {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Ensemble {
     pub headline: String,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
     /// How many runs the filters keep, and of how many.
     pub kept: u64,
     pub runs: u64,

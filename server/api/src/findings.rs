@@ -22,7 +22,8 @@ pub struct Findings {
     /// The kernels of which there is something to say, largest total first; once for each kind of GPU.
     pub items: Vec<KernelFindings>,
     /// Why the counters may mislead, beyond the run's own warnings.
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

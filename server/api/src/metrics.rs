@@ -82,7 +82,8 @@ pub struct MetricGpu {
     pub devices: Vec<u32>,
     pub facts: BTreeMap<String, f64>,
     pub dispatches: Option<u64>,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -174,7 +175,8 @@ pub struct ComparedMetrics {
     pub columns: Vec<String>,
     pub items: Vec<ComparedMetric>,
     pub panels: Vec<(String, String)>,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -35,7 +35,8 @@ pub struct Roofline {
     pub precisions: Vec<(String, String)>,
     /// The title of the level shown.
     pub level: String,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -62,6 +62,11 @@ impl Run {
         self.arch.len().max(self.products.len()) > 1
     }
 
+    /// Its warnings and losses, without its notes.
+    pub fn cautions(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| !diagnostic.is_note())
+    }
+
     /// What is missing from it, unless that is only a few bad rows among many.
     pub fn losses(&self) -> impl Iterator<Item = &Diagnostic> {
         const FEW: f64 = 0.05;

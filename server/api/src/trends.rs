@@ -58,7 +58,8 @@ pub struct Trend {
     /// The kinds of GPU of its runs.
     #[serde(default)]
     pub gpus: Vec<String>,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub diagnostics: crate::Diagnostics,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -112,7 +112,7 @@ fn readable(check: &Check, top: usize) -> String {
     let mut lines: Vec<String> = lines.map(|line| output::clean(&line)).collect();
     if let Some(comparison) = &check.comparison {
         lines.extend([String::new(), compare::row_table(comparison, 0, top)]);
-        lines.extend(compare::warnings(comparison));
+        lines.extend(output::diagnostics(&comparison.diagnostics));
     }
     lines.join("\n")
 }

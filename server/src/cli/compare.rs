@@ -107,10 +107,6 @@ pub fn row_table(comparison: &Comparison, candidate: usize, top: usize) -> Strin
     }
 }
 
-pub fn warnings(comparison: &Comparison) -> impl Iterator<Item = String> {
-    comparison.warnings.iter().map(|warning| output::clean(&format!("warning: {warning}")))
-}
-
 fn readable(comparison: &Comparison, top: usize) -> String {
     let mut lines = vec![output::clean(&report::title(comparison)), output::clean(&report::scope(&comparison.scope))];
     for (candidate, (headline, outcome)) in report::headlines(comparison).iter().zip(&comparison.outcomes).enumerate() {
@@ -124,6 +120,6 @@ fn readable(comparison: &Comparison, top: usize) -> String {
         output::clean(&format!("renamed? {} → {}: --pair {pair}", base.short_name, candidate.short_name))
     });
     lines.push(String::new());
-    lines.extend(suggestions.chain(warnings(comparison)));
+    lines.extend(suggestions.chain(output::diagnostics(&comparison.diagnostics)));
     lines.join("\n").trim_end().to_owned()
 }

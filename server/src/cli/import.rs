@@ -133,7 +133,7 @@ pub fn import_here(store: &Store, paths: &[PathBuf], options: &Options, limits: 
 pub fn describe_runs(imported: &[api::Run]) -> String {
     let mut lines = vec![format!("Imported {}.", format::counted(imported.len() as u64, "run")), runs::table(imported)];
     for run in imported {
-        lines.extend(run.warnings.iter().map(|warning| output::clean(&format!("warning: {}: {warning}", run.name))));
+        lines.extend(output::diagnostics(&Vec::from_iter(run.diagnostics.iter().map(|own| own.said_of(&run.name)))));
     }
     lines.join("\n")
 }

@@ -62,7 +62,7 @@ impl Args {
         let metrics = target.call("GET", &route, |store| operations::metrics::metrics(store, &id, &query))?;
         if format.json {
             for gpu in &metrics.gpus {
-                gpu.warnings.iter().for_each(|warning| output::note(&format!("warning: {}", output::clean(warning))));
+                output::diagnostics(&gpu.diagnostics).iter().for_each(|line| output::note(line));
             }
         }
         format.print(&metrics.items, |_| readable(&metrics, explain))
@@ -77,7 +77,7 @@ pub fn readable(metrics: &api::Metrics, explain: bool) -> String {
     for gpu in &metrics.gpus {
         let count = gpu.dispatches.map_or("totals".to_owned(), |count| format::counted(count, "dispatch"));
         blocks.push(format!("{}, {count}", output::clean(&gpu.label)));
-        blocks.extend(gpu.warnings.iter().map(|warning| format!("warning: {}", output::clean(warning))));
+        blocks.extend(output::diagnostics(&gpu.diagnostics));
         let all: Vec<&api::Metric> = metrics.items.iter().filter(|metric| metric.gpu == gpu.label).collect();
         if all.is_empty() {
             blocks.push("This architecture has no such metrics.".to_owned());

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use comfy_table::{CellAlignment, presets};
+use profboard_api::Diagnostic;
 use serde::Serialize;
 
 use super::Outcome;
@@ -19,6 +20,11 @@ fn is_unsafe(character: char) -> bool {
 pub fn clean(text: &str) -> String {
     let replace = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
     text.chars().map(|c| if is_unsafe(c) { replace(c) } else { c }).collect()
+}
+
+/// A line for each, which starts with its severity.
+pub fn diagnostics(all: &[Diagnostic]) -> Vec<String> {
+    Diagnostic::gravest_first(all).into_iter().map(|diagnostic| clean(&diagnostic.to_string())).collect()
 }
 
 fn clean_lines(text: &str) -> String {

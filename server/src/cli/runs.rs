@@ -54,7 +54,7 @@ pub fn table(runs: &[api::Run]) -> String {
             format::or_unknown(run.kernels, format::count),
             format::or_unknown(run.dispatches, format::count),
             format::nanoseconds(run.kernel_time_ns),
-            if run.warnings.is_empty() { String::new() } else { run.warnings.len().to_string() },
+            run.cautions().next().map(|_| run.cautions().count().to_string()).unwrap_or_default(),
             tags.join(" "),
         ]
     };

@@ -87,6 +87,6 @@ fn readable(trend: &Trend) -> String {
         let headings = ["Line", "From", ">Before", ">After", ">Ratio", "Causes"];
         lines.extend([String::new(), output::table(&headings, trend.steps.iter().filter_map(step))]);
     }
-    lines.extend(trend.warnings.iter().map(|warning| output::clean(&format!("warning: {warning}"))));
+    lines.extend(output::diagnostics(&trend.diagnostics));
     lines.join("\n")
 }

@@ -1,7 +1,7 @@
 //! The metric panels of a comparison.
 
 use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
-use profboard_analysis::{Profile, compare};
+use profboard_analysis::{Profile, compare, diagnostics};
 use profboard_api::{self as api, CompareQuery, ComparedMetricQuery, Subject};
 use profboard_store::Store;
 
@@ -53,13 +53,13 @@ pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery)
             }
         }
         if gpus.is_empty() {
-            answer.warnings.push(format!("{letter} has no counters here."));
+            answer.diagnostics.push(diagnostics::no_counters(&letter.to_string()));
             gpus.push(Default::default());
         }
         let is_mixed = gpus.len() > 1;
         for (gpu, items) in gpus {
             let name = if is_mixed { format!("{letter} on {}", gpu.label) } else { letter.to_string() };
-            answer.warnings.extend(gpu.warnings.iter().map(|warning| format!("{name}: {warning}")));
+            answer.diagnostics.extend(gpu.diagnostics.iter().map(|diagnostic| diagnostic.said_of(&name)));
             answer.columns.push(name);
             columns.push(items);
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use profboard_analysis::diagnostics;
 use profboard_analysis::ensemble::{self, Fields, Filter};
-use profboard_api::{self as api, format};
+use profboard_api as api;
 use profboard_store::{RunRecord, Store};
 
 use super::trends::{MAX_ROWS, MAX_RUNS, profile_even_if_deleted, with_metrics};
@@ -60,12 +61,10 @@ fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<
     let latest_counted = latest_counted.filter(|_| time == Time::Now);
     let mut answer = with_metrics(store, latest_counted, |metrics| ensemble::ensemble(&loaded, query, metrics))??;
     if missing > 0 {
-        let missing = format::counted(missing as u64, "deleted run");
-        answer.warnings.insert(0, format!("Left out: {missing} that this link names."));
+        answer.diagnostics.push(diagnostics::deleted_runs(missing));
     }
     if loaded.len() < kept.len() {
-        let (shown, all) = (format::count(loaded.len() as u64), format::count(kept.len() as u64));
-        answer.warnings.push(format!("Only the latest {shown} of {all} runs are charted. Filter them further."));
+        answer.diagnostics.push(diagnostics::only_latest_runs(loaded.len(), kept.len()));
     }
     Ok(api::Ensemble { kept: kept.len() as u64, runs: records.len() as u64, facets: filter.facets(&fields), ..answer })
 }

@@ -82,11 +82,11 @@ pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<ap
     let runs = load(store, &query.run, |_| Narrowing::default())?;
     if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
         let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
-        let api::Benchmarks { headline, outcomes, warnings, .. } = super::benchmarks::side_by_side(store, &query)?;
+        let api::Benchmarks { headline, outcomes, diagnostics, .. } = super::benchmarks::side_by_side(store, &query)?;
         return Ok(api::Architectures {
             headline,
             outcomes,
-            warnings,
+            diagnostics,
             subject: api::Subject::Benchmarks,
             ..Default::default()
         });

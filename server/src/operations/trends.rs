@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use profboard_analysis::Profile;
 use profboard_analysis::devices::Devices;
 use profboard_analysis::trends::{self, Metrics, Reading, Workload};
+use profboard_analysis::{Profile, diagnostics};
 use profboard_api::{self as api, PROJECT_TAG, format};
 use profboard_model::KernelId;
 use profboard_store::{RunRecord, Store};
@@ -27,8 +27,12 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     if let Some(named) = workload_run(&query) {
         let named = profiles::whole(&runs::open(store, named)?)?;
         let Some(member) = member_like(&oldest_first, &named, &query) else {
-            let headline = format!("None of these runs does the same work as {}.", format::quoted(&named.listed.name));
-            return Ok(api::Trend { warnings: vec![headline.clone()], headline, ..api::Trend::default() });
+            let none = diagnostics::no_run_of_workload(&format::quoted(&named.listed.name));
+            return Ok(api::Trend {
+                headline: none.text.clone(),
+                diagnostics: [none].into_iter().collect(),
+                ..api::Trend::default()
+            });
         };
         query.workload = Some(member);
     }
@@ -40,11 +44,10 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     let shown = records.iter().filter(|record| plotted.contains(&record.id));
     let projects: BTreeSet<_> = shown.map(|record| record.tags.get(PROJECT_TAG)).collect();
     if projects.len() > 1 && query.split.as_deref() != Some(PROJECT_TAG) {
-        trend.warnings.push("These runs belong to several projects.".to_owned());
+        trend.diagnostics.push(diagnostics::several_projects());
     }
     if profiles.len() < records.len() {
-        let (shown, all) = (format::count(profiles.len() as u64), format::count(records.len() as u64));
-        trend.warnings.push(format!("Only the latest {shown} of {all} runs are shown."));
+        trend.diagnostics.push(diagnostics::only_latest_runs(profiles.len(), records.len()));
     }
     trend.choices.projects = search::projects(store)?;
     Ok(trend)

@@ -1,6 +1,6 @@
 //! A comparison as one HTML file, with no scripts and nothing to fetch.
 
-use profboard_api::{Comparison, Verdict, format};
+use profboard_api::{Comparison, Diagnostic, Verdict, format};
 use profboard_charts::Chart;
 use profboard_charts::comparison::{Basis, durations, speedups, waterfall};
 
@@ -66,10 +66,9 @@ pub fn comparison(comparison: &Comparison) -> String {
     let scope =
         comparison.scope.iter().map(|line| format!("<dt>{}</dt><dd>{}</dd>", escape(&line.name), escape(&line.value)));
     body += &format!("<dl class=\"scope\">{}</dl>\n", scope.collect::<String>());
-    if !comparison.warnings.is_empty() {
-        let items: String =
-            comparison.warnings.iter().map(|warning| format!("<li>{}</li>", sentence(warning))).collect();
-        body += &format!("<ul class=\"warnings\">{items}</ul>\n");
+    for diagnostic in Diagnostic::gravest_first(&comparison.diagnostics) {
+        let (class, text) = (diagnostic.severity.word(), sentence(&diagnostic.text));
+        body += &format!("<p class=\"diagnostic {class}\"><b>{}:</b> {text}</p>\n", format::capitalized(class));
     }
     let candidates = || comparison.sides.iter().skip(1).zip(&comparison.outcomes).enumerate();
     for (candidate, (side, _)) in candidates().filter(|(_, (_, outcome))| !outcome.waterfall.is_empty()) {

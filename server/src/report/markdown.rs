@@ -1,6 +1,6 @@
 //! Markdown, short enough for a comment on a pull request.
 
-use profboard_api::{Check, Comparison, format};
+use profboard_api::{Check, Comparison, Diagnostic, format};
 
 use super::{RowTable, headlines, scope, title};
 
@@ -50,6 +50,14 @@ fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
     items.map(|item| format!("- {}", sentence(item))).collect::<Vec<_>>().join("\n")
 }
 
+fn diagnostics(comparison: &Comparison) -> String {
+    let line = |diagnostic: &Diagnostic| match diagnostic.is_note() {
+        true => format!("- {}", sentence(&diagnostic.text)),
+        false => format!("- **{}:** {}", format::capitalized(diagnostic.severity.word()), sentence(&diagnostic.text)),
+    };
+    Vec::from_iter(Diagnostic::gravest_first(&comparison.diagnostics).into_iter().map(line)).join("\n")
+}
+
 fn document(blocks: Vec<String>) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
@@ -83,7 +91,7 @@ pub fn comparison(comparison: &Comparison) -> String {
         }
         blocks.extend(rows(comparison, candidate));
     }
-    blocks.push(list(comparison.warnings.iter()));
+    blocks.push(diagnostics(comparison));
     document(blocks)
 }
 
@@ -99,7 +107,7 @@ pub fn check(check: &Check, address: Option<&str>) -> String {
         text(&scope(&check.scope)),
     ];
     blocks.extend(check.comparison.iter().flat_map(|comparison| rows(comparison, 0)));
-    blocks.push(list(check.notes.iter().chain(check.comparison.iter().flat_map(|comparison| &comparison.warnings))));
+    blocks.extend(check.comparison.iter().map(diagnostics).chain([list(check.notes.iter())]));
     blocks.extend(address.map(|address| format!("[Open the comparison](<{address}>)")));
     document(blocks)
 }

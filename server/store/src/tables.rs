@@ -111,7 +111,7 @@ impl Tables {
             to,
             "devices",
             &self.devices,
-            |insert, at, Device { host, number, rank, arch, product, facts }| {
+            |insert, at, Device { host, number, rank, arch, product, facts, corrected: _ }| {
                 let (arch, facts) = (arch.as_ref().map(Arch::as_str), json(&finite(facts))?);
                 Ok(insert.execute(params![dataset, at, host, number, arch, product, facts, rank])?)
             },
@@ -262,6 +262,7 @@ pub(crate) fn devices(connection: &Connection, dataset: i64) -> Result<Vec<Devic
             arch,
             product: row.get(3)?,
             facts: json_column(row, 4)?,
+            ..Device::default()
         })
     })
 }

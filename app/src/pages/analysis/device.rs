@@ -38,8 +38,8 @@ pub fn line(run: &RunDetail) -> AnyView {
     let query = ArchitectureQuery { run: vec![id.get_value()], ..ArchitectureQuery::default() };
     let flag = is_mixed.then(|| {
         view! {
-            <div class="warnings" role="note" aria-label="Different GPUs">
-                <p><Icon name="warning" /><span>"This run used different GPUs, so times per call, metrics and findings are given for each. "<a href=link::architectures(&query)>"See them side by side"</a>"."</span></p>
+            <div class="quiet-notes" role="note" aria-label="Different GPUs">
+                <p><Icon name="info" /><span>"This run used different GPUs, so times per call, metrics and findings are given for each. "<a href=link::architectures(&query)>"See them side by side"</a>"."</span></p>
             </div>
         }
     });

@@ -7,7 +7,7 @@ use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, RunDetai
 
 use super::{Target, counter_commands};
 use crate::client::Remote;
-use crate::components::{Empty, Headline, Pager, Warnings, loaded, narrowed, redrawn};
+use crate::components::{Diagnostics, Empty, Headline, Pager, loaded, narrowed, redrawn};
 
 const PAGE_KERNELS: usize = 20;
 
@@ -15,7 +15,7 @@ const PAGE_KERNELS: usize = 20;
 pub fn of_run(run: Arc<RunDetail>) -> AnyView {
     let (id, page) = (StoredValue::new(run.run.id.clone()), crate::address::Address::current().watch("findings.page"));
     loaded(Remote::<Findings>::new(move || narrowed(format!("runs/{}/findings", id.get_value()))), move |found| {
-        let warnings = view! { <Warnings warnings=found.warnings.clone() /> };
+        let warnings = view! { <Diagnostics list=found.diagnostics.to_vec() /> };
         if found.items.is_empty() {
             return view! { {warnings}{nothing()} }.into_any();
         }
@@ -45,7 +45,7 @@ pub fn of_kernel(target: &Target, is_expected: bool) -> AnyView {
             view! { <section class="card" aria-label=title.clone()><header><h2>{title.clone()}</h2></header>{list(&item.findings)}</section> }
         });
         view! {
-            <Warnings warnings=found.warnings.clone() />
+            <Diagnostics list=found.diagnostics.to_vec() />
             {cards.collect_view()}
             {(is_expected && found.items.is_empty()).then(|| view! { <p class="muted">{SILENCE}</p> })}
         }

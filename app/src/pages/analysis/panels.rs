@@ -7,7 +7,7 @@ use super::{MANY_COUNTERS, Target, by_gpu, counter_commands, explanation, formul
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Choice, Empty, Icon, Scope, SearchBox, Warnings, loaded, redrawn};
+use crate::components::{Choice, Diagnostics, Empty, Icon, Scope, SearchBox, loaded, redrawn};
 
 /// In place of a panel's id: the metrics of all panels that have a value.
 const KNOWN: &str = "known";
@@ -136,7 +136,7 @@ fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> A
         view! { <p class="muted">"Over all kernels, in "{count}". Time-weighted figures let the long ones count for more; a kernel's page has its own."</p> }
     });
     view! {
-        <Warnings warnings=gpu.warnings.clone() />
+        <Diagnostics list=gpu.diagnostics.to_vec() />
         {if metrics.is_empty() { nothing() } else { scope.into_any() }}
         {metrics.chunk_by(|a, b| a.table_id() == b.table_id()).map(table).collect_view()}
     }

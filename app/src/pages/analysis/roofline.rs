@@ -11,7 +11,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{
-    Card, ChartCard, Choice, Command, Empty, Headline, Icon, RunPicker, Scope, Warnings, loaded, narrowed, redrawn,
+    Card, ChartCard, Choice, Command, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, loaded, narrowed, redrawn,
 };
 
 /// The runs of a roofline. The address's rank and device narrow the first of them, or all.
@@ -48,7 +48,7 @@ impl Runs {
 }
 
 /// `None` where there is nothing to place, and no choice of the user's to blame.
-fn card(runs: Runs, roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<AnyView> {
+fn card(runs: Runs, roofline: &Arc<Roofline>, list: Vec<profboard_api::Diagnostic>) -> Option<AnyView> {
     let address = Address::current();
     let is_first =
         |(index, (value, title)): (usize, (String, String))| (if index == 0 { String::new() } else { value }, title);
@@ -73,7 +73,7 @@ fn card(runs: Runs, roofline: &Arc<Roofline>, warnings: Vec<String>) -> Option<A
     let card = view! {
         <ChartCard title="Roofline" chart tools>
             <p class="muted">"A dot grows with its kernel's time. Solid ceilings were measured, and dashed ones are rated."{arrows}</p>
-            <Warnings warnings />
+            <Diagnostics list />
         </ChartCard>
     };
     Some(card.into_any())
@@ -88,7 +88,10 @@ pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
     let scope = scope.parameter("Memory level", "level").parameter("Precision", "precision");
     scope.around(|| {
         redrawn(move || {
-            remote.value().and_then(|roofline| untrack(|| card(runs, &roofline, roofline.warnings.clone()))).into_any()
+            remote
+                .value()
+                .and_then(|roofline| untrack(|| card(runs, &roofline, roofline.diagnostics.to_vec())))
+                .into_any()
         })
     })
 }
@@ -110,7 +113,7 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
             }
             .into_any();
         };
-        view! { <Headline text=roofline.headline.clone() /><Warnings warnings=roofline.warnings.clone() />{card}{table(runs, &roofline)} }.into_any()
+        view! { <Headline text=roofline.headline.clone() /><Diagnostics list=roofline.diagnostics.to_vec() />{card}{table(runs, &roofline)} }.into_any()
     };
     let content = loaded(runs.remote(None), move |roofline| runs.scope().around(|| show(roofline)));
     view! {

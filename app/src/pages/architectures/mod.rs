@@ -17,8 +17,8 @@ use super::analysis::roofline;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, Command, CopyLink, Empty, Headline, Icon, RunPicker, Scope, Switch, Warnings, icon_button, loaded, redrawn,
-    synthetic_chip,
+    Card, Command, CopyLink, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, Switch, icon_button, loaded,
+    redrawn, synthetic_chip,
 };
 
 #[component]
@@ -103,7 +103,7 @@ fn across_gpus(query: Memo<ArchitectureQuery>) -> AnyView {
         view! {
             <Headline text=answer.headline.clone() />
             <div class="gpu-cards">{cards.collect_view()}</div>
-            <Warnings warnings=answer.warnings.clone() />
+            <Diagnostics list=answer.diagnostics.to_vec() />
             <div class="actions"><Switch param="hide_setup" label="Hide set-up kernels" /></div>
             {scope.clone().around(|| charts::view(&answer))}
             {roofline::beside(runs.clone(), None)}

@@ -14,7 +14,7 @@ use profboard_charts::benchmarks as charts;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Command, CopyLink, Empty, Headline, Icon, RunPicker, Scope, Segments, Warnings, icon_button, loaded, redrawn,
+    Command, CopyLink, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, Segments, icon_button, loaded, redrawn,
 };
 
 /// Of these runs, or else of those that the address names.
@@ -65,7 +65,7 @@ fn side_by_side(page: Arc<Benchmarks>) -> AnyView {
     if page.runs.is_empty() {
         return nothing_yet();
     }
-    view! { {run_chips(&page)}<Headline text=page.headline.clone() /><Warnings warnings=page.warnings.clone() />{body(page)} }.into_any()
+    view! { {run_chips(&page)}<Headline text=page.headline.clone() /><Diagnostics list=page.diagnostics.to_vec() />{body(page)} }.into_any()
 }
 
 /// For another page whose `run` parameters name benchmark runs.

@@ -7,7 +7,7 @@ use super::Compared;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Choice, Scope, Warnings, loaded, redrawn};
+use crate::components::{Choice, Diagnostics, Scope, loaded, redrawn};
 use crate::pages::analysis::panels::{self, Choices};
 use crate::pages::analysis::roofline;
 
@@ -70,7 +70,7 @@ fn tables(metrics: &ComparedMetrics, hides_unknown: bool) -> AnyView {
         view! { <TableCard id="metrics" title=metrics[0].table.clone() headings=headings.clone() rows fixed=true /> }
     };
     view! {
-        <Warnings warnings=metrics.warnings.clone() />
+        <Diagnostics list=metrics.diagnostics.to_vec() />
         {shown.is_empty().then(panels::nothing)}
         {shown.chunk_by(|a, b| a.table == b.table).map(table).collect_view()}
     }

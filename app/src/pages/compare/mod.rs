@@ -19,7 +19,7 @@ use crate::address::Address;
 use crate::client::{self, Remote};
 use crate::components::table::{Cell, Row, TableCard};
 use crate::components::{
-    ChartCard, Choice, CopyLink, Empty, Headline, Menu, RunPicker, Scope, SearchBox, Segments, Switch, Warnings,
+    ChartCard, Choice, CopyLink, Diagnostics, Empty, Headline, Menu, RunPicker, Scope, SearchBox, Segments, Switch,
     loaded, redrawn,
 };
 
@@ -108,7 +108,7 @@ fn answer(comparison: Arc<Comparison>) -> AnyView {
     view! {
         <sides::Sides comparison=Arc::clone(&comparison) />
         <div class="headlines" class:several=are_several>{headlines.collect_view()}</div>
-        <Warnings warnings=comparison.warnings.clone() />
+        <Diagnostics list=comparison.diagnostics.to_vec() />
     }
     .into_any()
 }

@@ -11,7 +11,8 @@ use wasm_bindgen::JsCast;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Choice, Command, CopyLink, Empty, Headline, Scope, SearchBox, Segments, Switch, Warnings, loaded, subject_options,
+    Choice, Command, CopyLink, Diagnostics, Empty, Headline, Scope, SearchBox, Segments, Switch, loaded,
+    subject_options,
 };
 
 #[component]
@@ -72,7 +73,7 @@ fn body(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {
             {facets::view(&ensemble.facets, &query.filter)}
             <div class="stack">
                 <Headline text=ensemble.headline.clone() />
-                <Warnings warnings=ensemble.warnings.clone() />
+                <Diagnostics list=ensemble.diagnostics.to_vec() />
                 {controls(ensemble, query)}
                 {(!ensemble.lines.is_empty()).then(|| view! { {charts::view(ensemble)}{points::table(ensemble)} })}
             </div>

@@ -73,7 +73,7 @@ fn warnings(runs: &[Run]) -> Option<AnyView> {
     const NAMED_RUNS: usize = 3;
     let mut by_text: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
     for run in runs {
-        run.warnings.iter().for_each(|text| by_text.entry(text).or_default().push(&run.name));
+        run.cautions().for_each(|caution| by_text.entry(&caution.text).or_default().push(&run.name));
     }
     let mut warnings = Vec::from_iter(by_text);
     warnings.sort_by_key(|(_, names)| (names.len(), names[0]));

@@ -12,7 +12,7 @@ use profboard_api::{KernelDetail, RunDetail, format};
 use super::analysis::{self, MANY_COUNTERS, Target};
 use crate::client::Remote;
 use crate::components::{
-    CopyButton, CopyLink, DeviceChips, Headline, RunLink, Tab, Tile, Warnings, follow_part, loaded, narrowed,
+    CopyButton, CopyLink, DeviceChips, Diagnostics, Headline, RunLink, Tab, Tile, follow_part, loaded, narrowed,
     part_picker, part_scope, tabbed,
 };
 
@@ -96,7 +96,7 @@ pub fn KernelPage() -> impl IntoView {
                     </details>
                 })}
                 <Headline text=detail.headline.clone() />
-                <Warnings warnings=run.run.warnings.clone() />
+                <Diagnostics list=run.run.diagnostics.clone() />
                 {analysis::device::line(&run)}
                 <dl class="tiles">
                     <Tile label="Dispatches" value=format::or_unknown(times.calls, format::count) />

@@ -20,7 +20,7 @@ use super::analysis::{self, Target};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    CopyLink, DeviceChips, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Warnings, delete_runs, follow_part,
+    CopyLink, DeviceChips, Diagnostics, EditRun, Headline, Icon, RunPicker, Tab, TagChips, delete_runs, follow_part,
     loaded, never_narrowed, part_picker, part_scope, synthetic_chip, tabbed,
 };
 use crate::shell::{Account, Toasts};
@@ -83,7 +83,7 @@ pub fn RunPage() -> impl IntoView {
         view! {
             <Header run=detail.run.clone() picker=part_picker(&detail.overview) />
             <Headline text=detail.overview.headline.clone() />
-            <Warnings warnings=detail.run.warnings.clone() />
+            <Diagnostics list=detail.run.diagnostics.clone() />
             {analysis::device::line(&detail)}
             <summary::Summary detail=Arc::clone(&detail) />
             {part_scope(&detail).around(|| tabbed(TABS, Arc::clone(&detail)))}

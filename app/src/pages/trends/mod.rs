@@ -10,7 +10,7 @@ use profboard_api::{ALL_WORKLOADS, Trend, TrendQuery, TrendStep, format, link};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, ChartCard, Choice, Command, CopyLink, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch, Warnings,
+    Card, ChartCard, Choice, Command, CopyLink, Diagnostics, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch,
     loaded, redrawn,
 };
 
@@ -104,7 +104,7 @@ fn scope(trend: &Trend) -> Scope {
 }
 
 fn body(trend: Arc<Trend>) -> AnyView {
-    let warnings = view! { <Warnings warnings=trend.warnings.clone() /> };
+    let warnings = view! { <Diagnostics list=trend.diagnostics.to_vec() /> };
     if trend.lines.iter().all(|line| line.points.iter().all(|point| point.value.is_none())) {
         return view! {
             {warnings}

@@ -16,7 +16,7 @@ pub use sets::run_sets;
 
 use crate::compare::{self, MAX_SIDES, MEDIAN_FROM};
 use crate::gpus::{self, Gpu, MEMORY, PRECISIONS, Studied, Work};
-use crate::{Profile, findings};
+use crate::{Profile, diagnostics, findings};
 
 /// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
 const MIN_PREDICTING_SHARE: f64 = 0.25;
@@ -88,14 +88,14 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         |row: &ArchitectureRow| row.cells.iter().all(|cell| cell.as_ref().is_some_and(|cell| cell.speedup.is_some()));
     let shared: Vec<_> = compared.iter().copied().zip(&rows).filter(|(_, row)| has_speedups(row)).collect();
 
-    let mut warnings: Vec<String> = runs.iter().filter_map(|run| findings::mixed_gpus(&run.gpus)).collect();
+    let mut found: api::Diagnostics = runs.iter().filter_map(|run| findings::mixed_gpus(&run.gpus)).collect();
     let mut gpus = Vec::new();
     for (side, ((run, gpu, label), profile)) in labelled.iter().zip(&profiles).enumerate() {
         let time = shared.iter().filter_map(|(row, _)| row.cells[side].as_ref()?.total_ns).map(|ns| ns as f64);
         let shared_share =
             comparison.sides[side].total_ns.filter(|ns| *ns > 0).map(|all| time.sum::<f64>().abs() / all as f64);
-        let doubts = findings::warnings_of_gpu(&profile.run, &profile.summary, gpu, None);
-        warnings.extend(doubts.into_iter().map(|doubt| format!("{label}: {doubt}")));
+        let doubts = findings::doubts_of_gpu(&profile.run, &profile.summary, gpu, None);
+        found.extend(doubts.iter().map(|doubt| doubt.said_of(label)));
         let speedup = |ratio: fn(&Outcome) -> Option<f64>| match side {
             0 => Some(1.0),
             _ => ratio(&comparison.outcomes[side - 1]).map(f64::recip),
@@ -115,19 +115,22 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     let times = shared.iter().filter_map(|(_, row)| row.cells[0].as_ref()?.time_ns);
     let falls_short = |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.speedup).is_some_and(|(a, b)| a > b * SHORTFALL);
     if let Some(longest) = times.reduce(f64::max).filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short)) {
-        let text = format!(
-            "No typical call takes over {} on {}, so launch costs hide much of what a faster GPU could gain. A larger problem would show more.",
-            format::duration(longest),
-            gpus[0].label
-        );
-        warnings.insert(0, text);
+        found.push(diagnostics::short_calls(&gpus[0].label, longest));
     }
     // That the GPUs differ is the point here, and no verdict is given.
     let needless = compare::fairness::other_gpus(&sides);
-    warnings.extend(comparison.warnings.iter().filter(|warning| !needless.contains(warning)).cloned());
+    found.extend(comparison.diagnostics.iter().filter(|said| !needless.contains(said)).cloned());
     let shared = shared.len() as u64;
     let api::Comparison { subject, outcomes, .. } = comparison;
-    Ok(api::Architectures { headline: headline(&gpus, &outcomes), subject, gpus, outcomes, rows, shared, warnings })
+    Ok(api::Architectures {
+        headline: headline(&gpus, &outcomes),
+        subject,
+        gpus,
+        outcomes,
+        rows,
+        shared,
+        diagnostics: found,
+    })
 }
 
 fn peak_ratios(gpu: &Gpu, base: &Gpu) -> Vec<PeakRatio> {

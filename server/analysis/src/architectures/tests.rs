@@ -30,7 +30,7 @@ fn a_run_on_two_kinds_of_gpu_gets_a_column_for_each() {
     assert_eq!(labels, ["MI210 (GPU 0)", "Prototype (GPU 1)"]);
     assert_eq!(rounded(answer.gpus[1].geometric_mean), Some(3.0));
     assert!(answer.gpus[1].peaks.iter().all(|peak| peak.peak.is_none()));
-    assert!(answer.warnings[0].starts_with("The run used different GPUs"));
+    assert!(answer.diagnostics.texts()[0].starts_with("The run used different GPUs"));
 }
 
 #[test]
@@ -64,7 +64,11 @@ fn times_give_the_speed_up_beside_them_and_short_calls_are_blamed() {
     let answer = architectures(&[base, newer], &ArchitectureQuery::default()).unwrap();
     let cells = answer.rows[0].cells.iter().flatten().map(|cell| (cell.time_ns, rounded(cell.speedup)));
     assert_eq!(cells.collect::<Vec<_>>(), [(Some(20_000.0), Some(1.0)), (Some(10_000.0), Some(2.0))]);
-    assert!(answer.warnings[0].starts_with("No typical call takes over 20.0 µs on MI210"), "{:?}", answer.warnings);
+    assert!(
+        answer.diagnostics.texts()[0].starts_with("No typical call takes over 20.0 µs on MI210"),
+        "{:?}",
+        answer.diagnostics.texts()
+    );
 }
 
 #[test]

@@ -14,6 +14,7 @@ use profboard_model::{Benchmark, Run, SkipList, benchmark_metric};
 pub(crate) use sentences::{places, run_headline};
 
 use crate::compare::compare;
+use crate::diagnostics;
 pub use crate::lineup::describe as describe_metric;
 use crate::lineup::{Lined, caveats, line_up, status};
 use crate::profile::{self, Profile, are_on_one_gpu, gpu_label};
@@ -93,28 +94,24 @@ pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipLis
     }
     let detail = chosen.map(|chosen| detail::detail(chosen, query.metric.as_deref(), &labels, &skips, is_one_gpu));
 
-    let mut warnings = caveats(runs, &lined);
+    let sides = Vec::from_iter(runs.iter().map(|profile| vec![*profile]));
+    let mut found = api::Diagnostics::from_iter(caveats(runs, &lined));
     if !is_one_gpu && detail.as_ref().is_some_and(|detail| detail.metric.name == benchmark_metric::SPEEDUP) {
-        warnings
-            .push("Each GPU's speed-ups are over its own baseline, so they do not tell which GPU is faster.".into());
+        found.push(diagnostics::own_baselines());
     }
-    for (profile, label) in runs.iter().zip(&labels).filter(|_| runs.len() > 1) {
-        warnings.extend(profile.listed.warnings.iter().map(|warning| format!("'{label}': {warning}")));
-    }
-    if runs.len() > 1 && runs.iter().any(|profile| profile.listed.is_synthetic()) {
-        warnings.push("Some of this data is synthetic: it was generated, not measured.".to_owned());
+    if runs.len() > 1 {
+        found.extend(profile::own_diagnostics(&sides, &labels));
     }
     let run = |(profile, label): (&&Profile, &String)| api::BenchmarkRun {
         id: profile.listed.id.clone(),
         label: label.clone(),
     };
-    let sides = Vec::from_iter(runs.iter().map(|profile| vec![*profile]));
     // A single run has nothing to be compared with.
     let outcomes = compare(&sides, &api::CompareQuery::default()).map(|all| all.outcomes).unwrap_or_default();
     Ok(api::Benchmarks {
         headline: sentences::headline(&lined, &labels, &outcomes, is_one_gpu),
         outcomes,
-        warnings,
+        diagnostics: found,
         runs: runs.iter().zip(&labels).map(run).collect(),
         project: runs.first().and_then(|profile| profile.listed.tags.get(api::PROJECT_TAG).cloned()),
         benchmarks: lined.iter().map(|benchmark| summary::summary(benchmark, is_one_gpu)).collect(),

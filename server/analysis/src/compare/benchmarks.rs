@@ -23,7 +23,7 @@ use crate::lineup::{Lined, Own, caveats, describe, line_up, status};
 use crate::names::PATH_SEPARATOR;
 use crate::profile::{are_on_one_gpu, gpu_label, same_gpus};
 use crate::statistics::mean;
-use crate::{Profile, names};
+use crate::{Profile, diagnostics, names};
 
 /// One cell over all runs.
 pub(crate) struct Measured<'a> {
@@ -122,11 +122,8 @@ pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
         summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus, &left_out);
     }
     comparison.suggestions.retain(|it| input_of(&it.base.kernel) == input_of(&it.candidate.kernel));
-    comparison.warnings.extend(caveats(&runs, &lined));
-    comparison.warnings.extend(unfit.iter().map(|name| {
-        let name = quoted(name);
-        format!("{name} is left out: the runs share no latency or rate of it, and speed-ups compare only on one GPU.")
-    }));
+    comparison.diagnostics.extend(caveats(&runs, &lined));
+    comparison.diagnostics.extend(unfit.iter().map(|name| diagnostics::no_common_measure(&quoted(name))));
 }
 
 /// The names of the benchmarks whose speeds cannot be compared between these runs.

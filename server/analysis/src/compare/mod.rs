@@ -29,7 +29,6 @@ use std::ops::Range;
 pub use detail::{RowSample, row_detail, row_kernels};
 pub use figures::metrics_side_by_side;
 pub use groups::{across_vendors, group_detail};
-use indexmap::IndexSet;
 pub(crate) use pairing::MEDIAN_FROM;
 pub use profboard_api::MAX_SIDES;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome};
@@ -76,16 +75,16 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     let labels = profile::labels(sides);
 
     let all_have = |has: fn(&Profile) -> bool| sides.iter().flatten().all(|profile| has(profile));
-    let mut warnings = IndexSet::<String>::from_iter(fairness::other_gpus(sides));
-    warnings.extend(fairness::of_runs(sides, &labels, &table, query));
+    let mut diagnostics = api::Diagnostics::from_iter(fairness::other_gpus(sides));
+    diagnostics.extend(fairness::of_runs(sides, &labels, &table, query));
     let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for side in 1..sides.len() {
         let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
         let has_losses = [0, side].map(|side| sides[side].iter().any(|run| run.listed.losses().next().is_some()));
         // Every row is judged, so that hiding some does not change the verdicts of the rest.
         let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus, has_losses).keep(&shown);
-        warnings.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
-        warnings.extend(fairness::advice(&pairing, all_have(Profile::has_regions)));
+        diagnostics.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
+        diagnostics.extend(fairness::advice(&pairing, all_have(Profile::has_regions)));
         outcomes.push(outcome(&pairing));
         changes.push(pairing.rows.into_iter().map(|row| row.change));
     }
@@ -126,7 +125,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         suggestions: suggestions::among(&rows),
         rows,
         differences: sides::differences(sides),
-        warnings: warnings.into_iter().collect(),
+        diagnostics,
         scope: Vec::new(),
     };
     comparison.scope = scope::lines(&comparison, sides, &table, query);

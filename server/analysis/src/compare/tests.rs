@@ -1,4 +1,4 @@
-use profboard_api::{MatchedBy, Verdict};
+use profboard_api::{MatchedBy, Subject, Verdict};
 use profboard_model::{Dispatch, Launch, Region, RegionTime, RunBuilder, Shape};
 use proptest::prelude::*;
 
@@ -142,17 +142,17 @@ fn uneven_changes_do_not_hide_a_large_total() {
     };
     let comparison = two(&run("a", |_| 1000), &run("b", |at| 1000 + 500 * at));
     assert_eq!(comparison.outcomes[0].verdict, Some(Verdict::Slower));
-    assert!(comparison.warnings[0].starts_with("Times changed so unevenly"));
+    assert!(comparison.diagnostics.texts()[0].starts_with("Times changed so unevenly"));
 }
 
 #[test]
 fn unfair_sides_are_warned_of() {
     let (mut base, mut candidate) = (steady("a", &[("k", 1000)]), steady("b", &[("k", 1000)]));
-    base.listed.warnings.push("The clock ran backwards.".into());
+    base.listed.diagnostics.push(api::Diagnostic { text: "The clock ran backwards.".into(), ..Default::default() });
     base.listed.tags.insert(api::SYNTHETIC_TAG.into(), "true".into());
     candidate.run.counters.push(profboard_model::Counter::named("SQ_WAVES"));
     candidate.listed.arch.push("gfx90a".into());
-    let warnings = two(&base, &candidate).warnings.join("\n");
+    let warnings = two(&base, &candidate).diagnostics.texts().join("\n");
     for part in ["collected in 'b' and not in 'a'", "several kinds of GPU", "'a' is synthetic", "'a': The clock ran"] {
         assert!(warnings.contains(part), "{part} is not in {warnings}");
     }
@@ -225,9 +225,9 @@ fn other_work_gets_no_winner() {
     assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
     assert!(row(&comparison, "k").work_may_differ && comparison.outcomes[0].waterfall[0].is_neutral);
     assert!(
-        comparison.warnings[0].ends_with("`k` has grid 1024, workgroup 64 against grid 4096, workgroup 64."),
+        comparison.diagnostics.texts()[0].ends_with("`k` has grid 1024, workgroup 64 against grid 4096, workgroup 64."),
         "{:?}",
-        comparison.warnings
+        comparison.diagnostics.texts()
     );
 }
 
@@ -262,7 +262,7 @@ fn different_gpus_get_ratios_and_no_verdicts() {
     other.listed.arch = vec!["sm_90".into()];
     let comparison = two(&steady("a", &[("k", 1000)]), &other);
     assert_eq!((row(&comparison, "k").verdict, comparison.outcomes[0].verdict), (None, None));
-    assert!(row(&comparison, "k").interval.is_some() && comparison.warnings[0].contains("different GPUs"));
+    assert!(row(&comparison, "k").interval.is_some() && comparison.diagnostics.texts()[0].contains("different GPUs"));
     assert_eq!(
         comparison.outcomes[0].headline,
         "2.00× faster on sm_90 than on gfx942, measured once; all of that is in `k`."
@@ -328,7 +328,7 @@ fn benchmarks_compare_per_repetition_whatever_surrounds_them() {
         comparison.outcomes[0].headline,
         "2.00× faster per repetition, measured once; all of that is in `Stream_TRIAD`."
     );
-    assert!(comparison.warnings[0].starts_with("Repetition counts differ"));
+    assert!(comparison.diagnostics.texts()[0].starts_with("Repetition counts differ"));
 }
 
 #[test]

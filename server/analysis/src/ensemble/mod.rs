@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use fields::{Fields, Filter, fields};
 use profboard_api::format::{self, quoted};
 use profboard_api::{
-    CompareQuery, Ensemble, EnsembleLine, EnsembleMember, EnsemblePoint, EnsembleQuery, Subject, TrendQuery,
+    CompareQuery, Diagnostics, Ensemble, EnsembleLine, EnsembleMember, EnsemblePoint, EnsembleQuery, Subject,
+    TrendQuery,
 };
 
 use self::fields::{MAX_GROUPS, Varying, natural_order};
@@ -19,8 +20,8 @@ use crate::compare::table::Table;
 use crate::profile::number;
 use crate::statistics::quantile;
 use crate::trends::values::{self, Values};
-use crate::trends::{Metrics, left_out, run_warnings, workloads};
-use crate::{Profile, narrow, tree};
+use crate::trends::{Metrics, about_runs, left_out, workloads};
+use crate::{Profile, diagnostics, narrow, tree};
 
 const NO_GROUP: &str = "none";
 const ALL_RUNS: &str = "All runs";
@@ -54,7 +55,7 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
     let commoner = if with_regions.len() > with_kernels.len() { Subject::Regions } else { Subject::Kernels };
     let subject = query.by.filter(|by| subjects.contains(by)).unwrap_or(commoner);
     let usable = if subject == Subject::Kernels { with_kernels } else { with_regions };
-    let mut warnings = Vec::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
+    let mut found = Diagnostics::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
 
     let profiles: Vec<&Profile> = usable.iter().map(|run| &run.profile).collect();
     let table = Table::new(&profiles, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
@@ -65,7 +66,7 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
         &TrendQuery { row, metric, per_call: query.per_call, ..TrendQuery::default() },
         metrics,
     );
-    warnings.extend(values.warnings);
+    found.extend(values.diagnostics);
 
     let varying = Varying::new(usable.iter().map(|run| &run.fields));
     let x = query.x.as_deref().unwrap_or_else(|| varying.likely_axis());
@@ -73,13 +74,13 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
         usable.iter().zip(values.of_runs).filter_map(|(run, value)| Some((*run, value?))).collect();
     let sample = |&(run, value)| Some(Sample { run, x: Run::field(run, x)?, value });
     let mut samples: Vec<Sample> = valued.iter().filter_map(sample).collect();
-    warnings.extend(left_out(usable.len() - valued.len(), "this figure"));
-    warnings.extend(left_out(valued.len() - samples.len(), &format!("a value of {}", quoted(x))));
+    found.extend(left_out(usable.len() - valued.len(), "this figure"));
+    found.extend(left_out(valued.len() - samples.len(), &format!("a value of {}", quoted(x))));
 
     let can_scale = values.is_time && samples.iter().all(|sample| number(sample.x).is_some_and(|x| x > 0.0));
     let scaling = query.scaling.filter(|_| can_scale);
     if scaling != query.scaling {
-        warnings.push("Scaling needs a time, and a field that counts ranks, threads or GPUs.".to_owned());
+        found.push(diagnostics::cannot_scale());
     }
     let mut title = values.title;
     // Kernel time adds up all GPUs, so under perfect strong scaling it would stay level.
@@ -97,37 +98,34 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
         // Lacking a field is all that such runs have in common.
         let before = samples.len();
         samples.retain(|sample| sample.run.field(group).is_some());
-        warnings.extend(left_out(before - samples.len(), &format!("a value of {}", quoted(group))));
+        found.extend(left_out(before - samples.len(), &format!("a value of {}", quoted(group))));
     }
     let programs = programs(&samples);
     if let Some(commonest) = programs.iter().max_by_key(|runs| runs.len()).filter(|_| programs.len() > 1) {
         if query.runs.is_none() && query.q.is_none() && query.filter.is_empty() {
             let is_kept = |run: &&Run| commonest.iter().any(|profile| std::ptr::eq(*profile, &run.profile));
             let mut ensemble = of_runs(&Vec::from_iter(runs.iter().copied().filter(is_kept)), query, metrics)?;
-            let others = format::counted((runs.len() - commonest.len()) as u64, "run");
-            ensemble
-                .warnings
-                .insert(0, format!("This is the commonest program. Filter or search for the other {others}."));
+            ensemble.diagnostics.push(diagnostics::commonest_program(runs.len() - commonest.len()));
             return Ok(ensemble);
         }
-        warnings.push("These runs look like different programs. Filter them.".to_owned());
+        found.push(diagnostics::several_workloads(programs.len()));
     }
     let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| quoted(field)).collect();
     if !mixed.is_empty() {
-        warnings.push(format!("A point pools runs that differ in {}. Filter or group them.", mixed.join(", ")));
+        found.push(diagnostics::pooled_settings(mixed.join(", ")));
     }
-    warnings.extend(run_warnings(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), false));
+    found.extend(about_runs(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), false));
 
     let is_x_numeric = samples.iter().all(|sample| number(sample.x).is_some());
     let mut lines = lines(&samples, group, is_x_numeric);
     if let Some(scaling) = scaling {
         lines.iter_mut().for_each(|line| scaling::measure(line, scaling));
-        warnings.extend(scaling::doubt(&lines, scaling));
+        found.extend(scaling::doubt(&lines, scaling));
     }
     let fields: BTreeSet<&str> = varying.0.keys().copied().chain([x]).chain(group).collect();
     let listed = || runs.iter().map(|run| &run.profile.listed);
     let mut ensemble = Ensemble {
-        warnings,
+        diagnostics: found,
         members: listed().map(|run| EnsembleMember { id: run.id.clone(), name: run.name.clone() }).collect(),
         gpus: profboard_api::gpus_of(listed()),
         subject,

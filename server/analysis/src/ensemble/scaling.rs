@@ -1,6 +1,8 @@
 //! Strong and weak scaling, measured from the first point of each line.
 
-use profboard_api::{EnsembleLine, EnsemblePoint, Scaling, format};
+use profboard_api::{Diagnostic, EnsembleLine, EnsemblePoint, Scaling, format};
+
+use crate::diagnostics;
 
 pub(super) fn measure(line: &mut EnsembleLine, scaling: Scaling) {
     let Some(&EnsemblePoint { x: first_x, value: first_time, .. }) = line.points.first() else { return };
@@ -34,19 +36,17 @@ pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Opt
 }
 
 /// Files do not say which kind a study is, but the times can hint that the wrong one was chosen.
-pub(super) fn doubt(lines: &[EnsembleLine], scaling: Scaling) -> Option<String> {
+pub(super) fn doubt(lines: &[EnsembleLine], scaling: Scaling) -> Option<Diagnostic> {
     let ends = || {
         lines.iter().filter(|line| line.points.len() > 1).filter_map(|line| line.points.first().zip(line.points.last()))
     };
     ends().next()?;
-    let text = match scaling {
-        Scaling::Strong if ends().all(|(first, last)| last.value > 0.9 * first.value) => {
-            "The time hardly falls. If each rank keeps its problem size, this is weak scaling."
+    match scaling {
+        Scaling::Strong => {
+            ends().all(|(first, last)| last.value > 0.9 * first.value).then(diagnostics::looks_like_weak_scaling)
         }
-        Scaling::Weak if ends().all(|(first, last)| last.value < 0.6 * first.value) => {
-            "The time falls steeply. If the whole problem keeps its size, this is strong scaling."
+        Scaling::Weak => {
+            ends().all(|(first, last)| last.value < 0.6 * first.value).then(diagnostics::looks_like_strong_scaling)
         }
-        _ => return None,
-    };
-    Some(text.to_owned())
+    }
 }

@@ -48,7 +48,10 @@ fn strong_and_weak_scaling_start_from_the_smallest_size() {
     let weak = chart(&runs, &scaled(Scaling::Weak));
     assert_eq!(figures(&weak.lines[0])[1], [1000.0, 6.4, 0.8].map(Some));
     assert_eq!(weak.headline, "Weak-scaling efficiency is 80.0% at `jobsize` 16: 1.25 µs, against 1.00 µs at 2.");
-    assert!(weak.warnings.is_empty() && chart(&runs, &scaled(Scaling::Strong)).warnings[0].contains("weak scaling"));
+    assert!(
+        weak.diagnostics.texts().is_empty()
+            && chart(&runs, &scaled(Scaling::Strong)).diagnostics.texts()[0].contains("weak scaling")
+    );
 }
 
 #[test]
@@ -57,12 +60,12 @@ fn without_a_filter_only_the_commonest_program_is_charted() {
     let runs = [("size=1", "gemm"), ("size=2", "fft"), ("size=3", "gemm")].map(run);
     let sizes = |query: EnsembleQuery| {
         let found = ensemble(&runs, &query, &NoMetrics).unwrap();
-        (Vec::from_iter(found.lines[0].points.iter().map(|point| point.x)), found.warnings.join(" "))
+        (Vec::from_iter(found.lines[0].points.iter().map(|point| point.x)), found.diagnostics.texts().join(" "))
     };
     let (charted, warnings) = sizes(EnsembleQuery::default());
     assert!(charted == [1.0, 3.0] && warnings.contains("commonest program"), "{charted:?} {warnings}");
     let (charted, warnings) = sizes(EnsembleQuery { q: Some("size".into()), ..EnsembleQuery::default() });
-    assert!(charted == [1.0, 2.0, 3.0] && warnings.contains("different programs"), "{charted:?} {warnings}");
+    assert!(charted == [1.0, 2.0, 3.0] && warnings.contains("2 different workloads"), "{charted:?} {warnings}");
 }
 
 #[test]
@@ -94,9 +97,9 @@ fn repeats_pool_by_their_median_and_other_settings_part_or_warn() {
     let grouped = chart(&runs, &query);
     let EnsemblePoint { value, min, max, .. } = grouped.lines[0].points[0];
     assert_eq!((grouped.group.as_deref(), [min, value, max]), (Some("variant"), [5.0, 10.0, 45.0]));
-    assert_eq!(grouped.warnings, ["Left out: 1 run without a value of `size`."]);
+    assert_eq!(grouped.diagnostics.texts(), ["Left out: 1 run without a value of `size`."]);
     let pooled = chart(&runs, &EnsembleQuery { group: Some("none".into()), ..query });
-    assert!(pooled.warnings[1].contains("differ in `variant`"), "{:?}", pooled.warnings);
+    assert!(pooled.diagnostics.texts()[1].contains("differ in `variant`"), "{:?}", pooled.diagnostics.texts());
 }
 
 #[test]

@@ -8,9 +8,9 @@ mod trust;
 
 use std::cmp::Reverse;
 
-use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, format};
+use profboard_api::{Diagnosis, DiagnosisKind, Diagnostics, Findings, KernelFindings, format};
 use profboard_model::{KernelId, Run, Summary};
-pub(crate) use trust::{mixed_gpus, of_gpu as warnings_of_gpu};
+pub(crate) use trust::{mixed_gpus, of_gpu as doubts_of_gpu};
 
 use self::launch::Launches;
 use self::limits::Load;
@@ -35,15 +35,15 @@ fn percent(share: f64) -> String {
 
 /// Of one kernel, or of all. `summary` has the counters of those kernels.
 pub fn findings(run: &Run, summary: &Summary, gpus: &[Gpu], only: Option<KernelId>) -> Findings {
-    let mut warnings = Vec::from_iter(mixed_gpus(gpus));
+    let mut diagnostics = Diagnostics::from_iter(mixed_gpus(gpus));
     let (dead, zeros) = trust::zero_counters(summary, only);
-    warnings.extend(zeros);
+    diagnostics.extend(zeros);
     let (ids, mut items) = (kernel_ids(run), Vec::new());
     for gpu in gpus {
         let own = gpu.summary(summary);
         let label = (gpus.len() > 1).then(|| gpu.label.clone());
-        let prefix = label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
-        warnings.extend(trust::of_gpu(run, &own, gpu, only).into_iter().map(|text| format!("{prefix}{text}")));
+        let doubts = trust::of_gpu(run, &own, gpu, only).into_iter();
+        diagnostics.extend(doubts.map(|doubt| label.as_ref().map(|label| doubt.said_of(label)).unwrap_or(doubt)));
         let launches = Launches::new(&own);
         for kernel in views::kernels(run, &own) {
             let Some(&id) = ids.get(&kernel.key).filter(|id| only.is_none_or(|only| only == **id)) else { continue };
@@ -69,7 +69,7 @@ pub fn findings(run: &Run, summary: &Summary, gpus: &[Gpu], only: Option<KernelI
         }
     }
     items.sort_by_key(|item| Reverse(item.total_ns));
-    Findings { headline: headline(&items), items, warnings }
+    Findings { headline: headline(&items), items, diagnostics }
 }
 
 /// A kernel at the limit of one unit gains nothing from more wavefronts, or from relief of another.

@@ -62,19 +62,22 @@ fn doubtful_values_support_nothing() {
         let call = Call::new("k", ns).idle().set("SQ_WAIT_ANY", 90.0).set("GRBM_GUI_ACTIVE", ns as f64 * 1.7 * 8.0);
         let answer = on(mi210(), &[call]);
         assert!(answer.items.is_empty());
-        assert!(answer.warnings[0].contains("8.00 times") && answer.warnings[0].contains(cause), "{answer:?}");
+        assert!(
+            answer.diagnostics.texts()[0].contains("8.00 times") && answer.diagnostics.texts()[0].contains(cause),
+            "{answer:?}"
+        );
     }
     let answer = on(mi210(), &[reading(3.0)]);
-    assert!(answer.items.is_empty() && answer.warnings[0].contains("4.80 TB/s"), "{answer:?}");
+    assert!(answer.items.is_empty() && answer.diagnostics.texts()[0].contains("4.80 TB/s"), "{answer:?}");
 }
 
 #[test]
 fn counters_that_must_tick_are_missed_and_others_are_not() {
-    let warnings = |call| on(mi210(), &[call]).warnings;
+    let warnings = |call| on(mi210(), &[call]).diagnostics.texts().to_vec();
     assert!(warnings(Call::new("k", LONG).set("SQ_WAVES", 0.0))[0].starts_with("Every counter is zero, so"));
     assert!(warnings(reading(0.8).set("SQ_WAVES", 0.0))[0].starts_with("SQ_WAVES, which every dispatch raises"));
     assert!(warnings(Call::new("k", LONG).set("SQ_LDS_BANK_CONFLICT", 0.0)).is_empty());
-    assert!(on(named("Prototype", "gfx90a"), &[reading(0.8)]).warnings[0].contains("clock is unknown"));
+    assert!(on(named("Prototype", "gfx90a"), &[reading(0.8)]).diagnostics.texts()[0].contains("clock is unknown"));
 }
 
 #[test]
@@ -113,7 +116,7 @@ fn an_unknown_clock_is_told_once() {
     let mut run = studied(&[named("Prototype", "gfx90a")], &[reading(0.8)]);
     for (cause, is_told) in [(Cause::ReplayedDurations, true), (Cause::NoClock, false)] {
         run.profile.run.diagnostics = vec![Diagnostic::new(None, &cause)];
-        let warnings = findings(&run.profile.run, &run.profile.summary, &run.gpus, None).warnings;
+        let warnings = findings(&run.profile.run, &run.profile.summary, &run.gpus, None).diagnostics.texts().to_vec();
         assert_eq!(warnings.iter().any(|text| text.contains("clock is unknown")), is_told, "{warnings:?}");
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use profboard_api::format;
+use profboard_api::Diagnostic;
 use profboard_model::{Cause, CounterSummary, KernelId, Run, Scope, Summary, fact};
 
 use super::limits::IMPOSSIBLE;
+use crate::diagnostics;
 use crate::gpus::{Gpu, MEMORY};
-use crate::metrics::{MAX_CYCLE_EXCESS, cycle_warning};
+use crate::metrics::MAX_CYCLE_EXCESS;
 
 /// In a call this long, the profiler's overhead cannot explain extra cycles.
 const LONG_CALL_NS: f64 = 1e6;
@@ -16,14 +17,13 @@ const NEVER_ZERO: [&str; 4] = ["SQ_WAVES", "SQ_BUSY_CYCLES", "GRBM_GUI_ACTIVE", 
 /// Fewer counters can all be zero by chance.
 const MANY_COUNTERS: usize = 8;
 
-pub(crate) fn mixed_gpus(gpus: &[Gpu]) -> Option<String> {
+pub(crate) fn mixed_gpus(gpus: &[Gpu]) -> Option<Diagnostic> {
     let labels: Vec<&str> = gpus.iter().map(|gpu| gpu.label.as_str()).collect();
-    (gpus.len() > 1)
-        .then(|| format!("The run used different GPUs: {}. Their figures are kept apart.", labels.join(", ")))
+    (gpus.len() > 1).then(|| diagnostics::several_gpus(labels.join(", ")))
 }
 
 /// The kernels whose counters did not count, and a warning about them.
-pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<KernelId>, Option<String>) {
+pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<KernelId>, Option<Diagnostic>) {
     let mut kernels: BTreeMap<KernelId, Vec<&CounterSummary>> = BTreeMap::new();
     for row in summary.counters.iter().filter(|row| only.is_none_or(|only| only == row.kernel)) {
         kernels.entry(row.kernel).or_default().push(row);
@@ -43,13 +43,11 @@ pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<K
     } else {
         String::new()
     };
-    let warning = causes.first().map(|cause| {
-        format!("{cause}{place}, so the GPU did not count, as when another process holds its counters. No finding rests on them.")
-    });
+    let warning = causes.first().map(|cause| diagnostics::zero_counters(cause, place, dead.len()));
     (dead, warning)
 }
 
-pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<KernelId>) -> Vec<String> {
+pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<KernelId>) -> Vec<Diagnostic> {
     let wholes = summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
     let wholes = wholes.filter(|row| only.is_none_or(|only| only == row.kernel));
     let counted: Vec<_> = wholes.filter_map(|row| Some((row.stats, gpu.work.get(&row.kernel)?))).collect();
@@ -64,32 +62,22 @@ pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<Kerne
     };
     let mut warnings = Vec::new();
     match (excess(LONG_CALL_NS), excess(0.0)) {
-        (Some(excess), _) => warnings.push(format!(
-            "Even long kernels counted {} times the cycles that duration × clock allows, so the die count ({}) or the \
-             clock is wrong, and utilisations are that much too low. Correct the device facts.",
-            format::three_digits(excess),
-            gpu.device.facts.get(fact::DIES).copied().unwrap_or(1.0)
-        )),
-        (None, excess) => warnings.extend(excess.map(cycle_warning)),
+        (Some(excess), _) => {
+            let dies = gpu.device.facts.get(fact::DIES).copied().unwrap_or(1.0);
+            warnings.push(diagnostics::wrong_dies_or_clock(excess, dies));
+        }
+        (None, excess) => warnings.extend(excess.map(diagnostics::excess_cycles)),
     }
     let is_said = run.diagnostics.iter().any(|diagnostic| diagnostic.is(&Cause::NoClock));
     if !counted.is_empty() && !gpu.device.facts.contains_key(fact::CLOCK_MHZ) && !is_said {
-        warnings.push(
-            "The GPU's clock is unknown or zero, so its cycles cannot be checked and most peaks are unknown. Name the \
-             device, or correct its facts."
-                .to_owned(),
-        );
+        warnings.push(diagnostics::no_clock());
     }
     let fastest = counted.iter().filter_map(|(_, work)| work.rate(MEMORY)).fold(0.0, f64::max);
     if let Some(peak) = gpu.peaks.best(MEMORY).filter(|peak| fastest >= peak.value * IMPOSSIBLE) {
-        warnings.push(format!(
-            "A kernel moved {} beyond L2, where the memory peak is {}. A last-level cache served it, or the peak is wrong.",
-            format::bandwidth(fastest * 1e9),
-            format::bandwidth(peak.value * 1e9)
-        ));
+        warnings.push(diagnostics::above_memory_peak(peak.origin.words(), fastest, peak.value));
     }
     if gpu.peaks.is_partition && !counted.is_empty() {
-        warnings.push("This is a partition of a GPU, so the rated peaks of the whole do not apply.".to_owned());
+        warnings.push(diagnostics::partition());
     }
     warnings
 }

@@ -26,7 +26,7 @@ pub use family::Family;
 pub use formula::Formula;
 pub use parse::FormulaError;
 pub use report::report;
-pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK, cycle_warning};
+pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK};
 pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
 pub use select::{Selection, SelectionError};

@@ -2,7 +2,6 @@
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_api as api;
-use profboard_api::format::three_digits;
 use profboard_model::Counters;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,6 +9,8 @@ use super::evaluate::known;
 use super::formula::{CounterRef, Expr, Instances};
 use super::samples::add_column;
 use super::{Catalogue, Family, Formula, Metric, Samples, collect};
+
+use crate::diagnostics;
 
 /// Counted cycles over duration × clock, beyond which overhead or a wrong fact outweighs the kernel.
 pub(crate) const MAX_CYCLE_EXCESS: f64 = 1.5;
@@ -77,29 +78,19 @@ fn counts_on_cycles(formula: &Formula) -> bool {
     formula.counters().iter().any(|counter| counter.name == "GRBM_GUI_ACTIVE")
 }
 
-pub(crate) fn cycle_warning(excess: f64) -> String {
-    format!(
-        "The GPU counted {} times the cycles that duration × clock allows, so utilisations and occupancy come out \
-         that much too low. Profiling overhead does this to short kernels; on long ones, check the die count.",
-        three_digits(excess)
-    )
-}
-
 fn gpu(samples: &Samples, cycle_excess: Option<f64>) -> api::MetricGpu {
-    let mut warnings = Vec::from_iter(cycle_excess.map(cycle_warning));
     let about_family = match samples.family {
-        Family::Unknown => Some("The architecture is unknown, so CDNA is assumed. Set it to get more metrics."),
-        Family::Other => Some("There is no catalogue for this architecture, but formulas of your own work."),
+        Family::Unknown => Some(diagnostics::assumed_architecture()),
+        Family::Other => Some(diagnostics::no_catalogue()),
         _ => None,
     };
-    warnings.extend(about_family.map(str::to_owned));
     api::MetricGpu {
         label: samples.label.clone(),
         arch: samples.device.and_then(|device| Some(device.arch.as_ref()?.base().to_owned())),
         devices: samples.devices.iter().map(|id| id.0).collect(),
         facts: samples.device.map(|device| device.facts.clone()).unwrap_or_default(),
         dispatches: known(samples.calls.iter().sum()).map(|calls| calls as u64),
-        warnings,
+        diagnostics: cycle_excess.map(diagnostics::excess_cycles).into_iter().chain(about_family).collect(),
     }
 }
 

@@ -282,7 +282,7 @@ fn inflated_cycles_and_impossible_shares_are_doubted() {
     let counters = [("GRBM_GUI_ACTIVE", 8.0 * 21000.0), ("SQ_ACTIVE_INST_VALU", 304.0 * 210.0)];
     let query = MetricQuery { panel: Some("2.1.valu-utilization".into()), ..MetricQuery::default() };
     let (gpu, metrics) = one_launch(mi300x(), &counters).ask(&query).unwrap().remove(0);
-    assert!(gpu.warnings[0].contains("10.0 times"), "{:?}", gpu.warnings);
+    assert!(gpu.diagnostics.texts()[0].contains("10.0 times"), "{:?}", gpu.diagnostics.texts());
     assert_eq!((metrics[0].mean, metrics[0].doubt.is_some()), (Some(1.0), true));
 
     let counters = [("TCC_EA0_RDREQ_DRAM", 13.0), ("TCC_EA0_RDREQ", 10.0)];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use profboard_api::{RowName, TrendQuery, format};
+use profboard_api::{RowName, TrendQuery};
 use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
 
 use super::values::Values;
@@ -12,7 +12,7 @@ use crate::lineup::{describe, line_up};
 use crate::names::PATH_SEPARATOR;
 use crate::profile::are_on_one_gpu;
 use crate::statistics::geometric_mean;
-use crate::{Profile, names};
+use crate::{Profile, diagnostics, names};
 
 pub(super) fn metric_names(runs: &[&Profile]) -> Vec<String> {
     let cells = runs.iter().flat_map(|profile| &profile.run.benchmarks).flat_map(|benchmark| &benchmark.cells);
@@ -53,16 +53,10 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
     let metric = describe(query.metric.as_deref().or_else(usual).unwrap_or(OF_SPEED[0]));
     let covered = shared(&metric.name);
 
-    let mut warnings = Vec::new();
-    if covered.len() < chosen.len() {
-        let (some, all) = (format::count(covered.len() as u64), format::counted(chosen.len() as u64, "result"));
-        warnings
-            .push(format!("The mean is of those that have this metric and are correct in every run: {some} of {all}."));
-    }
-    if metric.name == SPEEDUP && !are_on_one_gpu(runs) {
-        warnings
-            .push("Each GPU's speed-ups are over its own baseline, so they do not tell which GPU is faster.".into());
-    }
+    let found = [
+        (covered.len() < chosen.len()).then(|| diagnostics::mean_of_shared(covered.len(), chosen.len())),
+        (metric.name == SPEEDUP && !are_on_one_gpu(runs)).then(diagnostics::own_baselines),
+    ];
     let is_time = metric.is_time();
     let value = |run| match covered[..] {
         [only] => only.value(run, &metric.name),
@@ -75,6 +69,6 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
         is_time,
         of_runs: (0..runs.len()).map(|run| value(run).map(|value| metric.in_base_unit(value))).collect(),
         keys,
-        warnings,
+        diagnostics: found.into_iter().flatten().collect(),
     }
 }

@@ -12,17 +12,17 @@ pub(crate) mod workloads;
 use std::collections::BTreeMap;
 
 use profboard_api::{
-    CompareQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint, TrendQuery,
-    TrendScale, format,
+    CompareQuery, Diagnostic, EXCLUDED_TAG, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint,
+    TrendQuery, TrendScale, format,
 };
 pub use values::{Metrics, Reading};
 pub use workloads::{Workload, same_work, workload};
 
 use self::fields::Axis;
 use self::values::Values;
-use crate::Profile;
 use crate::compare::Error;
 use crate::compare::table::Table;
+use crate::{Profile, diagnostics};
 
 const UNKNOWN_LINE: &str = "unknown";
 
@@ -31,7 +31,7 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
     let chosen = workloads::choose(runs, query);
     let mut trend = of_workload(&chosen.runs, query, metrics)?;
     trend.choices.workloads = chosen.choices;
-    trend.warnings.extend(chosen.warning);
+    trend.diagnostics.extend(chosen.diagnostic);
     Ok(trend)
 }
 
@@ -51,12 +51,12 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
         _ => with_regions,
     };
 
-    let mut warnings = Vec::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
+    let mut found = Vec::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
     let choices = TrendChoices { subjects, ..fields::choices(&usable) };
     let x = query.x.as_deref().unwrap_or(fields::DATE);
     let with_subject = usable.len();
     usable.retain(|profile| fields::value(profile, x).is_some());
-    warnings.extend(left_out(with_subject - usable.len(), &format!("a value of '{x}'")));
+    found.extend(left_out(with_subject - usable.len(), &format!("a value of '{x}'")));
 
     let table = Table::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
     let values = Values::new(&usable, &table, query, metrics);
@@ -100,9 +100,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
             is_flat = false;
             match causes::explain(&trend, &history, (line, runs), [&before, &after])? {
                 Some(step) => trend.steps.push(step),
-                None => {
-                    warnings.push("Some of these runs are of different programs. Choose a project or a tag.".into())
-                }
+                None => found.push(diagnostics::several_programs()),
             }
         }
     }
@@ -122,8 +120,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
             return Ok(split);
         }
     }
-    warnings.dedup();
-    trend.warnings = [warnings, values.warnings, run_warnings(&usable, x == fields::DATE)].concat();
+    trend.diagnostics.extend([found, values.diagnostics, about_runs(&usable, x == fields::DATE)].concat());
     Ok(trend)
 }
 
@@ -152,20 +149,19 @@ fn headline(trend: &Trend, is_sweep: bool) -> String {
     }
 }
 
-pub(crate) fn left_out(count: usize, lacking: &str) -> Option<String> {
-    (count > 0).then(|| format!("Left out: {} without {lacking}.", format::counted(count as u64, "run")))
+pub(crate) fn left_out(count: usize, lacking: &str) -> Option<Diagnostic> {
+    (count > 0).then(|| diagnostics::runs_left_out(lacking, count))
 }
 
-pub(crate) fn run_warnings(runs: &[&Profile], is_by_date: bool) -> Vec<String> {
-    type Test = fn(&Profile) -> bool;
-    let kinds: [(Test, bool, &str); 3] = [
-        (|profile| profile.listed.date.is_none(), is_by_date, "Placed by the time of import, for want of a date"),
-        (|profile| profile.listed.is_synthetic(), true, "Synthetic, so generated and not measured"),
-        (|profile| !profile.listed.warnings.is_empty(), true, "With warnings of their own"),
+pub(crate) fn about_runs(runs: &[&Profile], is_by_date: bool) -> Vec<Diagnostic> {
+    let count = |holds: &dyn Fn(&profboard_api::Run) -> bool| {
+        Some(runs.iter().filter(|profile| holds(&profile.listed)).count()).filter(|count| *count > 0)
+    };
+    let found = [
+        count(&|run| is_by_date && run.date.is_none()).map(diagnostics::undated_runs),
+        count(&|run| run.is_synthetic()).map(diagnostics::synthetic_runs),
+        count(&|run| run.cautions().next().is_some()).map(diagnostics::runs_with_warnings),
+        count(&|run| run.losses().next().is_some()).map(diagnostics::runs_with_losses),
     ];
-    let warnings = kinds.into_iter().filter_map(|(holds, matters, text)| {
-        let count = runs.iter().filter(|profile| holds(profile)).count();
-        (matters && count > 0).then(|| format!("{text}: {}.", format::counted(count as u64, "run")))
-    });
-    warnings.collect()
+    found.into_iter().flatten().collect()
 }

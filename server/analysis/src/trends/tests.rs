@@ -110,7 +110,7 @@ fn commits_keep_the_order_of_their_runs_and_a_missing_kernel_is_a_gap() {
     let trend = of(&runs, query);
     assert_eq!(trend.x.labels, ["f00", "12e45"]);
     assert_eq!(trend.lines[0].points.iter().map(|point| point.value).collect::<Vec<_>>(), [Some(7.0), None]);
-    assert_eq!(trend.warnings[0], "Left out: 1 run without a value of 'commit'.");
+    assert_eq!(trend.diagnostics.texts()[0], "Left out: 1 run without a value of 'commit'.");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn another_program_is_no_step() {
         [("a", 100), ("a", 100), ("a", 100), ("b", 900), ("b", 900), ("b", 900)].map(|kernel| steady("run", &[kernel]));
     runs.iter_mut().zip(1..).for_each(|(run, day)| run.listed.date = Some(format!("2026-03-0{day}T00:00:00Z")));
     let trend = of(&runs, TrendQuery { workload: Some("all".into()), ..TrendQuery::default() });
-    assert!(trend.steps.is_empty() && trend.warnings[0].contains("different programs"));
+    assert!(trend.steps.is_empty() && trend.diagnostics.texts()[0].contains("different programs"));
 }
 
 #[test]

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use profboard_api::{RowName, Subject, TrendQuery};
+use profboard_api::{Diagnostic, RowName, Subject, TrendQuery};
 use profboard_model::{CounterSummary, KernelId};
 use rustc_hash::FxHashSet;
 
 use super::fields;
-use crate::Profile;
 use crate::compare::table::{Row, Table};
 use crate::names::PATH_SEPARATOR;
 use crate::profile::number;
 use crate::statistics::known_sum;
+use crate::{Profile, diagnostics};
 
 const MAX_ROW_CHOICES: usize = 500;
 
@@ -46,7 +46,7 @@ pub(crate) struct Values {
     pub of_runs: Vec<Option<f64>>,
     /// For one row, the keys of the names that its figure covers.
     pub keys: Option<BTreeSet<String>>,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Values {
@@ -55,7 +55,7 @@ impl Values {
             return super::benchmarks::values(runs, query);
         }
         let row = query.row.as_deref().and_then(|key| table.find(key));
-        let mut warnings = Vec::new();
+        let mut diagnostics = Vec::new();
         let covered: Vec<&Row> = match row {
             Some(row) => table.rows.iter().filter(|other| covers(table, row, other)).collect(),
             None if query.row.is_some() => Vec::new(),
@@ -65,10 +65,10 @@ impl Values {
             None => table.rows.iter().collect(),
         };
         if query.row.is_none() && covered.len() < table.rows.len() {
-            warnings.push(format!("The total is of the {} benchmarks that every run has.", covered.len()));
+            diagnostics.push(diagnostics::total_of_shared(covered.len()));
         }
         if table.per_repetition {
-            warnings.push("Repetition counts differ, so every time here is that of one repetition.".to_owned());
+            diagnostics.push(diagnostics::per_repetition());
         }
         let keys =
             row.map(|_| covered.iter().flat_map(|row| &row.names).map(|&name| table.names[name].key.clone()).collect());
@@ -95,7 +95,7 @@ impl Values {
                     .map(|reading| Some(reading.as_ref()?.value).filter(|value| value.is_finite()))
                     .collect(),
                 keys,
-                warnings,
+                diagnostics,
             };
         }
         let time = |run: usize| {
@@ -119,7 +119,7 @@ impl Values {
             is_time: true,
             of_runs: (0..runs.len()).map(time).collect(),
             keys,
-            warnings,
+            diagnostics,
         }
     }
 }

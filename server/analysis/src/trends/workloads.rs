@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use profboard_api::{ALL_WORKLOADS, TrendQuery, TrendWorkload, format};
+use profboard_api::{ALL_WORKLOADS, Diagnostic, TrendQuery, TrendWorkload};
 use rustc_hash::FxHashSet;
 
 use super::fields;
-use crate::Profile;
 use crate::profile::{CONDITIONS, plain_value};
+use crate::{Profile, diagnostics};
 
 /// Runs are of one program when this part of their kernel or region names is shared.
 const SHARED_FROM: f64 = 1.0 / 3.0;
@@ -17,7 +17,7 @@ pub(super) struct Chosen<'a> {
     pub runs: Vec<&'a Profile>,
     /// The one in use first. Empty where all the runs do the same work.
     pub choices: Vec<TrendWorkload>,
-    pub warning: Option<String>,
+    pub diagnostic: Option<Diagnostic>,
 }
 
 struct Work<'a> {
@@ -99,7 +99,7 @@ pub fn workload(runs: &[&Profile], query: &TrendQuery) -> Workload {
 pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a> {
     let mut groups = groups(runs, &conditions(query));
     if groups.len() < 2 {
-        return Chosen { runs: runs.to_vec(), choices: Vec::new(), warning: None };
+        return Chosen { runs: runs.to_vec(), choices: Vec::new(), diagnostic: None };
     }
     groups.sort_by_cached_key(|members| std::cmp::Reverse((days(members), members.len())));
 
@@ -112,15 +112,12 @@ pub(super) fn choose<'a>(runs: &[&'a Profile], query: &TrendQuery) -> Chosen<'a>
     let mut choices: Vec<TrendWorkload> = groups.iter().map(|members| describe(members)).chain([all]).collect();
     choices[..=chosen.unwrap_or(groups.len())].rotate_right(1);
     choices.drain(MAX_CHOICES.min(groups.len())..groups.len());
-    let warning = match chosen {
-        None => Some(format!("These runs look like {} different workloads.", groups.len())),
+    let diagnostic = match chosen {
+        None => Some(diagnostics::several_workloads(groups.len())),
         Some(_) if query.workload.is_some() => None,
-        Some(chosen) => Some(format!(
-            "Left out: {} of other work.",
-            format::counted((runs.len() - groups[chosen].len()) as u64, "run")
-        )),
+        Some(chosen) => Some(diagnostics::other_work_left_out(runs.len() - groups[chosen].len())),
     };
-    Chosen { runs: chosen.map_or_else(|| runs.to_vec(), |chosen| groups.swap_remove(chosen)), choices, warning }
+    Chosen { runs: chosen.map_or_else(|| runs.to_vec(), |chosen| groups.swap_remove(chosen)), choices, diagnostic }
 }
 
 fn days(runs: &[&Profile]) -> usize {

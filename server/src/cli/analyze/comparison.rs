@@ -36,7 +36,7 @@ pub fn report(profiles: &[Profile], layout: Layout) -> Result<String> {
     let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![profile]).collect();
     let comparison = compare::compare(&sides, &compare::across_vendors(&sides, &api::CompareQuery::default()))?;
     let mut sections: Vec<String> = (1..sides.len()).map(|side| candidate(&comparison, side, layout)).collect();
-    let warnings: Vec<String> = comparison.warnings.iter().map(|text| clean(&format!("Warning: {text}"))).collect();
+    let warnings = crate::cli::output::diagnostics(&comparison.diagnostics);
     sections.extend((!warnings.is_empty()).then(|| warnings.join("\n")));
     Ok(sections.join("\n\n"))
 }

@@ -58,11 +58,11 @@ impl MetricArgs {
         let studied = Studied { profile: Profile { run: run.clone(), summary, ..Profile::default() }, gpus };
         let roofline = roofline::roofline(&[studied], &api::RooflineQuery::default())?;
         let shows_metrics = !is_compared || !self.block.is_empty();
-        let metrics = if shows_metrics { self.metrics(workload, &found.warnings)? } else { String::new() };
+        let metrics = if shows_metrics { self.metrics(workload, &found.diagnostics)? } else { String::new() };
         Ok([finding_list(&found, layout), roofline_tables(&roofline, layout), metrics])
     }
 
-    fn metrics(&self, workload: &Workload, said: &[String]) -> Result<String> {
+    fn metrics(&self, workload: &Workload, said: &[api::Diagnostic]) -> Result<String> {
         let Workload { run, format, events, .. } = workload;
         let mut answer = api::Metrics::default();
         for mut samples in Samples::by_gpu(run, format, &events.dispatches, &Selection::default())? {
@@ -70,7 +70,8 @@ impl MetricArgs {
             let wanted = catalogue.select(&self.block.join(","))?;
             let Ok((mut gpu, items)) =
                 metrics::report_on_threads(&mut samples, &catalogue, &wanted, events, || Some(events));
-            gpu.warnings.retain(|warning| !said.contains(warning));
+            gpu.diagnostics =
+                gpu.diagnostics.iter().filter(|own| said.iter().all(|other| other.text != own.text)).cloned().collect();
             answer.gpus.push(gpu);
             answer.items.extend(items);
         }
@@ -79,7 +80,7 @@ impl MetricArgs {
 }
 
 fn finding_list(found: &api::Findings, layout: Layout) -> String {
-    let mut lines: Vec<String> = found.warnings.iter().map(|warning| format!("Warning: {warning}")).collect();
+    let mut lines = crate::cli::output::diagnostics(&found.diagnostics);
     lines.extend((!found.items.is_empty()).then(|| "Findings".to_owned()));
     for item in found.items.iter().take(layout.kernels) {
         let gpu = item.gpu.as_ref().map(|gpu| format!(" on {gpu}")).unwrap_or_default();
@@ -120,5 +121,5 @@ fn roofline_tables(roofline: &api::Roofline, layout: Layout) -> String {
         )
     };
     let tables = roofline.gpus.iter().filter(|gpu| !gpu.points.is_empty()).map(section);
-    tables.chain(roofline.warnings.iter().map(|text| clean(&format!("Warning: {text}")))).collect::<Vec<_>>().join("\n")
+    tables.chain(crate::cli::output::diagnostics(&roofline.diagnostics)).collect::<Vec<_>>().join("\n")
 }

@@ -64,7 +64,7 @@ fn heading(workload: &Workload) -> String {
     let mut lines = vec![format!("{} ({})", workload.name, workload.format)];
     lines.extend(overview.devices.iter().map(device));
     lines.push(format!("{}{}", if workload.is_narrowed { "In the selection: " } else { "" }, overview.headline));
-    lines.extend(workload.run.warnings().iter().map(|warning| format!("Warning: {warning}")));
+    lines.extend(workload.run.diagnostics.iter().map(|own| crate::operations::diagnostics::describe(own).to_string()));
     lines.iter().map(|line| clean(line)).collect::<Vec<_>>().join("\n")
 }
 

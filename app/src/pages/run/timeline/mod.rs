@@ -22,7 +22,7 @@ use profboard_api::timeline::{TimeSplit, Timeline};
 
 use self::viewer::Viewer;
 use crate::client::{self, Remote};
-use crate::components::{Card, Headline, Icon, Warnings, icon_button, loaded};
+use crate::components::{Card, Headline, Icon, Notes, icon_button, loaded};
 
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let route = StoredValue::new(format!("runs/{}/timeline", detail.run.id));
@@ -35,7 +35,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         });
         view! {
             {above}
-            <Warnings warnings=outline.notes.clone() />
+            <Notes notes=outline.notes.clone() />
             <Card title="Timeline" tools=move || tools(viewer)>{tracks::view(viewer)}{sampled::view(viewer)}{selection::view(viewer)}</Card>
             {range::tables(viewer)}
         }
