@@ -94,8 +94,8 @@ fn diagnostics_have_codes_and_severities_and_ordinary_facts_are_notes() {
             .to_owned()
     };
     let whole = import("whole", "MI210", &steady_trace(&[("gemm", 9000)]));
-    let trace = steady_trace(&[("gemm", 8000)]);
-    let cut = import("cut", "MI300X", &trace[..trace.len() - 30]);
+    let backwards = "KERNEL_DISPATCH,1,1,999,gemm,999,500,400\n".repeat(5);
+    let cut = import("cut", "MI300X", &(steady_trace(&[("gemm", 8000)]) + &backwards));
 
     let comparison = sandbox.json(&["compare", &whole, &cut]);
     let said = comparison["diagnostics"].as_array().unwrap();

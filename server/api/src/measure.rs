@@ -66,6 +66,8 @@ impl Combine {
         let values = Vec::from_iter(values);
         let all = values.iter().copied();
         let combined = match self {
+            // Logarithms would blur the last digits of a single value.
+            _ if values.len() == 1 => values[0],
             Self::Sum => all.reduce(|a, b| a + b)?,
             Self::Mean => Self::Sum.of(all)? / values.len() as f64,
             Self::GeometricMean => Self::Mean.of(all.map(f64::ln))?.exp(),
