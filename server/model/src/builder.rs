@@ -8,9 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
-    Batch, Cause, Counter, CounterColumn, CounterId, Device, DeviceId, Diagnostic, Dispatch, DispatchIndex, Kernel,
-    KernelId, LabelId, Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run, Sample,
-    Sink, SinkError, Span, clean_kernel_name,
+    Batch, Cause, Counter, CounterColumn, CounterId, Device, DeviceId, Diagnostic, Dispatch, DispatchIndex, Interval,
+    Kernel, KernelId, LabelId, Lane, LaneId, Launch, LaunchId, Operator, OperatorId, Origin, Process, ProcessId, Run,
+    Sample, Sink, SinkError, Span, Timing, clean_kernel_name,
 };
 
 /// Few enough for the store to find single dispatches quickly.
@@ -241,7 +241,45 @@ impl<'sink> RunBuilder<'sink> {
         self.advice_without_kernels = Some(advice);
     }
 
-    /// Counts a row that was left out. Each file and fault ends as one diagnostic.
+    /// The times to record for a row of any format, or `None` if the row is bad. A bad row is counted here.
+    #[inline]
+    pub fn admit_times(&mut self, file: &str, interval: Interval) -> Option<Timing> {
+        if let Some(fault) = interval.fault() {
+            self.bad_row(file, fault);
+            return None;
+        }
+        match interval {
+            Interval::Untimed => self.report_in(file, Cause::MissingTimes),
+            Interval::Rounded => self.report_in(file, Cause::RoundedTimes),
+            _ => {}
+        }
+        Some(Timing { start_ns: interval.start(), duration_ns: interval.duration() })
+    }
+
+    /// Whether to keep a row with this kernel name. A bad row is counted here.
+    pub fn admit_name(&mut self, file: &str, name: &str) -> bool {
+        if name.is_empty() {
+            self.bad_row(file, "no name");
+        }
+        !name.is_empty()
+    }
+
+    /// Whether to keep a row of a table of totals. A bad row is counted here.
+    pub fn admit_total(&mut self, file: &str, name: &str, total_ns: Option<i64>) -> bool {
+        if total_ns.is_some_and(i64::is_negative) {
+            self.bad_row(file, "a time is negative");
+            return false;
+        }
+        self.admit_name(file, name)
+    }
+
+    /// Stands in for a kernel whose number the file's list of names lacks, so that its time still counts.
+    pub fn unnamed_kernel(&mut self, file: &str, number: impl std::fmt::Display) -> KernelId {
+        self.report_in(file, Cause::UnnamedKernels);
+        self.kernel(&format!("(unnamed kernel {number})"))
+    }
+
+    /// Counts a row that was left out for a fault that only its format knows. Each file and fault ends as one diagnostic.
     pub fn bad_row(&mut self, file: &str, fault: &str) {
         *self.bad_rows.entry((file.to_owned(), fault.to_owned())).or_default() += 1;
     }

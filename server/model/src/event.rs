@@ -12,7 +12,7 @@ pub struct Dispatch {
     pub lane: LaneId,
     /// On the clock of the lane's host.
     pub start_ns: Option<i64>,
-    /// Never negative. An importer counts a row that ends before it starts as bad, and leaves it out.
+    /// Never negative. A row that ends before it starts is left out.
     pub duration_ns: Option<i64>,
     /// The profiler's own number for this dispatch.
     pub source_id: Option<i64>,

@@ -7,6 +7,8 @@ mod operators;
 mod pytorch;
 mod rocprof;
 mod rocprof_compute;
+#[cfg(test)]
+mod tests;
 mod tritonbench;
 
 use crate::plan::Planner;

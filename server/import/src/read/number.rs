@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use profboard_model::Interval;
+
 use crate::error::excerpt;
 
 /// Which of `.` and `,` a file puts before a fraction.
@@ -38,6 +40,14 @@ pub(crate) enum Timestamp {
 impl Timestamp {
     pub fn whole_ns(self) -> Option<i64> {
         if let Self::Exact(whole, _) = self { Some(whole) } else { None }
+    }
+
+    /// The times of a row that starts here.
+    pub fn to(self, end: Self) -> Interval {
+        match [self, end].contains(&Self::Ruined) {
+            true => Interval::Rounded,
+            false => Interval::lasting(self.whole_ns(), self.until(end)),
+        }
     }
 
     /// Subtracts as integers, since times pass 2^53. Negative where `end` is earlier.

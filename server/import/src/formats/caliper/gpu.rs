@@ -13,6 +13,10 @@ use super::record::{Names, TextId, whole_number};
 use super::sums::{Entry, Sums};
 use super::units::Units;
 
+pub(super) fn is_kernel(names: &Names, activity: TextId) -> bool {
+    names.text(activity).to_ascii_lowercase().contains("kernel")
+}
+
 /// The direction of an activity that is a copy or a fill.
 pub(super) fn copy_label(names: &Names, activity: TextId, stated: Option<TextId>) -> Option<&'static str> {
     let activity = names.text(activity).to_ascii_lowercase();
@@ -64,8 +68,8 @@ pub(super) fn add_totals(
     let first_total = builder.run.kernel_totals.len();
     let mut has_unnamed_kernels = false;
     for (place, cell) in cells {
-        let (sums, is_kernel) = (&cell.sums, |kind| names.text(kind).to_ascii_lowercase().contains("kernel"));
-        has_unnamed_kernels |= place.kernel.is_none() && place.activity.is_some_and(is_kernel);
+        let sums = &cell.sums;
+        has_unnamed_kernels |= place.kernel.is_none() && place.activity.is_some_and(|kind| is_kernel(names, kind));
         if source.lists_activities || (place.kernel.is_none() && place.activity.is_none()) {
             continue;
         }

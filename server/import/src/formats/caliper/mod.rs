@@ -79,6 +79,7 @@ struct Source {
     is_trace: bool,
     /// Kernels and copies have a record each.
     lists_activities: bool,
+    names_kernels: bool,
     /// Host records carry the time on the device events' clock.
     has_timestamps: bool,
     /// The one process that wrote the file. Its device events, and all before `MPI_Init`, do not name it.
@@ -133,6 +134,7 @@ impl Source {
             start_ns: globals.start_ns(),
             is_trace,
             lists_activities: has(Field::Start) || has_single_durations,
+            names_kernels: attributes.with_role(Role::Kernel).is_some(),
             has_timestamps: has(Field::Timestamp),
             rank: match finder.ranks.len() {
                 0 | 1 if is_trace => {

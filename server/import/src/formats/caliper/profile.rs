@@ -3,10 +3,11 @@
 use std::hash::{Hash, Hasher};
 
 use indexmap::IndexMap;
-use profboard_model::{Cause, Device, Process, RunBuilder};
+use profboard_model::{Cause, Device, Interval, Process, RunBuilder};
 use rustc_hash::FxBuildHasher;
 
 use super::attribute::Field;
+use super::metric::Quantity;
 use super::record::{Consumer, Names, PathId, Record, TextId};
 use super::series::Blocks;
 use super::sums::Sums;
@@ -68,6 +69,9 @@ impl Consumer for Gatherer<'_, '_> {
             return Ok(());
         }
         self.good_records += 1;
+        if self.source.lists_activities && !self.admit_activity(names, record) {
+            return Ok(());
+        }
         // These name only their loop, and repeat time that the region profile has.
         if record.spot_channel.is_some_and(|channel| names.text(channel) == "timeseries") {
             // A loop's summary has no block, and repeats what the blocks say.
@@ -107,12 +111,27 @@ impl Consumer for Gatherer<'_, '_> {
     }
 }
 
+impl Gatherer<'_, '_> {
+    /// Whether to keep a record of a file that lists single kernels and copies.
+    fn admit_activity(&mut self, names: &Names, record: &Record) -> bool {
+        let path = self.source.file.path();
+        let (start, end) = (record.whole(Field::Start), record.whole(Field::End));
+        let has_duration =
+            record.metrics.iter().any(|(id, _)| names.attributes[*id].metric.quantity == Quantity::GpuTime);
+        let needs_ends = start.and(end).is_some() || record.activity.is_some() && !has_duration;
+        if needs_ends && self.builder.admit_times(path, Interval::between(start, end)).is_none() {
+            return false;
+        }
+        let lacks_name = self.source.names_kernels && record.kernel.is_none();
+        !(lacks_name && record.activity.is_some_and(|kind| gpu::is_kernel(names, kind)))
+            || self.builder.admit_name(path, "")
+    }
+}
+
 fn fault(names: &Names, record: &Record) -> Option<&'static str> {
     let is_negative_time = |&(id, value): &(_, f64)| value < 0.0 && names.attributes[id].metric.is_time();
     if record.metrics.iter().any(is_negative_time) {
         Some("a time is negative")
-    } else if record.whole(Field::Start).zip(record.whole(Field::End)).is_some_and(|(start, end)| end < start) {
-        Some("it ends before it starts")
     } else if record.field(Field::Rank).is_some() && record.rank().is_none() {
         Some("its rank is out of range")
     } else {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
-    Cause, CounterId, CounterTotal, Dispatch, DispatchIndex, KernelId, Lane, LaneId, RunBuilder, Span, SpanKind,
+    Cause, CounterId, CounterTotal, Dispatch, DispatchIndex, Interval, KernelId, Lane, LaneId, RunBuilder, Span,
+    SpanKind,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -143,8 +144,9 @@ impl<'a> Trace<'a> {
         let is_exit = left.is_some() && names.leaf(record.path) == left;
         if let Some(range) = ended {
             let measured = now.zip(range.start_ns).and_then(|(end, start)| end.checked_sub(start));
-            if measured.is_some_and(|ns| ns < 0) {
-                builder.bad_row(self.source.file.path(), "a range ends before it starts");
+            if measured.is_some_and(|ns| {
+                builder.admit_times(self.source.file.path(), Interval::lasting(None, Some(ns))).is_none()
+            }) {
                 return Ok(is_exit);
             }
             self.has_unplaced_ranges |= now.is_some() && !is_on_run_clock;

@@ -84,16 +84,9 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
     let mut doubt = None;
     let mut table = Table::open(file, header)?;
     while let Some(row) = table.next_row()? {
-        if row.text(name).is_empty() {
-            return Err(row.error("the row has no KernelName"));
-        }
         let times = [row.timestamp(begin)?, row.timestamp(end)?];
-        if times.contains(&Timestamp::Ruined) {
-            doubt = Some(Cause::RoundedTimes);
-        } else if times.contains(&Timestamp::Missing) {
-            doubt = Some(Cause::MissingTimes);
-        } else if row.is_unterminated && is_last_column_used {
-            doubt = doubt.or(Some(Cause::NoFinalLineEnd));
+        if row.is_unterminated && is_last_column_used {
+            doubt = Some(Cause::NoFinalLineEnd);
         }
         let resources = Resources {
             lds_bytes: row.integer(lds)?,
@@ -115,6 +108,7 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
                 queue: row.integer(queue)?,
                 ..Event::default()
             },
+            is_rounded: times.contains(&Timestamp::Ruined),
             values: Vec::with_capacity(columns.len()),
         };
         for (position, (&column, counter)) in columns.iter().zip(&counters).enumerate() {

@@ -4,7 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, Launch, Process, RunBuilder};
+use profboard_model::{
+    Cause, Counter, CounterId, Dispatch, DispatchIndex, Interval, Launch, Process, RunBuilder, Timing,
+};
 
 use super::event::{Event, Recorder};
 use super::recording::part;
@@ -22,8 +24,16 @@ pub(super) struct Sample {
     pub pid: Option<i64>,
     pub number: Option<i64>,
     pub event: Event,
+    /// A spreadsheet cut its timestamps.
+    pub is_rounded: bool,
     /// By position among the file's counters.
     pub values: Vec<(usize, f64)>,
+}
+
+impl Sample {
+    fn interval(&self) -> Interval {
+        if self.is_rounded { Interval::Rounded } else { self.event.interval().or_untimed() }
+    }
 }
 
 /// Takes each sample, with the counters that its file has had so far.
@@ -65,7 +75,7 @@ impl CounterFile {
     fn outline(&self) -> Result<Outline> {
         let (mut dispatches, mut sequence, mut known) = (0_u32, DefaultHasher::new(), Vec::new());
         self.samples(&mut |sample, counters| {
-            if sample.event.duration_ns().is_ok() {
+            if sample.interval().fault().is_none() && !sample.kernel.is_empty() {
                 dispatches = dispatches.saturating_add(1);
                 (&sample.kernel, sample.launch.shape).hash(&mut sequence);
             }
@@ -84,13 +94,10 @@ impl CounterFile {
         let earlier_kernels = builder.run.kernels.len();
         let mut repeats_kernels = false;
         let doubt = self.samples(&mut |sample, counters| {
-            let duration_ns = match sample.event.duration_ns() {
-                Ok(duration_ns) => duration_ns,
-                Err(cause) => {
-                    builder.bad_row(self.file.path(), cause);
-                    return Ok(());
-                }
-            };
+            let path = self.file.path();
+            let timing =
+                builder.admit_times(path, sample.interval()).filter(|_| builder.admit_name(path, &sample.kernel));
+            let Some(Timing { start_ns, duration_ns }) = timing else { return Ok(()) };
             let dispatch = if let Some(index) = next_joined {
                 next_joined = index.checked_add(1);
                 DispatchIndex(index)
@@ -101,7 +108,7 @@ impl CounterFile {
                     kernel: builder.kernel(&sample.kernel),
                     launch: builder.launch(sample.launch),
                     lane: recorder.lane(builder, &sample.event),
-                    start_ns: sample.event.begin_ns,
+                    start_ns,
                     duration_ns,
                     source_id: sample.number,
                     correlation: None,

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use profboard_model::{Cause, KernelId, LaunchId, Process, RunBuilder, SpanKind};
+use profboard_model::{KernelId, LaunchId, Process, RunBuilder, SpanKind};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 use rustc_hash::FxHashMap;
@@ -304,17 +304,17 @@ impl Reader<'_, '_> {
                 shape => launch_id(self.builder, shape),
             };
             let name = text(row, DETAIL);
+            if !self.builder.admit_name(path, &name) {
+                return Ok(());
+            }
             self.recorder.kernel(self.builder, &event, launch, |builder| {
                 if let Some(&id) = ids.get(&*name) {
                     return id;
                 }
                 let id = match integer(row, DETAIL).and_then(|id| known.get(&id)) {
                     Some(spelling) => builder.kernel(spelling),
-                    None if !name.is_empty() && !names::is_number(&name) => builder.kernel(&name),
-                    None => {
-                        builder.report_in(path, Cause::UnnamedKernels);
-                        builder.kernel(&format!("unnamed kernel {name} of {table}"))
-                    }
+                    None if !names::is_number(&name) => builder.kernel(&name),
+                    None => builder.unnamed_kernel(path, format!("{name} of {table}")),
                 };
                 ids.insert(name.to_string(), id);
                 id

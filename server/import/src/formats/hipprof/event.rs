@@ -1,7 +1,8 @@
 //! The events that databases and traces have in common, and how they enter a run.
 
 use profboard_model::{
-    Device, Dispatch, KernelId, Lane, LaneId, Launch, LaunchId, Process, RunBuilder, Shape, Span, SpanKind, direction,
+    Device, Dispatch, Interval, KernelId, Lane, LaneId, Launch, LaunchId, Process, RunBuilder, Shape, Span, SpanKind,
+    Timing, direction,
 };
 use rustc_hash::FxHashMap;
 
@@ -23,13 +24,11 @@ pub(super) struct Event {
 }
 
 impl Event {
-    pub fn duration_ns(&self) -> Result<Option<i64>, &'static str> {
-        let duration = match (self.begin_ns, self.end_ns) {
-            (Some(0), Some(_)) => return Err("no start time"),
-            (Some(begin), Some(end)) => Some(end.checked_sub(begin).ok_or("impossible times")?),
-            _ => self.elapsed_ns,
-        };
-        if duration.is_some_and(i64::is_negative) { Err("end before start") } else { Ok(duration) }
+    pub fn interval(&self) -> Interval {
+        match self.begin_ns.and(self.end_ns) {
+            Some(_) => Interval::between(self.begin_ns, self.end_ns),
+            None => Interval::lasting(self.begin_ns, self.elapsed_ns),
+        }
     }
 }
 
@@ -100,20 +99,18 @@ impl Recorder {
         launch: LaunchId,
         kernel: impl FnOnce(&mut RunBuilder) -> KernelId,
     ) -> Result<()> {
-        match event.duration_ns().and_then(|duration| duration.ok_or("no duration")) {
-            Ok(duration_ns) => {
-                let dispatch = Dispatch {
-                    kernel: kernel(builder),
-                    launch,
-                    lane: self.lane(builder, event),
-                    start_ns: event.begin_ns,
-                    duration_ns: Some(duration_ns),
-                    source_id: None,
-                    correlation: event.index,
-                };
-                builder.dispatch(dispatch)?;
-            }
-            Err(cause) => builder.bad_row(self.file.path(), cause),
+        if let Some(Timing { start_ns, duration_ns }) = builder.admit_times(self.file.path(), event.interval()) {
+            let kernel = kernel(builder);
+            let lane = self.lane(builder, event);
+            builder.dispatch(Dispatch {
+                kernel,
+                launch,
+                lane,
+                start_ns,
+                duration_ns,
+                source_id: None,
+                correlation: event.index,
+            })?;
         }
         Ok(())
     }
@@ -126,21 +123,22 @@ impl Recorder {
         label: &str,
         bytes: Option<i64>,
     ) -> Result<()> {
-        match event.duration_ns() {
-            Ok(duration_ns) => {
-                let span = Span {
-                    kind,
-                    label: builder.label(label),
-                    lane: self.lane(builder, event),
-                    start_ns: event.begin_ns,
-                    duration_ns,
-                    bytes: bytes.filter(|bytes| *bytes >= 0),
-                    correlation: event.index.filter(|_| kind != SpanKind::Marker),
-                };
-                builder.span(span)?;
-            }
-            Err(cause) => builder.bad_row(self.file.path(), cause),
+        // The old layout lists MPI calls without usable times.
+        let is_untimed = kind == SpanKind::HostCall && event.begin_ns.is_none();
+        let interval = if is_untimed { event.interval().or_untimed() } else { event.interval() };
+        if let Some(Timing { start_ns, duration_ns }) = builder.admit_times(self.file.path(), interval) {
+            let span = Span {
+                kind,
+                label: builder.label(label),
+                lane: self.lane(builder, event),
+                start_ns,
+                duration_ns,
+                bytes: bytes.filter(|bytes| *bytes >= 0),
+                correlation: event.index.filter(|_| kind != SpanKind::Marker),
+            };
+            builder.span(span)?;
         }
+
         Ok(())
     }
 }

@@ -23,7 +23,7 @@ impl Sum {
     }
 
     pub fn add_event(&mut self, event: &Event) {
-        if let Ok(Some(duration_ns)) = event.duration_ns() {
+        if let Some(duration_ns) = event.interval().duration() {
             self.add(Self { calls: 1, total_ns: duration_ns.unsigned_abs() });
         }
     }
@@ -72,7 +72,6 @@ fn rows(file: &InputFile, header: &Header, mut each: impl FnMut(&str, &str, Sum)
             return Err(row.error("the row has no Calls or no TotalDurationNs"));
         };
         match row.text(name) {
-            "" => return Err(row.error("the row has no Name")),
             name if !name.eq_ignore_ascii_case("Total") => each(name, row.text(shape), Sum { calls, total_ns }),
             _ if stated.is_some() => return Err(row.error("a second Total row: keep each table in a file of its own")),
             _ => stated = Some(Sum { calls, total_ns }),
@@ -154,7 +153,7 @@ pub(super) fn read(tables: &[Totals], process: Option<&Process>, builder: &mut R
     for table in tables {
         let mut listed = BTreeSet::new();
         rows(&table.file, &table.header, |name, shape, sum| {
-            if earlier.contains(name) {
+            if earlier.contains(name) || !builder.admit_name(table.file.path(), name) {
                 return;
             }
             listed.insert(name.to_owned());

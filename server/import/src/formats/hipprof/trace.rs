@@ -209,9 +209,7 @@ pub(super) fn read(
             });
             let call = item.args.call.as_str().unwrap_or_default();
             match category {
-                Category::Kernel | Category::RcclKernel if item.name.is_empty() => {
-                    builder.bad_row(trace.file.path(), "a kernel with no name")
-                }
+                Category::Kernel | Category::RcclKernel if !builder.admit_name(trace.file.path(), &item.name) => {}
                 Category::Kernel | Category::RcclKernel => {
                     let launch = launch_id(builder, launch::shape(call));
                     recorder.kernel(builder, &event, launch, |builder| builder.kernel(&item.name))?;

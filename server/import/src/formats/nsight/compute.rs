@@ -75,16 +75,14 @@ impl Page {
             if name.is_none() || Some(row.record.len()) <= needed {
                 row.check_width()?;
             }
-            if row.text(kernel).is_empty() {
-                return Err(row.error("the kernel has no name"));
-            }
+
             // An id and a process tell launches apart. The summary has no ids.
             let telling = self.identity.iter().take(if id.is_some() { 2 } else { IDENTITY.len() });
             let continues = telling
                 .enumerate()
                 .all(|(at, &column)| record.identity.get(at).is_some_and(|cell| cell == row.text(column)));
             if name.is_none() || !continues {
-                std::mem::take(&mut record).finish(builder)?;
+                std::mem::take(&mut record).finish(file.path(), builder)?;
                 record.identity = self.identity.iter().map(|&at| row.text(at).to_owned()).collect();
                 record.invocations = row.integer(invocations)?;
             }
@@ -98,7 +96,7 @@ impl Page {
                 record.add(&name, &base_unit(row.text(unit)), row, value, range)?;
             }
         }
-        record.finish(builder)?;
+        record.finish(file.path(), builder)?;
         if builder.run.kernels.is_empty() {
             return Err(file.error("Nsight Compute's table has no launches"));
         }

@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{
-    Cause, CounterId, CounterTotal, Device, Dispatch, KernelTotal, Lane, Launch, Process, Resources, RunBuilder, Shape,
-    fact,
+    Cause, CounterId, CounterTotal, Device, Dispatch, Interval, KernelTotal, Lane, Launch, Process, Resources,
+    RunBuilder, Shape, fact,
 };
 
 use super::metric::{self, NANOSECONDS, Unit};
@@ -129,7 +129,7 @@ impl Record {
         Launch { shape, resources: Resources { lds_bytes, vgprs, ..Resources::default() } }
     }
 
-    pub fn finish(mut self, builder: &mut RunBuilder) -> Result<()> {
+    pub fn finish(mut self, file: &str, builder: &mut RunBuilder) -> Result<()> {
         if !self.ambiguous.is_empty() {
             self.metrics.retain(|name, _| !self.ambiguous.contains(name));
             builder.report(Cause::AmbiguousLabels);
@@ -137,6 +137,12 @@ impl Record {
         let [id, pid, program, _, kernel, _, _, stream, block, grid, number, capability, _] = &self.identity[..] else {
             return Ok(());
         };
+        let duration =
+            self.metric("gpu__time_duration.sum", "Duration").filter(|duration| duration.unit == NANOSECONDS);
+        let interval = duration.map(|duration| Interval::lasting(None, Some(whole_ns(duration.mean))));
+        if !builder.admit_name(file, kernel) || interval.is_some_and(|it| builder.admit_times(file, it).is_none()) {
+            return Ok(());
+        }
         builder.run.metadata.extend((!program.is_empty()).then(|| ("program".to_owned(), program.clone())));
         let process = Some(builder.process(Process { pid: pid.parse().ok(), ..Process::default() }));
         let device = Some(self.device(number, capability)).filter(|device| *device != Device::default());
@@ -149,8 +155,7 @@ impl Record {
         for Metric { unit, .. } in self.metrics.values().filter(|metric| !metric::is_understood(&metric.unit)) {
             builder.report(Cause::UnknownUnit { unit: crate::error::excerpt(unit) });
         }
-        let duration = self.metric("gpu__time_duration.sum", "Duration");
-        let duration = duration.filter(|duration| duration.unit == NANOSECONDS && duration.mean >= 0.0);
+
         if duration.is_none() {
             builder.report(Cause::NoDurationMetric);
         }

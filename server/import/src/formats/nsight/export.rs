@@ -2,8 +2,8 @@
 //! are read.
 
 use profboard_model::{
-    Cause, DeviceId, Dispatch, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Shape, Span, SpanKind,
-    direction,
+    Cause, DeviceId, Dispatch, Interval, LabelId, Lane, LaneId, Launch, Process, Resources, RunBuilder, Shape, Span,
+    SpanKind, Timing, direction,
 };
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
@@ -100,18 +100,15 @@ impl Recorder<'_, '_> {
         })
     }
 
-    /// The start and the duration, unless the row has to be left out.
-    fn times(&mut self, event: &Event) -> Option<(Option<i64>, Option<i64>)> {
-        let duration = event.end.zip(event.start).and_then(|(end, start)| end.checked_sub(start)).filter(|ns| *ns >= 0);
-        if duration.is_none() {
-            self.builder.bad_row(self.export.file.path(), "the event has no end, or ends before it starts");
-        }
-        duration.map(|_| (event.start.and_then(|start| start.checked_add(self.session_start_ns)), duration))
+    /// `None` for a bad row.
+    fn times(&mut self, event: &Event) -> Option<Timing> {
+        let timing = self.builder.admit_times(self.export.file.path(), Interval::between(event.start, event.end))?;
+        Some(Timing { start_ns: timing.start_ns.and_then(|start| start.checked_add(self.session_start_ns)), ..timing })
     }
 
     fn add_span(&mut self, kind: SpanKind, label: LabelId, event: &Event, bytes: Option<i64>) -> Result<LaneId> {
         let (lane, correlation) = (self.lane(event, kind == SpanKind::Copy), event.correlation);
-        if let Some((start_ns, duration_ns)) = self.times(event) {
+        if let Some(Timing { start_ns, duration_ns }) = self.times(event) {
             self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
         }
         Ok(lane)
@@ -190,13 +187,19 @@ impl Recorder<'_, '_> {
         let (export, gpus, mut kernels) = (self.export, Gpus::read(self.export)?, FxHashMap::default());
         let mut attribution = std::mem::take(&mut self.operators).nest();
         export.events(KERNELS, (ON_GPU, &OWN), parse, |event, (names, launch)| {
-            let Some((start_ns, duration_ns)) = self.times(&event) else { return Ok(()) };
+            let Some(Timing { start_ns, duration_ns }) = self.times(&event) else { return Ok(()) };
+            let Some(number) = names[0].or(names[1]) else {
+                self.builder.admit_name(export.file.path(), "");
+                return Ok(());
+            };
             let kernel = match kernels.get(&names) {
                 Some(&kernel) => kernel,
                 None => {
                     let (demangled, mangled) = (export.string(names[0])?, export.string(names[1])?);
-                    let unnamed = || export.file.error("the database is incomplete: StringIds lacks a kernel's name");
-                    let kernel = self.builder.kernel(demangled.as_ref().or(mangled.as_ref()).ok_or_else(unnamed)?);
+                    let kernel = match demangled.as_ref().or(mangled.as_ref()) {
+                        Some(name) => self.builder.kernel(name),
+                        None => self.builder.unnamed_kernel(export.file.path(), number),
+                    };
                     mangled.iter().for_each(|symbol| self.builder.add_spelling(kernel, symbol));
                     *kernels.entry(names).or_insert(kernel)
                 }

@@ -1,7 +1,8 @@
 //! The tables of `nsys stats`: the GPU trace, and the summary of kernels.
 
 use profboard_model::{
-    Cause, Device, Dispatch, KernelTotal, Lane, Launch, Resources, RunBuilder, Shape, Span, SpanKind, direction,
+    Cause, Device, Dispatch, Interval, KernelTotal, Lane, Launch, Resources, RunBuilder, Shape, Span, SpanKind, Timing,
+    direction,
 };
 
 use super::Sum;
@@ -78,16 +79,14 @@ impl Report {
     fn each_row(&self, file: &InputFile, mut take: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         const NEXT_REPORT: [&str; 6] = ["Processing", "Running", "SKIPPED", "**", "Time (", "Start ("];
         super::check_end(file)?;
-        let (mut table, name) = (Table::open(file, &self.header)?, self.header.column("Name"));
+        let mut table = Table::open(file, &self.header)?;
         while let Some(row) = table.next_ragged_row()? {
             let is_title = row.text(self.time.column).chars().all(|c| !c.is_ascii_digit());
             if is_title && NEXT_REPORT.iter().any(|start| row.text(Column(0)).starts_with(start)) {
                 break;
             }
             row.check_width()?;
-            if row.text(name).is_empty() {
-                return Err(row.error("the name is empty"));
-            }
+
             take(row)?;
         }
         Ok(())
@@ -118,8 +117,9 @@ impl Report {
         let (mut rows, mut percent) = (0.0, 0.0);
         self.each_row(file, |row| {
             let (total_ns, min_ns, max_ns) = (amount(row, self.time)?, amount(row, min)?, amount(row, max)?);
-            if total_ns.is_some_and(|ns| ns < 0) {
-                return Err(row.error("the total time is negative"));
+            (rows, percent) = (rows + 1.0, percent + row.float(share).ok().flatten().unwrap_or(f64::NAN));
+            if !builder.admit_total(file.path(), row.text(name), total_ns) {
+                return Ok(());
             }
             let (kernel, calls) = (builder.kernel(row.text(name)), row.integer(instances)?);
             builder.run.kernel_totals.push(KernelTotal {
@@ -130,7 +130,7 @@ impl Report {
                 max_ns,
                 ..KernelTotal::default()
             });
-            (rows, percent) = (rows + 1.0, percent + row.float(share).ok().flatten().unwrap_or(f64::NAN));
+
             Ok(())
         })?;
         // Each share is rounded to a tenth.
@@ -160,11 +160,10 @@ impl Report {
                 if blocks.is_some() != wants_kernels {
                     return Ok(());
                 }
-                let (start_ns, duration_ns) = (amount(row, start)?, amount(row, self.time)?);
-                if duration_ns.is_some_and(|ns| ns < 0) {
-                    builder.bad_row(file.path(), "the duration is negative");
-                    return Ok(());
-                }
+                let timing =
+                    builder.admit_times(file.path(), Interval::lasting(amount(row, start)?, amount(row, self.time)?));
+                let timing = timing.filter(|_| !wants_kernels || builder.admit_name(file.path(), row.text(name)));
+                let Some(Timing { start_ns, duration_ns }) = timing else { return Ok(()) };
                 let device =
                     device(row.text(gpu)).filter(|device| wants_kernels || builder.run.devices.contains(device));
                 let device = device.map(|device| builder.device(device));

@@ -112,6 +112,6 @@ fn part(name: String, file: &InputFile, place: Place, ranks: u32) -> Part {
                 builder.report(Cause::MissingRanks { found: ranks as usize, ranks: world_size });
             }
         }
-        record::record(&source, trace::read(&source)?, place.rank, builder)
+        record::record(trace::read(&source, builder)?, place.rank, builder)
     })
 }

@@ -12,7 +12,6 @@ use super::device;
 use super::trace::{Timed, Trace};
 use crate::error::Result;
 use crate::formats::nsight;
-use crate::input::InputFile;
 
 const NOTABLE_SHARE: f64 = 0.1;
 /// Times that are not from 1970 are far below this.
@@ -29,10 +28,7 @@ struct Recorder<'a, 'sink> {
     lanes: FxHashMap<(u32, bool), LaneId>,
 }
 
-pub(super) fn record(file: &InputFile, trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
-    for (cause, &count) in &trace.left_out {
-        (0..count).for_each(|_| builder.bad_row(file.path(), cause));
-    }
+pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
     let starts = trace.kernels.iter().map(|(kernel, _)| kernel).chain(trace.spans().map(|(_, span, _)| span));
     let date = starts.map(|event| event.start_ns.saturating_add(trace.base_ns) / 1_000_000_000).min();
     builder.run.date = builder.run.date.into_iter().chain(date.filter(|date| *date > YEAR_2010)).min();

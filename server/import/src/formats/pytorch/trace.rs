@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
-use profboard_model::{Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Interval, Launch, Resources, RunBuilder, Shape, SpanKind, Timing, direction};
 use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 
@@ -58,7 +58,6 @@ pub(super) struct Trace {
     pub operators: OperatorCalls,
     /// A kernel's name, and each counter's name and value.
     pub counted: Vec<(u32, Vec<(u32, f64)>)>,
-    pub left_out: BTreeMap<&'static str, u64>,
 }
 
 fn track(event: &Event, category: Category) -> Track {
@@ -72,10 +71,17 @@ fn track(event: &Event, category: Category) -> Track {
     }
 }
 
-pub(super) fn read(file: &InputFile) -> Result<Trace> {
+pub(super) fn read(file: &InputFile, builder: &mut RunBuilder) -> Result<Trace> {
     let mut trace = Trace::default();
-    json::read(file, |json| json.object(|json, key| trace.take_member(file, json, key)))?;
+    json::read(file, |json| json.object(|json, key| trace.take_member(file, json, key, builder)))?;
     Ok(trace)
+}
+
+fn take_repaired(json: &mut JsonReader, mut take: impl FnMut(&str) -> serde_json::Result<usize>) -> Result<()> {
+    match json.borrowed(&mut take) {
+        Err(_) if json.repair(escaped_name).unwrap_or(false) => json.borrowed(take),
+        outcome => outcome,
+    }
 }
 
 impl Trace {
@@ -85,9 +91,17 @@ impl Trace {
         copies.chain(calls).chain(self.annotations.iter().map(|range| (SpanKind::Marker, range, None)))
     }
 
-    fn take_member(&mut self, file: &InputFile, json: &mut JsonReader, key: &str) -> Result<()> {
+    fn take_member(
+        &mut self,
+        file: &InputFile,
+        json: &mut JsonReader,
+        key: &str,
+        builder: &mut RunBuilder,
+    ) -> Result<()> {
         match key {
-            "traceEvents" => json.array(|json| self.take_next_event(json))?,
+            "traceEvents" => {
+                json.array(|json| take_repaired(json, |text| self.take_event(text, file.path(), builder)))?
+            }
             "baseTimeNanoseconds" => {
                 let base = integer(Some(&*json.value::<Box<RawValue>>()?));
                 self.base_ns = base.ok_or_else(|| file.error("baseTimeNanoseconds is not a whole number"))?;
@@ -102,23 +116,24 @@ impl Trace {
         Ok(())
     }
 
-    fn take_next_event(&mut self, json: &mut JsonReader) -> Result<()> {
-        match json.borrowed(|text| self.take_event(text)) {
-            Err(_) if json.repair(escaped_name).unwrap_or(false) => json.borrowed(|text| self.take_event(text)),
-            outcome => outcome,
-        }
-    }
-
     /// Takes the event at the start of `text`, and returns its length.
-    fn take_event(&mut self, text: &str) -> serde_json::Result<usize> {
+    fn take_event(&mut self, text: &str, file: &str, builder: &mut RunBuilder) -> serde_json::Result<usize> {
         let (event, length) = first_value::<Event>(text)?;
-        let outcome = match event.category() {
-            Some(Category::Counters) => self.add_counters(&event, &text[..length]),
-            Some(category) => self.add(&event, category),
-            None => Ok(()),
-        };
-        if let Err(cause) = outcome {
-            *self.left_out.entry(cause).or_default() += 1;
+        match event.category() {
+            Some(Category::Counters) => {
+                self.add_counters(&event, &text[..length]).unwrap_or_else(|fault| builder.bad_row(file, fault))
+            }
+            Some(Category::Kernel) if event.name.0.is_empty() && !builder.admit_name(file, "") => {}
+            Some(category) => {
+                let start = nanoseconds(event.ts);
+                let interval = Interval::lasting(start, start.and(nanoseconds(event.dur)));
+                if let Some(Timing { start_ns: Some(start_ns), duration_ns: Some(duration_ns) }) =
+                    builder.admit_times(file, interval)
+                {
+                    self.add(&event, category, start_ns, duration_ns);
+                }
+            }
+            None => {}
         }
         Ok(length)
     }
@@ -138,20 +153,14 @@ impl Trace {
         Ok(())
     }
 
-    fn add(&mut self, event: &Event, category: Category) -> Result<(), &'static str> {
-        let (start_ns, duration_ns) = match nanoseconds(event.ts).zip(nanoseconds(event.dur)) {
-            Some((0, 0)) => return Err("the profiler lost the measurement, and wrote zero for its start and duration"),
-            Some((_, ..0)) => return Err("the event ends before it starts"),
-            Some(times) => times,
-            None => return Err("the event has no start or no duration"),
-        };
+    fn add(&mut self, event: &Event, category: Category, start_ns: i64, duration_ns: i64) {
         let arguments = event.args.unwrap_or_default();
         let track = self.tracks.insert_full(track(event, category)).0 as u32;
         let name: &[u8] = match category {
             Category::Operator => {
                 let (end_ns, dimensions) = (start_ns.saturating_add(duration_ns), bare(arguments.input_dimensions));
                 self.operators.add(track, start_ns, end_ns, &event.name.0, dimensions.as_bytes());
-                return Ok(());
+                return;
             }
             Category::Copy => direction::from_text(&String::from_utf8_lossy(&event.name.0)).as_bytes(),
             Category::Fill => direction::MEMSET.as_bytes(),
@@ -170,6 +179,5 @@ impl Trace {
             Category::HostCall => self.host_calls.push(timed),
             _ => self.annotations.push(timed),
         }
-        Ok(())
     }
 }

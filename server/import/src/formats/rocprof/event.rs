@@ -3,13 +3,9 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use profboard_model::{KernelId, LaneId, Launch, LaunchId, SpanKind};
+use profboard_model::{Interval, KernelId, LaneId, Launch, LaunchId, SpanKind};
 
 use super::id_map::Key;
-use crate::read::number::Timestamp;
-
-/// A start of zero with an end past this is a start that was never recorded.
-const LONGEST_KERNEL_NS: i64 = 1_000_000_000_000;
 
 /// Where an event ran, in the file's own numbers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -20,38 +16,6 @@ pub(super) struct Place {
     pub queue: Option<i64>,
     pub stream: Option<i64>,
     pub thread: Option<i64>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Interval {
-    Known { start: i64, duration: i64 },
-    Backwards { start: i64 },
-    Missing,
-    Ruined,
-}
-
-impl Interval {
-    pub fn new(start: Option<i64>, end: Option<i64>) -> Self {
-        match (start, end) {
-            (Some(0), Some(0 | LONGEST_KERNEL_NS..)) | (None, _) | (_, None) => Self::Missing,
-            (Some(start), Some(end)) => match end.checked_sub(start) {
-                Some(duration @ 0..) => Self::Known { start, duration },
-                _ => Self::Backwards { start },
-            },
-        }
-    }
-
-    pub fn between(start: Timestamp, end: Timestamp) -> Self {
-        if start == Timestamp::Ruined || end == Timestamp::Ruined {
-            Self::Ruined
-        } else {
-            Self::new(start.whole_ns(), end.whole_ns())
-        }
-    }
-
-    pub fn start(self) -> Option<i64> {
-        if let Self::Known { start, .. } | Self::Backwards { start } = self { Some(start) } else { None }
-    }
 }
 
 /// What ran, how and where. Launches that share one are recorded more quickly.

@@ -4,11 +4,11 @@ use std::mem::take;
 
 use profboard_model::{
     Cause, CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, QuantityId,
-    RunBuilder, Sample, Span, SpanKind,
+    RunBuilder, Sample, Span, SpanKind, Timing,
 };
 use rustc_hash::FxHashMap;
 
-use super::event::{Interval, Launched, Place, Timed};
+use super::event::{Launched, Place, Timed};
 use super::id_map::{IdMap, Key};
 use super::source::Source;
 use crate::error::Result;
@@ -119,19 +119,21 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         self.builder.report_in(&self.path, cause);
     }
 
-    pub fn kernel(&mut self, name: &str) -> KernelId {
-        match name {
-            "" => self.unnamed_kernel(None),
-            // Copying through a web page or a document leaves spaces that do not break.
-            _ if !name.is_ascii() => self.builder.kernel(&name.replace('\u{a0}', " ")),
-            _ => self.builder.kernel(name),
-        }
+    pub fn admit_name(&mut self, name: &str) -> bool {
+        self.builder.admit_name(&self.path, name)
     }
 
-    /// Stands in for a kernel that the file's list of symbols lacks, so that its time still counts.
-    pub fn unnamed_kernel(&mut self, id: Option<i64>) -> KernelId {
-        self.report(Cause::UnnamedKernels);
-        self.builder.kernel(&id.map_or_else(|| "(unnamed kernel)".to_owned(), |id| format!("(unnamed kernel {id})")))
+    pub fn kernel(&mut self, name: &str) -> KernelId {
+        // Copying through a web page or a document leaves spaces that do not break.
+        if name.is_ascii() { self.builder.kernel(name) } else { self.builder.kernel(&name.replace('\u{a0}', " ")) }
+    }
+
+    pub fn unnamed_kernel(&mut self, id: i64) -> KernelId {
+        self.builder.unnamed_kernel(&self.path, id)
+    }
+
+    pub fn admit_total(&mut self, name: &str, total_ns: Option<i64>) -> bool {
+        self.builder.admit_total(&self.path, name, total_ns)
     }
 
     pub fn knows(&self, key: Key) -> bool {
@@ -159,7 +161,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     pub fn span(&mut self, kind: SpanKind, label: LabelId, event: Timed) -> Result<()> {
         if self.is_first_pass()
-            && let Some((start_ns, duration_ns)) = self.times(event.time)
+            && let Some(Timing { start_ns, duration_ns }) = self.builder.admit_times(&self.path, event.time)
         {
             let (lane, Timed { bytes, correlation, .. }) = (self.lane(event.place), event);
             self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
@@ -175,20 +177,6 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             self.builder.sample(Sample { quantity, lane, time_ns, value })?;
         }
         Ok(())
-    }
-
-    /// The start and duration, or `None` for a row to leave out.
-    fn times(&mut self, time: Interval) -> Option<(Option<i64>, Option<i64>)> {
-        match time {
-            Interval::Known { start, duration } => return Some((Some(start), Some(duration))),
-            Interval::Backwards { .. } => {
-                self.bad_row("end before start");
-                return None;
-            }
-            Interval::Missing => self.report(Cause::MissingTimes),
-            Interval::Ruined => self.report(Cause::RoundedTimes),
-        }
-        Some((None, None))
     }
 
     pub fn process(&mut self, pid: Option<i64>) -> ProcessId {
@@ -260,7 +248,10 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     }
 
     fn emit(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
-        let Some((start_ns, duration_ns)) = self.times(launched.time) else { return Ok(None) };
+        let time = if launched.key.is_some() { launched.time.or_untimed() } else { launched.time };
+        let Some(Timing { start_ns, duration_ns }) = self.builder.admit_times(&self.path, time) else {
+            return Ok(None);
+        };
         let Launched { ref setting, source_id, correlation, .. } = *launched;
         let (launch, lane) =
             *setting.ids.get_or_init(|| (self.builder.launch(setting.launch), self.lane(setting.place)));

@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
-use profboard_model::Cause;
+use profboard_model::{Cause, Interval};
 
-use super::event::Interval;
 use super::recorder::Recorder;
 use crate::error::Result;
 use crate::input::InputFile;
@@ -65,7 +64,7 @@ impl Sheet {
 }
 
 pub(super) fn interval(row: &Row, start: Option<Column>, end: Option<Column>) -> Result<Interval> {
-    Ok(Interval::between(row.timestamp(start)?, row.timestamp(end)?))
+    Ok(row.timestamp(start)?.to(row.timestamp(end)?))
 }
 
 /// A second reader of the file, opened only if a row needs mending: the CSV parser drops stray quotes.

@@ -1,10 +1,10 @@
 //! `.rpd` files of rocmProfileData, schemas 2 and 3. One file holds all processes, and no device names.
 
-use profboard_model::{Cause, Counter, KernelId, LabelId, Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Cause, Counter, Interval, LabelId, Launch, Resources, Shape, SpanKind, direction};
 use rusqlite::Row;
 
 use super::database::{Cache, Database, axes};
-use super::event::{Interval, Launched, Place, Setting, Timed};
+use super::event::{Launched, Place, Setting, Timed};
 use super::id_map::Key;
 use super::location::{self, Location};
 use super::recorder::Recorder;
@@ -123,7 +123,7 @@ fn read_operations(database: &Database, has_counters: bool, out: &mut Recorder) 
         if previous.replace(id) == Some(id) {
             return Ok(());
         }
-        let (place, time) = (Place { pid, gpu, queue, ..Place::default() }, Interval::new(start, end));
+        let (place, time) = (Place { pid, gpu, queue, ..Place::default() }, Interval::between(start, end));
         match works.get((kind, description), || work(database, kind, description, out))? {
             Work::Other => Ok(()),
             Work::Copy(label) => {
@@ -133,8 +133,11 @@ fn read_operations(database: &Database, has_counters: bool, out: &mut Recorder) 
                 out.span(SpanKind::Copy, label, Timed { place, time, bytes, correlation: call })
             }
             Work::Kernel => {
-                let name = || Ok(out.kernel(&database.string(description)?.unwrap_or_default()));
-                let kernel: KernelId = kernels.get(description, name)?;
+                let find = || Ok(database.string(description)?.map(|name| out.kernel(&name)));
+                let Some(kernel) = kernels.get(description, find)? else {
+                    out.admit_name("");
+                    return Ok(());
+                };
                 let takes_work_items =
                     || Ok(WORK_ITEM_CALLS.contains(&&*database.string(call_name)?.unwrap_or_default()));
                 let in_workgroups =
@@ -210,6 +213,6 @@ fn read_calls(database: &Database, out: &mut Recorder) -> Result<()> {
             label = out.builder.label(&message);
         }
         let place = Place { pid, thread, ..Place::default() };
-        out.span(kind, label, Timed { place, time: Interval::new(start, end), bytes: None, correlation: id })
+        out.span(kind, label, Timed { place, time: Interval::between(start, end), bytes: None, correlation: id })
     })
 }

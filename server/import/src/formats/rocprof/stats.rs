@@ -64,8 +64,7 @@ impl Summary {
             all_calls = all_calls.saturating_add(calls.unwrap_or(0));
             shares = shares.zip(row.float(share).ok().flatten()).map(|(sum, share)| sum + share);
             rows += 1.0;
-            if text.is_empty() || total_ns.is_some_and(i64::is_negative) {
-                out.bad_row("no name, or a negative time");
+            if !out.admit_total(text, total_ns) {
                 return Ok(());
             }
             let process = Some(out.process(None));

@@ -1,40 +1,23 @@
 //! Turns a row into a dispatch, in either layout.
 
-use profboard_model::{Cause, Device, Dispatch, Lane, LaneId, Launch, ProcessId, Resources, RunBuilder, Shape};
+use profboard_model::{
+    Device, Dispatch, Interval, Lane, LaneId, Launch, ProcessId, Resources, RunBuilder, Shape, Timing,
+};
 use rustc_hash::FxHashMap;
 
 use super::columns::Columns;
 use crate::error::Result;
-use crate::read::number::Timestamp;
+
 use crate::read::table::Row;
 
-pub(super) const ENDS_BEFORE_START: &str = "the dispatch ends before it starts";
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Timing {
-    pub start_ns: Option<i64>,
-    /// Negative where the row ends before it starts.
-    pub duration_ns: Option<i64>,
-}
-
-impl Timing {
-    pub fn of(row: &Row, columns: &Columns, builder: &mut RunBuilder) -> Result<Self> {
-        let (start, end) = (row.timestamp(columns.start)?, row.timestamp(columns.end)?);
-        if start == Timestamp::Ruined || end == Timestamp::Ruined {
-            builder.report_in(row.file().name(), Cause::RoundedTimes);
-            return Ok(Self::default());
-        }
+/// `None` for a bad row. Its counters are worth keeping without times.
+pub(super) fn timing(row: &Row, columns: &Columns, builder: &mut RunBuilder) -> Result<Option<Timing>> {
+    let interval = match row.timestamp(columns.start)?.to(row.timestamp(columns.end)?) {
         // No kernel takes no time: equal ends were rounded, or never recorded.
-        let duration_ns = start.until(end).filter(|duration| *duration != 0 && start.whole_ns() != Some(0));
-        if duration_ns.is_none() {
-            builder.report_in(row.file().name(), Cause::MissingTimes);
-        }
-        Ok(Self { start_ns: duration_ns.and(start.whole_ns()), duration_ns })
-    }
-
-    pub fn is_reversed(self) -> bool {
-        self.duration_ns.is_some_and(i64::is_negative)
-    }
+        Interval::Known { duration: 0, .. } | Interval::Known { start: Some(0), .. } => Interval::Untimed,
+        interval => interval.or_untimed(),
+    };
+    Ok(builder.admit_times(row.file().path(), interval))
 }
 
 /// Knows the process and the model of GPU that a folder's dispatches ran on.
@@ -49,11 +32,16 @@ impl Describer {
         Self { device, process, lanes: FxHashMap::default() }
     }
 
-    pub fn dispatch(&mut self, row: &Row, at: &Columns, timing: Timing, builder: &mut RunBuilder) -> Result<Dispatch> {
+    /// `None` for a bad row.
+    pub fn dispatch(
+        &mut self,
+        row: &Row,
+        at: &Columns,
+        timing: Option<Timing>,
+        builder: &mut RunBuilder,
+    ) -> Result<Option<Dispatch>> {
         let name = row.text(at.kernel);
-        if name.is_empty() {
-            return Err(row.error("the dispatch has no kernel name"));
-        }
+        let Some(timing) = timing.filter(|_| builder.admit_name(row.file().path(), name)) else { return Ok(None) };
         let launch = Launch {
             shape: Shape::flat(row.integer(at.grid)?, row.integer(at.workgroup)?),
             resources: Resources {
@@ -69,7 +57,7 @@ impl Describer {
             let device = builder.device(Device { number, ..self.device.clone() });
             builder.lane(Lane { process: Some(self.process), device: Some(device), ..Lane::default() })
         });
-        Ok(Dispatch {
+        Ok(Some(Dispatch {
             kernel: builder.kernel(name),
             launch: builder.launch(launch),
             lane,
@@ -77,6 +65,6 @@ impl Describer {
             duration_ns: timing.duration_ns,
             source_id: row.integer(at.id)?,
             correlation: None,
-        })
+        }))
     }
 }

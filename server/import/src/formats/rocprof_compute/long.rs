@@ -10,7 +10,7 @@ use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, Kernel
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_name, counter_value};
-use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
+use super::dispatches::{Describer, timing};
 use crate::error::Result;
 use crate::read::table::Row;
 
@@ -108,7 +108,6 @@ impl Stack {
                 current = self.begin_stretch(row, &columns, describer, builder)?;
             }
             let Some((dispatch, is_timed)) = current else {
-                builder.bad_row(table.file.name(), ENDS_BEFORE_START);
                 return Ok(());
             };
             if let Some(stretch) = self.stretches.last_mut().filter(|_| is_timed) {
@@ -134,18 +133,15 @@ impl Stack {
         describer: &mut Describer,
         builder: &mut RunBuilder,
     ) -> Result<Option<(u32, bool)>> {
-        let timing = Timing::of(row, columns, builder)?;
-        if timing.is_reversed() {
-            return Ok(None);
-        }
-        let Dispatch { kernel, launch, lane, start_ns, source_id, .. } =
-            describer.dispatch(row, columns, timing, builder)?;
+        let timing = timing(row, columns, builder)?;
+        let Some(described) = describer.dispatch(row, columns, timing, builder)? else { return Ok(None) };
+        let Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id, .. } = described;
         let sizes = [row.integer(columns.grid)?, row.integer(columns.workgroup)?, row.integer(columns.lds)?];
         let entry = self.dispatches.entry((source_id, self.shapes.insert_full((kernel, sizes)).0 as u32));
         let dispatch = entry.index() as u32;
         entry.or_insert(FirstRow { kernel, launch, lane, start_ns });
-        self.stretches.extend(timing.duration_ns.map(|duration_ns| Stretch { dispatch, duration_ns, rows: 0 }));
-        Ok(Some((dispatch, timing.duration_ns.is_some())))
+        self.stretches.extend(duration_ns.map(|duration_ns| Stretch { dispatch, duration_ns, rows: 0 }));
+        Ok(Some((dispatch, duration_ns.is_some())))
     }
 
     fn write_dispatches(mut self, builder: &mut RunBuilder) -> Result<()> {

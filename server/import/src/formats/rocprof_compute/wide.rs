@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use profboard_model::{Cause, Counter, CounterId, DispatchIndex, RunBuilder};
+use profboard_model::{Cause, Counter, CounterId, DispatchIndex, RunBuilder, Timing};
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
-use super::dispatches::{Describer, ENDS_BEFORE_START, Timing};
+use super::dispatches::{Describer, timing};
 use super::pairing::{Key, Keys, pair};
 use crate::error::Result;
 use crate::read::table::Column;
@@ -34,19 +34,14 @@ pub(super) fn read(files: &WideFiles, describer: &mut Describer, builder: &mut R
     let columns = Columns::of(&files.leading.header);
     files.leading.record_counters(&counters, builder, |row, builder| {
         let timing = match timings.get(join.rows.len()) {
-            Some(&timing) => timing,
-            None => Timing::of(row, &columns, builder)?,
+            Some(&timing) => Some(timing),
+            None => timing(row, &columns, builder)?,
         };
         join.rows.push(join.keys.of(row, &columns)?);
-        if timing.is_reversed() {
-            builder.bad_row(files.leading.file.name(), ENDS_BEFORE_START);
-            join.dispatches.push(None);
-            return Ok(None);
-        }
         let dispatch = describer.dispatch(row, &columns, timing, builder)?;
-        let dispatch = builder.dispatch(dispatch)?;
-        join.dispatches.push(Some(dispatch));
-        Ok(Some(dispatch))
+        let dispatch = dispatch.map(|dispatch| builder.dispatch(dispatch)).transpose()?;
+        join.dispatches.push(dispatch);
+        Ok(dispatch)
     })?;
     for pass in &files.passes {
         join.add(pass, [pass.counters(), accumulated(pass)].concat(), &files.leading, builder)?;
@@ -100,10 +95,8 @@ impl Join {
             let mut pairs = pair(&leading, &self.scan(table, builder)?).into_iter();
             let columns = Columns::of(&table.header);
             table.for_each_row(builder, |row, builder| {
-                let (timing, paired) = (Timing::of(row, &columns, builder)?, pairs.next().flatten());
-                if timing.is_reversed() {
-                    builder.bad_row(table.file.name(), ENDS_BEFORE_START);
-                } else if let (Some(paired), Some(duration)) = (paired, timing.duration_ns) {
+                let timing = timing(row, &columns, builder)?.unwrap_or_default();
+                if let Some((paired, duration)) = pairs.next().flatten().zip(timing.duration_ns) {
                     let (start, sum, count) = sums[paired as usize];
                     sums[paired as usize] = (start.or(timing.start_ns), sum + duration as f64, count + 1.0);
                 }
@@ -111,7 +104,7 @@ impl Join {
             })?;
         }
         if sums.iter().any(|(start, ..)| start.is_none()) {
-            builder.report_in(files.leading.file.name(), Cause::MissingTimes);
+            builder.report_in(files.leading.file.path(), Cause::MissingTimes);
         }
         let mean = |(start_ns, sum, count): (Option<i64>, f64, f64)| Timing {
             start_ns,

@@ -86,7 +86,7 @@ fn host_ranges_on_another_clock_are_not_placed() {
     assert_eq!((run.events.spans[0].start_ns, run.events.spans[0].duration_ns), (None, Some(3)));
     assert_eq!(run.kernel("step"), (Some(1), Some(8)));
     assert_warns(&run, "another clock");
-    assert_warns(&run, "1 row was left out: it ends before it starts");
+    assert_warns(&run, "1 row was left out: end before start");
 }
 
 #[test]

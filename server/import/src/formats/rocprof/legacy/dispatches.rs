@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use profboard_model::{Cause, Counter, CounterId, Launch, Resources, Shape};
+use profboard_model::{Cause, Counter, CounterId, Interval, Launch, Resources, Shape};
 
 use super::BARRIER;
 use super::spelling::with_case_restored;
 use crate::error::Result;
 use crate::formats::rocprof::database::Database;
-use crate::formats::rocprof::event::{Interval, Launched, Place, Setting};
+use crate::formats::rocprof::event::{Launched, Place, Setting};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
 use crate::formats::rocprof::rows::{self, Sheet};
@@ -77,7 +77,7 @@ impl Cells for rusqlite::Row<'_> {
     }
 
     fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval> {
-        Ok(Interval::new(self.integer(start)?, self.integer(end)?))
+        Ok(Interval::between(self.integer(start)?, self.integer(end)?))
     }
 }
 
@@ -139,11 +139,7 @@ impl Layout {
 
     fn read(&mut self, row: &impl Cells, out: &mut Recorder) -> Result<()> {
         let name = row.text(self.name);
-        if name == BARRIER {
-            return Ok(());
-        }
-        if name.is_empty() {
-            out.bad_row("no kernel name");
+        if name == BARRIER || !out.admit_name(&name) {
             return Ok(());
         }
         self.rows += 1;
@@ -165,7 +161,7 @@ impl Layout {
         };
         let launched = Launched {
             setting: Setting::new(out.kernel(&name), launch, place),
-            time: row.interval(self.start, self.end)?,
+            time: if self.start.is_some() { row.interval(self.start, self.end)? } else { Interval::Untimed },
             source_id: row.integer(self.index)?,
             correlation: row.integer(self.correlation)?.filter(|id| *id != 0),
             key: (!self.counters.is_empty()).then_some(Key::new(self.rows)),

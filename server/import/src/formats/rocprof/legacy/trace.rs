@@ -1,12 +1,12 @@
 //! v1's database, and the host calls of v2.
 
-use profboard_model::{SpanKind, direction};
+use profboard_model::{Interval, SpanKind, direction};
 use rusqlite::Row;
 
 use super::dispatches;
 use crate::error::Result;
 use crate::formats::rocprof::database::Database;
-use crate::formats::rocprof::event::{Interval, Place, Timed};
+use crate::formats::rocprof::event::{Place, Timed};
 use crate::formats::rocprof::recorder::Recorder;
 use crate::formats::rocprof::rows::{Sheet, interval};
 use crate::input::InputFile;
@@ -35,7 +35,7 @@ pub(super) fn read_database(file: &InputFile, with_kernels: bool, out: &mut Reco
             let correlation = index.filter(|_| table == "HIP" || gpu.is_some());
             (
                 text(row, 0).unwrap_or_default(),
-                Timed { place, time: Interval::new(start, end), bytes: None, correlation },
+                Timed { place, time: Interval::between(start, end), bytes: None, correlation },
             )
         };
         database.scan(table, &format!("select {columns} from {{{table}}} t"), parse, |(name, event)| {

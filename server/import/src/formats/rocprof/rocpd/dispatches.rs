@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use profboard_model::{KernelId, Launch, Resources, Shape};
+use profboard_model::{Interval, KernelId, Launch, Resources, Shape};
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
 use super::{DISPATCHES, RealIds};
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
-use crate::formats::rocprof::event::{Interval, Launched, Place, Setting};
+use crate::formats::rocprof::event::{Launched, Place, Setting};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
 
@@ -33,22 +33,18 @@ fn known(value: i64) -> Option<i64> {
     (value != NULL).then_some(value)
 }
 
-/// `symbol` gives the kernel of a symbol's id, and the resources that it always takes.
-fn setting(
-    values: &Shared,
-    pids: &RealIds,
-    symbol: impl FnOnce(Option<i64>) -> Result<(KernelId, Resources)>,
-) -> Result<Rc<Setting>> {
-    let [symbol_id, gpu, pid, queue, stream, lds, scratch, sizes @ ..] = values.map(known);
+/// `fixed` are the resources that the kernel always takes.
+fn setting(values: &Shared, pids: &RealIds, (kernel, fixed): (KernelId, Resources)) -> Rc<Setting> {
+    let [_, gpu, pid, queue, stream, lds, scratch, sizes @ ..] = values.map(known);
     let axes = |first: usize| {
         let size = |axis: usize| u64::try_from(sizes[first + axis]?).ok().filter(|size| *size > 0);
         Some([size(0)?, size(1)?, size(2)?])
     };
-    let ((kernel, fixed), [lds, scratch]) = (symbol(symbol_id)?, [lds, scratch].map(|bytes| bytes?.try_into().ok()));
+    let [lds, scratch] = [lds, scratch].map(|bytes| bytes?.try_into().ok());
     let resources =
         Resources { lds_bytes: lds.or(fixed.lds_bytes), scratch_bytes: scratch.or(fixed.scratch_bytes), ..fixed };
     let launch = Launch { shape: Shape { grid: axes(0), workgroup: axes(3) }, resources };
-    Ok(Setting::new(kernel, launch, Place { gpu, pid: pids.get(pid), queue, stream, thread: None }))
+    Setting::new(kernel, launch, Place { gpu, pid: pids.get(pid), queue, stream, thread: None })
 }
 
 pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &mut Recorder) -> Result<Replays> {
@@ -64,13 +60,17 @@ pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &
     let mut replays = Replays::default();
     database.scan(DISPATCHES, &select, parse, |values| {
         let [event, start, end, shared @ .., source_id, stack] = values;
+        let [symbol, ..] = shared;
+        if symbol == NULL && !out.admit_name("") {
+            return Ok(());
+        }
         let setting = match settings.get(&shared) {
             Some(setting) => Rc::clone(setting),
             None => {
                 if settings.len() == REMEMBERED_SETTINGS {
                     settings.clear();
                 }
-                let new = setting(&shared, pids, |id| symbols.get(id, || kernel(database, id, out)))?;
+                let new = setting(&shared, pids, symbols.get(symbol, || kernel(database, symbol, out))?);
                 Rc::clone(settings.entry(shared).or_insert(new))
             }
         };
@@ -84,14 +84,14 @@ pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &
                 slot => *slot = u32::try_from(event.id).ok().map(|event| (setting.kernel, event)),
             }
         }
-        let (time, correlation) = (Interval::new(known(start), known(end)), known(stack).filter(|id| *id != 0));
+        let (time, correlation) = (Interval::between(known(start), known(end)), known(stack).filter(|id| *id != 0));
         out.launch(Launched { setting, time, source_id, correlation, key })
     })?;
     Ok(replays)
 }
 
 /// Symbols are looked up as they are met: the table lists every loaded kernel, run or not.
-fn kernel(database: &Database, id: Option<i64>, out: &mut Recorder) -> Result<(KernelId, Resources)> {
+fn kernel(database: &Database, id: i64, out: &mut Recorder) -> Result<(KernelId, Resources)> {
     let columns = database.optional(
         "rocpd_info_kernel_symbol",
         "display_name kernel_name group_segment_size private_segment_size arch_vgpr_count accum_vgpr_count sgpr_count",

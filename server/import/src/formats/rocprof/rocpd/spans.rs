@@ -1,13 +1,13 @@
 //! Copies, host calls and markers.
 
-use profboard_model::{Device, SpanKind, direction};
+use profboard_model::{Device, Interval, SpanKind, direction};
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
 use super::{COPIES, REGIONS, RealIds, SAMPLES, json};
 use crate::error::Result;
 use crate::formats::rocprof::database::{Cache, Database};
-use crate::formats::rocprof::event::{Interval, Place, Timed, span_kind};
+use crate::formats::rocprof::event::{Place, Timed, span_kind};
 use crate::formats::rocprof::recorder::Recorder;
 use crate::read::sqlite::{integer, text};
 
@@ -16,7 +16,7 @@ const WITH_EVENT: &str = "t left join {rocpd_event} e on e.id = t.event_id";
 /// From a row that starts with the start, the end and the correlation.
 fn timed(row: &Row, place: Place, bytes: Option<i64>) -> Timed {
     let correlation = integer(row, 2).filter(|id| *id != 0);
-    Timed { place, time: Interval::new(integer(row, 0), integer(row, 1)), bytes, correlation }
+    Timed { place, time: Interval::between(integer(row, 0), integer(row, 1)), bytes, correlation }
 }
 
 pub(super) fn read_copies(

@@ -149,7 +149,7 @@ fn rows_that_a_person_added_are_not_kernels() {
     let found = Folder::new().file("a_kernel_stats.csv", format!("```\n{STATS}Total,4,1000,,100,,,\n```\n")).only_run();
     assert_eq!((found.run.kernel_totals.len(), &found.run.warnings()), (2, &vec![]));
     let found = Folder::new().file("a_kernel_trace.csv", format!("{TRACE}Total,,,,,,,72,,,\n")).only_run();
-    assert_eq!((found.events.dispatches.len(), found.warns("no kernel name")), (2, true));
+    assert_eq!((found.events.dispatches.len(), found.warns("left out: no name")), (2, true));
 }
 
 #[test]

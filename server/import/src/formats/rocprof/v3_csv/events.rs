@@ -157,8 +157,7 @@ impl Reader<'_> {
         key: Option<Key>,
         out: &mut Recorder,
     ) -> Result<()> {
-        if row.text(columns.name).is_empty() {
-            out.bad_row("no kernel name");
+        if !out.admit_name(row.text(columns.name)) {
             return Ok(());
         }
         let (common, label) = (&columns.common, row.text(columns.agent));
@@ -216,6 +215,7 @@ impl Reader<'_> {
             block += 1;
             match self.kernels.get(key) {
                 None => self.launch(row, &columns, owner, Some(key), out)?,
+                Some(_) if !out.admit_name(row.text(columns.name)) => return Ok(()),
                 Some(kernel) if kernel == out.kernel(row.text(columns.name)) => {}
                 Some(_) => {
                     out.bad_row("its dispatch id is that of another kernel, so the files may be of different runs");

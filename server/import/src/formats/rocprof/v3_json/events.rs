@@ -1,13 +1,13 @@
 //! The events of one process in rocprofv3's JSON.
 
 use indexmap::IndexMap;
-use profboard_model::{Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Counter, CounterId, Interval, KernelId, Launch, Resources, Shape, SpanKind, direction};
 
 use super::Catalogue;
 use super::records::{self, Axes, Collected, Event, Item};
 use crate::error::Result;
 use crate::formats::rocprof::database::Cache;
-use crate::formats::rocprof::event::{Interval, Launched, Place, Setting, Timed, span_kind};
+use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
 use crate::input::InputFile;
@@ -38,20 +38,22 @@ pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out:
 fn timed(event: &Event, place: Place) -> Timed {
     let [start, end] = [event.start_timestamp, event.end_timestamp].map(|time| i64::try_from(time?).ok());
     let correlation = event.correlation_id.internal.filter(|id| *id != 0);
-    Timed { place, time: Interval::new(start, end), bytes: event.bytes.filter(|bytes| *bytes >= 0), correlation }
+    Timed { place, time: Interval::between(start, end), bytes: event.bytes.filter(|bytes| *bytes >= 0), correlation }
 }
 
 struct Reader<'a, 'recorder, 'sink> {
     catalogue: &'a Catalogue,
-    kernels: Cache<Option<i64>, (KernelId, Resources)>,
+    kernels: Cache<i64, (KernelId, Resources)>,
     counters: Cache<Option<i64>, Option<CounterId>>,
     out: &'a mut Recorder<'recorder, 'sink>,
 }
 
 impl<'a> Reader<'a, '_, '_> {
-    fn kernel(&mut self, id: Option<i64>) -> Result<(KernelId, Resources)> {
+    fn kernel(&mut self, id: i64) -> Result<(KernelId, Resources)> {
         self.kernels.get(id, || {
-            let Some(symbol) = id.and_then(|id| self.catalogue.symbols.get(&id)) else {
+            let is_named =
+                |symbol: &&records::Symbol| !(symbol.formatted_kernel_name.is_empty() && symbol.kernel_name.is_empty());
+            let Some(symbol) = self.catalogue.symbols.get(&id).filter(is_named) else {
                 return Ok((self.out.unnamed_kernel(id), Resources::default()));
             };
             let mut names = [&symbol.formatted_kernel_name, &symbol.kernel_name].into_iter().filter(|n| !n.is_empty());
@@ -64,7 +66,11 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn launch(&mut self, dispatch: &Event) -> Result<()> {
         let info = &dispatch.dispatch_info;
-        let (kernel, registers) = self.kernel(info.kernel_id)?;
+        let Some(id) = info.kernel_id else {
+            self.out.admit_name("");
+            return Ok(());
+        };
+        let (kernel, registers) = self.kernel(id)?;
         let [grid, workgroup] = [info.grid_size, info.workgroup_size]
             .map(|axes| axes.map(|Axes { x, y, z }| [x, y, z]).filter(|sizes| !sizes.contains(&0)));
         let resources =
