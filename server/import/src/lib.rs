@@ -15,6 +15,7 @@ mod testing;
 
 pub use context::{Context, Limits, Progress};
 pub use error::Error;
+pub use formats::tritonbench::skip_file::{SkipListError, parse_skip_list};
 pub use input::Inputs;
 pub use plan::{Grouping, Note, Plan, PlannedRun, short_hash};
 pub use ranks::RankFolder;

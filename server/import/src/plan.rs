@@ -46,17 +46,17 @@ pub struct Plan {
     pub assumptions: Vec<Note>,
 }
 
-type Reader = Box<dyn Fn(&mut RunBuilder) -> Result<()> + Send + Sync>;
+type ReadPart = Box<dyn Fn(&mut RunBuilder) -> Result<()> + Send + Sync>;
 
 /// The smallest piece of a run that could be a run by itself: usually one process, with all its passes.
-pub(crate) struct Part {
+pub(crate) struct ImportPart {
     name: String,
     files: Vec<InputFile>,
     selection: Option<String>,
-    read: Reader,
+    read: ReadPart,
 }
 
-impl Part {
+impl ImportPart {
     /// `files` are all that `read` uses, the main one first: their contents make the run's id. `name` is the run's
     /// if the part stands alone. Several parts may write to one builder.
     pub fn new(
@@ -76,7 +76,7 @@ impl Part {
 pub struct PlannedRun {
     pub name: String,
     pub format: &'static str,
-    parts: Vec<Part>,
+    parts: Vec<ImportPart>,
     /// No other rank's folder can belong to it.
     is_whole_job: bool,
 }
@@ -149,7 +149,7 @@ impl PlannedRun {
     /// Also returns the processes that each part wrote.
     fn read_parts(&self, sink: &mut dyn Sink) -> Result<(Run, Vec<BTreeSet<ProcessId>>)> {
         let mut builder = RunBuilder::new(sink);
-        let read_part = |part: &Part| {
+        let read_part = |part: &ImportPart| {
             builder.place =
                 jobs::rank_folder(part.files.iter()).map(|(_, folder)| folder.process()).unwrap_or_default();
             (part.read)(&mut builder)?;
@@ -236,10 +236,14 @@ impl Planner {
         self.grouping
     }
 
-    pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<Part>) {
+    pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<ImportPart>) {
         if self.grouping == Grouping::Separate && parts.len() > 1 {
-            let alone =
-                |part: Part| PlannedRun { name: part.name.clone(), format, parts: vec![part], is_whole_job: false };
+            let alone = |part: ImportPart| PlannedRun {
+                name: part.name.clone(),
+                format,
+                parts: vec![part],
+                is_whole_job: false,
+            };
             self.plan.runs.extend(parts.into_iter().map(alone));
         } else {
             self.plan.runs.push(PlannedRun { name: name.into(), format, parts, is_whole_job: false });

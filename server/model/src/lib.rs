@@ -48,7 +48,7 @@ pub use run::{Ceilings, Ranks, Run};
 pub use sample::{Quantity, QuantityId, Sample};
 pub use secrets::mask_secrets;
 pub use sink::{Batch, Collector, Sink, SinkError};
-pub use skip_list::{SkipList, SkipListError};
+pub use skip_list::SkipList;
 pub use summary::{Activity, CounterSummary, KernelSummary, ResourceUse, Scope, SpanSummary, Stats, Summary};
 pub use threads::{WORTH_A_THREAD_BYTES, joined, map_on_threads, worker_threads};
 pub use totals::{CounterTotal, KernelTotal, Placed, SpanTotal, Tally};

@@ -3,7 +3,6 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use profboard_analysis::benchmarks::describe_metric;
 use profboard_api::{BenchmarkRow, format};
-use profboard_model::SkipList;
 
 use super::listings::Listing;
 use super::target::DataFolder;
@@ -30,7 +29,7 @@ impl Args {
 pub fn skip_file(path: &Path) -> Result<String> {
     let read = || -> Result<String> {
         let text = std::fs::read_to_string(path)?;
-        SkipList::parse(&text)?;
+        profboard_import::parse_skip_list(&text)?;
         Ok(text)
     };
     read().with_context(|| path.display().to_string())

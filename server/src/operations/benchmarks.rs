@@ -18,7 +18,7 @@ pub fn rows(store: &Store, run: &str) -> Result<Vec<api::BenchmarkRow>> {
 }
 
 pub fn skip_list(text: Option<&str>) -> Result<SkipList> {
-    SkipList::parse(text.unwrap_or_default())
+    profboard_import::parse_skip_list(text.unwrap_or_default())
         .map_err(|error| Error::Invalid(format!("the skip file is not valid: {error}")))
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn timed(id: &str, results: &[(&str, &str, &[f64])]) -> Profile {
 }
 
 fn shown(runs: &[&Profile], skip: &str) -> api::Benchmarks {
-    side_by_side(runs, &BenchmarkQuery::default(), &SkipList::parse(skip).unwrap()).unwrap()
+    side_by_side(runs, &BenchmarkQuery::default(), &profboard_import::parse_skip_list(skip).unwrap()).unwrap()
 }
 
 fn rounded(value: Option<f64>) -> Option<f64> {
@@ -129,7 +129,7 @@ fn the_gate_fails_on_what_the_candidate_lost_unless_it_is_skipped() {
     let next =
         timed("b", &[("mm fwd", "x", &[1.0, FAILED]), ("mm fwd", "y", &[-1.0, -1.0]), ("mm fwd", "old", &[-1.0])]);
     let failures = |skip: &str| -> Vec<String> {
-        let findings = gate::coverage(&[&base], &[&next], &SkipList::parse(skip).unwrap());
+        let findings = gate::coverage(&[&base], &[&next], &profboard_import::parse_skip_list(skip).unwrap());
         findings.into_iter().filter(|finding| !finding.passed).map(|finding| finding.message).collect()
     };
     let all = [

@@ -9,7 +9,7 @@ mod rocprof;
 mod rocprof_compute;
 #[cfg(test)]
 mod tests;
-mod tritonbench;
+pub(crate) mod tritonbench;
 
 use crate::plan::Planner;
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use super::{Grouping, Part, PlannedRun, Planner, shared_path};
+use super::{Grouping, ImportPart, PlannedRun, Planner, shared_path};
 use crate::input::InputFile;
 use crate::ranks::{self, RankFolder};
 
 /// By the name of the folder.
-type Ranks = BTreeMap<String, (RankFolder, Vec<Part>)>;
+type Ranks = BTreeMap<String, (RankFolder, Vec<ImportPart>)>;
 
 /// The root and the rank's folder that hold all these files.
 pub(super) fn rank_folder<'a>(files: impl Iterator<Item = &'a InputFile>) -> Option<(String, RankFolder)> {
@@ -17,7 +17,7 @@ pub(super) fn rank_folder<'a>(files: impl Iterator<Item = &'a InputFile>) -> Opt
 
 impl Planner {
     /// For a format that has sorted ranks' folders into jobs by itself.
-    pub fn add_job(&mut self, name: String, format: &'static str, parts: Vec<Part>) {
+    pub fn add_job(&mut self, name: String, format: &'static str, parts: Vec<ImportPart>) {
         let first = self.plan.runs.len();
         self.add_run(name, format, parts);
         self.plan.runs[first..].iter_mut().for_each(|run| run.is_whole_job = true);

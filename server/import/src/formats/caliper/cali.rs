@@ -18,26 +18,26 @@ pub(super) fn recognise(file: &InputFile) -> bool {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum LineKind {
     Node,
     Measurement,
     Globals,
 }
 
 #[inline]
-fn kind(line: &str) -> Option<Kind> {
+fn kind(line: &str) -> Option<LineKind> {
     match line.strip_prefix(RECORD_START)?.as_bytes() {
-        [b'c', b't', b'x'] | [b'c', b't', b'x', b',', ..] => Some(Kind::Measurement),
+        [b'c', b't', b'x'] | [b'c', b't', b'x', b',', ..] => Some(LineKind::Measurement),
         other => match other.split(|byte| *byte == b',').next()? {
-            b"node" => Some(Kind::Node),
-            b"globals" => Some(Kind::Globals),
+            b"node" => Some(LineKind::Node),
+            b"globals" => Some(LineKind::Globals),
             _ => None,
         },
     }
 }
 
 /// Some lines, with what another thread found in them.
-struct Stretch {
+struct ParsedBlock {
     block: Block,
     /// How many lines it has, if they all are measurements.
     measurements: Option<u64>,
@@ -46,7 +46,7 @@ struct Stretch {
     lists: FieldLists,
 }
 
-impl Stretch {
+impl ParsedBlock {
     fn new(block: Block, wants_fields: bool) -> Self {
         let measurements = block.count_if_all_start_with(b"__rec=ctx,");
         let (mut parsed, mut lists) = (Vec::new(), FieldLists::default());
@@ -68,7 +68,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let blocks = |give: &mut dyn FnMut(Block) -> Result<()>| {
         std::iter::from_fn(|| lines.next_block().transpose()).try_for_each(|block| give(block?))
     };
-    let take_stretch = |stretch: Stretch| {
+    let take_stretch = |stretch: ParsedBlock| {
         // Nearly all of a large file goes one of these two ways.
         if let Some(count) = stretch.measurements.filter(|_| has_started) {
             if !consumer.wants(&nodes.names.attributes) {
@@ -100,34 +100,36 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
             };
             match kind(text) {
                 // With no globals after it, an unfinished record may have lost the end of its last number.
-                Some(Kind::Node | Kind::Measurement)
+                Some(LineKind::Node | LineKind::Measurement)
                     if !line.is_terminated && globals.is_none() && !predates_globals(&nodes) =>
                 {
                     is_cut = true
                 }
-                Some(Kind::Node) => match parse().map_err(String::from).and_then(|fields| nodes.define(&fields)) {
+                Some(LineKind::Node) => match parse().map_err(String::from).and_then(|fields| nodes.define(&fields)) {
                     Ok(()) => {}
                     Err(_) if !line.is_terminated => is_cut = true,
                     Err(cause) => return Err(refuse(&cause)),
                 },
-                Some(Kind::Measurement) => {
+                Some(LineKind::Measurement) => {
                     records += 1;
                     if consumer.wants(&nodes.names.attributes) {
                         measure(parse(), &mut nodes, &mut record, consumer)?;
                     }
                 }
-                Some(Kind::Globals) if globals.is_some() => {
+                Some(LineKind::Globals) if globals.is_some() => {
                     return Err(refuse(
                         "a second globals record: two jobs wrote to this file, or two files were joined",
                     ));
                 }
-                Some(Kind::Globals) => match parse().map_err(String::from).and_then(|fields| nodes.globals(&fields)) {
-                    Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
-                        globals = Some(found)
+                Some(LineKind::Globals) => {
+                    match parse().map_err(String::from).and_then(|fields| nodes.globals(&fields)) {
+                        Ok(found) if line.is_terminated || found.iter().any(|(name, _)| name == VERSION) => {
+                            globals = Some(found)
+                        }
+                        Err(cause) if line.is_terminated => return Err(refuse(&cause)),
+                        _ => is_cut = true,
                     }
-                    Err(cause) if line.is_terminated => return Err(refuse(&cause)),
-                    _ => is_cut = true,
-                },
+                }
                 _ if text.is_empty() || !has_started => continue,
                 _ if !line.is_terminated && globals.is_none() => is_cut = true,
                 _ => stray_lines.get_or_insert((line.number, 0)).1 += 1,
@@ -136,7 +138,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
         }
         Ok(())
     };
-    in_order(blocks, |block| Stretch::new(block, wants_records), take_stretch)?;
+    in_order(blocks, |block| ParsedBlock::new(block, wants_records), take_stretch)?;
     let lacks_globals = globals.is_none() && !predates_globals(&nodes);
     if records == 0 && (is_cut || lacks_globals) {
         return Err(file.error("the file is cut off before its first measurement"));

@@ -26,17 +26,17 @@ const NESTED: [&str; 11] = [
     "cupti.runtimeAPI",
 ];
 
-type Row = Map<String, Json>;
+type FlatRow = Map<String, Json>;
 /// The joined value of each of [`NESTED`].
-type Place = [Option<String>; NESTED.len()];
+type JoinedPath = [Option<String>; NESTED.len()];
 
-fn place(row: &Row) -> Place {
+fn place(row: &FlatRow) -> JoinedPath {
     let keys = if row.contains_key("path") { &NESTED[..1] } else { &NESTED[..] };
     std::array::from_fn(|index| row.get(*keys.get(index)?)?.as_str().filter(|text| !text.is_empty()).map(Into::into))
 }
 
 pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Contents> {
-    let mut places = IndexSet::from([Place::default()]);
+    let mut places = IndexSet::from([JoinedPath::default()]);
     let mut is_numeric: IndexMap<String, bool> = IndexMap::new();
     let (mut records, mut globals, mut descriptions) = (0, Vec::new(), Json::Null);
     let mut member = |name: String, value| match (name.as_str(), value) {
@@ -46,7 +46,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
         ("attributes", value) => descriptions = value,
         _ => {}
     };
-    let survey = |row: Row| {
+    let survey = |row: FlatRow| {
         records += 1;
         places.insert(place(&row));
         for (name, value) in row {
@@ -69,7 +69,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let paths = resolve(&places, &mut names, file.context().limits.nesting, &mut doubts).map_err(|e| file.error(e))?;
     if consumer.wants(&names.attributes) {
         let mut record = Record::default();
-        let row = |row: Row| match expand(&mut names, &paths, &row, &mut record) {
+        let row = |row: FlatRow| match expand(&mut names, &paths, &row, &mut record) {
             Ok(()) => consumer.record(&names, &mut record),
             Err(cause) => {
                 consumer.bad_record(&cause);
@@ -83,12 +83,12 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
 
 /// Finds each place's path: its parent is the recorded place that lacks just one innermost name.
 fn resolve(
-    places: &IndexSet<Place>,
+    places: &IndexSet<JoinedPath>,
     names: &mut Names,
     max_depth: usize,
     doubts: &mut Vec<Cause>,
-) -> Result<FxHashMap<Place, PathId>, String> {
-    let mut paths = FxHashMap::from_iter([(Place::default(), PathId::OUTSIDE)]);
+) -> Result<FxHashMap<JoinedPath, PathId>, String> {
+    let mut paths = FxHashMap::from_iter([(JoinedPath::default(), PathId::OUTSIDE)]);
     let mut lacks_parents = false;
     for place in places {
         let (mut steps, mut current) = (Vec::new(), place.clone());
@@ -116,7 +116,7 @@ fn resolve(
     Ok(paths)
 }
 
-fn without_innermost(place: &Place, key: usize) -> Option<(Place, String, SpanKind)> {
+fn without_innermost(place: &JoinedPath, key: usize) -> Option<(JoinedPath, String, SpanKind)> {
     let joined = place[key].as_deref()?;
     let (above, name) = joined.rsplit_once('/').map_or((None, joined), |(above, name)| (Some(above), name));
     let mut parent = place.clone();
@@ -124,7 +124,12 @@ fn without_innermost(place: &Place, key: usize) -> Option<(Place, String, SpanKi
     Some((parent, name.to_owned(), span_kind(NESTED[key])))
 }
 
-fn expand(names: &mut Names, paths: &FxHashMap<Place, PathId>, row: &Row, record: &mut Record) -> Result<(), String> {
+fn expand(
+    names: &mut Names,
+    paths: &FxHashMap<JoinedPath, PathId>,
+    row: &FlatRow,
+    record: &mut Record,
+) -> Result<(), String> {
     const CHANGED: &str = "the file changed while it was read";
     record.clear();
     if row.get("path").is_some_and(|path| !path.is_string() && !path.is_null()) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use profboard_model::{Cause, CounterTotal, KernelTotal, RunBuilder, SpanKind, SpanTotal, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Source;
+use super::CaliperFile;
 use super::attribute::Attribute;
 use super::metric::{Quantity, Statistic};
 use super::profile::{Cells, device, process};
@@ -34,12 +34,12 @@ pub(super) fn is_counter(attribute: &Attribute, has_activity: bool) -> bool {
         && (metric.quantity == Quantity::Counter || (is_bare && !has_activity))
 }
 
-struct Reader<'a> {
+struct SumsReader<'a> {
     names: &'a Names,
     units: &'a Units<'a>,
 }
 
-impl Reader<'_> {
+impl SumsReader<'_> {
     fn whole(&self, sums: &Sums, quantity: Quantity, statistic: Statistic) -> Option<i64> {
         let entry = sums.find(&self.names.attributes, quantity, statistic)?;
         self.units.rely_on(entry.attribute);
@@ -57,13 +57,13 @@ impl Reader<'_> {
 
 pub(super) fn add_totals(
     builder: &mut RunBuilder,
-    source: &Source,
+    source: &CaliperFile,
     names: &Names,
     cells: &Cells,
     units: &Units,
     doubts: &mut Vec<Cause>,
 ) {
-    let reader = Reader { names, units };
+    let reader = SumsReader { names, units };
     let mut launches: FxHashMap<_, Option<u64>> = FxHashMap::default();
     let first_total = builder.run.kernel_totals.len();
     let mut has_unnamed_kernels = false;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use profboard_model::{Batch, Region, RegionTime, RunBuilder, Sink, SinkError};
 
 use super::globals::stem;
-use super::{Source, profile};
+use super::{CaliperFile, profile};
 
 /// How far apart the processes of one job may start.
 const LAUNCH_SECONDS: u64 = 120;
@@ -14,17 +14,17 @@ const JOB_GLOBALS: [&str; 7] =
     ["cali.caliper.version", "cali.channel", "mpi.world.size", "executable", "executablepath", "cmdline", "user"];
 
 /// Groups the per-rank traces of each job. Any other file stands alone.
-pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
-    let is_one_rank = |source: &Source| source.is_trace && source.rank.is_some();
-    let mut traces: Vec<Source> = sources.extract_if(.., |source| is_one_rank(source)).collect();
+pub(super) fn jobs(mut sources: Vec<CaliperFile>) -> Vec<Vec<CaliperFile>> {
+    let is_one_rank = |source: &CaliperFile| source.is_trace && source.rank.is_some();
+    let mut traces: Vec<CaliperFile> = sources.extract_if(.., |source| is_one_rank(source)).collect();
     // Without dates the order is that of the names, which by default start with the time.
     traces.sort_by_key(|source| source.globals.date());
-    let mut alike: BTreeMap<_, Vec<Vec<Source>>> = BTreeMap::new();
+    let mut alike: BTreeMap<_, Vec<Vec<CaliperFile>>> = BTreeMap::new();
     for trace in traces {
         let globals = JOB_GLOBALS.map(|name| trace.globals.get(name).map(str::to_owned));
         let jobs = alike.entry((trace.file.folder().to_owned(), globals)).or_default();
         let date = trace.globals.date();
-        let fits = |job: &[Source]| {
+        let fits = |job: &[CaliperFile]| {
             let dates = job.first().and_then(|first| first.globals.date()).zip(date);
             dates.is_none_or(|(a, b)| a.abs_diff(b) <= LAUNCH_SECONDS)
                 && job.iter().all(|other| other.rank != trace.rank)
@@ -37,7 +37,7 @@ pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
     let mut jobs: Vec<_> = alike.into_values().flatten().chain(sources.into_iter().map(|alone| vec![alone])).collect();
     jobs.iter_mut().for_each(|job| job.sort_by_key(|source| source.rank));
     // Spot names its files at random.
-    let place = |first: &Source| {
+    let place = |first: &CaliperFile| {
         (first.file.folder().to_owned(), first.globals.date().unwrap_or(i64::MAX), first.file.path().to_owned())
     };
     jobs.sort_by_cached_key(|job| job.first().map(place));
@@ -45,8 +45,8 @@ pub(super) fn jobs(mut sources: Vec<Source>) -> Vec<Vec<Source>> {
 }
 
 /// The .cali file beside this JSON that has the same launch and the same measurements.
-pub(super) fn original<'a>(json: &Source, sources: &'a [Source]) -> Option<&'a Source> {
-    let could_be = |cali: &&Source| {
+pub(super) fn original<'a>(json: &CaliperFile, sources: &'a [CaliperFile]) -> Option<&'a CaliperFile> {
+    let could_be = |cali: &&CaliperFile| {
         let is_same_launch = || match json.globals.0.is_empty() {
             true => stem(&json.file) == stem(&cali.file),
             false => json.globals == cali.globals,
@@ -67,7 +67,7 @@ impl Sink for Discard {
     }
 }
 
-fn regions(source: &Source) -> Option<Vec<Region>> {
+fn regions(source: &CaliperFile) -> Option<Vec<Region>> {
     let mut sink = Discard;
     let mut builder = RunBuilder::new(&mut sink);
     profile::read(source, &mut builder).ok()?;

@@ -39,7 +39,7 @@ use self::metric::Quantity;
 use self::record::{Consumer, Contents, Names, Record};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 use crate::ranks::RankFolder;
 
 const FORMAT: &str = "caliper";
@@ -70,7 +70,7 @@ impl Layout {
 }
 
 /// A file, and what has to be known before its first record is read.
-struct Source {
+struct CaliperFile {
     file: InputFile,
     layout: Layout,
     globals: Globals,
@@ -113,7 +113,7 @@ impl Consumer for RankFinder {
     fn bad_record(&mut self, _: &str) {}
 }
 
-impl Source {
+impl CaliperFile {
     /// None for a file without measurements.
     fn survey(file: InputFile, layout: Layout) -> Result<Option<Self>> {
         let mut finder = RankFinder::default();
@@ -152,7 +152,7 @@ pub(super) fn plan(planner: &mut Planner) {
     let recognise = |file: &InputFile| if cali::recognise(file) { Some(Layout::Cali) } else { json::recognise(file) };
     let mut sources = Vec::new();
     let files = planner.take(recognise);
-    let surveys: Vec<_> = files.par_iter().map(|(file, layout)| Source::survey(file.clone(), *layout)).collect();
+    let surveys: Vec<_> = files.par_iter().map(|(file, layout)| CaliperFile::survey(file.clone(), *layout)).collect();
     for ((file, _), survey) in files.iter().zip(surveys) {
         match survey {
             Ok(Some(source)) => sources.push(source),
@@ -169,18 +169,18 @@ pub(super) fn plan(planner: &mut Planner) {
     }
     sources.retain(|source| !repeats.contains(source.file.path()));
     let mut endings: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for Source { file, .. } in &sources {
+    for CaliperFile { file, .. } in &sources {
         endings.entry(globals::stem(file).to_owned()).or_default().insert(file.name().to_owned());
     }
     for job in grouping::jobs(sources) {
         let shares_its_stem =
-            |source: &Source| endings.get(globals::stem(&source.file)).is_some_and(|names| names.len() > 1);
+            |source: &CaliperFile| endings.get(globals::stem(&source.file)).is_some_and(|names| names.len() > 1);
         let needs_ending = job.iter().any(shares_its_stem);
         add_job(planner, job, needs_ending);
     }
 }
 
-fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
+fn add_job(planner: &mut Planner, job: Vec<CaliperFile>, needs_ending: bool) {
     let Some(first) = job.first() else { return };
     let (count, folder) = (job.len(), first.file.folder());
     let mut name = globals::run_name(&first.file, &first.globals, needs_ending);
@@ -189,7 +189,7 @@ fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
         let folder_name = folder.rsplit('/').next().filter(|name| !name.is_empty()).map(str::to_owned);
         name = first.globals.description().or(folder_name).unwrap_or(name);
         planner.assume(folder, format!("{count} Caliper traces of different ranks were taken as one job."));
-        let shares_a_clock = |source: &Source| {
+        let shares_a_clock = |source: &CaliperFile| {
             source.globals.get("hostname").is_some() && (source.lists_activities || source.start_ns.is_some())
         };
         if !job.iter().all(shares_a_clock) {
@@ -201,13 +201,13 @@ fn add_job(planner: &mut Planner, job: Vec<Source>, needs_ending: bool) {
     {
         doubts.push(Cause::MissingRanks { found: count, ranks: size });
     }
-    let part = |source: Source| {
+    let part = |source: CaliperFile| {
         let own_name = match source.rank.filter(|_| count > 1) {
             Some(rank) => format!("{name}, rank {rank}"),
             None => name.clone(),
         };
         let doubts = doubts.clone();
-        Part::new(own_name, vec![source.file.clone()], move |builder| {
+        ImportPart::new(own_name, vec![source.file.clone()], move |builder| {
             doubts.iter().for_each(|doubt| builder.report(doubt.clone()));
             profile::read(&source, builder)
         })

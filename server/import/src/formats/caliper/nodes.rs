@@ -31,7 +31,7 @@ const TYPES: [(u64, &str); 9] = [
 type NodeIndex = u32;
 
 /// Resolved when it is defined, so that a record costs the same at any depth.
-struct Node {
+struct StreamNode {
     /// None in a description of an attribute that uses one defined further down, as version 1 wrote them.
     attribute: Option<AttributeId>,
     text: Range<usize>,
@@ -51,7 +51,7 @@ struct Detail {
 
 pub(super) struct Nodes {
     pub names: Names,
-    nodes: Vec<Node>,
+    nodes: Vec<StreamNode>,
     details: Vec<Detail>,
     texts: String,
     by_id: ById,
@@ -91,16 +91,16 @@ impl Nodes {
         nodes
     }
 
-    fn below(&mut self, parent: Option<NodeIndex>, attribute: Option<AttributeId>, text: &str) -> Node {
+    fn below(&mut self, parent: Option<NodeIndex>, attribute: Option<AttributeId>, text: &str) -> StreamNode {
         let above = parent.map(|parent| &self.nodes[parent as usize]);
         let (path, call_stack, detail) =
             above.map(|node| (node.path, node.call_stack, node.detail)).unwrap_or_default();
         let start = self.texts.len();
         self.texts.push_str(text);
-        Node { attribute, text: start..self.texts.len(), parent, path, call_stack, detail }
+        StreamNode { attribute, text: start..self.texts.len(), parent, path, call_stack, detail }
     }
 
-    fn insert(&mut self, id: u64, node: Node) {
+    fn insert(&mut self, id: u64, node: StreamNode) {
         self.by_id.insert(id, self.nodes.len() as NodeIndex);
         self.nodes.push(node);
     }
@@ -176,7 +176,7 @@ impl Nodes {
         })
     }
 
-    fn resolve(&mut self, node: &mut Node, id: AttributeId, text: &str) -> Result<(), String> {
+    fn resolve(&mut self, node: &mut StreamNode, id: AttributeId, text: &str) -> Result<(), String> {
         let attribute = &self.names.attributes[id];
         let role = attribute.role;
         // A plain number in the tree, such as a problem size, is a setting and not a measurement.

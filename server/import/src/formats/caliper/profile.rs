@@ -11,14 +11,14 @@ use super::metric::Quantity;
 use super::record::{Consumer, Names, PathId, Record, TextId};
 use super::series::Blocks;
 use super::sums::Sums;
-use super::trace::Trace;
+use super::trace::EventFollower;
 use super::units::Units;
-use super::{Source, gpu, tree};
+use super::{CaliperFile, gpu, tree};
 use crate::error::Result;
 
 /// What tells the records of a profile apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct CellKey {
     pub path: PathId,
     pub rank: Option<u32>,
     pub kernel: Option<TextId>,
@@ -28,7 +28,7 @@ pub(super) struct Place {
 }
 
 /// In fewer steps than a derived hash takes, since every record is looked up.
-impl Hash for Place {
+impl Hash for CellKey {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.path.hash(state);
         state
@@ -46,15 +46,15 @@ pub(super) struct Cell {
     pub exits: u64,
 }
 
-pub(super) type Cells = IndexMap<Place, Cell, FxBuildHasher>;
+pub(super) type Cells = IndexMap<CellKey, Cell, FxBuildHasher>;
 
 struct Gatherer<'a, 'sink> {
-    source: &'a Source,
+    source: &'a CaliperFile,
     builder: &'a mut RunBuilder<'sink>,
     cells: Cells,
     /// Tried before a look-up, since each flush of a profile lists its places in the same order.
     next_cell: usize,
-    trace: Trace<'a>,
+    trace: EventFollower<'a>,
     good_records: u64,
     series: Blocks,
     first_fault: Option<String>,
@@ -85,7 +85,7 @@ impl Consumer for Gatherer<'_, '_> {
             self.has_threads |= first_rank == rank && first_thread != thread;
         }
         let is_exit = self.trace.follow(self.builder, names, record, rank)?;
-        let place = Place {
+        let place = CellKey {
             path: if record.call_stack == PathId::OUTSIDE { record.path } else { record.call_stack },
             rank,
             kernel: record.kernel,
@@ -139,14 +139,14 @@ fn fault(names: &Names, record: &Record) -> Option<&'static str> {
     }
 }
 
-pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
-    let Source { file, globals, .. } = source;
+pub(super) fn read(source: &CaliperFile, builder: &mut RunBuilder) -> Result<()> {
+    let CaliperFile { file, globals, .. } = source;
     let mut gatherer = Gatherer {
         source,
         builder,
         cells: Cells::default(),
         next_cell: 0,
-        trace: Trace::new(source),
+        trace: EventFollower::new(source),
         good_records: 0,
         series: Blocks::default(),
         first_fault: None,
@@ -190,11 +190,11 @@ pub(super) fn read(source: &Source, builder: &mut RunBuilder) -> Result<()> {
 }
 
 /// The `hostname` global is that of the process which wrote the file, so it fits no other rank.
-pub(super) fn process(source: &Source, rank: Option<u32>) -> Process {
+pub(super) fn process(source: &CaliperFile, rank: Option<u32>) -> Process {
     let host = source.globals.get("hostname").filter(|_| rank == source.rank);
     Process { host: host.map(str::to_owned), pid: None, rank }
 }
 
-pub(super) fn device(source: &Source, rank: Option<u32>, number: i64) -> Device {
+pub(super) fn device(source: &CaliperFile, rank: Option<u32>, number: i64) -> Device {
     Device { host: process(source, rank).host, number: Some(number), arch: source.arch.clone(), ..Device::default() }
 }

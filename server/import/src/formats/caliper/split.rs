@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::input::InputFile;
 
 #[derive(Deserialize)]
-struct Column {
+struct SplitColumn {
     is_value: bool,
     #[serde(rename = "attribute.alias")]
     alias: Option<String>,
@@ -21,13 +21,13 @@ struct Column {
 }
 
 #[derive(Deserialize)]
-struct Node {
+struct SplitNode {
     label: Json,
     column: Option<String>,
     parent: Option<Json>,
 }
 
-struct Table {
+struct SplitTable {
     /// Each column's attribute, and whether its cells are values and not indices.
     columns: Vec<(AttributeId, bool)>,
     nodes: Vec<(TextId, PathId)>,
@@ -53,7 +53,7 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
         // Some other program's table.
         return Ok(Contents { names, globals, records: 0, doubts: Vec::new() });
     }
-    let table = Table::new(&mut names, columns, descriptions, nodes).map_err(|cause| file.error(cause))?;
+    let table = SplitTable::new(&mut names, columns, descriptions, nodes).map_err(|cause| file.error(cause))?;
     if consumer.wants(&names.attributes) {
         let mut record = Record::default();
         let row = |cells: Vec<Json>| match table.expand(&mut names, &cells, &mut record) {
@@ -73,7 +73,7 @@ fn list<T: DeserializeOwned>(name: &str, value: Option<Json>) -> Result<Vec<T>, 
     serde_json::from_value(value).map_err(|error| format!("'{name}' is malformed: {error}"))
 }
 
-impl Table {
+impl SplitTable {
     fn new(
         names: &mut Names,
         columns: Option<Json>,
@@ -81,7 +81,7 @@ impl Table {
         nodes: Option<Json>,
     ) -> Result<Self, String> {
         let titles: Vec<String> = list("columns", columns)?;
-        let descriptions: Vec<Column> = list("column_metadata", descriptions)?;
+        let descriptions: Vec<SplitColumn> = list("column_metadata", descriptions)?;
         if titles.len() != descriptions.len() {
             return Err(format!("'columns' has {} entries and 'column_metadata' {}", titles.len(), descriptions.len()));
         }
@@ -100,7 +100,7 @@ impl Table {
             });
             table.columns.push((attribute, column.is_value));
         }
-        for (index, node) in list::<Node>("nodes", nodes)?.into_iter().enumerate() {
+        for (index, node) in list::<SplitNode>("nodes", nodes)?.into_iter().enumerate() {
             let above = match node.parent.map(|parent| table.node(&parent)) {
                 None => PathId::OUTSIDE,
                 Some(Some((_, path))) => path,

@@ -1,6 +1,6 @@
 //! Inclusive and exclusive times of a call tree, from whichever of the two the file has.
 
-use super::Source;
+use super::CaliperFile;
 use super::attribute::{Attribute, AttributeId, Attributes};
 use super::metric::{Quantity, Statistic};
 use super::sums::Sums;
@@ -31,7 +31,7 @@ pub(super) struct Gauge {
 }
 
 impl Gauge {
-    pub fn choose(source: &Source, attributes: &Attributes, quantity: Quantity, inclusive: bool) -> Option<Self> {
+    pub fn choose(source: &CaliperFile, attributes: &Attributes, quantity: Quantity, inclusive: bool) -> Option<Self> {
         let is_usable = |attribute: &Attribute| {
             let metric = &attribute.metric;
             (metric.quantity, metric.inclusive) == (quantity, inclusive)

@@ -14,7 +14,7 @@ use super::metric::Quantity;
 use super::placed::Sites;
 use super::profile::{device, process};
 use super::record::{Names, PathId, Record, TextId, Value, too_deep, whole_number};
-use super::{Source, gpu, units};
+use super::{CaliperFile, gpu, units};
 use crate::error::Result;
 
 /// Dispatches and counter values held while each waits for the other. Counters that miss theirs become totals.
@@ -39,8 +39,8 @@ struct Waiting {
 /// Counter, kernel, rank and region.
 type TotalKey = (CounterId, KernelId, Option<u32>, PathId);
 
-pub(super) struct Trace<'a> {
-    source: &'a Source,
+pub(super) struct EventFollower<'a> {
+    source: &'a CaliperFile,
     lanes: FxHashMap<LaneKey, LaneId>,
     kernels: FxHashMap<TextId, KernelId>,
     counters: FxHashMap<AttributeId, CounterId>,
@@ -57,14 +57,14 @@ pub(super) struct Trace<'a> {
     sites: Sites,
 }
 
-fn described_lane(builder: &mut RunBuilder, source: &Source, (rank, number, queue, thread): LaneKey) -> Lane {
+fn described_lane(builder: &mut RunBuilder, source: &CaliperFile, (rank, number, queue, thread): LaneKey) -> Lane {
     let process = Some(builder.process(process(source, rank)));
     let device = number.map(|number| builder.device(device(source, rank, number)));
     Lane { process, device, queue, thread, ..Lane::default() }
 }
 
-impl<'a> Trace<'a> {
-    pub fn new(source: &'a Source) -> Self {
+impl<'a> EventFollower<'a> {
+    pub fn new(source: &'a CaliperFile) -> Self {
         Self {
             source,
             lanes: FxHashMap::default(),

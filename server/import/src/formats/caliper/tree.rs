@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use profboard_model::{Cause, Region, RegionAttribute, RegionTime, RunBuilder, SpanKind, SpanTotal};
 use rustc_hash::FxHashMap;
 
-use super::Source;
+use super::CaliperFile;
 use super::attribute::{Attribute, AttributeId, Attributes};
 use super::metric::{Metric, Quantity, Statistic};
 use super::profile::{Cells, process};
@@ -15,7 +15,7 @@ use super::times::{Gauge, Time};
 use super::units::Units;
 
 #[derive(Default)]
-struct Node {
+struct TreeNode {
     sums: Sums,
     exits: u64,
     host: Time,
@@ -24,11 +24,11 @@ struct Node {
     has_subregions: bool,
 }
 
-type Key = (PathId, Option<u32>);
+type NodeKey = (PathId, Option<u32>);
 
 pub(super) fn add_regions(
     builder: &mut RunBuilder,
-    source: &Source,
+    source: &CaliperFile,
     names: &Names,
     cells: &Cells,
     units: &Units,
@@ -92,8 +92,8 @@ pub(super) fn add_regions(
     }
 }
 
-fn gather(names: &Names, cells: &Cells) -> BTreeMap<Key, Node> {
-    let mut nodes: BTreeMap<Key, Node> = BTreeMap::new();
+fn gather(names: &Names, cells: &Cells) -> BTreeMap<NodeKey, TreeNode> {
+    let mut nodes: BTreeMap<NodeKey, TreeNode> = BTreeMap::new();
     for (place, cell) in cells {
         let node = nodes.entry((place.path, place.rank)).or_default();
         node.sums.add_all(&names.attributes, &cell.sums);
@@ -114,7 +114,7 @@ fn setting(attributes: &Attributes, sums: &Sums, quantity: Quantity) -> Option<f
     (entry.value >= 0.0).then_some(entry.value)
 }
 
-fn add_host_call(builder: &mut RunBuilder, source: &Source, region: &Region) {
+fn add_host_call(builder: &mut RunBuilder, source: &CaliperFile, region: &Region) {
     let process = region.rank.map(|_| builder.process(process(source, region.rank)));
     builder.run.span_totals.push(SpanTotal {
         kind: SpanKind::HostCall,

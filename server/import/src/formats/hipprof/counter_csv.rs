@@ -2,7 +2,7 @@
 
 use profboard_model::{Cause, Counter, Launch, Resources, Shape};
 
-use super::counters::{Receiver, Sample};
+use super::counters::{CountedDispatch, Receiver};
 use super::event::Event;
 use crate::error::Result;
 use crate::input::InputFile;
@@ -96,7 +96,7 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
             sgprs: row.integer(sgprs)?,
         };
         let [begin_ns, end_ns] = times.map(Timestamp::whole_ns);
-        let mut sample = Sample {
+        let mut sample = CountedDispatch {
             kernel: row.text(name).to_owned(),
             launch: Launch { shape: Shape::flat(row.integer(grid)?, row.integer(group)?), resources },
             pid: row.integer(pid)?,

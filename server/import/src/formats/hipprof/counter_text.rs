@@ -3,7 +3,7 @@
 
 use profboard_model::Counter;
 
-use super::counters::{Receiver, Sample};
+use super::counters::{CountedDispatch, Receiver};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::read::number::{self, DecimalMark};
@@ -33,13 +33,13 @@ fn fields(line: &str) -> Option<(&str, &str, Option<&str>)> {
 }
 
 #[derive(Default)]
-struct Block {
-    sample: Sample,
+struct TextBlock {
+    sample: CountedDispatch,
     labels: Vec<String>,
     is_closed: bool,
 }
 
-impl Block {
+impl TextBlock {
     fn add(&mut self, line: &str, counters: &mut Vec<Counter>) -> Result<(), String> {
         let (label, value, unit) =
             fields(line).ok_or_else(|| format!("{} is not a label and a value", excerpt(line)))?;
@@ -53,7 +53,7 @@ impl Block {
         let whole = || number::integer(value, DecimalMark::Unsettled);
         let size = || Ok::<_, String>(whole()?.and_then(|value| u64::try_from(value).ok()).map(|x| [x, 1, 1]));
         let small = || Ok::<_, String>(whole()?.and_then(|value| u32::try_from(value).ok()));
-        let Sample { launch, pid, number, event, values, .. } = &mut self.sample;
+        let CountedDispatch { launch, pid, number, event, values, .. } = &mut self.sample;
         match label.to_ascii_lowercase().as_str() {
             "kernel dispatch index" => *number = whole()?,
             "gpu id" => event.device = whole()?,
@@ -97,7 +97,7 @@ fn counter(label: &str, unit: Option<&str>) -> Counter {
 
 pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
     let mut lines = Lines::open(file)?;
-    let (mut counters, mut block, mut width, mut last_line) = (Vec::new(), None::<Block>, None, 0);
+    let (mut counters, mut block, mut width, mut last_line) = (Vec::new(), None::<TextBlock>, None, 0);
     loop {
         let line = lines.next_line()?;
         last_line = line.as_ref().map_or(last_line, |line| line.number);
@@ -111,7 +111,7 @@ pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
         }
         let name = text.and_then(kernel_name);
         if (text.is_none() || name.is_some())
-            && let Some(Block { sample, labels, is_closed }) = block.take()
+            && let Some(TextBlock { sample, labels, is_closed }) = block.take()
         {
             let has_end = is_closed || labels.last().is_some_and(|label| LAST_LABELS.contains(&label.as_str()));
             if labels.len() < *width.get_or_insert(labels.len())
@@ -126,7 +126,10 @@ pub(super) fn read(file: &InputFile, each: Receiver) -> Result<()> {
             (None, ..) => return Ok(()),
             (_, Some(name), _) => {
                 let kernel = name.trim_matches('"').to_owned();
-                block = Some(Block { sample: Sample { kernel, ..Sample::default() }, ..Block::default() });
+                block = Some(TextBlock {
+                    sample: CountedDispatch { kernel, ..CountedDispatch::default() },
+                    ..TextBlock::default()
+                });
             }
             (Some(""), _, Some(block)) => block.is_closed = line.is_some_and(|line| line.is_terminated),
             (Some(text), _, Some(block)) if !text.starts_with("HIP_PROF:") => {

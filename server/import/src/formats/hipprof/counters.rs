@@ -8,17 +8,17 @@ use profboard_model::{
     Cause, Counter, CounterId, Dispatch, DispatchIndex, Interval, Launch, Process, RunBuilder, Timing,
 };
 
-use super::event::{Event, Recorder};
+use super::event::{Event, ProcessRecorder};
 use super::recording::part;
 use super::{FORMAT, counter_csv, counter_text, flagscale, names};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 use crate::read::table::Header;
 
 /// One dispatch with its counters.
 #[derive(Default)]
-pub(super) struct Sample {
+pub(super) struct CountedDispatch {
     pub kernel: String,
     pub launch: Launch,
     pub pid: Option<i64>,
@@ -30,14 +30,14 @@ pub(super) struct Sample {
     pub values: Vec<(usize, f64)>,
 }
 
-impl Sample {
+impl CountedDispatch {
     fn interval(&self) -> Interval {
         if self.is_rounded { Interval::Rounded } else { self.event.interval().or_untimed() }
     }
 }
 
 /// Takes each sample, with the counters that its file has had so far.
-pub(super) type Receiver<'a> = &'a mut dyn FnMut(&Sample, &[Counter]) -> Result<()>;
+pub(super) type Receiver<'a> = &'a mut dyn FnMut(&CountedDispatch, &[Counter]) -> Result<()>;
 
 #[derive(Clone)]
 pub(super) struct CounterFile {
@@ -88,7 +88,7 @@ impl CounterFile {
     /// With `joined_to`, only adds the counters that are not in `known` to the dispatches from that one on.
     fn read(&self, joined_to: Option<u32>, known: &BTreeSet<String>, builder: &mut RunBuilder) -> Result<()> {
         let place = flagscale::place(self.file.folder()).unwrap_or_default();
-        let mut recorders: BTreeMap<Option<i64>, Recorder> = BTreeMap::new();
+        let mut recorders: BTreeMap<Option<i64>, ProcessRecorder> = BTreeMap::new();
         let mut ids: Vec<Option<CounterId>> = Vec::new();
         let mut next_joined = joined_to;
         let earlier_kernels = builder.run.kernels.len();
@@ -103,7 +103,8 @@ impl CounterFile {
                 DispatchIndex(index)
             } else {
                 let process = || Process { pid: sample.pid, ..place.clone() };
-                let recorder = recorders.entry(sample.pid).or_insert_with(|| Recorder::new(&self.file, process()));
+                let recorder =
+                    recorders.entry(sample.pid).or_insert_with(|| ProcessRecorder::new(&self.file, process()));
                 let dispatch = Dispatch {
                     kernel: builder.kernel(&sample.kernel),
                     launch: builder.launch(sample.launch),
@@ -207,7 +208,7 @@ pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>, traced: &BTre
     single.into_iter().for_each(|(source, _)| alone(planner, source));
 }
 
-fn joined_parts(passes: Vec<Pass>, name: impl Fn(&CounterFile) -> String) -> Vec<Part> {
+fn joined_parts(passes: Vec<Pass>, name: impl Fn(&CounterFile) -> String) -> Vec<ImportPart> {
     let mut known = BTreeSet::new();
     let parts = passes.into_iter().map(|(source, outline)| {
         let earlier = known.clone();

@@ -4,13 +4,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use profboard_model::{KernelId, LaunchId, Process, RunBuilder, SpanKind};
+use profboard_model::{Cause, KernelId, LaunchId, Process, RunBuilder, SpanKind};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 use rustc_hash::FxHashMap;
 
 use super::api_names::{Api, ApiNames};
-use super::event::{Event, Recorder, copy_direction, launch_id, note_date};
+use super::event::{Event, ProcessRecorder, copy_direction, launch_id, note_date};
 use super::totals::Sum;
 use super::{launch, names};
 use crate::error::Result;
@@ -37,7 +37,7 @@ const EVENT_COLUMNS: [&[&str]; 7] = [
 const DETAIL: usize = EVENT_COLUMNS.len();
 
 #[derive(Clone)]
-pub(super) struct Database {
+pub(super) struct TraceDatabase {
     pub file: InputFile,
     /// Those with events.
     pub processes: Vec<Traced>,
@@ -71,12 +71,12 @@ fn text<'a>(row: &'a Row, column: usize) -> Cow<'a, str> {
     }
 }
 
-struct Source<'a> {
+struct OpenDatabase<'a> {
     file: &'a InputFile,
     connection: Connection,
 }
 
-impl<'a> Source<'a> {
+impl<'a> OpenDatabase<'a> {
     fn open(file: &'a InputFile) -> Result<Self> {
         Ok(Self { file, connection: sqlite::open(file)? })
     }
@@ -149,17 +149,17 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Database {
+impl TraceDatabase {
     pub fn recognise(file: &InputFile) -> Option<Result<Self>> {
         let has = |name: &str| file.tables().iter().any(|table| table == name);
         (has("CONFIG") && has("STR_TABLE"))
-            .then(|| Ok(Self { file: file.clone(), processes: Source::open(file)?.processes()? }))
+            .then(|| Ok(Self { file: file.clone(), processes: OpenDatabase::open(file)?.processes()? }))
     }
 
     /// Whether one of its processes has an event that began at this nanosecond.
     pub fn has_event(&self, pid: Option<i64>, begin_ns: i64) -> Result<bool> {
         for traced in self.processes.iter().filter(|traced| pid.is_none() || traced.process.pid == pid) {
-            let source = Source::open(&self.file)?;
+            let source = OpenDatabase::open(&self.file)?;
             for table in traced.tables.iter().filter_map(|kind| traced.table(kind)) {
                 let is_timed = sqlite::columns(&source.connection, &table)
                     .in_file(&self.file)?
@@ -175,7 +175,7 @@ impl Database {
 
     /// The `Total` rows that its tables of totals would have, by the kind of table.
     pub fn sums(&self) -> Result<Vec<Sum>> {
-        let source = Source::open(&self.file)?;
+        let source = OpenDatabase::open(&self.file)?;
         let sum = |kind: &&str| {
             let mut sum = Sum::default();
             for table in self.processes.iter().filter_map(|traced| traced.table(kind)) {
@@ -191,7 +191,7 @@ impl Database {
 
     /// Calls and time of each numbered host function, over all processes.
     pub fn api_sums(&self) -> Result<BTreeMap<Api, Sum>> {
-        let source = Source::open(&self.file)?;
+        let source = OpenDatabase::open(&self.file)?;
         let mut sums = BTreeMap::new();
         for library in CALL_TABLES {
             let mut by_number: BTreeMap<Option<i64>, Sum> = BTreeMap::new();
@@ -209,10 +209,10 @@ impl Database {
 
 pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, builder: &mut RunBuilder) -> Result<()> {
     note_date(builder, traced.date);
-    let mut reader = Reader {
-        source: &Source::open(file)?,
+    let mut reader = TableReader {
+        source: &OpenDatabase::open(file)?,
         traced,
-        recorder: Recorder::new(file, traced.process.clone()),
+        recorder: ProcessRecorder::new(file, traced.process.clone()),
         builder,
         launches: FxHashMap::default(),
         copy_sizes: FxHashMap::default(),
@@ -237,17 +237,17 @@ pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, buil
     Ok(())
 }
 
-struct Reader<'a, 'sink> {
-    source: &'a Source<'a>,
+struct TableReader<'a, 'sink> {
+    source: &'a OpenDatabase<'a>,
     traced: &'a Traced,
-    recorder: Recorder,
+    recorder: ProcessRecorder,
     builder: &'a mut RunBuilder<'sink>,
     /// By the index of the host call.
     launches: FxHashMap<i64, LaunchId>,
     copy_sizes: FxHashMap<i64, i64>,
 }
 
-impl Reader<'_, '_> {
+impl TableReader<'_, '_> {
     fn calls(&mut self, table: &str, library: &str, api_names: &ApiNames) -> Result<()> {
         let mut labels: FxHashMap<i64, String> = FxHashMap::default();
         self.source.events(table, &[&["Name"], &["args"]], "", |event, row| {

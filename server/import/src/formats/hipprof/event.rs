@@ -64,13 +64,13 @@ pub(super) fn note_isa_hint(builder: &mut RunBuilder) {
 }
 
 /// Writes the events of one process.
-pub(super) struct Recorder {
+pub(super) struct ProcessRecorder {
     file: InputFile,
     process: Process,
     lanes: FxHashMap<[Option<i64>; 3], LaneId>,
 }
 
-impl Recorder {
+impl ProcessRecorder {
     pub fn new(file: &InputFile, process: Process) -> Self {
         Self { file: file.clone(), process, lanes: FxHashMap::default() }
     }

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::database::Database;
+use super::database::TraceDatabase;
 use super::recording::Recording;
 use super::totals::{Sum, Totals};
-use super::trace::{self, Trace};
+use super::trace::{self, TraceFile};
 use super::{flagscale, names};
 use crate::input::InputFile;
 use crate::plan::Planner;
@@ -26,8 +26,8 @@ struct Grouper<'a> {
 
 pub(super) fn assemble(
     planner: &mut Planner,
-    mut databases: Vec<Database>,
-    traces: Vec<Trace>,
+    mut databases: Vec<TraceDatabase>,
+    traces: Vec<TraceFile>,
     mut totals: Vec<Totals>,
 ) -> Vec<Recording> {
     let mut grouper = Grouper {
@@ -38,7 +38,7 @@ pub(super) fn assemble(
         sums: BTreeMap::new(),
     };
     // A rank's folder says more than a merge of it, a merge more than its inputs, and a copy taken early has less.
-    databases.sort_by_key(|Database { file, processes }| {
+    databases.sort_by_key(|TraceDatabase { file, processes }| {
         Reverse((flagscale::place(file.folder()).is_some(), processes.len(), file.size()))
     });
     for database in databases {
@@ -55,8 +55,8 @@ pub(super) fn assemble(
 }
 
 /// The numbered parts of each export together and in order, the largest export first.
-fn into_series(planner: &mut Planner, traces: Vec<Trace>) -> Vec<Vec<Trace>> {
-    let mut series: BTreeMap<(String, String), Vec<Trace>> = BTreeMap::new();
+fn into_series(planner: &mut Planner, traces: Vec<TraceFile>) -> Vec<Vec<TraceFile>> {
+    let mut series: BTreeMap<(String, String), Vec<TraceFile>> = BTreeMap::new();
     for trace in traces {
         if trace.is_empty {
             planner.skip(trace.file.path(), NO_EVENTS);
@@ -64,7 +64,7 @@ fn into_series(planner: &mut Planner, traces: Vec<Trace>) -> Vec<Vec<Trace>> {
             series.entry((trace.file.folder().to_owned(), trace.series().0.to_owned())).or_default().push(trace);
         }
     }
-    let mut series: Vec<Vec<Trace>> = series.into_values().collect();
+    let mut series: Vec<Vec<TraceFile>> = series.into_values().collect();
     series.iter_mut().for_each(|parts| parts.sort_by_key(|trace| trace.series().1));
     series.sort_by_key(|parts| Reverse(parts.iter().map(|trace| trace.file.size()).sum::<u64>()));
     series
@@ -102,7 +102,7 @@ impl Grouper<'_> {
         self.planner.skip(file.path(), format!("repeats {original}"));
     }
 
-    fn add_database(&mut self, mut database: Database) {
+    fn add_database(&mut self, mut database: TraceDatabase) {
         let file = database.file.clone();
         if database.processes.is_empty() {
             return self.planner.skip(file.path(), NO_EVENTS);
@@ -128,9 +128,9 @@ impl Grouper<'_> {
 
     /// The recording whose database has each process of a trace, and whether all are had. The processes of a merged
     /// trace can be in different databases, or in none.
-    fn databases_of(&self, series: &[Trace]) -> (BTreeMap<Option<i64>, usize>, bool) {
+    fn databases_of(&self, series: &[TraceFile]) -> (BTreeMap<Option<i64>, usize>, bool) {
         let holder = |(pid, begin_ns): (Option<i64>, i64)| {
-            let has = |database: &Database| database.has_event(pid, begin_ns).unwrap_or(false);
+            let has = |database: &TraceDatabase| database.has_event(pid, begin_ns).unwrap_or(false);
             Some((pid, self.recordings.iter().position(|known| known.databases.iter().any(has))?))
         };
         let pids: BTreeSet<i64> = series.iter().flat_map(|trace| trace.pids.iter().copied()).collect();
@@ -151,13 +151,13 @@ impl Grouper<'_> {
 
     /// Goes by the events and not by the name: a new run under an old prefix can leave an old export in place.
     /// A file that cannot be searched is reported when it is read.
-    fn add_traces(&mut self, series: Vec<Trace>) {
+    fn add_traces(&mut self, series: Vec<TraceFile>) {
         let Some(lead) = series.first() else { return };
         let (holders, is_all_held) = self.databases_of(&series);
         let is_in_trace = |known: &Recording| {
             let is_related =
-                |other: &&Trace| other.first == lead.first || other.shares_origin(lead) || other.may_include(lead);
-            let has = |other: &Trace| lead.first.is_some_and(|first| other.has_event(first).unwrap_or(false));
+                |other: &&TraceFile| other.first == lead.first || other.shares_origin(lead) || other.may_include(lead);
+            let has = |other: &TraceFile| lead.first.is_some_and(|first| other.has_event(first).unwrap_or(false));
             known.traces.iter().filter(is_related).any(has)
         };
         let continues = |known: &Recording| known.traces.iter().any(|other| other.shares_origin(lead));
@@ -192,7 +192,7 @@ impl Grouper<'_> {
             self.recordings.iter().enumerate().filter(|(_, known)| known.folder == table.file.folder());
         let found = neighbours.find(|(index, known)| {
             let of_events = self.sums.entry(*index).or_insert_with(|| {
-                let databases = known.databases.iter().map(Database::sums);
+                let databases = known.databases.iter().map(TraceDatabase::sums);
                 databases.chain([trace::sums(&known.traces)]).flatten().flatten().collect()
             });
             of_events.contains(&table.sum)

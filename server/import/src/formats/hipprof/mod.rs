@@ -29,8 +29,8 @@ use crate::plan::Planner;
 const FORMAT: &str = "hipprof";
 
 pub(super) fn plan(planner: &mut Planner) {
-    let databases = take(planner, database::Database::recognise);
-    let traces = take(planner, |file| trace::Trace::recognise(file).map(Ok));
+    let databases = take(planner, database::TraceDatabase::recognise);
+    let traces = take(planner, |file| trace::TraceFile::recognise(file).map(Ok));
     let totals = take(planner, totals::Totals::recognise);
     let counter_files = take(planner, |file| counters::CounterFile::recognise(file).map(Ok));
 

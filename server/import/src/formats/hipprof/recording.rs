@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use profboard_model::{Process, RunBuilder};
 
 use super::api_names::ApiNames;
-use super::database::{self, Database, Traced};
+use super::database::{self, TraceDatabase, Traced};
 use super::event::note_isa_hint;
 use super::totals::{self, Totals};
-use super::trace::{self, Trace};
+use super::trace::{self, TraceFile};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::Part;
+use crate::plan::ImportPart;
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -21,9 +21,9 @@ pub(super) struct Recording {
     /// The host and rank, where the folder's name gives them.
     pub place: Option<Process>,
     /// Each with only those of its processes that no database before it has.
-    pub databases: Vec<Database>,
+    pub databases: Vec<TraceDatabase>,
     /// Read for the processes that no database has.
-    pub traces: Vec<Trace>,
+    pub traces: Vec<TraceFile>,
     pub pids_in_databases: BTreeSet<Option<i64>>,
     /// Read only where there are no events.
     pub totals: Vec<Totals>,
@@ -52,13 +52,13 @@ impl Recording {
     }
 
     /// A part for each process of a database. A trace has to be read through to find a process, so it is one part.
-    pub fn into_parts(self) -> Vec<Part> {
+    pub fn into_parts(self) -> Vec<ImportPart> {
         let Self { name, place, databases, traces, pids_in_databases, totals, api_names, .. } = self;
         let api_names =
             Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
         let is_shared = databases.iter().map(|database| database.processes.len()).sum::<usize>() > 1;
         let mut parts = Vec::new();
-        for Database { file, processes } in databases {
+        for TraceDatabase { file, processes } in databases {
             for mut traced in processes {
                 if let Some(place) = &place {
                     traced.process = Process { pid: traced.process.pid, ..place.clone() };
@@ -88,7 +88,7 @@ impl Recording {
 /// Matching numbers to totals takes a pass over the calls, so it waits until the run is read.
 struct LazyNames {
     known: ApiNames,
-    databases: Vec<Database>,
+    databases: Vec<TraceDatabase>,
     matched: OnceLock<ApiNames>,
 }
 
@@ -110,8 +110,8 @@ pub(super) fn part(
     name: String,
     files: Vec<InputFile>,
     read: impl Fn(&mut RunBuilder) -> Result<()> + Send + Sync + 'static,
-) -> Part {
-    Part::new(name, files, move |builder| {
+) -> ImportPart {
+    ImportPart::new(name, files, move |builder| {
         read(builder)?;
         note_isa_hint(builder);
         builder.expect_kernels("The trace has only host calls or copies.");

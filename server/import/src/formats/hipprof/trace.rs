@@ -7,9 +7,9 @@ use profboard_model::{Cause, Process, RunBuilder, SpanKind, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api_names::Api;
-use super::event::{Event, Recorder, copy_direction, launch_id, note_date};
+use super::event::{Event, ProcessRecorder, copy_direction, launch_id, note_date};
 use super::totals::Sum;
-use super::trace_event::{self, Category, TraceEvent, integer};
+use super::trace_event::{self, TraceCategory, TraceEvent, integer};
 use super::{launch, names};
 use crate::error::Result;
 use crate::input::InputFile;
@@ -17,7 +17,7 @@ use crate::read::json;
 
 /// What the head of a trace tells about it.
 #[derive(Clone)]
-pub(super) struct Trace {
+pub(super) struct TraceFile {
     pub file: InputFile,
     pub pids: BTreeSet<i64>,
     /// The process and `BeginNs` of its first event, by which it is known in another export.
@@ -46,7 +46,7 @@ fn is_ours(event: &TraceEvent) -> bool {
         || (event.cat.as_deref().is_some_and(is_category) && event.event().begin_ns.is_some())
 }
 
-impl Trace {
+impl TraceFile {
     pub fn recognise(file: &InputFile) -> Option<Self> {
         if !json::head(file).contains("\"traceEvents\"") {
             return None;
@@ -119,7 +119,7 @@ impl Trace {
 }
 
 /// The `BeginNs` of one event of each process.
-pub(super) fn first_events(traces: &[Trace]) -> Result<BTreeMap<Option<i64>, i64>> {
+pub(super) fn first_events(traces: &[TraceFile]) -> Result<BTreeMap<Option<i64>, i64>> {
     let mut firsts = BTreeMap::new();
     for trace in traces {
         trace_event::read(&trace.file, |event| {
@@ -133,7 +133,7 @@ pub(super) fn first_events(traces: &[Trace]) -> Result<BTreeMap<Option<i64>, i64
 }
 
 /// The `Total` rows that tables of totals would have for these traces, by category.
-pub(super) fn sums(traces: &[Trace]) -> Result<Vec<Sum>> {
+pub(super) fn sums(traces: &[TraceFile]) -> Result<Vec<Sum>> {
     let mut sums: FxHashMap<_, Sum> = FxHashMap::default();
     for trace in traces {
         trace_event::read(&trace.file, |event| {
@@ -157,9 +157,9 @@ struct Seen {
 }
 
 impl Seen {
-    fn is_new(&mut self, pid: Option<i64>, category: Category, name: &str, event: &Event) -> bool {
-        let is_rccl = category == Category::RcclKernel;
-        let is_kernel = is_rccl || category == Category::Kernel;
+    fn is_new(&mut self, pid: Option<i64>, category: TraceCategory, name: &str, event: &Event) -> bool {
+        let is_rccl = category == TraceCategory::RcclKernel;
+        let is_kernel = is_rccl || category == TraceCategory::Kernel;
         let place = (pid, event.device, event.begin_ns, event.end_ns, (!is_kernel).then_some((name, event.thread)));
         let print = BuildHasherDefault::<DefaultHasher>::default().hash_one(place);
         if self.has_next_file {
@@ -182,7 +182,7 @@ impl Seen {
 
 /// Reads the processes for which `is_wanted` holds. `place` has the host and rank where the folder's name gives them.
 pub(super) fn read(
-    traces: &[Trace],
+    traces: &[TraceFile],
     is_wanted: impl Fn(Option<i64>) -> bool,
     place: Option<&Process>,
     builder: &mut RunBuilder,
@@ -192,7 +192,7 @@ pub(super) fn read(
         note_date(builder, trace.date);
         seen.start_file(index + 1 < traces.len());
         let mut lanes: FxHashMap<Option<i64>, Process> = FxHashMap::default();
-        let mut recorders: FxHashMap<[Option<i64>; 2], Recorder> = FxHashMap::default();
+        let mut recorders: FxHashMap<[Option<i64>; 2], ProcessRecorder> = FxHashMap::default();
         let mut copy_sizes: FxHashMap<[Option<i64>; 2], i64> = FxHashMap::default();
         trace_event::read(&trace.file, |item| {
             let lane = integer(&item.lane);
@@ -205,16 +205,20 @@ pub(super) fn read(
                 return Ok(());
             }
             let recorder = recorders.entry([lane, pid]).or_insert_with(|| {
-                Recorder::new(&trace.file, Process { pid, ..place.or(lanes.get(&lane)).cloned().unwrap_or_default() })
+                ProcessRecorder::new(
+                    &trace.file,
+                    Process { pid, ..place.or(lanes.get(&lane)).cloned().unwrap_or_default() },
+                )
             });
             let call = item.args.call.as_str().unwrap_or_default();
             match category {
-                Category::Kernel | Category::RcclKernel if !builder.admit_name(trace.file.path(), &item.name) => {}
-                Category::Kernel | Category::RcclKernel => {
+                TraceCategory::Kernel | TraceCategory::RcclKernel
+                    if !builder.admit_name(trace.file.path(), &item.name) => {}
+                TraceCategory::Kernel | TraceCategory::RcclKernel => {
                     let launch = launch_id(builder, launch::shape(call));
                     recorder.kernel(builder, &event, launch, |builder| builder.kernel(&item.name))?;
                 }
-                Category::Copy => {
+                TraceCategory::Copy => {
                     let label = match direction::from_text(&item.name) {
                         direction::UNKNOWN => copy_direction(integer(&item.args.kind)),
                         label => label,
@@ -222,12 +226,12 @@ pub(super) fn read(
                     let bytes = integer(&item.args.bytes).or_else(|| copy_sizes.remove(&[pid, event.index]));
                     recorder.span(builder, &event, SpanKind::Copy, label, bytes)?;
                 }
-                Category::HostCall => {
+                TraceCategory::HostCall => {
                     copy_sizes.extend(event.index.and(launch::bytes(call)).map(|bytes| ([pid, event.index], bytes)));
                     recorder.span(builder, &Event { device: None, ..event }, SpanKind::HostCall, &item.name, None)?;
                 }
-                Category::Marker => recorder.span(builder, &event, SpanKind::Marker, &item.name, None)?,
-                Category::UnknownOnDevice => {
+                TraceCategory::Marker => recorder.span(builder, &event, SpanKind::Marker, &item.name, None)?,
+                TraceCategory::UnknownOnDevice => {
                     builder.bad_row(trace.file.path(), "a device event of an unknown category")
                 }
             }
@@ -238,7 +242,7 @@ pub(super) fn read(
     Ok(())
 }
 
-fn report_missing_parts(traces: &[Trace], builder: &mut RunBuilder) {
+fn report_missing_parts(traces: &[TraceFile], builder: &mut RunBuilder) {
     let parts: BTreeSet<u64> = traces.iter().filter_map(|trace| trace.series().1).collect();
     if let Some((missing, _)) = (1..).zip(parts.range(1..)).find(|(expected, part)| expected != *part) {
         builder.report(Cause::MissingPart { part: missing });

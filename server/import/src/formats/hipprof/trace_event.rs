@@ -57,7 +57,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Category {
+pub(super) enum TraceCategory {
     Kernel,
     RcclKernel,
     Copy,
@@ -72,23 +72,23 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
 
 impl TraceEvent {
     /// `None` for lane names, arrows, waits and time summed per range.
-    pub fn category(&self) -> Option<Category> {
+    pub fn category(&self) -> Option<TraceCategory> {
         let is_on_device = !self.args.device.is_null();
         let is_wait = || ["barrier", "marker"].iter().any(|word| self.name.to_ascii_lowercase().contains(word));
         Some(match self.cat.as_deref().filter(|_| self.ph == "X") {
             _ if self.ph != "X" => return None,
             Some("HIPTXOPS" | "HIPBARRIER" | "BARRIER") => return None,
-            Some("HIPOPS") => Category::Kernel,
-            Some("RCCLOPS") => Category::RcclKernel,
-            Some("HIPCOPY") => Category::Copy,
-            Some("HIPTX") => Category::Marker,
-            Some("HIP" | "HSA" | "RCCL" | "MPI") => Category::HostCall,
-            Some(_) if is_on_device => Category::UnknownOnDevice,
-            None if is_on_device && self.args.kind.is_null() => Category::Kernel,
+            Some("HIPOPS") => TraceCategory::Kernel,
+            Some("RCCLOPS") => TraceCategory::RcclKernel,
+            Some("HIPCOPY") => TraceCategory::Copy,
+            Some("HIPTX") => TraceCategory::Marker,
+            Some("HIP" | "HSA" | "RCCL" | "MPI") => TraceCategory::HostCall,
+            Some(_) if is_on_device => TraceCategory::UnknownOnDevice,
+            None if is_on_device && self.args.kind.is_null() => TraceCategory::Kernel,
             None if is_on_device && is_wait() => return None,
-            None if is_on_device => Category::Copy,
-            _ if !self.args.message.is_null() => Category::Marker,
-            _ => Category::HostCall,
+            None if is_on_device => TraceCategory::Copy,
+            _ if !self.args.message.is_null() => TraceCategory::Marker,
+            _ => TraceCategory::HostCall,
         })
     }
 

@@ -3,7 +3,7 @@
 
 use profboard_model::{Cause, RunBuilder};
 
-use super::compute_record::Record;
+use super::compute_record::LaunchRecord;
 use super::metric::{Unit, base_unit};
 use crate::error::Result;
 use crate::input::InputFile;
@@ -55,7 +55,7 @@ impl Page {
         // Rows of metrics stop before the columns of advice.
         let needed = self.identity.into_iter().chain([name, unit, value]).flatten().map(|column| column.0).max();
         let mut units: Option<Vec<(Column, String, Unit)>> = None;
-        let (mut table, mut record) = (Table::open(file, &self.header)?, Record::default());
+        let (mut table, mut record) = (Table::open(file, &self.header)?, LaunchRecord::default());
         while let Some(row) = table.next_ragged_row()? {
             let is_launch = row.text(pid).starts_with(|c: char| c.is_ascii_digit());
             if !is_launch && name.is_none() {

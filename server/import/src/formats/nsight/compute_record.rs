@@ -14,18 +14,18 @@ const DEVICE_ATTRIBUTE: &str = "device__attribute_";
 
 /// What the rows of one launch say, or those of one kernel and shape in the summary.
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct LaunchRecord {
     /// The cells of the columns that say which launch it is, in the order that `finish` names them.
     pub identity: Vec<String>,
     pub invocations: Option<u64>,
     product: Option<String>,
     /// By section and name, in base units.
-    metrics: IndexMap<String, Metric>,
+    metrics: IndexMap<String, MetricValue>,
     /// Names that came with different values, as the unlabelled columns of a table do.
     ambiguous: IndexSet<String>,
 }
 
-struct Metric {
+struct MetricValue {
     unit: String,
     mean: f64,
     range: Option<(f64, f64)>,
@@ -49,7 +49,7 @@ fn axes(text: &str) -> Option<[u64; 3]> {
     sizes.collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-impl Record {
+impl LaunchRecord {
     pub fn add(
         &mut self,
         name: &str,
@@ -69,7 +69,7 @@ impl Record {
         let range = number(row, min)?.zip(number(row, max)?).map(|(min, max)| (min * scale, max * scale));
         let has_namesake = self.metrics.get(name).is_some_and(|known| known.unit != *unit);
         let name = if has_namesake { format!("{name} ({unit})") } else { name.to_owned() };
-        let metric = Metric { unit: unit.clone(), mean: mean * scale, range };
+        let metric = MetricValue { unit: unit.clone(), mean: mean * scale, range };
         if self.metrics.get(&name).is_some_and(|known| known.mean != metric.mean) {
             self.ambiguous.insert(name);
         } else {
@@ -79,7 +79,7 @@ impl Record {
     }
 
     /// By its raw name, or else by its label in any section.
-    fn metric(&self, raw: &str, label: &str) -> Option<&Metric> {
+    fn metric(&self, raw: &str, label: &str) -> Option<&MetricValue> {
         let has_label = |name: &str| name.rsplit_once(": ").is_some_and(|(_, own)| own == label);
         self.metrics
             .get(raw)
@@ -152,7 +152,7 @@ impl Record {
         let counters: Vec<(CounterId, f64)> = counters
             .map(|(name, metric)| (builder.counter(metric::counter(name, Some(&metric.unit))), metric.mean))
             .collect();
-        for Metric { unit, .. } in self.metrics.values().filter(|metric| !metric::is_understood(&metric.unit)) {
+        for MetricValue { unit, .. } in self.metrics.values().filter(|metric| !metric::is_understood(&metric.unit)) {
             builder.report(Cause::UnknownUnit { unit: crate::error::excerpt(unit) });
         }
 

@@ -8,9 +8,9 @@ use profboard_model::{
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
-use super::Sum;
+use super::KernelSum;
 use super::export_devices::Gpus;
-use super::export_tables::{Event, Export, ON_GPU, ON_HOST};
+use super::export_tables::{Export, ExportEvent, ON_GPU, ON_HOST};
 use crate::error::Result;
 use crate::formats::operators::OperatorCalls;
 use crate::input::InputFile;
@@ -26,13 +26,13 @@ pub(super) fn is_export(file: &InputFile) -> bool {
         && tables.iter().any(|table| table.starts_with("TARGET_INFO_") || table == KERNELS)
 }
 
-pub(super) fn sum(file: &InputFile) -> Result<Sum> {
+pub(super) fn sum(file: &InputFile) -> Result<KernelSum> {
     let query = format!("select count(*), coalesce(sum(\"end\" - start), 0) from {KERNELS}");
-    let sum = |row: &Row| Ok(Sum { calls: row.get(0)?, total_ns: row.get(1)?, is_rounded: false });
+    let sum = |row: &Row| Ok(KernelSum { calls: row.get(0)?, total_ns: row.get(1)?, is_rounded: false });
     sqlite::open(file)?.query_row(&query, [], sum).in_file(file)
 }
 
-struct Recorder<'a, 'sink> {
+struct ExportRecorder<'a, 'sink> {
     export: &'a Export<'a>,
     builder: &'a mut RunBuilder<'sink>,
     /// Times in the file count from here.
@@ -57,7 +57,7 @@ pub(super) fn read(file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
     if !export.all("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", &["start"], |_| ())?.is_empty() {
         builder.report(Cause::UnrecordedGraphs);
     }
-    let mut recorder = Recorder {
+    let mut recorder = ExportRecorder {
         export: &export,
         builder,
         session_start_ns: session_start_ns.unwrap_or(0),
@@ -90,8 +90,8 @@ fn copy_direction(kind: Option<i64>) -> &'static str {
     }
 }
 
-impl Recorder<'_, '_> {
-    fn lane(&mut self, event: &Event, is_on_gpu: bool) -> LaneId {
+impl ExportRecorder<'_, '_> {
+    fn lane(&mut self, event: &ExportEvent, is_on_gpu: bool) -> LaneId {
         let process = Some(self.builder.process(Process { pid: event.pid(), ..Process::default() }));
         let device = self.devices.get(&[event.pid(), event.device]).copied();
         self.builder.lane(match is_on_gpu {
@@ -101,12 +101,12 @@ impl Recorder<'_, '_> {
     }
 
     /// `None` for a bad row.
-    fn times(&mut self, event: &Event) -> Option<Timing> {
+    fn times(&mut self, event: &ExportEvent) -> Option<Timing> {
         let timing = self.builder.admit_times(self.export.file.path(), Interval::between(event.start, event.end))?;
         Some(Timing { start_ns: timing.start_ns.and_then(|start| start.checked_add(self.session_start_ns)), ..timing })
     }
 
-    fn add_span(&mut self, kind: SpanKind, label: LabelId, event: &Event, bytes: Option<i64>) -> Result<LaneId> {
+    fn add_span(&mut self, kind: SpanKind, label: LabelId, event: &ExportEvent, bytes: Option<i64>) -> Result<LaneId> {
         let (lane, correlation) = (self.lane(event, kind == SpanKind::Copy), event.correlation);
         if let Some(Timing { start_ns, duration_ns }) = self.times(event) {
             self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
@@ -115,7 +115,7 @@ impl Recorder<'_, '_> {
     }
 
     fn add_ranges(&mut self) -> Result<()> {
-        let (export, first) = (self.export, Event::COLUMNS);
+        let (export, first) = (self.export, ExportEvent::COLUMNS);
         let parse = |row: &Row| (integer::<i64>(row, first), text(row, first + 1), integer(row, first + 2));
         let columns = (ON_HOST, &["eventType", "text", "textId"][..]);
         export.events("NVTX_EVENTS", columns, parse, |mut event, (kind, text, text_id)| {
@@ -138,7 +138,7 @@ impl Recorder<'_, '_> {
 
     fn add_host_calls(&mut self) -> Result<()> {
         let (export, mut labels) = (self.export, FxHashMap::default());
-        let parse = |row: &Row| integer::<i64>(row, Event::COLUMNS);
+        let parse = |row: &Row| integer::<i64>(row, ExportEvent::COLUMNS);
         export.events("CUPTI_ACTIVITY_KIND_RUNTIME", (ON_HOST, &["nameId"]), parse, |event, name_id| {
             let label = match labels.get(&name_id) {
                 Some(&label) => label,
@@ -174,13 +174,13 @@ impl Recorder<'_, '_> {
             "localMemoryPerThread",
         ];
         let parse = |row: &Row| {
-            let number = |at: usize| integer::<u32>(row, Event::COLUMNS + at);
+            let number = |at: usize| integer::<u32>(row, ExportEvent::COLUMNS + at);
             let axes = |at: usize| Some([number(at)?, number(at + 1)?, number(at + 2)?].map(u64::from));
             let lds_bytes = number(9).zip(number(10)).and_then(|(fixed, dynamic)| fixed.checked_add(dynamic));
             let resources =
                 Resources { vgprs: number(8), lds_bytes, scratch_bytes: number(11), ..Resources::default() };
             (
-                [0, 1].map(|at| integer::<i64>(row, Event::COLUMNS + at)),
+                [0, 1].map(|at| integer::<i64>(row, ExportEvent::COLUMNS + at)),
                 Launch { shape: Shape::of_blocks(axes(2), axes(5)), resources },
             )
         };
@@ -227,7 +227,7 @@ impl Recorder<'_, '_> {
 
     fn add_copies(&mut self) -> Result<()> {
         let export = self.export;
-        let parse = |row: &Row| [0, 1].map(|at| integer::<i64>(row, Event::COLUMNS + at));
+        let parse = |row: &Row| [0, 1].map(|at| integer::<i64>(row, ExportEvent::COLUMNS + at));
         for (table, is_fill) in [("CUPTI_ACTIVITY_KIND_MEMCPY", false), ("CUPTI_ACTIVITY_KIND_MEMSET", true)] {
             export.events(table, (ON_GPU, &["bytes", "copyKind"]), parse, |event, [bytes, kind]| {
                 let label = self.builder.label(if is_fill { direction::MEMSET } else { copy_direction(kind) });

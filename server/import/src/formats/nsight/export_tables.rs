@@ -15,7 +15,7 @@ pub(super) struct Export<'a> {
 }
 
 /// The columns that every event has, from [`ON_GPU`] or [`ON_HOST`].
-pub(super) struct Event {
+pub(super) struct ExportEvent {
     pub start: Option<i64>,
     pub end: Option<i64>,
     pub correlation: Option<i64>,
@@ -25,7 +25,7 @@ pub(super) struct Event {
     pub stream: Option<i64>,
 }
 
-impl Event {
+impl ExportEvent {
     pub const COLUMNS: usize = ON_GPU.len();
 
     fn of(row: &Row) -> Self {
@@ -58,17 +58,17 @@ impl<'a> Export<'a> {
         statement.query_map([], |row| Ok(parse(row))).and_then(Iterator::collect).in_file(self.file)
     }
 
-    /// `parse` finds the `own` columns from [`Event::COLUMNS`] on.
+    /// `parse` finds the `own` columns from [`ExportEvent::COLUMNS`] on.
     pub fn events<T: Send>(
         &self,
         table: &str,
-        (shared, own): ([&str; Event::COLUMNS], &[&str]),
+        (shared, own): ([&str; ExportEvent::COLUMNS], &[&str]),
         parse: impl Fn(&Row) -> T + Sync,
-        mut take: impl FnMut(Event, T) -> Result<()>,
+        mut take: impl FnMut(ExportEvent, T) -> Result<()>,
     ) -> Result<()> {
         let Some(select) = self.select(table, &[&shared, own].concat())? else { return Ok(()) };
         let scan = Scan { file: self.file, table, select: &select, bytes_per_row: 60 };
-        scan.run(|row| (Event::of(row), parse(row)), |(event, own)| take(event, own))
+        scan.run(|row| (ExportEvent::of(row), parse(row)), |(event, own)| take(event, own))
     }
 
     pub fn string(&self, id: Option<i64>) -> Result<Option<String>> {

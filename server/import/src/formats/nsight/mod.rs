@@ -19,7 +19,7 @@ use profboard_model::Arch;
 
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 
 const SYSTEMS: &str = "nsys";
 const COMPUTE: &str = "ncu";
@@ -40,20 +40,20 @@ fn check_end(file: &InputFile) -> Result<()> {
 }
 
 /// What Nsight Systems wrote, the richest first.
-enum Source {
+enum SystemsFile {
     Export,
     Stats(stats::Report),
 }
 
 /// Kernel launches and their time, by which files of one run are known.
 #[derive(Clone, Copy)]
-struct Sum {
+struct KernelSum {
     calls: u64,
     total_ns: i64,
     is_rounded: bool,
 }
 
-impl Source {
+impl SystemsFile {
     fn richness(&self) -> u8 {
         match self {
             Self::Export => 2,
@@ -62,7 +62,7 @@ impl Source {
     }
 
     /// A damaged file has none, and is reported when it is read.
-    fn sum(&self, file: &InputFile) -> Option<Sum> {
+    fn sum(&self, file: &InputFile) -> Option<KernelSum> {
         match self {
             Self::Export => export::sum(file).ok(),
             Self::Stats(report) => report.sum(file).ok(),
@@ -70,7 +70,7 @@ impl Source {
     }
 }
 
-impl Sum {
+impl KernelSum {
     fn matches(self, other: Self) -> bool {
         let slack = if self.is_rounded || other.is_rounded { self.total_ns.unsigned_abs() / 1000 } else { 0 };
         self.calls == other.calls && self.total_ns.abs_diff(other.total_ns) <= slack
@@ -85,8 +85,8 @@ fn by_folder<T>(files: Vec<(InputFile, T)>) -> impl Iterator<Item = Vec<(InputFi
 
 pub(super) fn plan(planner: &mut Planner) {
     let systems = planner.take(|file| match export::is_export(file) {
-        true => Some(Source::Export),
-        false => stats::Report::recognise(file).map(Source::Stats),
+        true => Some(SystemsFile::Export),
+        false => stats::Report::recognise(file).map(SystemsFile::Stats),
     });
     let compute = planner.take(compute::Page::recognise);
     let readable =
@@ -98,20 +98,20 @@ pub(super) fn plan(planner: &mut Planner) {
         let is_alone = files.len() == 1;
         for (file, page) in files {
             let (name, source) = (planner.run_name(&file, is_alone), file.clone());
-            let part = Part::new(name.clone(), vec![file], move |builder| page.read(&source, builder));
+            let part = ImportPart::new(name.clone(), vec![file], move |builder| page.read(&source, builder));
             planner.add_run(name, COMPUTE, vec![part]);
         }
     }
 }
 
 /// Goes by the numbers and not by the names, which `nsys stats -o` makes up freely.
-fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, Source)>) {
+fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, SystemsFile)>) {
     files.sort_by_key(|(_, source)| std::cmp::Reverse(source.richness()));
     let may_repeat = files.windows(2).any(|pair| pair[0].1.richness() != pair[1].1.richness());
-    let mut kept: Vec<(InputFile, Source, Option<Sum>)> = Vec::new();
+    let mut kept: Vec<(InputFile, SystemsFile, Option<KernelSum>)> = Vec::new();
     for (file, source) in files {
         let sum = may_repeat.then(|| source.sum(&file)).flatten();
-        let holds = |(_, other, other_sum): &&(InputFile, Source, Option<Sum>)| {
+        let holds = |(_, other, other_sum): &&(InputFile, SystemsFile, Option<KernelSum>)| {
             other.richness() > source.richness() && sum.zip(*other_sum).is_some_and(|(a, b)| a.matches(b))
         };
         match kept.iter().find(holds) {
@@ -122,10 +122,10 @@ fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, Source)>) {
     let is_alone = kept.len() == 1;
     for (file, source, _) in kept {
         let name = planner.run_name(&file, is_alone);
-        let part = Part::new(name.clone(), vec![file.clone()], move |builder| {
+        let part = ImportPart::new(name.clone(), vec![file.clone()], move |builder| {
             match &source {
-                Source::Export => export::read(&file, builder)?,
-                Source::Stats(report) => report.read(&file, builder)?,
+                SystemsFile::Export => export::read(&file, builder)?,
+                SystemsFile::Stats(report) => report.read(&file, builder)?,
             }
             builder.expect_kernels("Profile with `nsys profile --trace=cuda,nvtx`.");
             Ok(())

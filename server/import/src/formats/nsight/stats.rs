@@ -5,7 +5,7 @@ use profboard_model::{
     direction,
 };
 
-use super::Sum;
+use super::KernelSum;
 use super::metric::time_unit;
 use crate::error::Result;
 use crate::input::InputFile;
@@ -20,12 +20,12 @@ pub(super) struct Report {
     header: Header,
     pub is_trace: bool,
     /// A launch's duration, or a kernel's total.
-    time: Quantity,
+    time: ScaledColumn,
 }
 
 /// A column such as `Duration (us)`, and what turns its values into nanoseconds or bytes.
 #[derive(Clone, Copy)]
-struct Quantity {
+struct ScaledColumn {
     column: Column,
     scale: f64,
 }
@@ -36,20 +36,20 @@ fn byte_unit(word: &str) -> Option<f64> {
 }
 
 /// `titles` are in lower case and without spaces. A title without a unit is in the base unit.
-fn quantity(header: &Header, titles: &[&str], unit: fn(&str) -> Option<f64>) -> Option<Quantity> {
+fn quantity(header: &Header, titles: &[&str], unit: fn(&str) -> Option<f64>) -> Option<ScaledColumn> {
     header.columns().find_map(|(column, name)| {
         let name: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         let scale = |title: &&str| {
             name.strip_prefix(title).and_then(|rest| if rest.is_empty() { Some(1.0) } else { unit(rest) })
         };
-        Some(Quantity { column, scale: titles.iter().find_map(scale)? })
+        Some(ScaledColumn { column, scale: titles.iter().find_map(scale)? })
     })
 }
 
-fn amount(row: &Row, quantity: impl Into<Option<Quantity>>) -> Result<Option<i64>> {
+fn amount(row: &Row, quantity: impl Into<Option<ScaledColumn>>) -> Result<Option<i64>> {
     match quantity.into() {
-        Some(Quantity { column, scale: 1.0 }) => row.integer(column),
-        Some(Quantity { column, scale }) => Ok(row.float(column)?.map(|value| (value * scale).round() as i64)),
+        Some(ScaledColumn { column, scale: 1.0 }) => row.integer(column),
+        Some(ScaledColumn { column, scale }) => Ok(row.float(column)?.map(|value| (value * scale).round() as i64)),
         None => Ok(None),
     }
 }
@@ -92,8 +92,8 @@ impl Report {
         Ok(())
     }
 
-    pub fn sum(&self, file: &InputFile) -> Result<Sum> {
-        let mut sum = Sum { calls: 0, total_ns: 0, is_rounded: self.time.scale > 1.0 };
+    pub fn sum(&self, file: &InputFile) -> Result<KernelSum> {
+        let mut sum = KernelSum { calls: 0, total_ns: 0, is_rounded: self.time.scale > 1.0 };
         let counted = self.header.column(if self.is_trace { GRID[0] } else { "Instances" });
         self.each_row(file, |row| {
             if let Some(count) = row.integer::<u64>(counted)? {
@@ -149,7 +149,7 @@ impl Report {
         let start = quantity(header, &["start"], time_unit);
         let [fixed, dynamic, bytes] =
             ["stcsmem", "dymsmem", "bytes"].map(|title| quantity(header, &[title], byte_unit));
-        let is_rounded = |size: Option<Quantity>| size.is_some_and(|size| size.scale > 1.0);
+        let is_rounded = |size: Option<ScaledColumn>| size.is_some_and(|size| size.scale > 1.0);
         if [fixed, dynamic, bytes].into_iter().any(is_rounded) {
             builder.report(Cause::RoundedSizes);
         }

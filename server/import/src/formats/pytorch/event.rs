@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 pub(super) type Raw<'a> = Option<&'a RawValue>;
 
 #[derive(Deserialize)]
-pub(super) struct Event<'a> {
+pub(super) struct KinetoEvent<'a> {
     #[serde(borrow, default)]
     ph: Text<'a>,
     #[serde(borrow, default)]
@@ -61,7 +61,7 @@ pub(super) enum Category {
     Counters,
 }
 
-impl Event<'_> {
+impl KinetoEvent<'_> {
     /// `None` for what is not read, such as Python's frames and the spans that only cover kernels.
     pub fn category(&self) -> Option<Category> {
         if *self.ph.0 != *b"X" {

@@ -15,7 +15,7 @@ use profboard_model::{Cause, RunBuilder};
 use regex::Regex;
 
 use crate::input::InputFile;
-use crate::plan::{Grouping, Part, Planner};
+use crate::plan::{Grouping, ImportPart, Planner};
 use crate::read::json;
 
 const FORMAT: &str = "pytorch";
@@ -24,12 +24,12 @@ const TAIL_BYTES: u64 = 1 << 20;
 
 /// A file's place in a distributed job.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct JobSeat {
     rank: Option<u32>,
     world_size: Option<u32>,
 }
 
-fn recognise(file: &InputFile) -> Option<Place> {
+fn recognise(file: &InputFile) -> Option<JobSeat> {
     let head = json::head(file);
     if !head.starts_with('{') {
         return None;
@@ -42,7 +42,7 @@ fn recognise(file: &InputFile) -> Option<Place> {
         .then(|| place(head).or_else(|| place(&tail)).unwrap_or_default())
 }
 
-fn place(text: &str) -> Option<Place> {
+fn place(text: &str) -> Option<JobSeat> {
     static INFO: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""distributedInfo"\s*:\s*\{"#).expect("the pattern is valid"));
     let info = &text[INFO.find(text)?.end()..];
@@ -50,7 +50,7 @@ fn place(text: &str) -> Option<Place> {
         let value = info.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start();
         value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     };
-    Some(Place { rank: number("\"rank\""), world_size: number("\"world_size\"") })
+    Some(JobSeat { rank: number("\"rank\""), world_size: number("\"world_size\"") })
 }
 
 /// The folder of a file's job, which is the one above where each rank has a folder of its own.
@@ -62,7 +62,7 @@ fn job_folder(file: &InputFile, rank: Option<u32>) -> &str {
 }
 
 pub(super) fn plan(planner: &mut Planner) {
-    let mut folders: BTreeMap<String, Vec<(InputFile, Place)>> = BTreeMap::new();
+    let mut folders: BTreeMap<String, Vec<(InputFile, JobSeat)>> = BTreeMap::new();
     for (file, place) in planner.take(recognise) {
         folders.entry(job_folder(&file, place.rank).to_owned()).or_default().push((file, place));
     }
@@ -88,10 +88,10 @@ pub(super) fn plan(planner: &mut Planner) {
 }
 
 /// The files of each run. A file joins the first run of its job that lacks its rank.
-fn windows(files: Vec<(InputFile, Place)>) -> Vec<Vec<(InputFile, Place)>> {
-    let mut runs: Vec<Vec<(InputFile, Place)>> = Vec::new();
+fn windows(files: Vec<(InputFile, JobSeat)>) -> Vec<Vec<(InputFile, JobSeat)>> {
+    let mut runs: Vec<Vec<(InputFile, JobSeat)>> = Vec::new();
     for (file, place) in files {
-        let is_peer = |(_, other): &(InputFile, Place)| {
+        let is_peer = |(_, other): &(InputFile, JobSeat)| {
             other.world_size == place.world_size && other.rank.zip(place.rank).is_some_and(|(a, b)| a != b)
         };
         match runs.iter_mut().find(|run| run.iter().all(is_peer)) {
@@ -103,9 +103,9 @@ fn windows(files: Vec<(InputFile, Place)>) -> Vec<Vec<(InputFile, Place)>> {
     runs
 }
 
-fn part(name: String, file: &InputFile, place: Place, ranks: u32) -> Part {
+fn part(name: String, file: &InputFile, place: JobSeat, ranks: u32) -> ImportPart {
     let source = file.clone();
-    Part::new(name, vec![file.clone()], move |builder: &mut RunBuilder| {
+    ImportPart::new(name, vec![file.clone()], move |builder: &mut RunBuilder| {
         if let Some(world_size) = place.world_size.filter(|size| *size > 1) {
             builder.run.metadata.insert("world_size".to_owned(), world_size.to_string());
             if ranks < world_size {

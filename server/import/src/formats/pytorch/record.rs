@@ -9,7 +9,7 @@ use profboard_model::{
 use rustc_hash::FxHashMap;
 
 use super::device;
-use super::trace::{Timed, Trace};
+use super::trace::{TimedEvent, Trace};
 use crate::error::Result;
 use crate::formats::nsight;
 
@@ -17,7 +17,7 @@ const NOTABLE_SHARE: f64 = 0.1;
 /// Times that are not from 1970 are far below this.
 const YEAR_2010: i64 = 1_262_304_000;
 
-struct Recorder<'a, 'sink> {
+struct TraceRecorder<'a, 'sink> {
     trace: Trace,
     builder: &'a mut RunBuilder<'sink>,
     process: ProcessId,
@@ -38,7 +38,7 @@ pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) 
     let process = builder.process(Process { host: None, pid, rank });
     let is_amd = device::is_amd(&trace);
     let mut recorder =
-        Recorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
+        TraceRecorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
     recorder.add_devices();
     recorder.add_spans()?;
     recorder.add_kernels()?;
@@ -48,7 +48,7 @@ pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) 
     Ok(())
 }
 
-impl Recorder<'_, '_> {
+impl TraceRecorder<'_, '_> {
     fn add_devices(&mut self) {
         let trace = &self.trace;
         let numbers = trace.kernels.iter().map(|(kernel, _)| trace.tracks[kernel.track as usize].0);
@@ -164,7 +164,12 @@ impl Recorder<'_, '_> {
 }
 
 /// `devices` is given for an event on a GPU.
-fn lane(trace: &Trace, event: &Timed, process: ProcessId, devices: Option<&BTreeMap<Option<i64>, DeviceId>>) -> Lane {
+fn lane(
+    trace: &Trace,
+    event: &TimedEvent,
+    process: ProcessId,
+    devices: Option<&BTreeMap<Option<i64>, DeviceId>>,
+) -> Lane {
     let ((owner, number), process) = (trace.tracks[event.track as usize], Some(process));
     match devices {
         Some(devices) => Lane { process, device: devices.get(&owner).copied(), stream: number, ..Lane::default() },

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::event::{Category, Event, axes, bare, integer, nanoseconds};
+use super::event::{Category, KinetoEvent, axes, bare, integer, nanoseconds};
 use super::raw_name::escaped_name;
 use crate::error::Result;
 use crate::formats::operators::{OperatorCalls, Texts};
@@ -29,10 +29,10 @@ const VERSIONS: [&str; 6] = [
 ];
 
 /// A process and thread, or a GPU and stream.
-pub(super) type Track = (Option<i64>, Option<i64>);
+pub(super) type Thread = (Option<i64>, Option<i64>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Timed {
+pub(super) struct TimedEvent {
     pub start_ns: i64,
     pub duration_ns: i64,
     pub correlation: Option<i64>,
@@ -46,21 +46,21 @@ pub(super) struct Trace {
     pub devices: Vec<Value>,
     pub versions: BTreeMap<String, String>,
     pub names: Texts,
-    pub tracks: IndexSet<Track, FxBuildHasher>,
+    pub tracks: IndexSet<Thread, FxBuildHasher>,
     /// With the grid as the file gives it.
     pub launches: IndexSet<Launch, FxBuildHasher>,
     /// Each with its place in `launches`.
-    pub kernels: Vec<(Timed, u32)>,
+    pub kernels: Vec<(TimedEvent, u32)>,
     /// Named by direction, and with their bytes.
-    pub copies: Vec<(Timed, Option<i64>)>,
-    pub host_calls: Vec<Timed>,
-    pub annotations: Vec<Timed>,
+    pub copies: Vec<(TimedEvent, Option<i64>)>,
+    pub host_calls: Vec<TimedEvent>,
+    pub annotations: Vec<TimedEvent>,
     pub operators: OperatorCalls,
     /// A kernel's name, and each counter's name and value.
     pub counted: Vec<(u32, Vec<(u32, f64)>)>,
 }
 
-fn track(event: &Event, category: Category) -> Track {
+fn track(event: &KinetoEvent, category: Category) -> Thread {
     let arguments = event.args.unwrap_or_default();
     match category {
         Category::Kernel | Category::Copy | Category::Fill => {
@@ -85,7 +85,7 @@ fn take_repaired(json: &mut JsonReader, mut take: impl FnMut(&str) -> serde_json
 }
 
 impl Trace {
-    pub fn spans(&self) -> impl Iterator<Item = (SpanKind, &Timed, Option<i64>)> {
+    pub fn spans(&self) -> impl Iterator<Item = (SpanKind, &TimedEvent, Option<i64>)> {
         let copies = self.copies.iter().map(|(copy, bytes)| (SpanKind::Copy, copy, *bytes));
         let calls = self.host_calls.iter().map(|call| (SpanKind::HostCall, call, None));
         copies.chain(calls).chain(self.annotations.iter().map(|range| (SpanKind::Marker, range, None)))
@@ -118,7 +118,7 @@ impl Trace {
 
     /// Takes the event at the start of `text`, and returns its length.
     fn take_event(&mut self, text: &str, file: &str, builder: &mut RunBuilder) -> serde_json::Result<usize> {
-        let (event, length) = first_value::<Event>(text)?;
+        let (event, length) = first_value::<KinetoEvent>(text)?;
         match event.category() {
             Some(Category::Counters) => {
                 self.add_counters(&event, &text[..length]).unwrap_or_else(|fault| builder.bad_row(file, fault))
@@ -138,7 +138,7 @@ impl Trace {
         Ok(length)
     }
 
-    fn add_counters(&mut self, event: &Event, text: &str) -> Result<(), &'static str> {
+    fn add_counters(&mut self, event: &KinetoEvent, text: &str) -> Result<(), &'static str> {
         #[derive(Deserialize)]
         struct Counted {
             #[serde(default)]
@@ -153,7 +153,7 @@ impl Trace {
         Ok(())
     }
 
-    fn add(&mut self, event: &Event, category: Category, start_ns: i64, duration_ns: i64) {
+    fn add(&mut self, event: &KinetoEvent, category: Category, start_ns: i64, duration_ns: i64) {
         let arguments = event.args.unwrap_or_default();
         let track = self.tracks.insert_full(track(event, category)).0 as u32;
         let name: &[u8] = match category {
@@ -167,7 +167,7 @@ impl Trace {
             _ => &event.name.0,
         };
         let correlation = integer(arguments.correlation);
-        let timed = Timed { start_ns, duration_ns, correlation, name: self.names.id(name), track };
+        let timed = TimedEvent { start_ns, duration_ns, correlation, name: self.names.id(name), track };
         match category {
             Category::Kernel => {
                 let (vgprs, lds_bytes) = (integer(arguments.registers), integer(arguments.shared_memory));

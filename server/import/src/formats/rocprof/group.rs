@@ -8,7 +8,7 @@ use super::location::{Location, is_container};
 use super::recorder::Recorder;
 use super::source::Source;
 use crate::Grouping;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 
 /// Ranks that launch little may not overlap, but a profiler cannot end and start again within this time.
 const RANK_GAP_NS: i64 = 100_000_000;
@@ -196,7 +196,7 @@ fn add_run(planner: &mut Planner, name: String, processes: Vec<Passes>, doubt: O
         let files = passes.iter().flat_map(|source| source.files.clone()).collect();
         let doubt = doubt.clone();
         let selection = passes.iter().filter_map(|source| source.survey.selection.as_deref()).collect::<String>();
-        let part = Part::new(format!("{name} ({})", process_label(&passes[0])), files, move |builder| {
+        let part = ImportPart::new(format!("{name} ({})", process_label(&passes[0])), files, move |builder| {
             doubt.iter().for_each(|doubt| builder.report(doubt.clone()));
             builder.expect_kernels("The program launched none, or they were not traced.");
             Recorder::record(builder, &passes)

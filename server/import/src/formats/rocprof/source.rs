@@ -7,7 +7,7 @@ use super::recorder::Recorder;
 use crate::error::Result;
 use crate::input::InputFile;
 
-type Reader = Box<dyn Fn(&mut Recorder) -> Result<()> + Send + Sync>;
+type ReadSource = Box<dyn Fn(&mut Recorder) -> Result<()> + Send + Sync>;
 
 /// One pass of one process in one format, or several processes where the format cannot part them.
 pub(super) struct Source {
@@ -20,7 +20,7 @@ pub(super) struct Source {
     pub bundle: Option<String>,
     /// Doubts that came up while it was found, each with the file that it is about.
     pub doubts: Vec<(String, Cause)>,
-    read: Reader,
+    read: ReadSource,
 }
 
 #[derive(Clone, Default)]

@@ -15,7 +15,7 @@ const JOINED: &str = "pmc_perf.csv";
 const REPEATS: &str = "repeats the counters that were read from this workload's CSV files";
 const BY_PRODUCT: &str = "a log, setting or report of rocprof-compute, which holds no measurements of its own";
 
-enum Role {
+enum FileRole {
     System(Header),
     Roofline(Csv),
     /// All passes in one table.
@@ -29,7 +29,7 @@ enum Role {
     Damaged,
 }
 
-impl Role {
+impl FileRole {
     fn of(file: &InputFile) -> Option<Self> {
         let name = file.name().to_ascii_lowercase();
         let is_pass = is_pass_name(&name);
@@ -71,9 +71,9 @@ impl Role {
 
 /// Takes the files of every workload folder, and returns the workloads that hold dispatches.
 pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
-    let mut folders: BTreeMap<String, Vec<(InputFile, Role)>> = BTreeMap::new();
+    let mut folders: BTreeMap<String, Vec<(InputFile, FileRole)>> = BTreeMap::new();
     for file in planner.unclaimed() {
-        if let Some(role) = Role::of(file) {
+        if let Some(role) = FileRole::of(file) {
             folders.entry(file.folder().to_owned()).or_default().push((file.clone(), role));
         }
     }
@@ -81,10 +81,11 @@ pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
 
     let (mut workloads, mut claimed, mut finished) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
     for (folder, mut files) in folders {
-        let has_rows = |role: &Role| matches!(role, Role::Joined(table) | Role::Pass(table) if table.has_rows());
+        let has_rows =
+            |role: &FileRole| matches!(role, FileRole::Joined(table) | FileRole::Pass(table) if table.has_rows());
         let has_dispatches = files.iter().any(|(_, role)| has_rows(role));
-        let only_databases = !has_dispatches && files.iter().any(|(_, role)| matches!(role, Role::Database));
-        files.retain(|(_, role)| !(only_databases && matches!(role, Role::Database)));
+        let only_databases = !has_dispatches && files.iter().any(|(_, role)| matches!(role, FileRole::Database));
+        files.retain(|(_, role)| !(only_databases && matches!(role, FileRole::Database)));
         claimed.extend(files.iter().map(|(file, _)| file.path().to_owned()));
         if !report_damage(&mut files, planner) {
             finished.insert(folder, has_dispatches);
@@ -110,10 +111,10 @@ pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
 }
 
 /// Fails and removes the files without a header, and says whether the rest still makes a whole run.
-fn report_damage(files: &mut Vec<(InputFile, Role)>, planner: &mut Planner) -> bool {
-    let is_joined = files.iter().any(|(_, role)| matches!(role, Role::Joined(_)));
+fn report_damage(files: &mut Vec<(InputFile, FileRole)>, planner: &mut Planner) -> bool {
+    let is_joined = files.iter().any(|(_, role)| matches!(role, FileRole::Joined(_)));
     let mut is_whole = true;
-    for (file, _) in files.extract_if(.., |(_, role)| matches!(role, Role::Damaged)) {
+    for (file, _) in files.extract_if(.., |(_, role)| matches!(role, FileRole::Damaged)) {
         planner.fail(file.error("line 1: the header is missing or cut off, so its columns are unknown"));
         let name = file.name().to_ascii_lowercase();
         is_whole &= name == "roofline.csv" || is_joined && is_pass_name(&name);
@@ -142,10 +143,13 @@ fn claim_subfolders(has_dispatches: &BTreeMap<String, bool>, planner: &mut Plann
     }
 }
 
-fn why_empty(files: &[(InputFile, Role)], only_databases: bool) -> &'static str {
+fn why_empty(files: &[(InputFile, FileRole)], only_databases: bool) -> &'static str {
     if only_databases {
         "this rocprof-compute workload has no CSV of counters, so its databases are read without its sysinfo.csv"
-    } else if files.iter().any(|(_, role)| matches!(role, Role::Joined(_) | Role::Pass(_) | Role::Timestamps(_))) {
+    } else if files
+        .iter()
+        .any(|(_, role)| matches!(role, FileRole::Joined(_) | FileRole::Pass(_) | FileRole::Timestamps(_)))
+    {
         "this rocprof-compute workload is empty: its passes recorded no dispatches. The kernel or dispatch filter \
          (-k, -d) matched nothing, or the program launched no kernel"
     } else {
@@ -153,14 +157,14 @@ fn why_empty(files: &[(InputFile, Role)], only_databases: bool) -> &'static str 
     }
 }
 
-fn skip_unused(files: &[(InputFile, Role)], workloads: &[Workload], planner: &mut Planner) {
+fn skip_unused(files: &[(InputFile, FileRole)], workloads: &[Workload], planner: &mut Planner) {
     let used: Vec<InputFile> = workloads.iter().flat_map(Workload::files).collect();
     for (file, role) in files.iter().filter(|(file, _)| used.iter().all(|used| used.path() != file.path())) {
         let reason = match role {
-            Role::ByProduct => BY_PRODUCT,
-            Role::System(_) | Role::Roofline(_) => "its folder has another file of this kind, which was read",
-            Role::Timestamps(_) => "repeats the times that were read with this workload's counters",
-            Role::Pass(_) if !is_pass_name(file.name()) => "no part of the workload beside it; import it by itself",
+            FileRole::ByProduct => BY_PRODUCT,
+            FileRole::System(_) | FileRole::Roofline(_) => "its folder has another file of this kind, which was read",
+            FileRole::Timestamps(_) => "repeats the times that were read with this workload's counters",
+            FileRole::Pass(_) if !is_pass_name(file.name()) => "no part of the workload beside it; import it by itself",
             _ => REPEATS,
         };
         planner.skip(file.path(), reason);
@@ -168,17 +172,19 @@ fn skip_unused(files: &[(InputFile, Role)], workloads: &[Workload], planner: &mu
 }
 
 /// One workload, or one for each joined table where a user has put several in a folder.
-fn assemble(folder: &str, files: &[(InputFile, Role)]) -> Result<Vec<Workload>> {
+fn assemble(folder: &str, files: &[(InputFile, FileRole)]) -> Result<Vec<Workload>> {
     let (mut system, mut roofline, mut timestamps) = (None, None, None);
     let (mut joined, mut passes) = (Vec::new(), Vec::new());
     for (file, role) in files {
         let is_named = |name: &str| file.name().eq_ignore_ascii_case(name);
         match role {
-            Role::System(header) if system.is_none() || is_named("sysinfo.csv") => system = Some((file, header)),
-            Role::Roofline(table) if roofline.is_none() || is_named("roofline.csv") => roofline = Some(table.clone()),
-            Role::Timestamps(table) if table.has_rows() => timestamps = Some(table.clone()),
-            Role::Joined(table) if table.has_rows() => joined.push(table.clone()),
-            Role::Pass(table) if table.has_rows() || table.named_level().is_some() => passes.push(table.clone()),
+            FileRole::System(header) if system.is_none() || is_named("sysinfo.csv") => system = Some((file, header)),
+            FileRole::Roofline(table) if roofline.is_none() || is_named("roofline.csv") => {
+                roofline = Some(table.clone())
+            }
+            FileRole::Timestamps(table) if table.has_rows() => timestamps = Some(table.clone()),
+            FileRole::Joined(table) if table.has_rows() => joined.push(table.clone()),
+            FileRole::Pass(table) if table.has_rows() || table.named_level().is_some() => passes.push(table.clone()),
             _ => {}
         }
     }

@@ -20,7 +20,7 @@ use profboard_model::{Cause, Process, RunBuilder};
 use self::dispatches::Describer;
 use self::workload::{Counters, Workload};
 use crate::error::Result;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 
 const FORMAT: &str = "rocprof-compute";
 
@@ -45,8 +45,8 @@ pub(super) fn plan(planner: &mut Planner) {
     }
 }
 
-fn part(workload: Workload) -> Part {
-    Part::new(workload.name(), workload.files(), move |builder| read(&workload, builder))
+fn part(workload: Workload) -> ImportPart {
+    ImportPart::new(workload.name(), workload.files(), move |builder| read(&workload, builder))
 }
 
 fn read(workload: &Workload, builder: &mut RunBuilder) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::read::table::Row;
 
 /// What a dispatch is known by. Missing numbers are -1.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
+pub(super) struct PairingKey {
     kernel: u32,
     grid: i64,
     id: i64,
@@ -23,7 +23,7 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub fn of(&mut self, row: &Row, columns: &Columns) -> Result<Key> {
+    pub fn of(&mut self, row: &Row, columns: &Columns) -> Result<PairingKey> {
         let spelling = row.text(columns.kernel);
         let kernel = self.by_spelling.get(spelling).copied().unwrap_or_else(|| {
             let next = self.by_name.len() as u32;
@@ -31,14 +31,18 @@ impl Keys {
             self.by_spelling.insert(spelling.to_owned(), kernel);
             kernel
         });
-        Ok(Key { kernel, grid: row.integer(columns.grid)?.unwrap_or(-1), id: row.integer(columns.id)?.unwrap_or(-1) })
+        Ok(PairingKey {
+            kernel,
+            grid: row.integer(columns.grid)?.unwrap_or(-1),
+            id: row.integer(columns.id)?.unwrap_or(-1),
+        })
     }
 }
 
 /// For each row of `other`, the row of `leading` that is the same dispatch.
-pub(super) fn pair(leading: &[Key], other: &[Key]) -> Vec<Option<u32>> {
+pub(super) fn pair(leading: &[PairingKey], other: &[PairingKey]) -> Vec<Option<u32>> {
     let found = |pairs: &[Option<u32>]| pairs.iter().flatten().count();
-    let by_ordinal = merge(leading, other, |key| Key { id: 0, ..key });
+    let by_ordinal = merge(leading, other, |key| PairingKey { id: 0, ..key });
     if leading.len() == other.len() {
         // Omniperf 1.x could shorten the names in pmc_perf.csv alone.
         let is_renamed = found(&by_ordinal) < leading.len()
@@ -51,8 +55,8 @@ pub(super) fn pair(leading: &[Key], other: &[Key]) -> Vec<Option<u32>> {
 }
 
 /// Pairs the nth row of a group on one side with the nth on the other, in the order of their dispatch ids.
-fn merge(leading: &[Key], other: &[Key], group: impl Fn(Key) -> Key) -> Vec<Option<u32>> {
-    let sorted = |keys: &[Key]| {
+fn merge(leading: &[PairingKey], other: &[PairingKey], group: impl Fn(PairingKey) -> PairingKey) -> Vec<Option<u32>> {
+    let sorted = |keys: &[PairingKey]| {
         let mut rows: Vec<u32> = (0..keys.len() as u32).collect();
         rows.sort_by_key(|&row| keys[row as usize]);
         rows

@@ -6,7 +6,7 @@ use profboard_model::{Cause, Counter, CounterId, DispatchIndex, RunBuilder, Timi
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_value};
 use super::dispatches::{Describer, timing};
-use super::pairing::{Key, Keys, pair};
+use super::pairing::{Keys, PairingKey, pair};
 use crate::error::Result;
 use crate::read::table::Column;
 
@@ -66,7 +66,7 @@ fn accumulated(pass: &Csv) -> Vec<(Column, String)> {
 struct Join {
     keys: Keys,
     /// The rows of the leading table, and the dispatch that each became.
-    rows: Vec<Key>,
+    rows: Vec<PairingKey>,
     dispatches: Vec<Option<DispatchIndex>>,
     counters: HashSet<String>,
 }
@@ -78,7 +78,7 @@ impl Join {
         new.map(|(column, name)| (column, builder.counter(Counter::named(&name)))).collect()
     }
 
-    fn scan(&mut self, table: &Csv, builder: &mut RunBuilder) -> Result<Vec<Key>> {
+    fn scan(&mut self, table: &Csv, builder: &mut RunBuilder) -> Result<Vec<PairingKey>> {
         let (columns, mut rows) = (Columns::of(&table.header), Vec::new());
         table.for_each_row(builder, |row, _| self.keys.of(row, &columns).map(|key| rows.push(key)))?;
         Ok(rows)

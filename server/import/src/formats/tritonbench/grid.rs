@@ -14,7 +14,7 @@ use crate::read::number::{self, DecimalMark};
 const UNTITLED_INPUT: &str = "x_val";
 
 #[derive(Clone, PartialEq)]
-enum Column {
+enum GridColumn {
     Input,
     OfInput(String),
     Measured { implementation: String, metric: String },
@@ -33,7 +33,7 @@ pub(super) struct Grid {
     /// Of the header.
     pub line: u64,
     pub titles: Vec<String>,
-    columns: Vec<Column>,
+    columns: Vec<GridColumn>,
     input: usize,
     /// Each with its line, and a cell for every column.
     pub rows: Vec<(u64, Vec<String>)>,
@@ -63,7 +63,7 @@ fn dash_groups(line: &str) -> Vec<Range<usize>> {
     groups
 }
 
-fn column(title: &str) -> Column {
+fn column(title: &str) -> GridColumn {
     static RETITLED: LazyLock<Regex> = LazyLock::new(|| {
         let metrics = names::numeric_metrics().collect::<Vec<_>>().join("|");
         Regex::new(&format!("^(.+?)_({metrics})$")).expect("the pattern is valid")
@@ -71,15 +71,15 @@ fn column(title: &str) -> Column {
     let is_name = |name: &str| !name.is_empty() && !name.contains([' ', ';', ',', '\t', ':', '(', '=', '"']);
     let joined = title.to_lowercase().replace(' ', "_");
     match (title.rsplit_once('-'), RETITLED.captures(&joined)) {
-        _ if joined == INPUT_METRIC => Column::OfInput(joined),
+        _ if joined == INPUT_METRIC => GridColumn::OfInput(joined),
         (Some((implementation, metric)), _) if is_name(implementation) && is_name(metric) => {
-            Column::Measured { implementation: implementation.to_owned(), metric: metric.to_lowercase() }
+            GridColumn::Measured { implementation: implementation.to_owned(), metric: metric.to_lowercase() }
         }
         // Retitled in words, as in `Aten Matmul Latency`.
         (None, Some(found)) if title.contains(' ') && is_name(&found[1]) => {
-            Column::Measured { implementation: found[1].to_owned(), metric: found[2].to_owned() }
+            GridColumn::Measured { implementation: found[1].to_owned(), metric: found[2].to_owned() }
         }
-        _ => Column::Other,
+        _ => GridColumn::Other,
     }
 }
 
@@ -107,18 +107,19 @@ impl Grid {
         while titles.last().is_some_and(String::is_empty) {
             titles.pop();
         }
-        let mut columns: Vec<Column> = titles.iter().map(|title| column(title)).collect();
+        let mut columns: Vec<GridColumn> = titles.iter().map(|title| column(title)).collect();
         let is_usual = |title: &String| title.starts_with('(') || column_is_untitled(title);
-        let others = || (0..columns.len()).filter(|&at| columns[at] == Column::Other && !titles[at].is_empty());
+        let others = || (0..columns.len()).filter(|&at| columns[at] == GridColumn::Other && !titles[at].is_empty());
         let input = others().find(|&at| is_usual(&titles[at])).or_else(|| others().next())?;
-        let is_measured = |column: &Column| matches!(column, Column::Measured { .. });
+        let is_measured = |column: &GridColumn| matches!(column, GridColumn::Measured { .. });
         // Other tools have columns such as `Average Latency`, so the hyphen or the input's title has to be there.
-        let is_known = |(column, title): (&Column, &String)| {
-            matches!(column, Column::Measured { metric, .. } if names::is_numeric_metric(metric)) && title.contains('-')
+        let is_known = |(column, title): (&GridColumn, &String)| {
+            matches!(column, GridColumn::Measured { metric, .. } if names::is_numeric_metric(metric))
+                && title.contains('-')
         };
         let is_ours = columns.iter().zip(&titles).any(is_known) && 2 * others().count() <= columns.len() + 1
             || is_usual(&titles[input]) && others().count() == 1 && columns.iter().any(is_measured);
-        columns[input] = Column::Input;
+        columns[input] = GridColumn::Input;
         is_ours.then_some(Self { cut, line, titles, columns, input, rows: Vec::new() })
     }
 
@@ -146,7 +147,8 @@ impl Grid {
     }
 
     pub fn results<'a>(&'a self, cells: &'a [String]) -> impl Iterator<Item = &'a String> {
-        let measured = cells.iter().zip(&self.columns).filter(|(_, column)| matches!(column, Column::Measured { .. }));
+        let measured =
+            cells.iter().zip(&self.columns).filter(|(_, column)| matches!(column, GridColumn::Measured { .. }));
         measured.map(|(cell, _)| cell)
     }
 
@@ -156,7 +158,7 @@ impl Grid {
 
     pub fn fill(&self, benchmark: &mut Benchmark) -> Result<(), String> {
         let is_repeated =
-            |at: &usize| self.columns[*at] != Column::Other && self.columns[..*at].contains(&self.columns[*at]);
+            |at: &usize| self.columns[*at] != GridColumn::Other && self.columns[..*at].contains(&self.columns[*at]);
         if let Some(at) = (0..self.columns.len()).find(is_repeated) {
             return Err(format!("line {}: the header has {} twice", self.line, excerpt(&self.titles[at])));
         }
@@ -167,15 +169,15 @@ impl Grid {
                 let read =
                     |name| Reading::parse(name, cell, mark).map_err(|cause| format!("line {line}: {title}: {cause}"));
                 match column {
-                    Column::Measured { implementation, metric } => {
+                    GridColumn::Measured { implementation, metric } => {
                         readings.add(&input, implementation, metric, read(metric)?)
                     }
-                    Column::OfInput(name) => {
+                    GridColumn::OfInput(name) => {
                         if let Reading::Number(value, _) = read(name)? {
                             benchmark.input_values.entry(input.clone()).or_default().insert(name.clone(), value);
                         }
                     }
-                    Column::Input | Column::Other => {}
+                    GridColumn::Input | GridColumn::Other => {}
                 }
             }
         }

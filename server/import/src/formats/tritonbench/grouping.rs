@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use profboard_model::{Benchmark, Cause, RunBuilder, SkipList, benchmark_metric as metric};
 
-use super::{FORMAT, Layout, Results, device, names};
+use super::{FORMAT, ResultLayout, Results, device, names};
 use crate::input::InputFile;
-use crate::plan::{Part, Planner};
+use crate::plan::{ImportPart, Planner};
 
 /// A file's results, with what the files that repeat it add to them.
-struct Source {
+struct ResultFile {
     /// Its own comes first.
     files: Vec<InputFile>,
     results: Results,
@@ -23,7 +23,7 @@ pub(super) fn plan(
     skip_lists: &[(InputFile, SkipList)],
 ) {
     files.sort_by_key(|(_, results)| results.layout);
-    let mut sources: Vec<Source> = Vec::new();
+    let mut sources: Vec<ResultFile> = Vec::new();
     for (file, mut results) in files {
         let mut repeated = None;
         for benchmark in std::mem::take(&mut results.benchmarks) {
@@ -34,7 +34,7 @@ pub(super) fn plan(
         }
         match repeated.filter(|_| results.benchmarks.is_empty()) {
             Some(name) => planner.skip(file.path(), format!("repeats results that were read from {name}")),
-            None => sources.push(Source { files: vec![file], results }),
+            None => sources.push(ResultFile { files: vec![file], results }),
         }
     }
     for source in &mut sources {
@@ -57,19 +57,19 @@ pub(super) fn plan(
             (_, Some(folder), _) => folder,
             (_, None, device) => device.as_deref().unwrap_or(FORMAT),
         };
-        planner.add_run(name.to_owned(), FORMAT, sources.into_iter().map(Source::into_part).collect());
+        planner.add_run(name.to_owned(), FORMAT, sources.into_iter().map(ResultFile::into_part).collect());
     }
 }
 
 /// The files of one GPU are one run, unless two of them measure the same thing or have different dates.
-fn group(sources: Vec<Source>) -> Vec<Vec<Source>> {
+fn group(sources: Vec<ResultFile>) -> Vec<Vec<ResultFile>> {
     let devices: BTreeSet<String> = sources.iter().filter_map(|source| source.results.device.clone()).collect();
     let only_device = devices.first().filter(|_| devices.len() == 1);
-    let mut by_device: IndexMap<Option<String>, Vec<Source>> = IndexMap::new();
+    let mut by_device: IndexMap<Option<String>, Vec<ResultFile>> = IndexMap::new();
     for source in sources {
         by_device.entry(source.results.device.clone().or(only_device.cloned())).or_default().push(source);
     }
-    let split = |sources: Vec<Source>| {
+    let split = |sources: Vec<ResultFile>| {
         let clashes = |at: usize| sources[..at].iter().any(|other| other.clashes_with(&sources[at]));
         match (0..sources.len()).any(clashes) {
             true => sources.into_iter().map(|source| vec![source]).collect(),
@@ -111,7 +111,7 @@ fn repeats(benchmark: &Benchmark, known: &Benchmark, is_rounded: bool) -> bool {
     })
 }
 
-impl Source {
+impl ResultFile {
     fn clashes_with(&self, other: &Self) -> bool {
         let is_same = |a: &Benchmark, b: &Benchmark| {
             let is_guessed = a.is_name_guessed || b.is_name_guessed;
@@ -129,7 +129,7 @@ impl Source {
         if own.layout == origin.layout || differ(&own.device, &origin.device) {
             return None;
         }
-        let is_rounded = [own.layout, origin.layout].contains(&Layout::Printed);
+        let is_rounded = [own.layout, origin.layout].contains(&ResultLayout::Printed);
         let known = own.benchmarks.iter_mut().find(|known| repeats(repeat, known, is_rounded))?;
         let before = (known.clone(), own.device.clone());
         known.input_title = known.input_title.take().or_else(|| repeat.input_title.clone());
@@ -149,10 +149,10 @@ impl Source {
         Some(self.files[0].name().to_owned())
     }
 
-    fn into_part(self) -> Part {
+    fn into_part(self) -> ImportPart {
         let Self { files, results } = self;
         let (name, path) = (files[0].stem().to_owned(), files[0].name().to_owned());
-        Part::new(name, files, move |builder| {
+        ImportPart::new(name, files, move |builder| {
             write(&results, &path, builder);
             Ok(())
         })

@@ -9,17 +9,17 @@ use serde_json::Value;
 
 use super::cells::{InputNames, Readings};
 use super::json::reading;
-use super::{Layout, Results, names};
+use super::{ResultLayout, Results, names};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::read::json;
 
 #[derive(Deserialize)]
-struct Record {
+struct HelionRecord {
     #[serde(default)]
     benchmark: Origin,
     model: Model,
-    metric: Metric,
+    metric: HelionMetric,
     shape: Option<Vec<Value>>,
 }
 
@@ -35,7 +35,7 @@ struct Model {
 }
 
 #[derive(Deserialize)]
-struct Metric {
+struct HelionMetric {
     name: String,
     benchmark_values: Vec<Value>,
 }
@@ -59,11 +59,11 @@ fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-fn results(records: &[Record]) -> Result<Results, String> {
-    let mut results = Results { layout: Layout::Helion, ..Results::default() };
+fn results(records: &[HelionRecord]) -> Result<Results, String> {
+    let mut results = Results { layout: ResultLayout::Helion, ..Results::default() };
     let mut operators: IndexMap<&str, Readings> = IndexMap::new();
     let mut seen = std::collections::BTreeSet::new();
-    for (index, Record { benchmark, model, metric, shape }) in records.iter().enumerate() {
+    for (index, HelionRecord { benchmark, model, metric, shape }) in records.iter().enumerate() {
         let place = format!("record {} ({})", index + 1, excerpt(&metric.name));
         read_origin(benchmark, &mut results).map_err(|cause| format!("{place}: {cause}"))?;
         let values = &metric.benchmark_values;

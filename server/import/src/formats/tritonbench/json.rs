@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::cells::{Reading, Readings};
-use super::{Layout, Results, names};
+use super::{ResultLayout, Results, names};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::read::json;
@@ -49,7 +49,7 @@ pub(super) fn reading(metric: &str, value: &Value) -> Result<Reading, String> {
 }
 
 fn results(document: Document) -> Result<Results, String> {
-    let layout = if document.metrics.is_some() { Layout::Nightly } else { Layout::Json };
+    let layout = if document.metrics.is_some() { ResultLayout::Nightly } else { ResultLayout::Json };
     let mut results = Results { layout, ..Results::default() };
     let mut benchmarks: IndexMap<&str, (Benchmark, Readings)> = IndexMap::new();
     for (key, value) in document.metrics.iter().flatten().chain(&document.flat) {

@@ -6,7 +6,7 @@ use profboard_model::Cause;
 
 use super::grid::{Cut, Grid, split_csv};
 use super::narration::Narration;
-use super::{Layout, Results, names};
+use super::{ResultLayout, Results, names};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::text::{self, Line, Lines};
@@ -87,7 +87,8 @@ impl Scanner {
             }
             self.close(false)?;
             self.has_table = true;
-            self.results.layout = if matches!(grid.cut, Cut::Delimiter(_)) { Layout::Csv } else { Layout::Printed };
+            self.results.layout =
+                if matches!(grid.cut, Cut::Delimiter(_)) { ResultLayout::Csv } else { ResultLayout::Printed };
             self.open = Some(Open { grid, strays: 0, damaged: 0, record: Vec::new() });
             return Ok(());
         }

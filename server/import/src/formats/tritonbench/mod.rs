@@ -11,6 +11,7 @@ mod json;
 mod log;
 mod names;
 mod narration;
+pub(crate) mod skip_file;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +28,7 @@ const FORMAT: &str = "tritonbench";
 
 /// The richest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Layout {
+enum ResultLayout {
     Nightly,
     Json,
     #[default]
@@ -39,7 +40,7 @@ enum Layout {
 /// What one file holds.
 #[derive(Clone, Default)]
 struct Results {
-    layout: Layout,
+    layout: ResultLayout,
     benchmarks: Vec<Benchmark>,
     device: Option<String>,
     date: Option<i64>,
@@ -83,7 +84,7 @@ fn is_skip_file(file: &InputFile) -> bool {
 }
 
 fn skip_list(file: &InputFile) -> Result<SkipList> {
-    SkipList::parse(&whole_text(file)?).map_err(|error| file.error(error))
+    skip_file::parse_skip_list(&whole_text(file)?).map_err(|error| file.error(error))
 }
 
 fn whole_text(file: &InputFile) -> Result<String> {

@@ -37,14 +37,14 @@ const IGNORED: [&str; 17] = [
 ];
 
 /// The cells of a CSV row or a database row. An absent column is unknown.
-trait Cells {
+trait RowCells {
     fn text(&self, column: Option<usize>) -> Cow<'_, str>;
     fn integer<T: TryFrom<i64>>(&self, column: Option<usize>) -> Result<Option<T>>;
     fn float(&self, column: usize) -> Result<Option<f64>>;
     fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval>;
 }
 
-impl Cells for Row {
+impl RowCells for Row {
     fn text(&self, column: Option<usize>) -> Cow<'_, str> {
         self.text(column.map(Column)).into()
     }
@@ -62,7 +62,7 @@ impl Cells for Row {
     }
 }
 
-impl Cells for rusqlite::Row<'_> {
+impl RowCells for rusqlite::Row<'_> {
     /// `KERN` keeps the quotes of the CSV that it mirrors.
     fn text(&self, column: Option<usize>) -> Cow<'_, str> {
         column.and_then(|column| sqlite::text(self, column)).unwrap_or_default().trim_matches('"').to_owned().into()
@@ -82,7 +82,7 @@ impl Cells for rusqlite::Row<'_> {
 }
 
 #[derive(Default)]
-struct Layout {
+struct DispatchColumns {
     name: Option<usize>,
     index: Option<usize>,
     correlation: Option<usize>,
@@ -104,7 +104,7 @@ struct Layout {
     rows: i64,
 }
 
-impl Layout {
+impl DispatchColumns {
     fn new<'a>(columns: impl Iterator<Item = (usize, &'a str)>) -> Self {
         let mut layout = Self::default();
         for (column, name) in columns {
@@ -137,7 +137,7 @@ impl Layout {
         layout
     }
 
-    fn read(&mut self, row: &impl Cells, out: &mut Recorder) -> Result<()> {
+    fn read(&mut self, row: &impl RowCells, out: &mut Recorder) -> Result<()> {
         let name = row.text(self.name);
         if name == BARRIER || !out.admit_name(&name) {
             return Ok(());
@@ -185,7 +185,7 @@ impl Layout {
 }
 
 pub(super) fn read_sheet(sheet: &Sheet, out: &mut Recorder) -> Result<()> {
-    let mut layout = Layout::new(sheet.header.columns().map(|(column, name)| (column.0, name)));
+    let mut layout = DispatchColumns::new(sheet.header.columns().map(|(column, name)| (column.0, name)));
     let is_mixed = |name: &str| name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
     let is_recased = !sheet.header.columns().any(|(_, name)| is_mixed(name));
     for (_, name, _) in layout.counters.iter_mut().filter(|(_, name, _)| is_recased || name.contains(' ')) {
@@ -201,7 +201,7 @@ pub(super) fn read_sheet(sheet: &Sheet, out: &mut Recorder) -> Result<()> {
 
 pub(super) fn read_table(database: &Database, table: &str, out: &mut Recorder) -> Result<()> {
     let columns = database.columns(table)?;
-    let mut layout = Layout::new(columns.iter().map(String::as_str).enumerate());
+    let mut layout = DispatchColumns::new(columns.iter().map(String::as_str).enumerate());
     if table == "OPS" {
         // Here the index is that of the launching call.
         layout.correlation = layout.index;

@@ -23,7 +23,7 @@ pub(super) const BARRIER: &str = "<barrier packet>";
 const V1_KINDS: [&str; 5] = [".hip_stats", ".hsa_stats", ".copy_stats", ".stats", ".sysinfo"];
 const V2_KINDS: [&str; 5] = ["hcc_ops_trace_", "hip_api_trace_", "hsa_api_trace_", "roctx_trace_", "results_"];
 
-enum Kind {
+enum LegacyKind {
     Dispatches(Sheet),
     /// v2's list of GPU work, which repeats the kernels with less detail.
     Operations(Sheet),
@@ -35,34 +35,34 @@ enum Kind {
 }
 
 /// The kind, and whether it is rocprofv2's.
-fn recognise(file: &InputFile) -> Option<(Kind, bool)> {
+fn recognise(file: &InputFile) -> Option<(LegacyKind, bool)> {
     let sheet = |columns: &[&str]| Sheet::find(file, columns);
     let v1 = |kind| Some((kind, false));
     if file.tables().iter().any(|table| table == "KERN") {
-        v1(Kind::Database)
+        v1(LegacyKind::Database)
     } else if let Some(sheet) = sheet(&["Index", "KernelName"]) {
-        v1(Kind::Dispatches(sheet))
+        v1(LegacyKind::Dispatches(sheet))
     } else if let Some(sheet) =
         sheet(&["Dispatch_ID", "GPU_ID", "Kernel_Name"]).filter(|sheet| !sheet.repeats_dispatches())
     {
-        Some((Kind::Dispatches(sheet), true))
+        Some((LegacyKind::Dispatches(sheet), true))
     } else if let Some(sheet) = sheet(&["Operation", "Kernel_Name", "Stop_Timestamp"]) {
-        Some((Kind::Operations(sheet), true))
+        Some((LegacyKind::Operations(sheet), true))
     } else if let Some(sheet) = sheet(&["Domain", "Function", "Start_Timestamp", "End_Timestamp"]) {
-        Some((Kind::Calls(sheet), true))
+        Some((LegacyKind::Calls(sheet), true))
     } else if let Some(summary) = Summary::find(file) {
-        v1(Kind::Summary(summary))
+        v1(LegacyKind::Summary(summary))
     } else if file.head().contains("HSA Agents") && file.head().contains("Marketing Name") {
-        v1(Kind::Sysinfo)
+        v1(LegacyKind::Sysinfo)
     } else if json::head(file).starts_with("{ \"traceEvents\":[{}") {
-        v1(Kind::Timeline)
+        v1(LegacyKind::Timeline)
     } else {
         None
     }
 }
 
 #[derive(Default)]
-struct FileSet {
+struct LegacyFiles {
     dispatches: Option<Sheet>,
     database: Option<InputFile>,
     calls: Vec<Sheet>,
@@ -72,7 +72,7 @@ struct FileSet {
 }
 
 pub(super) fn find(planner: &mut Planner) -> Vec<Source> {
-    let mut groups: BTreeMap<_, Vec<(InputFile, Kind)>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<(InputFile, LegacyKind)>> = BTreeMap::new();
     for (file, (kind, is_v2)) in planner.take(recognise) {
         let stem = location::prefix(&file, if is_v2 { &V2_KINDS } else { &V1_KINDS });
         groups.entry((file.folder().to_owned(), stem, is_v2)).or_default().push((file, kind));
@@ -88,32 +88,34 @@ pub(super) fn find(planner: &mut Planner) -> Vec<Source> {
 }
 
 /// Takes each kind of event from the richest file that has it, and skips the rest.
-fn choose(planner: &mut Planner, mut files: Vec<(InputFile, Kind)>) -> Result<FileSet> {
+fn choose(planner: &mut Planner, mut files: Vec<(InputFile, LegacyKind)>) -> Result<LegacyFiles> {
     files.sort_by_key(|(_, kind)| match kind {
-        Kind::Dispatches(_) => 0,
-        Kind::Database | Kind::Operations(_) | Kind::Calls(_) => 1,
-        Kind::Summary(_) => 2,
-        Kind::Sysinfo | Kind::Timeline => 3,
+        LegacyKind::Dispatches(_) => 0,
+        LegacyKind::Database | LegacyKind::Operations(_) | LegacyKind::Calls(_) => 1,
+        LegacyKind::Summary(_) => 2,
+        LegacyKind::Sysinfo | LegacyKind::Timeline => 3,
     });
-    let mut set = FileSet::default();
+    let mut set = LegacyFiles::default();
     let mut traced_spans = Vec::new();
     for (file, kind) in files {
         let mut skip = |reason: &str| planner.skip(file.path(), reason);
         match kind {
-            Kind::Dispatches(sheet)
-            | Kind::Operations(sheet)
-            | Kind::Calls(sheet)
-            | Kind::Summary(Summary { sheet, .. })
+            LegacyKind::Dispatches(sheet)
+            | LegacyKind::Operations(sheet)
+            | LegacyKind::Calls(sheet)
+            | LegacyKind::Summary(Summary { sheet, .. })
                 if !sheet.has_rows() =>
             {
                 skip("the file has a header but no rows");
             }
-            Kind::Dispatches(_) | Kind::Operations(_) if set.has_kernels => skip("repeats the kernels of another file"),
-            Kind::Dispatches(sheet) | Kind::Operations(sheet) => {
+            LegacyKind::Dispatches(_) | LegacyKind::Operations(_) if set.has_kernels => {
+                skip("repeats the kernels of another file")
+            }
+            LegacyKind::Dispatches(sheet) | LegacyKind::Operations(sheet) => {
                 (set.dispatches, set.has_kernels) = (Some(sheet), true)
             }
-            Kind::Calls(sheet) => set.calls.push(sheet),
-            Kind::Database => {
+            LegacyKind::Calls(sheet) => set.calls.push(sheet),
+            LegacyKind::Database => {
                 let database = Database::open(&file, "")?;
                 let has_kernels = database.has_rows("KERN")? || database.has_rows("OPS")?;
                 for (table, kind) in trace::SPAN_TABLES {
@@ -125,7 +127,7 @@ fn choose(planner: &mut Planner, mut files: Vec<(InputFile, Kind)>) -> Result<Fi
                     _ => (set.database, set.has_kernels) = (Some(file.clone()), set.has_kernels || has_kernels),
                 }
             }
-            Kind::Summary(summary) => match summary.subject {
+            LegacyKind::Summary(summary) => match summary.subject {
                 Subject::Kernels if !set.has_kernels => {
                     set.has_kernels = true;
                     set.summaries.push(summary);
@@ -133,15 +135,17 @@ fn choose(planner: &mut Planner, mut files: Vec<(InputFile, Kind)>) -> Result<Fi
                 Subject::Spans(kind) if !traced_spans.contains(&kind) => set.summaries.push(summary),
                 _ => skip("summarises events that another file lists"),
             },
-            Kind::Sysinfo if set.files().is_empty() => skip("a description of the machine, with no results beside it"),
-            Kind::Sysinfo => set.sysinfo = Some(file.clone()),
-            Kind::Timeline => skip("rocprof's timeline for another viewer; profboard reads its .csv or .db file"),
+            LegacyKind::Sysinfo if set.files().is_empty() => {
+                skip("a description of the machine, with no results beside it")
+            }
+            LegacyKind::Sysinfo => set.sysinfo = Some(file.clone()),
+            LegacyKind::Timeline => skip("rocprof's timeline for another viewer; profboard reads its .csv or .db file"),
         }
     }
     Ok(set)
 }
 
-impl FileSet {
+impl LegacyFiles {
     fn files(&self) -> Vec<InputFile> {
         let sheets = self.calls.iter().chain(self.summaries.iter().map(|summary| &summary.sheet));
         let main = self.dispatches.iter().map(|sheet| &sheet.file).chain(&self.database);
@@ -165,7 +169,7 @@ impl FileSet {
     }
 }
 
-fn source(stem: &str, is_v2: bool, set: FileSet) -> Option<Source> {
+fn source(stem: &str, is_v2: bool, set: LegacyFiles) -> Option<Source> {
     let files = set.files();
     let location = Location::new(files.first()?, stem, None);
     let first_pid = |sheet: &Sheet| sheet.first_row(|row| row.integer(sheet.header.column("pid")).ok()?);

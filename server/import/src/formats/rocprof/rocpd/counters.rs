@@ -35,7 +35,7 @@ pub(super) fn read(database: &Database, replays: &Replays, out: &mut Recorder) -
     let is_grouped = is_grouped(database, &columns, |event| out.knows(dispatch_of(event)))?;
 
     let mut counters = Cache::new();
-    let mut sums = Sums::default();
+    let mut sums = EventSums::default();
     let mut add = |(event, id, value): (Option<i64>, Option<i64>, Option<f64>)| {
         // Power, memory and driver samples share the table, and belong to no dispatch.
         let Some(event) = event else { return Ok(()) };
@@ -82,7 +82,7 @@ fn counter(database: &Database, id: Option<i64>, out: &mut Recorder) -> Result<O
 
 /// The rows of one counter for one event.
 #[derive(Default)]
-struct Sum {
+struct InstanceSum {
     /// Unbroken runs of its rows.
     blocks: u32,
     first_block: f64,
@@ -90,13 +90,13 @@ struct Sum {
 }
 
 #[derive(Default)]
-struct Sums {
+struct EventSums {
     event: Option<i64>,
-    counters: IndexMap<CounterId, Sum, FxBuildHasher>,
+    counters: IndexMap<CounterId, InstanceSum, FxBuildHasher>,
     previous: Option<CounterId>,
 }
 
-impl Sums {
+impl EventSums {
     fn add(&mut self, counter: CounterId, value: Option<f64>) {
         // A sum with an unknown instance is unknown.
         let (sum, value) = (self.counters.entry(counter).or_default(), value.unwrap_or(f64::NAN));

@@ -4,7 +4,7 @@ use profboard_model::{Cause, Counter, CounterId, KernelId, Launch, Resources, Sh
 use rustc_hash::FxHashMap;
 
 use super::agents::{self, Agents};
-use super::{FileSet, Kind};
+use super::{FileSet, SheetKind};
 use crate::error::Result;
 use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::{IdMap, Key};
@@ -15,21 +15,21 @@ use crate::read::table::{Column, Header, Row};
 
 pub(super) fn read(set: &FileSet, out: &mut Recorder) -> Result<()> {
     let mut agents = Agents::default();
-    set.of(Kind::Agents).try_for_each(|sheet| agents.add(sheet))?;
+    set.of(SheetKind::Agents).try_for_each(|sheet| agents.add(sheet))?;
     out.set_machine(None, agents.gpus())?;
-    let is_joined_by_correlation = set.of(Kind::Kernels).any(|trace| !trace.header.has("Dispatch_Id"));
-    let mut reader = Reader {
+    let is_joined_by_correlation = set.of(SheetKind::Kernels).any(|trace| !trace.header.has("Dispatch_Id"));
+    let mut reader = SheetReader {
         set,
         agents,
         join_column: if is_joined_by_correlation { "Correlation_Id" } else { "Dispatch_Id" },
         converted: FxHashMap::default(),
         kernels: IdMap::default(),
     };
-    set.of(Kind::Kernels).try_for_each(|sheet| reader.read_trace(sheet, out))?;
-    set.of(Kind::Counters).try_for_each(|sheet| reader.read_counters(sheet, out))?;
+    set.of(SheetKind::Kernels).try_for_each(|sheet| reader.read_trace(sheet, out))?;
+    set.of(SheetKind::Counters).try_for_each(|sheet| reader.read_counters(sheet, out))?;
     if out.is_first_pass() {
-        set.of(Kind::Calls).try_for_each(|sheet| reader.read_calls(sheet, out))?;
-        set.of(Kind::Copies).try_for_each(|sheet| reader.read_copies(sheet, out))?;
+        set.of(SheetKind::Calls).try_for_each(|sheet| reader.read_calls(sheet, out))?;
+        set.of(SheetKind::Copies).try_for_each(|sheet| reader.read_copies(sheet, out))?;
     }
     set.summaries.iter().try_for_each(|summary| summary.read(out))
 }
@@ -124,7 +124,7 @@ struct Owner {
     pid: Option<i64>,
 }
 
-struct Reader<'a> {
+struct SheetReader<'a> {
     set: &'a FileSet,
     agents: Agents,
     join_column: &'static str,
@@ -133,12 +133,12 @@ struct Reader<'a> {
     kernels: IdMap<Option<KernelId>>,
 }
 
-impl Reader<'_> {
+impl SheetReader<'_> {
     fn owner(&mut self, row: &Row, columns: &Common) -> Result<Option<Owner>> {
         let (text, pid) = (row.text(columns.guid), row.integer(columns.pid)?);
         if text.is_empty() {
             // A trace has no pid, so beside one the ids must be unique without it.
-            let scope = pid.filter(|_| !self.set.has(Kind::Kernels)).unwrap_or_default();
+            let scope = pid.filter(|_| !self.set.has(SheetKind::Kernels)).unwrap_or_default();
             return Ok(Some(Owner { scope, pid }));
         }
         if let Some(&owner) = self.converted.get(text) {
@@ -184,7 +184,7 @@ impl Reader<'_> {
 
     fn read_trace(&mut self, sheet: &Sheet, out: &mut Recorder) -> Result<()> {
         let columns = LaunchColumns::new(&sheet.header, self.join_column);
-        let join = columns.join.filter(|_| self.set.has(Kind::Counters));
+        let join = columns.join.filter(|_| self.set.has(SheetKind::Counters));
         let mut rows = 0;
         sheet.read(columns.name, out, |row, out| {
             rows += 1;

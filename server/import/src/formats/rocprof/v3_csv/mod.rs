@@ -56,7 +56,7 @@ const KINDS: [&str; 34] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum SheetKind {
     Kernels,
     Counters,
     Copies,
@@ -65,28 +65,29 @@ enum Kind {
     Unread(&'static str),
 }
 
-fn recognise(file: &InputFile) -> Option<(Kind, Sheet)> {
-    let layouts: [(Kind, &[&str]); 7] = [
-        (Kind::Counters, &["Dispatch_Id", "Kernel_Name", "Counter_Name", "Counter_Value"]),
-        (Kind::Kernels, &["Kind", "Kernel_Name", "Start_Timestamp"]),
-        (Kind::Kernels, &["Agent_Id", "Kernel_Name", "Start_Timestamp"]),
-        (Kind::Copies, &["Direction", "Source_Agent_Id", "Start_Timestamp"]),
-        (Kind::Calls, &["Domain", "Function", "Process_Id", "Start_Timestamp"]),
-        (Kind::Agents, &["Node_Id", "Agent_Type"]),
-        (Kind::Unread("allocations are not imported"), &["Kind", "Operation", "Agent_Id", "Start_Timestamp"]),
+fn recognise(file: &InputFile) -> Option<(SheetKind, Sheet)> {
+    let layouts: [(SheetKind, &[&str]); 7] = [
+        (SheetKind::Counters, &["Dispatch_Id", "Kernel_Name", "Counter_Name", "Counter_Value"]),
+        (SheetKind::Kernels, &["Kind", "Kernel_Name", "Start_Timestamp"]),
+        (SheetKind::Kernels, &["Agent_Id", "Kernel_Name", "Start_Timestamp"]),
+        (SheetKind::Copies, &["Direction", "Source_Agent_Id", "Start_Timestamp"]),
+        (SheetKind::Calls, &["Domain", "Function", "Process_Id", "Start_Timestamp"]),
+        (SheetKind::Agents, &["Node_Id", "Agent_Type"]),
+        (SheetKind::Unread("allocations are not imported"), &["Kind", "Operation", "Agent_Id", "Start_Timestamp"]),
     ];
     let (kind, sheet) = layouts.into_iter().find_map(|(kind, columns)| Some((kind, Sheet::find(file, columns)?)))?;
-    if kind == Kind::Kernels && sheet.repeats_dispatches() {
+    if kind == SheetKind::Kernels && sheet.repeats_dispatches() {
         return None;
     }
-    let is_sampled = kind == Kind::Counters && (file.name().contains("spm_counter") || sheet.header.has("Timestamp"));
-    Some((if is_sampled { Kind::Unread("streaming counter samples, which are not totals") } else { kind }, sheet))
+    let is_sampled =
+        kind == SheetKind::Counters && (file.name().contains("spm_counter") || sheet.header.has("Timestamp"));
+    Some((if is_sampled { SheetKind::Unread("streaming counter samples, which are not totals") } else { kind }, sheet))
 }
 
 /// The files of one prefix.
 #[derive(Clone, Default)]
 struct FileSet {
-    sheets: Vec<(Kind, Sheet)>,
+    sheets: Vec<(SheetKind, Sheet)>,
     /// Those that stand in for a trace.
     summaries: Vec<Summary>,
     /// The summary of the kernel trace, to hold it against.
@@ -96,23 +97,24 @@ struct FileSet {
 }
 
 impl FileSet {
-    fn of(&self, kind: Kind) -> impl Iterator<Item = &Sheet> {
+    fn of(&self, kind: SheetKind) -> impl Iterator<Item = &Sheet> {
         self.sheets.iter().filter(move |(own, _)| *own == kind).map(|(_, sheet)| sheet)
     }
 
-    fn has(&self, kind: Kind) -> bool {
+    fn has(&self, kind: SheetKind) -> bool {
         self.of(kind).next().is_some()
     }
 
     fn has_events(&self) -> bool {
-        !self.summaries.is_empty() || self.sheets.iter().any(|(kind, _)| *kind != Kind::Agents)
+        !self.summaries.is_empty() || self.sheets.iter().any(|(kind, _)| *kind != SheetKind::Agents)
     }
 
     fn files(&self) -> Vec<InputFile> {
         let of = |kind| self.of(kind).map(|sheet| sheet.file.clone());
         let summaries = self.summaries.iter().map(|summary| summary.sheet.file.clone());
-        let events = [Kind::Kernels, Kind::Counters, Kind::Copies, Kind::Calls].into_iter().flat_map(of);
-        events.chain(summaries).chain(of(Kind::Agents)).collect()
+        let events =
+            [SheetKind::Kernels, SheetKind::Counters, SheetKind::Copies, SheetKind::Calls].into_iter().flat_map(of);
+        events.chain(summaries).chain(of(SheetKind::Agents)).collect()
     }
 
     /// The trace that has the events of a summary.
@@ -125,11 +127,11 @@ impl FileSet {
                 .filter(|d| name.contains(d))
         };
         match summary.subject {
-            Subject::Spans(SpanKind::Copy) => self.of(Kind::Copies).next(),
-            Subject::Spans(_) => self.of(Kind::Calls).find(|trace| {
+            Subject::Spans(SpanKind::Copy) => self.of(SheetKind::Copies).next(),
+            Subject::Spans(_) => self.of(SheetKind::Calls).find(|trace| {
                 domain(trace).zip(domain(&summary.sheet)).is_none_or(|(own, summarised)| own == summarised)
             }),
-            _ => self.of(Kind::Kernels).chain(self.of(Kind::Counters)).next(),
+            _ => self.of(SheetKind::Kernels).chain(self.of(SheetKind::Counters)).next(),
         }
     }
 }
@@ -140,7 +142,7 @@ pub(super) fn find(planner: &mut Planner, richer: &[Source]) -> Vec<Source> {
     let mut sets: BTreeMap<(String, String), FileSet> = BTreeMap::new();
     for (file, (kind, sheet)) in planner.take(recognise) {
         match kind {
-            Kind::Unread(reason) => planner.skip(file.path(), reason),
+            SheetKind::Unread(reason) => planner.skip(file.path(), reason),
             _ if !sheet.has_rows() => planner.skip(file.path(), "the file has a header but no rows"),
             _ => {
                 let set = sets.entry(key(&file)).or_default();
@@ -168,7 +170,7 @@ pub(super) fn find(planner: &mut Planner, richer: &[Source]) -> Vec<Source> {
         // Renamed files still belong together where their folder leaves no choice.
         let mut neighbours = sets.iter_mut().filter(|((own, _), _)| *own == folder).map(|(_, set)| set);
         match (neighbours.next(), neighbours.next()) {
-            (Some(only), None) if !only.has(Kind::Agents) => only.sheets.extend(agents.sheets),
+            (Some(only), None) if !only.has(SheetKind::Agents) => only.sheets.extend(agents.sheets),
             _ => agents
                 .files()
                 .iter()
@@ -209,7 +211,7 @@ fn split(planner: &mut Planner, mut set: FileSet, richer: &[Source]) -> Result<V
 
 fn listed_guids(set: &FileSet) -> Result<BTreeSet<String>> {
     let mut guids = BTreeSet::new();
-    let sheet = set.of(Kind::Agents).chain(set.sheets.iter().map(|(_, sheet)| sheet)).next();
+    let sheet = set.of(SheetKind::Agents).chain(set.sheets.iter().map(|(_, sheet)| sheet)).next();
     if let Some((sheet, column)) = sheet.and_then(|sheet| Some((sheet, sheet.header.column("Guid")?))) {
         let mut table = Table::open(&sheet.file, &sheet.header)?;
         while let Some(row) = table.next_ragged_row()? {
@@ -228,7 +230,7 @@ fn source(prefix: &str, set: FileSet) -> Option<Source> {
     };
     let has_totals = set.summaries.iter().any(|summary| summary.subject == Subject::Kernels);
     let survey = Survey {
-        has_kernels: set.has(Kind::Kernels) || set.has(Kind::Counters) || has_totals,
+        has_kernels: set.has(SheetKind::Kernels) || set.has(SheetKind::Counters) || has_totals,
         // A kernel trace has no pid. Its first launch is nearly always from the main thread, whose id is the pid.
         pid: first_of("Process_Id").or(location.pid()).or_else(|| first_of("Thread_Id")),
         selection: set.guids.as_ref().map(|guids| guids.iter().cloned().collect()),

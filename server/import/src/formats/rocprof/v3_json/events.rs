@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use profboard_model::{Counter, CounterId, Interval, KernelId, Launch, Resources, Shape, SpanKind, direction};
 
 use super::Catalogue;
-use super::records::{self, Axes, Collected, Event, Item};
+use super::records::{self, Axes, Collected, Item, JsonEvent};
 use crate::error::Result;
 use crate::formats::rocprof::database::Cache;
 use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
@@ -15,7 +15,7 @@ use crate::input::InputFile;
 pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out: &mut Recorder) -> Result<()> {
     catalogue.settings().report(out);
     out.set_machine(None, catalogue.gpus.clone())?;
-    let mut reader = Reader { catalogue, kernels: Cache::new(), counters: Cache::new(), out };
+    let mut reader = ItemReader { catalogue, kernels: Cache::new(), counters: Cache::new(), out };
     // Launches come from the trace where there is one, so counters have to wait for it.
     let counters_wait = catalogue.has_trace && catalogue.has_counters;
     records::walk(file, &mut |owner, item| match item {
@@ -35,20 +35,20 @@ pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out:
     Ok(())
 }
 
-fn timed(event: &Event, place: Place) -> Timed {
+fn timed(event: &JsonEvent, place: Place) -> Timed {
     let [start, end] = [event.start_timestamp, event.end_timestamp].map(|time| i64::try_from(time?).ok());
     let correlation = event.correlation_id.internal.filter(|id| *id != 0);
     Timed { place, time: Interval::between(start, end), bytes: event.bytes.filter(|bytes| *bytes >= 0), correlation }
 }
 
-struct Reader<'a, 'recorder, 'sink> {
+struct ItemReader<'a, 'recorder, 'sink> {
     catalogue: &'a Catalogue,
     kernels: Cache<i64, (KernelId, Resources)>,
     counters: Cache<Option<i64>, Option<CounterId>>,
     out: &'a mut Recorder<'recorder, 'sink>,
 }
 
-impl<'a> Reader<'a, '_, '_> {
+impl<'a> ItemReader<'a, '_, '_> {
     fn kernel(&mut self, id: i64) -> Result<(KernelId, Resources)> {
         self.kernels.get(id, || {
             let is_named =
@@ -64,7 +64,7 @@ impl<'a> Reader<'a, '_, '_> {
         })
     }
 
-    fn launch(&mut self, dispatch: &Event) -> Result<()> {
+    fn launch(&mut self, dispatch: &JsonEvent) -> Result<()> {
         let info = &dispatch.dispatch_info;
         let Some(id) = info.kernel_id else {
             self.out.admit_name("");
@@ -121,13 +121,13 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// The category and the name of a record.
-    fn operation(&self, event: &Event) -> (&'a str, Option<&'a str>) {
+    fn operation(&self, event: &JsonEvent) -> (&'a str, Option<&'a str>) {
         let listed = self.catalogue.operations.get(event.kind);
         let name = listed.and_then(|kind| kind.operations.get(event.operation));
         (listed.map_or("", |kind| &kind.kind), name.map(String::as_str))
     }
 
-    fn copy(&mut self, copy: &Event) -> Result<()> {
+    fn copy(&mut self, copy: &JsonEvent) -> Result<()> {
         let label = self.out.builder.label(direction::from_text(self.operation(copy).1.unwrap_or_default()));
         let mut ends = [copy.dst_agent_id, copy.src_agent_id].into_iter().filter_map(records::Handle::id);
         let gpu = ends.find(|agent| self.catalogue.gpus.contains_key(agent));
@@ -138,7 +138,7 @@ impl<'a> Reader<'a, '_, '_> {
         )
     }
 
-    fn call(&mut self, call: &Event) -> Result<()> {
+    fn call(&mut self, call: &JsonEvent) -> Result<()> {
         let (category, name) = self.operation(call);
         let Some(kind) = span_kind(category) else { return Ok(()) };
         let marker = call.correlation_id.internal.filter(|_| kind == SpanKind::Marker);

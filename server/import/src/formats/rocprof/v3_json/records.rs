@@ -99,7 +99,7 @@ pub(super) struct DispatchInfo {
 /// A dispatch, a copy or a call: each has the fields that apply to it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Event {
+pub(super) struct JsonEvent {
     pub kind: usize,
     pub operation: usize,
     pub thread_id: Option<i64>,
@@ -115,13 +115,13 @@ pub(super) struct Event {
 
 #[derive(Deserialize)]
 pub(super) struct Collected {
-    pub dispatch_data: Event,
+    pub dispatch_data: JsonEvent,
     /// One for each hardware instance of each counter.
-    pub records: Vec<Reading>,
+    pub records: Vec<CounterReading>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Reading {
+pub(super) struct CounterReading {
     pub counter_id: Handle,
     #[serde(alias = "record_counter")]
     pub value: Value,
@@ -133,10 +133,10 @@ pub(super) enum Item {
     Agent(Value),
     Counter(CounterName),
     Symbol(Symbol),
-    Dispatch(Event),
+    Dispatch(JsonEvent),
     Collected(Collected),
-    Copy(Event),
-    Call(Event),
+    Copy(JsonEvent),
+    Call(JsonEvent),
 }
 
 /// Hands each item to `visit` with the number of its process, in the file's order.
