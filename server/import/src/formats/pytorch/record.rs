@@ -24,7 +24,7 @@ struct TraceRecorder<'a, 'sink> {
     is_amd: bool,
     /// Those that ran kernels, by the events' number for them.
     devices: BTreeMap<Option<i64>, DeviceId>,
-    /// By track, and whether it is a GPU's.
+    /// By place in the trace's lanes, and whether it is a GPU's.
     lanes: FxHashMap<(u32, bool), LaneId>,
 }
 
@@ -34,7 +34,7 @@ pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) 
     builder.run.date = builder.run.date.into_iter().chain(date.filter(|date| *date > YEAR_2010)).min();
     builder.run.metadata.extend(trace.versions.clone());
 
-    let pid = trace.host_calls.iter().chain(&trace.annotations).find_map(|call| trace.tracks[call.track as usize].0);
+    let pid = trace.host_calls.iter().chain(&trace.annotations).find_map(|call| trace.lanes[call.lane as usize].0);
     let process = builder.process(Process { host: None, pid, rank });
     let is_amd = device::is_amd(&trace);
     let mut recorder =
@@ -51,7 +51,7 @@ pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) 
 impl TraceRecorder<'_, '_> {
     fn add_devices(&mut self) {
         let trace = &self.trace;
-        let numbers = trace.kernels.iter().map(|(kernel, _)| trace.tracks[kernel.track as usize].0);
+        let numbers = trace.kernels.iter().map(|(kernel, _)| trace.lanes[kernel.lane as usize].0);
         let counted = (trace.kernels.is_empty() && !trace.counted.is_empty()).then_some(None);
         for number in numbers.chain(counted) {
             self.devices.entry(number).or_insert_with(|| {
@@ -69,7 +69,7 @@ impl TraceRecorder<'_, '_> {
         let mut labels = FxHashMap::default();
         for (kind, event, bytes) in self.trace.spans() {
             let is_on_gpu = kind == SpanKind::Copy;
-            let lane = *(self.lanes.entry((event.track, is_on_gpu))).or_insert_with(|| {
+            let lane = *(self.lanes.entry((event.lane, is_on_gpu))).or_insert_with(|| {
                 self.builder.lane(lane(&self.trace, event, self.process, is_on_gpu.then_some(&self.devices)))
             });
             let label =
@@ -92,7 +92,7 @@ impl TraceRecorder<'_, '_> {
     fn add_kernels(&mut self) -> Result<()> {
         let mut attribution = take(&mut self.trace.operators).nest();
         self.trace.host_calls.sort_unstable_by_key(|call| (call.correlation, call.start_ns));
-        self.trace.kernels.sort_unstable_by_key(|(kernel, _)| (kernel.start_ns, kernel.correlation, kernel.track));
+        self.trace.kernels.sort_unstable_by_key(|(kernel, _)| (kernel.start_ns, kernel.correlation, kernel.lane));
         let (trace, builder) = (&self.trace, &mut *self.builder);
         let mut kernels = FxHashMap::default();
         let (mut all_ns, mut early_ns, mut collective_ns) = (0.0, 0.0, 0.0);
@@ -101,7 +101,7 @@ impl TraceRecorder<'_, '_> {
             let call =
                 trace.host_calls.get(place).filter(|c| c.correlation.is_some() && c.correlation == event.correlation);
             let origin = call.and_then(|call| {
-                attribution.origin(call.track, [call.start_ns, call.start_ns.saturating_add(call.duration_ns)], builder)
+                attribution.origin(call.lane, [call.start_ns, call.start_ns.saturating_add(call.duration_ns)], builder)
             });
             let mut launch = trace.launches[*launch as usize];
             launch.shape = match self.is_amd {
@@ -112,7 +112,7 @@ impl TraceRecorder<'_, '_> {
                 let name = trace.names.get(event.name);
                 (builder.kernel(&name), name.contains("nccl") || name.contains("rccl"))
             });
-            let lane = *(self.lanes.entry((event.track, true)))
+            let lane = *(self.lanes.entry((event.lane, true)))
                 .or_insert_with(|| builder.lane(lane(trace, event, self.process, Some(&self.devices))));
             let launch = builder.launch_from(launch, origin);
             let (start_ns, duration_ns) = (event.start_ns.checked_add(trace.base_ns), Some(event.duration_ns));
@@ -170,7 +170,7 @@ fn lane(
     process: ProcessId,
     devices: Option<&BTreeMap<Option<i64>, DeviceId>>,
 ) -> Lane {
-    let ((owner, number), process) = (trace.tracks[event.track as usize], Some(process));
+    let ((owner, number), process) = (trace.lanes[event.lane as usize], Some(process));
     match devices {
         Some(devices) => Lane { process, device: devices.get(&owner).copied(), stream: number, ..Lane::default() },
         None => Lane { process, thread: number, ..Lane::default() },

@@ -29,7 +29,7 @@ const VERSIONS: [&str; 6] = [
 ];
 
 /// A process and thread, or a GPU and stream.
-pub(super) type Thread = (Option<i64>, Option<i64>);
+pub(super) type LaneNumbers = (Option<i64>, Option<i64>);
 
 #[derive(Clone, Copy)]
 pub(super) struct TimedEvent {
@@ -37,7 +37,7 @@ pub(super) struct TimedEvent {
     pub duration_ns: i64,
     pub correlation: Option<i64>,
     pub name: u32,
-    pub track: u32,
+    pub lane: u32,
 }
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub(super) struct Trace {
     pub devices: Vec<Value>,
     pub versions: BTreeMap<String, String>,
     pub names: Texts,
-    pub tracks: IndexSet<Thread, FxBuildHasher>,
+    pub lanes: IndexSet<LaneNumbers, FxBuildHasher>,
     /// With the grid as the file gives it.
     pub launches: IndexSet<Launch, FxBuildHasher>,
     /// Each with its place in `launches`.
@@ -60,7 +60,7 @@ pub(super) struct Trace {
     pub counted: Vec<(u32, Vec<(u32, f64)>)>,
 }
 
-fn track(event: &KinetoEvent, category: Category) -> Thread {
+fn lane(event: &KinetoEvent, category: Category) -> LaneNumbers {
     let arguments = event.args.unwrap_or_default();
     match category {
         Category::Kernel | Category::Copy | Category::Fill => {
@@ -155,11 +155,11 @@ impl Trace {
 
     fn add(&mut self, event: &KinetoEvent, category: Category, start_ns: i64, duration_ns: i64) {
         let arguments = event.args.unwrap_or_default();
-        let track = self.tracks.insert_full(track(event, category)).0 as u32;
+        let lane = self.lanes.insert_full(lane(event, category)).0 as u32;
         let name: &[u8] = match category {
             Category::Operator => {
                 let (end_ns, dimensions) = (start_ns.saturating_add(duration_ns), bare(arguments.input_dimensions));
-                self.operators.add(track, start_ns, end_ns, &event.name.0, dimensions.as_bytes());
+                self.operators.add(lane, start_ns, end_ns, &event.name.0, dimensions.as_bytes());
                 return;
             }
             Category::Copy => direction::from_text(&String::from_utf8_lossy(&event.name.0)).as_bytes(),
@@ -167,7 +167,7 @@ impl Trace {
             _ => &event.name.0,
         };
         let correlation = integer(arguments.correlation);
-        let timed = TimedEvent { start_ns, duration_ns, correlation, name: self.names.id(name), track };
+        let timed = TimedEvent { start_ns, duration_ns, correlation, name: self.names.id(name), lane };
         match category {
             Category::Kernel => {
                 let (vgprs, lds_bytes) = (integer(arguments.registers), integer(arguments.shared_memory));
