@@ -134,7 +134,7 @@ test("the table shows and downloads the interval", async ({ page, demo }) => {
   await expectRow(rows(page), "flash_attention", { "Per call, 95%": expect.stringMatching(/^[\d.]+× to [\d.]+×$/) });
   const save = rows(page).getByRole("button", { name: "CSV" });
   const [file] = await Promise.all([page.waitForEvent("download"), save.click()]);
-  expect(readFileSync(await file.path(), "utf8")).toMatch(/flash_attention.*"[\d.]+ to [\d.]+","slower"/);
+  expect(readFileSync(await file.path(), "utf8")).toMatch(/flash_attention.*,[\d.]+ to [\d.]+,slower/);
 });
 
 test("more runs than fit are refused, and none is dropped", async ({ page, demo }) => {
