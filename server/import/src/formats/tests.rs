@@ -168,3 +168,11 @@ fn a_bad_row_costs_only_itself_and_is_reported_alike_in_every_format() {
         }
     }
 }
+
+#[test]
+fn a_rocprof_trace_without_any_times_keeps_its_calls() {
+    let text = FORMATS[0].frame.replace('@', "K,k,1,0,0\nK,k,2,0,0");
+    let imported = Folder::new().file(FORMATS[0].file, text).only_run();
+    assert_eq!(imported.kernel("k"), (Some(2), None));
+    assert_eq!(Vec::from_iter(imported.run.diagnostics.iter().map(|found| &found.code)), ["missing_times"]);
+}

@@ -160,7 +160,7 @@ impl<'f> JsonReader<'f> {
             let is_word = |known: &&str| rest.get(word.clone()).is_some_and(|word| word.eq_ignore_ascii_case(known));
             if error.is_syntax() && word.end < rest.len() && NOT_FINITE.iter().any(is_word) {
                 self.replace(word, "null");
-            } else if !error.is_eof() && word.end < rest.len() {
+            } else if !error.is_eof() && (word.end < rest.len() || rest.ends_with(['}', ']'])) {
                 let text = error.to_string();
                 let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
                 return Err(self.error(line, &format!("the JSON is malformed: {cause}")));
@@ -233,6 +233,13 @@ mod tests {
 
     use super::*;
     use crate::testing::Folder;
+
+    #[test]
+    fn a_fault_in_the_last_byte_is_not_taken_for_a_cut() {
+        let folder = Folder::new();
+        let error = read(&folder.input(r#"{"a": 1,}"#), |json| json.value::<Value>()).unwrap_err();
+        assert_eq!(error.to_string(), "input: line 1: the JSON is malformed: trailing comma");
+    }
 
     #[test]
     fn values_read_the_same_wherever_the_buffer_ends() {

@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use profboard_model::{
-    Cause, CounterId, Device, Dispatch, DispatchIndex, KernelId, LabelId, Lane, LaneId, Process, ProcessId, QuantityId,
-    RunBuilder, Sample, Span, SpanKind, Timing,
+    Cause, CounterId, Device, Dispatch, DispatchIndex, Interval, KernelId, LabelId, Lane, LaneId, Process, ProcessId,
+    QuantityId, RunBuilder, Sample, Span, SpanKind, Timing,
 };
 use rustc_hash::FxHashMap;
 
@@ -50,6 +50,8 @@ pub(super) struct Recorder<'a, 'sink> {
     lineups: FxHashMap<KernelId, Lineup>,
     slots: IdMap<Slot>,
     pending: Vec<Launched>,
+    /// Whether any launch so far has had times. A trace without any still tells the calls.
+    has_times: bool,
     pending_values: Vec<(Key, CounterId, f64)>,
     /// A bit for each counter and dispatch that has its value.
     has_value: IdMap<u64>,
@@ -73,6 +75,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             lineups: FxHashMap::default(),
             slots: IdMap::default(),
             pending: Vec::new(),
+            has_times: false,
             pending_values: Vec::new(),
             has_value: IdMap::default(),
             has_nonzero: FxHashMap::default(),
@@ -206,6 +209,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     fn flush(&mut self) -> Result<()> {
         let mut pending = take(&mut self.pending);
+        self.has_times = self.has_times || pending.iter().any(|launched| launched.time != Interval::Missing);
         pending.sort_by_key(|launched| launched.time.start());
         for launched in &pending {
             if let (Some(index), Some(key)) = (self.line_up(launched)?, launched.key) {
@@ -248,7 +252,8 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     }
 
     fn emit(&mut self, launched: &Launched) -> Result<Option<DispatchIndex>> {
-        let time = if launched.key.is_some() { launched.time.or_untimed() } else { launched.time };
+        let needs_times = self.has_times && launched.key.is_none();
+        let time = if needs_times { launched.time } else { launched.time.or_untimed() };
         let Some(Timing { start_ns, duration_ns }) = self.builder.admit_times(&self.path, time) else {
             return Ok(None);
         };

@@ -161,7 +161,7 @@ impl DispatchColumns {
         };
         let launched = Launched {
             setting: Setting::new(out.kernel(&name), launch, place),
-            time: if self.start.is_some() { row.interval(self.start, self.end)? } else { Interval::Untimed },
+            time: row.interval(self.start, self.end)?,
             source_id: row.integer(self.index)?,
             correlation: row.integer(self.correlation)?.filter(|id| *id != 0),
             key: (!self.counters.is_empty()).then_some(Key::new(self.rows)),
