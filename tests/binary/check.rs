@@ -102,14 +102,13 @@ fn a_pull_request_is_held_to_the_main_branch_on_a_server() {
     assert_eq!(junit.matches("</failure>").count(), 1);
 }
 
-/// Fifty calls of each kernel, given by its name, duration and grid. A duration of 0 is a row without times.
+/// Fifty calls of each kernel, given by its name, duration and grid. A duration of 0 is a row without times, which is
+/// kept for its counter.
 fn gridded(kernels: &[(&str, u64, u64)]) -> String {
-    let mut text = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
-                    Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n"
-        .to_owned();
+    let mut text = "Index,KernelName,gpu-id,BeginNs,EndNs,wgr,grd,SQ_WAVES\n".to_owned();
     for (id, (name, ns, grid)) in (1..).zip(kernels.repeat(50)) {
         let start = if ns == 0 { 0 } else { id * 10_000_000 };
-        text += &format!("KERNEL_DISPATCH,1,1,{id},{name},{start},{},256,1,1,{grid},1,1\n", start + ns);
+        text += &format!("{id},{name},1,{start},{},256,{grid},4\n", start + ns);
     }
     text
 }
@@ -117,7 +116,7 @@ fn gridded(kernels: &[(&str, u64, u64)]) -> String {
 #[test]
 fn what_cannot_be_judged_is_no_pass() {
     let (gemm, axpy) = (("gemm", 100_000, 65_536), ("axpy", 10_000, 65_536));
-    let one_untimed = "KERNEL_DISPATCH,1,1,999,gemm,0,0,256,1,1,65536,1,1\n";
+    let one_untimed = "999,gemm,1,0,0,256,65536,4\n";
     let mostly_typical = [vec![gemm; 3], vec![("gemm", 900_000, 65_536)]].concat();
     for (base, candidate, code, said) in [
         (vec![gemm, axpy], gridded(&[("gemm", 300_000, 65_536), axpy]) + one_untimed, 3, "`gemm` is 3.00× slower"),
@@ -169,7 +168,7 @@ fn a_run_that_fits_none_of_the_earlier_ones_is_no_first_run() {
 fn a_candidate_that_lost_data_is_no_pass() {
     let sandbox = Sandbox::new();
     let whole = gridded(&[("gemm", 100_000, 256)]);
-    let backwards = "KERNEL_DISPATCH,1,1,999,gemm,500,400,256,1,1,256,1,1\n";
+    let backwards = "999,gemm,1,500,400,256,256,4\n";
     sandbox.results("base", &whole).results("few", &(whole.clone() + backwards));
     sandbox.results("many", &(whole + &backwards.repeat(10)));
     assert_eq!(sandbox.json(&["check", "base", "few"])["status"], "passed");
