@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gloo_net::http::{Method, RequestBuilder};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::ApiError;
+use profboard_api::{ApiError, FormulaFault};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,22 +14,25 @@ pub struct Failure {
     /// The HTTP status; 0 where no answer came.
     pub status: u16,
     pub message: String,
+    /// Only where a formula is refused.
+    pub formula: Option<FormulaFault>,
 }
 
 impl Failure {
     pub fn unreachable() -> Self {
-        Self { status: 0, message: "The server does not answer. Is profboard still running?".to_owned() }
+        Self { status: 0, message: "The server does not answer. Is profboard still running?".to_owned(), formula: None }
     }
 
     /// For what the page itself refuses.
     pub fn of_input(message: impl Into<String>) -> Self {
-        Self { status: 400, message: message.into() }
+        Self { status: 400, message: message.into(), formula: None }
     }
 
     pub fn from_answer(status: u16, body: &str) -> Self {
-        let message = serde_json::from_str(body)
-            .map_or_else(|_| format!("The server answered with status {status}."), |body: ApiError| body.error);
-        Self { status, message }
+        match serde_json::from_str(body) {
+            Ok(ApiError { error, formula }) => Self { status, message: error, formula },
+            Err(_) => Self { status, message: format!("The server answered with status {status}."), formula: None },
+        }
     }
 }
 
@@ -52,6 +55,7 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
     serde_json::from_str(json).map_err(|error| Failure {
         status: 0,
         message: format!("The server's answer is not understood; reload the page. ({error})"),
+        formula: None,
     })
 }
 

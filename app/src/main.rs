@@ -1,5 +1,6 @@
 //! The browser frontend. It knows the server only through the public JSON API.
 
+mod account;
 mod address;
 mod browser;
 mod client;

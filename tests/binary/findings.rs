@@ -138,9 +138,9 @@ fn a_bad_formula_is_refused_with_its_place() {
     let sandbox = Sandbox::new();
     let id = workload(&sandbox, "copy", MI210, 100_000);
     let refusal = sandbox.serve(&[]).call("GET", &format!("runs/{id}/metrics?formula=flops/duraton")).json();
-    let (place, cause) = profboard_api::formula_fault(refusal["error"].as_str().unwrap()).unwrap();
-    assert_eq!(place, 7);
-    assert_contains(cause, "did you mean 'duration'?");
+    assert_contains(&refusal["error"], "character 7 of the formula");
+    assert_eq!(refusal["formula"]["character"], 7);
+    assert_contains(&refusal["formula"]["cause"], "did you mean 'duration'?");
 }
 
 #[test]

@@ -182,7 +182,7 @@ fn a_result_that_other_code_worked_out_is_not_used() {
     let total = |device| sandbox.json(&["kernels", "app", "--device", device])[0]["total_ns"].clone();
     assert_eq!([total("0"), total("1")], [9000, 500]);
     // As if device 0 had been worked out wrongly: by this binary, and then by another.
-    let spoil = "UPDATE documents SET data = (SELECT data FROM documents WHERE name LIKE '%Some(1)%') WHERE name LIKE '%Some(0)%'";
+    let spoil = "UPDATE documents SET data = (SELECT data FROM documents WHERE name LIKE '%summary of device=1') WHERE name LIKE '%summary of device=0'";
     sandbox.store().execute(spoil, []).unwrap();
     assert_eq!(total("0"), 500);
     let script = "cp \"$0\" other && echo >> other && ./other kernels app --device 0 --json";

@@ -26,6 +26,7 @@ mod released;
 mod remote;
 mod saved_views;
 mod secrets;
+mod selection;
 mod sharing;
 mod sql;
 mod support;

@@ -4,10 +4,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use profboard_api::{Subject, format};
 
-use super::Icon;
+use super::{Icon, Toasts};
 use crate::address::Address;
 use crate::browser;
-use crate::shell::Toasts;
 
 /// Values and their titles.
 pub type Options = Vec<(String, String)>;

@@ -8,18 +8,19 @@ mod dialog;
 mod download;
 mod draft;
 mod icon;
-mod part;
 mod run_delete;
 mod run_edit;
 mod run_labels;
 mod run_picker;
 mod runs_edit;
 mod saving;
+mod selection;
 mod share;
 mod states;
 pub mod table;
 mod tabs;
 mod text;
+mod toasts;
 
 pub use branch::{branch, branch_scope, zoom_link};
 pub use card::{Card, Facts, Tile};
@@ -29,14 +30,18 @@ pub use dialog::Dialog;
 pub use download::Scope;
 pub use draft::{Draft, Fields, fields};
 pub use icon::Icon;
-pub use part::{chosen_part, follow_part, narrowed, never_narrowed, part_picker, part_scope};
 pub use run_delete::{delete_runs, restore_runs};
 pub use run_edit::{EditRun, parse_tags};
 pub use run_labels::{DeviceChips, RunLink, TagChips, synthetic_chip};
 pub use run_picker::RunPicker;
 pub use runs_edit::EditRuns;
 pub use saving::Saving;
+pub use selection::{
+    SelectionNotice, chosen_selection, follow_selection, narrowed, narrowed_by, narrowed_only_by, narrowed_to_side,
+    part_picker, part_scope, selection_scope,
+};
 pub use share::CopyLink;
 pub use states::{Diagnostics, Empty, Failed, Warnings, loaded, redrawn};
 pub use tabs::{Tab, tabbed};
 pub use text::{Command, Headline, Notes, Sentence, hover_text};
+pub use toasts::{ToastList, Toasts};

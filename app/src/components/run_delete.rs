@@ -2,8 +2,8 @@
 
 use profboard_api::{Run, format};
 
+use super::Toasts;
 use crate::client;
-use crate::shell::Toasts;
 
 /// Deletes at once, and offers to undo it.
 pub fn delete_runs(toasts: Toasts, ids: Vec<String>, afterwards: impl FnOnce() + 'static) {

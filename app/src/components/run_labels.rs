@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use profboard_api::{Run, SYNTHETIC_TAG, link};
 use profboard_charts::Ink;
 
-use super::Icon;
+use super::{Icon, follow_selection};
 
 /// A run's colour, its name as a link, and what a reader must know before trusting it.
 #[component]
@@ -12,10 +12,11 @@ pub fn RunLink(run: Run) -> impl IntoView {
     let cautions = Vec::from_iter(run.cautions().map(|caution| caution.text.clone()));
     let has_losses = run.losses().next().is_some();
     let label = if has_losses { "Has lost data" } else { "Has warnings" };
+    let page = link::run(&run.id);
     view! {
         <span class="run-link">
             <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
-            <a href=link::run(&run.id) title=run.name.clone()>{run.name.clone()}</a>
+            <a href=move || follow_selection(page.clone()) title=run.name.clone()>{run.name.clone()}</a>
             {synthetic_chip(run.is_synthetic())}
             {(!cautions.is_empty()).then(|| view! { <span class="caution" class:loss=has_losses role="img" aria-label=label title=cautions.join("\n")><Icon name="warning" /></span> })}
         </span>

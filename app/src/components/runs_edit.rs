@@ -3,9 +3,8 @@
 use leptos::prelude::*;
 use profboard_api::{DeviceEntry, Page, Run, RunEdit, format, gpus_of};
 
-use super::{Dialog, Icon, Saving, parse_tags, redrawn};
+use super::{Dialog, Icon, Saving, Toasts, parse_tags, redrawn};
 use crate::client::{self, Failure, Remote};
-use crate::shell::Toasts;
 
 #[component]
 pub fn EditRuns(title: &'static str, #[prop(into)] runs: Signal<Vec<Run>>, is_open: RwSignal<bool>) -> impl IntoView {

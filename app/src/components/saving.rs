@@ -5,8 +5,8 @@ use std::future::Future;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::Toasts;
 use crate::client::{Changes, Failure};
-use crate::shell::Toasts;
 
 #[derive(Clone, Copy)]
 pub struct Saving {

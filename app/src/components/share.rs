@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use profboard_api::{NewView, SavedView, link};
 
 use super::controls::copy;
-use super::{Dialog, Icon, Saving};
+use super::{Dialog, Icon, Saving, Toasts};
+use crate::account::Account;
 use crate::address::Address;
 use crate::client;
-use crate::shell::{Account, Toasts};
 
 /// Copies the address of exactly this view, as teammates reach it, or saves it under a short link. `pinned`
 /// parameters replace the address's own.

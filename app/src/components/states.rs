@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use leptos::either::Either;
 use leptos::prelude::*;
-use profboard_api::{Diagnostic, Severity};
+use profboard_api::{Diagnostic, Selection, Severity};
 
 use super::{Icon, Sentence};
+use crate::address::Address;
 use crate::client::{Changes, Failure, Remote};
 
 /// A placeholder, then the data or the failure. While newer data loads, the old stays, dimmed.
@@ -45,6 +46,14 @@ fn placeholder() -> AnyView {
     view! { <div class="placeholder" role="status" aria-label="Loading"><i></i><i></i><i></i></div> }.into_any()
 }
 
+/// The address without its selection, if it has one.
+fn without_selection(address: Address) -> Option<String> {
+    let names = || Selection::ALL.iter().copied().chain(["pair"]);
+    names()
+        .any(|name| address.get(name).is_some())
+        .then(|| address.with(&Vec::from_iter(names().map(|name| (name, "")))))
+}
+
 #[component]
 pub fn Failed(failure: Failure) -> impl IntoView {
     let changes = Changes::current();
@@ -54,6 +63,8 @@ pub fn Failed(failure: Failure) -> impl IntoView {
         410 => "This run was deleted",
         _ => "This could not be loaded",
     };
+    let address = use_context::<Address>().filter(|_| matches!(failure.status, 400 | 404));
+    let cleared = untrack(|| address.and_then(without_selection));
     let retry = move |_| match failure.status {
         0 | 401 => drop(window().location().reload()),
         _ => changes.announce(),
@@ -64,6 +75,7 @@ pub fn Failed(failure: Failure) -> impl IntoView {
             <p>{failure.message}</p>
             <div class="actions">
                 <button on:click=retry>{if failure.status == 401 { "Sign in" } else { "Try again" }}</button>
+                {cleared.map(|link| view! { <a class="button" href=link>"Clear the selection"</a> })}
                 <a class="button" href="./">"All runs"</a>
             </div>
         </div>

@@ -1,34 +1,22 @@
 //! What surrounds every page: routes, navigation, sign-in and messages.
 
 mod palette;
+mod sections;
 mod session;
 mod shortcuts;
 mod theme;
-mod toasts;
 
 use leptos::prelude::*;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 use profboard_api::link;
-pub use session::Account;
-pub use toasts::Toasts;
 
+use self::sections::SECTIONS;
+use crate::account::Account;
 use crate::address::{self, Address};
 use crate::client::Changes;
-use crate::components::{Empty, Icon, Warnings};
+use crate::components::{Empty, Icon, SelectionNotice, ToastList, Toasts, Warnings};
 use crate::pages;
-
-/// Titles and links of the main navigation.
-const SECTIONS: &[(&str, &str)] = &[
-    ("Runs", "./"),
-    ("Compare", "compare"),
-    ("Architectures", "architectures"),
-    ("Trends", "trends"),
-    ("Ensembles", "ensembles"),
-    ("Benchmarks", "benchmarks"),
-    ("SQL", "sql"),
-    ("Saved", "saved"),
-];
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -40,7 +28,7 @@ pub fn App() -> impl IntoView {
             <session::SignedIn>
                 <Frame />
             </session::SignedIn>
-            <toasts::ToastList />
+            <ToastList />
         </Router>
     }
 }
@@ -75,6 +63,7 @@ fn Frame() -> impl IntoView {
             </Show>
             <pages::saved::SavedBanner />
             <pages::saved::MissingRunsNotice />
+            <SelectionNotice />
             <FlatRoutes fallback=|| view! { <Empty title="There is no such page"><a href="./">"Go to the runs"</a></Empty> }>
                 <Route path=path!("") view=pages::runs::RunsPage />
                 <Route path=path!("runs") view=pages::runs::RunsPage />

@@ -4,7 +4,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use profboard_api::{FindQuery, Found, link};
 
-use super::SECTIONS;
+use super::sections::SECTIONS;
 use crate::address::Address;
 use crate::client::Remote;
 

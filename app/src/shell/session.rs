@@ -5,27 +5,9 @@ use leptos::task::spawn_local;
 use profboard_api::{Session, SignIn};
 use wasm_bindgen::JsValue;
 
+use crate::account::Account;
 use crate::client::{self, Failure};
 use crate::components::{Failed, Icon};
-
-#[derive(Clone, Copy)]
-pub struct Account(StoredValue<Session>);
-
-impl Account {
-    pub fn current() -> Self {
-        expect_context()
-    }
-
-    pub fn can_edit(self) -> bool {
-        self.0.with_value(|session| session.can_edit)
-    }
-
-    /// What a link that teammates can open starts with.
-    pub fn public_root(self) -> String {
-        let own = || format!("{}{}/", window().location().origin().unwrap_or_default(), crate::address::prefix());
-        self.0.with_value(|session| session.public_url.clone()).unwrap_or_else(own)
-    }
-}
 
 /// Takes the token out of a sign-in link, and out of the history.
 fn take_token_from_link() -> Option<String> {
@@ -60,7 +42,7 @@ pub fn SignedIn(children: ChildrenFn) -> impl IntoView {
     move || {
         Some(match state.get()? {
             Ok(session) => {
-                provide_context(Account(StoredValue::new(session)));
+                Account::provide(session);
                 children().into_any()
             }
             Err(failure) if failure.status == 401 => view! { <SignInForm state was_refused /> }.into_any(),
@@ -100,7 +82,7 @@ pub fn SignOut() -> impl IntoView {
             let _ = window().location().reload();
         });
     };
-    Account::current().0.with_value(|session| session.name.clone()).map(|name| {
+    Account::current().name().map(|name| {
         view! { <button class="quiet" title="Sign out" aria-label=format!("Sign out {name}") on:click=sign_out>{name.clone()}<Icon name="leave" /></button> }
     })
 }

@@ -150,6 +150,23 @@ fn words(name: &str) -> Vec<&str> {
     words
 }
 
+/// In lower case, split at punctuation and at the capitals of camel case.
+pub(crate) fn lower_case_words(name: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut previous = ' ';
+    for c in name.chars() {
+        if !c.is_alphanumeric() || c.is_uppercase() && previous.is_lowercase() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| c.is_alphanumeric()) {
+            word.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

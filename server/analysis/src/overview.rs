@@ -7,7 +7,7 @@ use profboard_api::{self as api, format};
 use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary, direction};
 
 use crate::statistics::{known_sum, share};
-use crate::{narrow, ranks, tree, views};
+use crate::{ranks, selection, tree, views};
 
 pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
     let hosts = run.processes.iter().filter_map(|process| process.host.clone());
@@ -28,7 +28,7 @@ pub fn overview(run: &Run, summary: &Summary) -> api::Overview {
         has_tree: !run.regions.is_empty() || tree::has_ranges(run, summary),
         has_balance: ranks::applies(run),
         has_series: !run.series.is_empty(),
-        ranks: narrow::ranks(run),
+        ranks: selection::ranks(run),
         all_copies: all_copies(&copies),
         copies,
         host_calls: call_totals(summary, SpanKind::HostCall),

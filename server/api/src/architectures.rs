@@ -11,8 +11,9 @@ use crate::{Ceiling, Outcome, RowName, Run, Subject};
 pub struct ArchitectureQuery {
     /// Runs of one workload, on up to eight GPUs. The first is the baseline.
     pub run: Vec<String>,
-    /// Leaves out fills, input generators and the like.
-    pub hide_setup: bool,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    pub selection: crate::Selection,
     /// Kernel keys joined by `.`, which are to be one row.
     pub pair: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, ScopeLine};
+use crate::{Comparison, ScopeLine, Selection};
 
 /// The query of `GET /check`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,12 +25,11 @@ pub struct CheckQuery {
     pub require_arch: Vec<String>,
     /// Goes on although architectures or GPU models differ.
     pub allow_mixed_arch: bool,
-    /// These five are a comparison's.
-    pub hide: Vec<String>,
+    /// As in a comparison.
     pub pair: Vec<String>,
-    pub filter: Option<String>,
-    pub hide_setup: bool,
-    pub warmup: u32,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    pub selection: Selection,
 }
 
 /// `GET /check`.

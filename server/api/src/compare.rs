@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Combine, Narrowing, Run};
+use crate::{Bin, Combine, Run, Selection};
 
 /// The baseline and seven candidates.
 pub const MAX_SIDES: usize = 8;
@@ -17,29 +17,15 @@ pub struct CompareQuery {
     pub base: String,
     /// As `base`. Each one is a column, up to seven.
     pub candidate: Vec<String>,
-    /// Keys of rows to leave out.
-    pub hide: Vec<String>,
-    /// Kernel keys joined by `.`, which are to be one row. A key alone is matched by its exact name only.
+    /// Kernel keys joined by `.`, or full names joined by `=`, which are to be one row. A key alone is matched by its exact name only.
     pub pair: Vec<String>,
-    /// Keeps the rows whose name has this text, or matches this `/pattern/`.
-    pub filter: Option<String>,
-    /// Leaves out fills, input generators and the like.
-    pub hide_setup: bool,
-    /// Dispatches to skip at the start of each kernel.
-    pub warmup: u32,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    pub selection: Selection,
     /// When absent: operators across vendors, else kernels, unless a run has none.
     pub by: Option<Subject>,
     /// Compares regions by their GPU time, not their time on the host.
     pub gpu_time: bool,
-    /// Only what this rank, or this device, did in each run.
-    pub rank: Option<u32>,
-    pub device: Option<u32>,
-}
-
-impl CompareQuery {
-    pub fn part(&self) -> Narrowing {
-        Narrowing { rank: self.rank, device: self.device }
-    }
 }
 
 /// `GET /compare`. With the same query, `GET /compare/export/{format}` downloads it as `html`, `md` or `csv`.
@@ -60,6 +46,9 @@ pub struct Comparison {
     pub devices: Vec<u32>,
     /// Ranked by time gained or lost.
     pub rows: Vec<ComparedRow>,
+    /// How many rows there are on all pages.
+    #[serde(default)]
+    pub total: u64,
     /// Rows that the query left out by key or as set-up.
     pub hidden: Vec<RowName>,
     pub suggestions: Vec<Suggestion>,

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(default)]
 pub struct FindingQuery {
-    /// A kernel's key, its name, or a part of the name that no other has. All kernels, when absent.
+    /// The one kernel to report on. Unlike a selection's, it keeps its share of the run's time.
+    #[cfg_attr(feature = "openapi", param(ignore))]
     pub kernel: Option<String>,
-    /// Only what this rank, or this device, did.
-    pub rank: Option<u32>,
-    pub device: Option<u32>,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    pub selection: crate::Selection,
 }
 
 /// `GET /runs/{id}/findings`.

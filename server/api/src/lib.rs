@@ -23,6 +23,7 @@ mod page_link;
 mod ranks;
 mod roofline;
 mod run;
+mod selection;
 mod session;
 pub mod sheet;
 mod sql;
@@ -49,6 +50,7 @@ pub use page_link::*;
 pub use ranks::*;
 pub use roofline::*;
 pub use run::*;
+pub use selection::*;
 use serde::{Deserialize, Serialize};
 pub use session::*;
 pub use sql::*;
@@ -88,4 +90,7 @@ impl Paging {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ApiError {
     pub error: String,
+    /// Only where a formula is refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<FormulaFault>,
 }

@@ -1,8 +1,10 @@
 //! Addresses of pages, relative to the server's root. What a released version wrote must keep its meaning.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
-use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, TrendQuery};
+use crate::timeline::TimeRange;
+use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, Selection, TrendQuery};
 
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
@@ -10,16 +12,35 @@ pub const VERSION: u32 = 1;
 /// A proxy may not let a link with more run ids through.
 pub const MAX_RUNS: usize = 300;
 
-/// A query string, without what is empty or has its default: that is what an absent parameter means.
+/// What a query string must escape. Commas stay, so that lists of runs can be read.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b',').remove(b'-').remove(b'.').remove(b'_').remove(b'*');
+
+/// Names and values, without what is empty or has its default: that is what an absent parameter means.
+pub fn pairs<T: Serialize + Default>(parameters: &T) -> Vec<(String, String)> {
+    let pairs_of = |one: &T| parse::<Vec<(String, String)>>(&serde_html_form::to_string(one).ok()?).ok();
+    let defaults = pairs_of(&T::default()).unwrap_or_default();
+    let all = pairs_of(parameters).into_iter().flatten();
+    all.filter(|pair| !pair.1.is_empty() && !defaults.contains(pair)).collect()
+}
+
+/// The query string of [`pairs`].
 pub fn query<T: Serialize + Default>(parameters: &T) -> String {
-    let [all, defaults] = [parameters, &T::default()].map(|one| serde_html_form::to_string(one).unwrap_or_default());
-    let is_needed = |pair: &&str| !pair.ends_with('=') && defaults.split('&').all(|default| default != *pair);
-    all.split('&').filter(is_needed).collect::<Vec<_>>().join("&").replace("%2C", ",")
+    encode(&pairs(parameters))
 }
 
 /// A query string with exactly these names and values.
 pub fn encode(pairs: &[(String, String)]) -> String {
-    serde_html_form::to_string(pairs).unwrap_or_default().replace("%2C", ",")
+    let escape = |text| utf8_percent_encode(text, ESCAPED);
+    Vec::from_iter(pairs.iter().map(|(name, value)| format!("{}={}", escape(name), escape(value)))).join("&")
+}
+
+/// A link or a route with a selection added.
+pub fn selected(link: String, selection: &Selection) -> String {
+    with_query(link, &query(selection))
+}
+
+pub fn with_query(link: String, query: &str) -> String {
+    if query.is_empty() { link } else { format!("{link}{}{query}", if link.contains('?') { '&' } else { '?' }) }
 }
 
 /// The parameters that a query string holds, whatever else it has.
@@ -36,8 +57,8 @@ pub fn kernel(run: &str, key: &str) -> String {
 }
 
 /// A run's timeline, with a range in view and selected.
-pub fn timeline_range(run: &str, range: &str) -> String {
-    let window = range.split(':').next().unwrap_or(range);
+pub fn timeline_range(run: &str, range: TimeRange) -> String {
+    let window = TimeRange { process: None, ..range };
     format!("runs/{run}?tab=timeline&window={window}&range={range}")
 }
 
@@ -76,7 +97,7 @@ mod tests {
             base: "a1,a2".into(),
             candidate: vec!["b".into(), "c".into()],
             pair: vec!["k1.k2".into()],
-            filter: Some("0".into()),
+            selection: Selection { filter: Some("0".into()), ..Selection::default() },
             ..CompareQuery::default()
         };
         let link = compare(&comparison);
@@ -86,8 +107,7 @@ mod tests {
 
     #[test]
     fn a_zero_that_is_not_the_default_is_kept() {
-        let metrics = crate::MetricQuery { dispatch: Some("0".into()), ..Default::default() };
-        assert_eq!(query(&metrics), "dispatch=0");
+        assert_eq!(query(&Selection { dispatch: "0".parse().ok(), ..Selection::default() }), "dispatch=0");
         assert_eq!(query(&CompareQuery { base: "0".into(), ..CompareQuery::default() }), "base=0");
     }
 }

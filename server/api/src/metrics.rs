@@ -31,19 +31,11 @@ impl Norm {
     }
 }
 
-/// For `GET /runs/{id}/metrics` and `GET /runs/{id}/metrics/series`.
+/// For `GET /runs/{id}/metrics` and `GET /runs/{id}/metrics/series`, beside a selection.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(default)]
 pub struct MetricQuery {
-    /// A kernel's key, its name, or a part of the name that no other has. All kernels, when absent.
-    pub kernel: Option<String>,
-    /// The profiler's dispatch ids, such as `3,10-20`.
-    pub dispatch: Option<String>,
-    /// A device's index in the run.
-    pub device: Option<u32>,
-    /// One of the run's `ranks`.
-    pub rank: Option<u32>,
     #[cfg_attr(feature = "openapi", param(inline))]
     pub norm: Norm,
     /// Panels, tables or metrics by id (`17`, `17.2`, `17.2.read-bw`) or panels by part of their name, with commas between.
@@ -66,10 +58,13 @@ pub struct Metrics {
     pub panels: Vec<(String, String)>,
 }
 
-/// Splits the message about a bad formula into the place of the fault, in characters from 1, and its cause.
-pub fn formula_fault(message: &str) -> Option<(usize, &str)> {
-    let (place, cause) = message.strip_prefix("character ")?.split_once(" of the formula: ")?;
-    Some((place.parse().ok()?, cause))
+/// What is wrong with a formula.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FormulaFault {
+    /// Counted from 1.
+    pub character: usize,
+    pub cause: String,
 }
 
 /// The GPUs of one kind in a selection. Different kinds are never averaged.

@@ -4,17 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{RowName, Subject};
 
-/// Narrows the routes under `/runs/{id}` to a part of the run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(default)]
-pub struct Narrowing {
-    /// One of the run's `ranks`.
-    pub rank: Option<u32>,
-    /// A device's index in the run.
-    pub device: Option<u32>,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Rank {
@@ -62,7 +51,7 @@ pub struct Balance {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Member {
     pub label: String,
-    /// What a [`Narrowing`] calls it.
+    /// What a [`Selection`](crate::Selection) calls it.
     pub number: u32,
     pub total_ns: i64,
     /// The time outside communication, where waiting for others hides.

@@ -10,15 +10,16 @@ pub struct RooflineQuery {
     /// One to eight runs. Arrows start at the first.
     pub run: Vec<String>,
     /// Only this kernel of the first run, by its key, and its matches in the others.
+    #[cfg_attr(feature = "openapi", param(ignore))]
     pub kernel: Option<String>,
     /// Whose bytes count: `HBM` (the default), `L2`, `L1` or `LDS`.
     pub level: Option<String>,
     /// Whose operations count, such as `FP32` or `MFMA_F16`. All together, when absent.
     pub precision: Option<String>,
-    /// Only what this rank, or this device, did in the first run.
-    pub rank: Option<u32>,
-    pub device: Option<u32>,
-    /// The rank and the device apply to every run.
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    pub selection: crate::Selection,
+    /// The selection applies to every run, and not only to the first.
     pub narrow_all: bool,
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::timeline::TimeRange;
 use crate::{Diagnostic, Severity};
 
 /// The tag that marks generated samples.
@@ -37,19 +38,19 @@ pub struct Run {
     pub imported_at: String,
     /// Only in a comparison whose side is a range of the timeline: that range, as `FROM-TO`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub range: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+    pub range: Option<TimeRange>,
 }
 
 impl Run {
     /// What names it as a side of a comparison.
     pub fn side(&self) -> String {
-        self.range.as_ref().map_or_else(|| self.id.clone(), |range| format!("{}@{range}", self.id))
+        self.range.map_or_else(|| self.id.clone(), |range| format!("{}@{range}", self.id))
     }
 
     /// Whether the two, as sides of a comparison, may have dispatches in common.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|run| run.range.as_ref()?.parse::<crate::timeline::TimeRange>().ok());
-        self.id == other.id && own.zip(others).is_none_or(|(own, others)| own.overlaps(&others))
+        self.id == other.id && self.range.zip(other.range).is_none_or(|(own, others)| own.overlaps(&others))
     }
 
     /// Its date without the time.

@@ -158,14 +158,6 @@ pub struct TimelineMatch {
     pub found: Option<EventPlace>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(default)]
-pub struct RangeQuery {
-    /// `FROM-TO` in nanoseconds, or `FROM-TO:PROCESS` with a track's `process`. The whole run when absent.
-    pub range: Option<String>,
-}
-
 /// `GET /runs/{id}/timeline/split`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -215,7 +207,8 @@ pub struct RangeKernels {
 }
 
 /// From one time up to, and without, another; of one process or of all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
 pub struct TimeRange {
     pub from_ns: i64,
     pub to_ns: i64,
@@ -238,6 +231,20 @@ impl fmt::Display for TimeRange {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}-{}", self.from_ns, self.to_ns)?;
         self.process.map_or(Ok(()), |process| write!(out, ":{process}"))
+    }
+}
+
+impl Serialize for TimeRange {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl TryFrom<String> for TimeRange {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

@@ -12,7 +12,7 @@ pub struct TreeQuery {
     pub metric: Option<String>,
 }
 
-/// `GET /runs/{id}/tree`, with a [`TreeQuery`] and a [`Narrowing`](crate::Narrowing). Values are means over ranks.
+/// `GET /runs/{id}/tree`, with a [`TreeQuery`] and a [`Selection`](crate::Selection). Values are means over ranks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CallTree {

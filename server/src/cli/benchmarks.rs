@@ -5,6 +5,7 @@ use profboard_analysis::benchmarks::describe_metric;
 use profboard_api::{BenchmarkRow, format};
 
 use super::listings::Listing;
+use super::selection::WholeRun;
 use super::target::DataFolder;
 use super::{Outcome, output};
 use crate::operations::benchmarks;
@@ -15,13 +16,12 @@ const TEXT_CHARS: usize = 60;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<WholeRun>,
 }
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        anyhow::ensure!(self.listing.part() == Default::default(), "benchmark results belong to no rank or device");
-        self.listing.print(data, "benchmarks", |store, run, _| benchmarks::rows(store, run), table)
+        self.listing.print(data, "benchmarks", benchmarks::rows, table)
     }
 }
 

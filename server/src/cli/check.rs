@@ -7,6 +7,7 @@ use profboard_api::{self as api, Check, CheckStatus};
 use profboard_model::Arch;
 
 use super::output::{self, Format};
+use super::selection::{Selects, as_device_index};
 use super::sides::{self, RowArgs, SourceArgs};
 use super::target::DataFolder;
 use super::{Outcome, compare};
@@ -21,7 +22,7 @@ const CANNOT_TELL: u8 = 4;
 /// Sides are given as for `compare`. Without BASE, the baseline is the recent runs of the candidate's project (its
 /// tag `project`) on the same GPU.
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true)]
+#[command(allow_missing_positional = true, mut_arg("device_index", as_device_index))]
 pub struct Args {
     base: Option<String>,
     candidate: String,
@@ -66,7 +67,6 @@ impl Args {
             self.budget.as_ref().map(|path| budget(path).with_context(|| path.display().to_string())).transpose()?;
         let skip = self.skip_file.as_deref().map(super::benchmarks::skip_file).transpose()?;
         let target = self.source.open(data)?;
-        let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
         let query = api::CheckQuery {
             base: self.base.map(|base| self.source.side(&target, &base, false)).transpose()?,
             candidate: self.source.side(&target, &self.candidate, true)?,
@@ -76,11 +76,8 @@ impl Args {
             allow_mixed_arch: self.allow_mixed_arch,
             budget,
             skip,
-            filter,
-            hide,
-            hide_setup,
-            pair,
-            warmup,
+            pair: self.rows.pair,
+            selection: self.rows.selection.selection(),
         };
         let route = format!("check?{}", api::link::query(&query));
         let check = target.call("GET", &route, |store| check::check(store, &query))?;

@@ -4,6 +4,7 @@ use profboard_api::{self as api, Comparison, format};
 
 use super::Outcome;
 use super::output::{self, Format};
+use super::selection::{Selects, as_device_index};
 use super::sides::{self, RowArgs, SourceArgs};
 use super::target::DataFolder;
 use crate::operations::compare;
@@ -14,6 +15,7 @@ use crate::report::{self, ExportFormat, RowTable};
 /// A side is a run's id or name, or several with commas between, which are pooled as repeats. It can also be tags
 /// that its runs must have (branch=main,machine=a), or a result folder, which is imported first.
 #[derive(clap::Args)]
+#[command(mut_arg("device_index", as_device_index))]
 pub struct Args {
     base: String,
     #[arg(required = true, num_args = 1..=7)]
@@ -35,12 +37,6 @@ pub struct Args {
     /// Compare regions by their GPU time
     #[arg(long)]
     gpu_time: bool,
-    /// Compare only what this rank did in each run
-    #[arg(long)]
-    rank: Option<u32>,
-    /// Compare only what this device did in each run, counting a run's devices from 0
-    #[arg(long, value_name = "INDEX")]
-    device_index: Option<u32>,
     /// How many rows the table shows
     #[arg(long, default_value_t = 30, value_name = "COUNT")]
     top: usize,
@@ -62,7 +58,6 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
         let target = self.source.open(data)?;
-        let RowArgs { filter, hide, hide_setup, pair, warmup } = self.rows;
         let subjects = [
             (self.regions, api::Subject::Regions),
             (self.kernels, api::Subject::Kernels),
@@ -78,13 +73,8 @@ impl Args {
                 .collect::<Result<_, _>>()?,
             by: subjects.into_iter().find_map(|(is_chosen, subject)| is_chosen.then_some(subject)),
             gpu_time: self.gpu_time,
-            rank: self.rank,
-            device: self.device_index,
-            filter,
-            hide,
-            hide_setup,
-            pair,
-            warmup,
+            pair: self.rows.pair,
+            selection: self.rows.selection.selection(),
         };
         let comparison = target.call("GET", &api::link::compare(&query), |store| compare::compare(store, &query))?;
         for (path, format) in

@@ -5,6 +5,7 @@ use profboard_api::{self as api, format};
 use super::Outcome;
 use super::listings::Listing;
 use super::output;
+use super::selection::SelectionArgs;
 use super::target::DataFolder;
 use crate::operations::listings;
 
@@ -20,7 +21,7 @@ fn amounts(group: &api::KernelGroup) -> [String; 3] {
 #[derive(clap::Args)]
 pub struct Operators {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<SelectionArgs>,
 }
 
 impl Operators {
@@ -31,7 +32,7 @@ impl Operators {
         self.listing.print(
             data,
             "operators",
-            |store, run, part| Ok(listings::operators(store, run, part)?.items),
+            |view| Ok(listings::operators(view)?.items),
             |groups| output::table(&["Operator", "Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }
@@ -41,7 +42,7 @@ impl Operators {
 #[derive(clap::Args)]
 pub struct Kinds {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<SelectionArgs>,
 }
 
 impl Kinds {
@@ -50,7 +51,7 @@ impl Kinds {
         self.listing.print(
             data,
             "kinds",
-            |store, run, part| Ok(listings::kinds(store, run, part)?.items),
+            |view| Ok(listings::kinds(view)?.items),
             |groups| output::table(&["Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
         )
     }

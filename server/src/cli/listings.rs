@@ -4,51 +4,43 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use profboard_analysis::{names, tree};
 use profboard_api::{self as api, format};
-use profboard_store::Store;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Outcome;
 use super::output::{self, Format};
-use super::target::{DataFolder, TargetArgs};
+use super::selection::{PlaceAndTimeArgs, PlaceArgs, RunArgs, SelectionArgs, Selects};
+use super::target::DataFolder;
+use crate::operations::view::RunView;
 use crate::operations::{self, listings};
 
 #[derive(clap::Args)]
-pub struct Listing {
-    /// An id, a unique id prefix or a unique name
-    run: String,
-    /// Only what this rank did
-    #[arg(long)]
-    rank: Option<u32>,
-    /// Only what this device did, counting the run's devices from 0
-    #[arg(long, value_name = "INDEX")]
-    device: Option<u32>,
+pub struct Listing<S: Selects> {
+    #[command(flatten)]
+    run: RunArgs<S>,
     #[command(flatten)]
     format: Format,
-    #[command(flatten)]
-    target: TargetArgs,
 }
 
-impl Listing {
-    pub fn part(&self) -> api::Narrowing {
-        api::Narrowing { rank: self.rank, device: self.device }
-    }
-
+impl<S: Selects> Listing<S> {
     /// `rows` names them, in the route and to the reader.
     pub fn print<T: Serialize + DeserializeOwned>(
         self,
         data: &DataFolder,
         rows: &str,
-        operation: impl FnOnce(&Store, &str, &api::Narrowing) -> operations::Result<Vec<T>>,
+        operation: impl FnOnce(&RunView) -> operations::Result<Vec<T>>,
         table: impl FnOnce(&[T]) -> String,
     ) -> Outcome {
-        let part = self.part();
-        let target = self.target.open(data)?;
-        let id = target.run_id(&self.run)?;
-        let route = format!("runs/{id}/{rows}?{}", api::link::query(&part));
-        let found = target.list(&route, |store| operation(store, &id, &part))?;
-        self.format
-            .print(&found, |found| if found.is_empty() { format!("This run has no {rows}.") } else { table(found) })
+        let run = self.run.open(data)?;
+        let found = run.list(&format!("/{rows}"), operation)?;
+        let nothing = match found.is_empty() && !run.selection.is_whole() {
+            true => format!(
+                "The selection has no {rows}. {}",
+                output::clean(&run.get("", listings::detail)?.overview.headline)
+            ),
+            false => format!("This run has no {rows}."),
+        };
+        self.format.print(&found, |found| if found.is_empty() { nothing } else { table(found) })
     }
 }
 
@@ -56,7 +48,7 @@ impl Listing {
 #[derive(clap::Args)]
 pub struct Kernels {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<SelectionArgs>,
 }
 
 impl Kernels {
@@ -65,13 +57,8 @@ impl Kernels {
             output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
         };
         let mut gpus = Vec::new();
-        let part = self.listing.part();
-        if !self.listing.format.json && part.device.is_none() {
-            let target = self.listing.target.open(data)?;
-            let id = target.run_id(&self.listing.run)?;
-            gpus = target.list(&format!("runs/{id}/gpus?{}", api::link::query(&part)), |store| {
-                operations::findings::gpus(store, &id, &part)
-            })?;
+        if !self.listing.format.json && self.listing.run.selection().device.len() != 1 {
+            gpus = self.listing.run.open(data)?.list("/gpus", operations::findings::gpus)?;
         }
         // Only a run on several kinds of GPU has kernels for each.
         let section = |gpu: &api::RunGpu| format!("{}\n{}", output::clean(&gpu.label), table(&gpu.kernels));
@@ -97,7 +84,7 @@ pub fn kernel_row(kernel: &api::Kernel, time: impl Fn(Option<i64>) -> String) ->
 #[derive(clap::Args)]
 pub struct Counters {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<SelectionArgs>,
 }
 
 impl Counters {
@@ -125,7 +112,7 @@ impl Counters {
 #[derive(clap::Args)]
 pub struct Copies {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<PlaceAndTimeArgs>,
 }
 
 impl Copies {
@@ -149,7 +136,7 @@ impl Copies {
 #[derive(clap::Args)]
 pub struct Regions {
     #[command(flatten)]
-    listing: Listing,
+    listing: Listing<PlaceArgs>,
 }
 
 impl Regions {

@@ -6,26 +6,15 @@ use profboard_api::{self as api, Norm};
 
 use super::Outcome;
 use super::output::{self, Format};
-use super::target::{DataFolder, TargetArgs};
+use super::selection::{RunArgs, SelectionArgs};
+use super::target::DataFolder;
 use crate::operations;
 
 /// Show the metrics that a run's hardware counters give
 #[derive(clap::Args)]
 pub struct Args {
-    /// An id, a unique id prefix or a unique name
-    run: String,
-    /// Only this kernel: its key, its name, or a part of the name that no other has
-    #[arg(short, long)]
-    kernel: Option<String>,
-    /// Only these dispatch ids, such as 3,10-20
-    #[arg(short, long, value_name = "IDS")]
-    dispatch: Option<String>,
-    /// Only this device, by its index in the run
-    #[arg(long, value_name = "INDEX")]
-    device: Option<u32>,
-    /// Only this rank
-    #[arg(long)]
-    rank: Option<u32>,
+    #[command(flatten)]
+    run: RunArgs<SelectionArgs>,
     /// What counts are divided by
     #[arg(short, long, default_value = Norm::default().name(), value_parser = norm_parser())]
     norm: Norm,
@@ -43,8 +32,6 @@ pub struct Args {
     explain: bool,
     #[command(flatten)]
     format: Format,
-    #[command(flatten)]
-    target: TargetArgs,
 }
 
 pub fn norm_parser() -> impl TypedValueParser<Value = Norm> {
@@ -54,12 +41,10 @@ pub fn norm_parser() -> impl TypedValueParser<Value = Norm> {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { run, kernel, dispatch, device, rank, norm, panel, search, formula, explain, format, target } = self;
-        let query = api::MetricQuery { kernel, dispatch, device, rank, norm, panel, search, formula };
-        let target = target.open(data)?;
-        let id = target.run_id(&run)?;
-        let route = format!("runs/{id}/metrics?{}", api::link::query(&query));
-        let metrics = target.call("GET", &route, |store| operations::metrics::metrics(store, &id, &query))?;
+        let Self { run, norm, panel, search, formula, explain, format } = self;
+        let query = api::MetricQuery { norm, panel, search, formula };
+        let route = format!("/metrics?{}", api::link::query(&query));
+        let metrics = run.open(data)?.get(&route, |view| operations::metrics::metrics(view, &query))?;
         if format.json {
             for gpu in &metrics.gpus {
                 output::diagnostics(&gpu.diagnostics).iter().for_each(|line| output::note(line));

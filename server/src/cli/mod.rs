@@ -19,6 +19,7 @@ mod progress;
 mod record;
 mod remote;
 mod runs;
+mod selection;
 mod serve;
 mod sides;
 mod sql;

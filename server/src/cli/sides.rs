@@ -3,47 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use profboard_analysis::names;
 use profboard_api as api;
 use profboard_model::Arch;
 
 use super::import::{import_here, note_files};
 use super::limits::LimitArgs;
+use super::selection::SelectionArgs;
 use super::target::{DataFolder, Target, TargetArgs};
 use crate::operations::edit;
 use crate::operations::import::Options;
 
-const KEY_LENGTH: usize = 12;
-
 #[derive(clap::Args)]
 pub struct RowArgs {
-    /// Only rows whose name has this text, or matches this /pattern/
-    #[arg(long, value_name = "TEXT")]
-    pub filter: Option<String>,
-    /// Leave out the kernel with this key or full name; may be repeated
-    #[arg(long, value_name = "KERNEL", value_parser = |text: &str| Ok::<_, String>(key(text)))]
-    pub hide: Vec<String>,
-    /// Leave out fills, input generators and the like
-    #[arg(long)]
-    pub hide_setup: bool,
+    #[command(flatten)]
+    pub selection: SelectionArgs,
     /// Make one row of these kernels, given as KEY.KEY or as OLD_NAME=NEW_NAME; may be repeated
-    #[arg(long, value_name = "KERNELS", value_parser = |text: &str| Ok::<_, String>(pair(text)))]
+    #[arg(long, value_name = "KERNELS")]
     pub pair: Vec<String>,
-    /// Skip this many dispatches at the start of each kernel
-    #[arg(long, default_value_t = 0, value_name = "COUNT")]
-    pub warmup: u32,
-}
-
-fn is_key(text: &str) -> bool {
-    text.len() == KEY_LENGTH && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn key(text: &str) -> String {
-    if is_key(text) { text.to_owned() } else { names::key(text) }
-}
-
-fn pair(text: &str) -> String {
-    if text.split('.').all(is_key) { text.to_owned() } else { text.split('=').map(key).collect::<Vec<_>>().join(".") }
 }
 
 #[derive(clap::Args)]

@@ -120,15 +120,6 @@ impl Target {
         }
     }
 
-    /// For a route that answers with a page of rows.
-    pub fn list<T: DeserializeOwned>(
-        &self,
-        route: &str,
-        operation: impl FnOnce(&Store) -> operations::Result<Vec<T>>,
-    ) -> Result<Vec<T>> {
-        Ok(self.call("GET", route, |store| Ok(api::Paging::default().page(operation(store)?)))?.items)
-    }
-
     /// The id of the run that `text` names: an id, a unique name or a unique id prefix.
     pub fn run_id(&self, text: &str) -> Result<String> {
         self.resolve(text, Purpose::Read)

@@ -6,28 +6,27 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use profboard_api::timeline::{self as api, TimeRange};
-use profboard_api::{format, link};
+use profboard_api::format;
+use profboard_api::timeline as api;
 use serde::Serialize;
 
 use super::Outcome;
 use super::listings::{KERNEL_HEADINGS, kernel_row};
 use super::output::{self, Format};
-use super::target::{DataFolder, Target, TargetArgs};
+use super::selection::{PlaceAndTimeArgs, PlaceArgs, RunArgs};
+use super::target::{DataFolder, Target};
 use crate::operations::timeline;
+use crate::operations::view::RunView;
 
 /// Split each GPU's time into compute, communication, copies and idle, and list the longest gaps
+///
+/// With --range, it also lists the kernels that start in the range.
 #[derive(clap::Args)]
 pub struct Split {
-    /// An id, a unique id prefix or a unique name
-    run: String,
-    /// Only this range, in nanoseconds from the first event; also lists the kernels that start in it
-    #[arg(long, value_name = "FROM-TO")]
-    range: Option<TimeRange>,
+    #[command(flatten)]
+    run: RunArgs<PlaceAndTimeArgs>,
     #[command(flatten)]
     format: Format,
-    #[command(flatten)]
-    target: TargetArgs,
 }
 
 #[derive(Serialize)]
@@ -40,14 +39,12 @@ struct Report {
 
 impl Split {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let target = self.target.open(data)?;
-        let id = target.run_id(&self.run)?;
-        let query = api::RangeQuery { range: self.range.map(|range| range.to_string()) };
-        let route = |part: &str| format!("runs/{id}/timeline{part}?{}", link::query(&query));
-        let notes = target.call("GET", &route(""), |store| timeline::outline(store, &id))?.notes;
-        let split = target.call("GET", &route("/split"), |store| timeline::split(store, &id, &query))?;
-        let kernels = || target.call("GET", &route("/kernels"), |store| timeline::kernels(store, &id, &query));
-        let kernels = self.range.map(|_| kernels()).transpose()?.map(|table| table.kernels);
+        let mut run = self.run.open(data)?;
+        let split = run.get("/timeline/split", timeline::split)?;
+        let kernels = run.selection.range.map(|_| run.get("/timeline/kernels", timeline::kernels)).transpose()?;
+        let kernels = kernels.map(|table| table.kernels);
+        run.selection.range = None;
+        let notes = run.get("/timeline", timeline::outline)?.notes;
         self.format.print(&Report { split, notes, kernels }, readable)
     }
 }
@@ -76,29 +73,28 @@ fn readable(Report { split, notes, kernels }: &Report) -> String {
 /// Write a run as a Chrome trace, which Perfetto opens
 #[derive(clap::Args)]
 pub struct Trace {
-    /// An id, a unique id prefix or a unique name
-    run: String,
+    #[command(flatten)]
+    run: RunArgs<PlaceArgs>,
     /// The file to write [default: stdout]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    #[command(flatten)]
-    target: TargetArgs,
 }
 
 impl Trace {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let target = self.target.open(data)?;
-        let id = target.run_id(&self.run)?;
+        let run = self.run.open(data)?;
         // This fails for a run without a timeline, before any file is touched.
-        let outline = target.call("GET", &format!("runs/{id}/timeline"), |store| timeline::outline(store, &id))?;
+        let outline = run.get("/timeline", timeline::outline)?;
         outline.notes.iter().for_each(|note| output::note(note));
         let mut out: Box<dyn Write> = match &self.output {
             Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
             None => Box::new(io::stdout().lock()),
         };
-        let written = match &target {
-            Target::Local(store) => timeline::Trace::of(store, &id)?.write(&mut out)?.context("cannot write the trace"),
-            Target::Remote(remote) => remote.download(&format!("runs/{id}/timeline/trace"), &mut out),
+        let written = match &run.target {
+            Target::Local(store) => timeline::Trace::of(&RunView::open(store, &run.id, &run.selection)?)?
+                .write(&mut out)?
+                .context("cannot write the trace"),
+            Target::Remote(remote) => remote.download(&run.route("/timeline/trace"), &mut out),
         };
         match written {
             // The reader has seen enough, as `head` does.

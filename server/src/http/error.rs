@@ -6,19 +6,19 @@ use axum::Json;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use profboard_api::ApiError;
+use profboard_api::{ApiError, FormulaFault};
 
 use crate::operations::Error;
 
 #[derive(Debug)]
 pub struct Refusal {
     status: StatusCode,
-    cause: String,
+    body: ApiError,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, cause: impl Display) -> Self {
-        Self { status, cause: cause.to_string() }
+        Self { status, body: ApiError { error: cause.to_string(), formula: None } }
     }
 
     pub fn bad_request(cause: impl Display) -> Self {
@@ -36,6 +36,11 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(_) => Self::bad_request(error),
+            Error::Formula(fault) => {
+                let mut refusal = Self::bad_request(&fault);
+                refusal.body.formula = Some(FormulaFault { character: fault.column, cause: fault.cause });
+                refusal
+            }
             Error::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error),
             Error::Deleted { .. } => Self::new(StatusCode::GONE, error),
             Error::Store(profboard_store::Error::Full(_)) => Self::new(StatusCode::INSUFFICIENT_STORAGE, error),
@@ -60,7 +65,7 @@ impl From<std::io::Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = (self.status, Json(ApiError { error: self.cause })).into_response();
+        let mut response = (self.status, Json(self.body)).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -10,6 +10,7 @@ mod lifecycle;
 mod log;
 mod peer;
 mod routes;
+mod selection;
 mod site;
 mod upload;
 
@@ -30,7 +31,9 @@ use tower_http::compression::CompressionLayer;
 
 use self::error::Refusal;
 use self::jobs::Jobs;
+use self::selection::SelectedRun;
 use crate::operations;
+use crate::operations::view::RunView;
 
 const API: &str = "/api/v1";
 /// Further requests wait their turn, which bounds memory and connections to the store.
@@ -78,6 +81,15 @@ impl App {
         operation: impl FnOnce(&Store) -> operations::Result<T> + Send + 'static,
     ) -> routes::Answer {
         self.run(|store| Ok(axum::Json(operation(store)?).into_response())).await
+    }
+
+    /// Like [`Self::answer`], for an operation on the run and the selection that the request names.
+    async fn answer_about<T: serde::Serialize>(
+        &self,
+        run: SelectedRun,
+        operation: impl FnOnce(&RunView) -> operations::Result<T> + Send + 'static,
+    ) -> routes::Answer {
+        self.answer(move |store| operation(&RunView::open(store, &run.id, &run.selection)?)).await
     }
 
     /// A request passes the layers from the last to the first.

@@ -8,13 +8,14 @@ use profboard_api as api;
 use profboard_model::SkipList;
 use profboard_store::Store;
 
+use super::view::RunView;
 use super::{Error, Result, profiles, runs, sides};
 
 /// How many GPUs a query that names no runs shows.
 const DEFAULT_RUNS: usize = 4;
 
-pub fn rows(store: &Store, run: &str) -> Result<Vec<api::BenchmarkRow>> {
-    Ok(benchmarks::rows(&runs::open(store, run)?.run()?))
+pub fn rows(view: &RunView) -> Result<Vec<api::BenchmarkRow>> {
+    Ok(benchmarks::rows(view.run()))
 }
 
 pub fn skip_list(text: Option<&str>) -> Result<SkipList> {

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use profboard_analysis::Profile;
 use profboard_analysis::gate::{self, Baseline, Budget};
 use profboard_analysis::profile::{gpu_label, same_gpus};
-use profboard_analysis::{Profile, compare};
 use profboard_api::{self as api, CheckQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, PROJECT_TAG, format};
 use profboard_model::{Arch, Run};
 use profboard_store::{RunRecord, Store};
 
+use super::sides::Sides;
 use super::{Error, Result, runs, sides};
 
 const DEFAULT_RECENT: u32 = 10;
@@ -22,7 +23,8 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
     let skipped = super::benchmarks::skip_list(query.skip.as_deref())?;
     let mut choice =
         Choice { store, query, required: required_architectures(query)?, notes: Vec::new(), has_passed_over: false };
-    let candidate = choice.on_required_architectures(sides::resolve(store, &query.candidate)?);
+    let (candidate, candidate_range) = sides::split_range(store, &query.candidate)?;
+    let candidate = choice.on_required_architectures(sides::resolve(store, candidate)?);
     if candidate.is_empty() {
         let headline = "Skipped: the candidate is not on a required architecture.".to_owned();
         return Ok(api::Check { headline, notes: choice.notes, ..api::Check::default() });
@@ -32,15 +34,18 @@ pub fn check(store: &Store, query: &CheckQuery) -> Result<api::Check> {
         refuse_mixed_gpus(&base, &candidate)?;
     }
 
-    let CheckQuery { hide, pair, filter, hide_setup, warmup, .. } = query.clone();
-    let view = api::CompareQuery { hide, pair, filter, hide_setup, warmup, ..Default::default() };
-    let mut loaded = [sides::whole(store, &base)?, sides::whole(store, &candidate)?];
-    sides::prepare(store, &mut loaded, &view)?;
-    let [base, candidate] = loaded;
-    let sides: [Vec<&Profile>; 2] =
-        [if base.is_empty() { &candidate } else { &base }, &candidate].map(|side| side.iter().collect());
-    let comparison = compare::compare(&sides, &view)?;
-    let coverage = gate::coverage(&Vec::from_iter(&base), &sides[1], &skipped);
+    let view = api::CompareQuery { pair: query.pair.clone(), selection: query.selection.clone(), ..Default::default() };
+    let base_range =
+        query.base.as_ref().map(|base| sides::split_range(store, base)).transpose()?.and_then(|(_, range)| range);
+    let candidate_views = sides::views(store, &candidate, candidate_range, &query.selection)?;
+    let base_views = sides::views(store, &base, base_range, &query.selection)?;
+    // Without a baseline, the candidate is still held to its budget.
+    let base_views = if base.is_empty() { candidate_views.clone() } else { base_views };
+    let loaded = Sides::new(vec![base_views, candidate_views], None)?;
+    let comparison = loaded.compare(&view)?;
+    let profiles = loaded.profiles();
+    let sides = [profiles[0].clone(), profiles[1].clone()];
+    let coverage = gate::coverage(if base.is_empty() { &[] } else { &sides[0] }, &sides[1], &skipped);
     if comparison.rows.is_empty() && coverage.is_empty() {
         return Err(Error::Invalid(format!("no {} is left to check", comparison.subject.noun())));
     }
@@ -119,6 +124,7 @@ impl Choice<'_> {
         let is_other = |record: &Arc<RunRecord>| candidate.iter().all(|own| own.id != record.id);
         let (mut records, origin) = match &self.query.base {
             Some(base) => {
+                let (base, _) = sides::split_range(self.store, base)?;
                 let records = self.on_required_architectures(sides::resolve(self.store, base)?);
                 if !sides::is_tag_query(self.store, base) {
                     return Ok(records);

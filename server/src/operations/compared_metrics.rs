@@ -1,51 +1,62 @@
 //! The metric panels of a comparison.
 
-use profboard_analysis::metrics::{self, Catalogue, Samples, Selection};
-use profboard_analysis::{Profile, compare, diagnostics};
-use profboard_api::{self as api, CompareQuery, ComparedMetricQuery, Subject};
+use profboard_analysis::metrics::{self, Catalogue, Samples};
+use profboard_analysis::{compare, diagnostics, selection};
+use profboard_api::{self as api, CompareQuery, ComparedMetricQuery, Selection, Subject};
 use profboard_store::Store;
 
-use super::compare::{MEASURED_RUNS, borrowed, counted_dispatches, load};
+use super::Result;
+use super::compare::{MEASURED_RUNS, no_such_row};
 use super::metrics::chosen;
-use super::{Error, Result, devices, runs};
+use super::sides::Sides;
+use super::view::RunView;
+
+/// For each side, its runs that have the row, as views of the row's kernels.
+fn views_of_row(sides: &Sides, query: &CompareQuery, key: &str) -> Result<Vec<Vec<RunView>>> {
+    let rows = compare::row_kernels(&sides.profiles(), query, key)?.ok_or_else(|| no_such_row(key))?;
+    let of_side = |(views, rows): (&Vec<RunView>, Vec<compare::RowSample>)| {
+        let with_row = views.iter().zip(rows).filter(|(_, row)| !row.kernels.is_empty());
+        with_row.map(|(view, row)| view.of_kernels(&row.kernels)).collect()
+    };
+    Ok(sides.views.iter().zip(rows).map(of_side).collect())
+}
+
+/// For each side, its runs without the kernels that the selection leaves out by name.
+fn views_of_shown_kernels(sides: &Sides, names: &Selection) -> Result<Vec<Vec<RunView>>> {
+    selection::check_hidden(names, &Vec::from_iter(sides.views.iter().flatten().map(RunView::run)))?;
+    let Selection { hide, filter, hide_setup, .. } = names.clone();
+    let shown = |view: &RunView| {
+        view.select(&Selection { hide: hide.clone(), filter: filter.clone(), hide_setup, ..view.selection().clone() })
+    };
+    sides.views.iter().map(|side| side.iter().map(shown).collect()).collect()
+}
 
 pub fn compare(store: &Store, sides: &CompareQuery, query: &ComparedMetricQuery) -> Result<api::ComparedMetrics> {
-    let mut loaded = load(store, &CompareQuery { warmup: 0, ..sides.clone() })?;
+    let by_kernel = CompareQuery { by: Some(Subject::Kernels), ..sides.clone() };
+    let sides = Sides::open(store, &by_kernel)?;
     let mut answer = api::ComparedMetrics::default();
-    if loaded.iter().flatten().all(|profile| profile.run.counters.is_empty()) {
+    let has_counters = |view: &&RunView| !view.run().counters.is_empty();
+    if !sides.views.iter().flatten().any(|view| has_counters(&view)) {
         return Ok(answer);
     }
-    if loaded.iter().flatten().any(|profile| profile.listed.range.is_some()) {
-        return Err(Error::Invalid("metrics are of whole runs, and a side is a range of time".to_owned()));
-    }
-    let catalogue = devices::catalogue(store)?;
-    loaded.iter_mut().flatten().for_each(|profile| catalogue.complete(&mut profile.run));
-    let by_kernel = CompareQuery { by: Some(Subject::Kernels), ..sides.clone() };
-    let members = |key: &String| {
-        let missing = || Error::NotFound(format!("the comparison has no row '{key}'"));
-        compare::row_kernels(&borrowed(&loaded), &by_kernel, key)?.ok_or_else(missing)
+    let sides = match &query.row {
+        Some(key) => views_of_row(&sides, &by_kernel, key)?,
+        None => views_of_shown_kernels(&sides, &by_kernel.selection)?,
     };
-    let members = query.row.as_ref().map(members).transpose()?;
 
     let mut columns = Vec::new();
-    for (side, (profiles, letter)) in loaded.iter().zip('A'..).enumerate() {
-        let kernels = |run: usize| members.as_ref().map(|sides| &sides[side][run].kernels[..]);
-        let is_counted = |(run, profile): &(usize, &Profile)| {
-            !profile.run.counters.is_empty() && kernels(*run).is_none_or(|kernels| !kernels.is_empty())
-        };
+    for (views, letter) in sides.iter().zip('A'..) {
         let mut gpus: Vec<(api::MetricGpu, Vec<api::Metric>)> = Vec::new();
-        for (run, profile) in profiles.iter().enumerate().filter(is_counted).take(MEASURED_RUNS) {
-            let (reader, kernels) = (runs::open(store, &profile.listed.id)?, kernels(run).unwrap_or_default());
-            let dispatches = counted_dispatches(&reader, &profile.run, kernels, sides)?;
-            let selection = Selection { kernels: kernels.to_vec(), ..Selection::default() };
+        for view in views.iter().filter(has_counters).take(MEASURED_RUNS) {
+            let run = view.completed_run()?;
             // Totals that cannot be split by GPU leave the column empty.
             for mut samples in
-                Samples::by_gpu(&profile.run, &reader.record().format, &dispatches, &selection).unwrap_or_default()
+                Samples::by_gpu(&run, &view.listed().format, &view.dispatches()?, &[]).unwrap_or_default()
             {
                 let catalogue = Catalogue::new(samples.family(), query.norm);
                 catalogue.add_panels(&mut answer.panels);
                 let wanted = chosen(&catalogue, &query.panel, &query.search)?;
-                let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &reader)?;
+                let (gpu, items) = metrics::report(&mut samples, &catalogue, &wanted, &view.counters()?)?;
                 match gpus.iter_mut().find(|(known, _)| known.label == gpu.label) {
                     Some((_, all)) => all.extend(items),
                     None => gpus.push((gpu, items)),

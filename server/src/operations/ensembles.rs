@@ -47,12 +47,12 @@ fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<
 
     let (mut loaded, mut rows) = (Vec::new(), 0_u64);
     for &(record, fields) in kept.iter().take(MAX_RUNS) {
-        let mut profile = Arc::unwrap_or_clone(profile_even_if_deleted(store, record)?);
+        let mut profile = profile_even_if_deleted(store, record)?;
         if record.deleted_at.is_none() {
-            trees::add_ranges_if_wanted(store, [&mut profile], query.by)?;
+            trees::add_tree_if_wanted(store, &mut profile, query.by)?;
         }
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(profile.run.regions.len() as u64);
-        loaded.push(ensemble::Run { profile, fields: fields.clone() });
+        loaded.push(ensemble::Run { profile: Arc::unwrap_or_clone(profile), fields: fields.clone() });
         if rows >= MAX_ROWS {
             break;
         }

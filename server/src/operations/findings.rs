@@ -1,86 +1,80 @@
 //! What stored runs say about their kernels and GPUs: findings, rooflines, and architectures side by side.
 
+use std::sync::Arc;
+
 use profboard_analysis::compare::MAX_SIDES;
-use profboard_analysis::devices::Devices;
 use profboard_analysis::gpus::{self, Gpu, Source, Studied};
-use profboard_analysis::metrics::Selection;
-use profboard_analysis::{architectures, findings, roofline, views};
-use profboard_api::{self as api, Narrowing};
-use profboard_model::{KernelId, Run, Summary};
-use profboard_store::{RunReader, Store};
+use profboard_analysis::{architectures, findings, names, roofline, selection, views};
+use profboard_api::{self as api, Selection};
+use profboard_model::{Run, Summary};
+use profboard_store::Store;
 
-use super::{Error, Result, devices, narrow, profiles, runs};
+use super::view::{RunView, refuse};
+use super::{Error, Result, runs, sides};
 
-fn study(
-    reader: &RunReader,
-    run: &Run,
-    devices: &Devices,
-    part: &Narrowing,
-    only: Option<KernelId>,
-) -> Result<Vec<Gpu>> {
-    let dispatches = if run.counters.is_empty() { Vec::new() } else { narrow::dispatches(reader, run, part, only)? };
-    let record = reader.record();
-    let source = Source { run, format: &record.format, dispatches: &dispatches, devices };
-    Ok(gpus::study(&source, &reader)?)
+/// `run` is the view's, completed from the catalogue.
+fn study(view: &RunView, run: &Run) -> Result<Vec<Gpu>> {
+    let dispatches = if run.counters.is_empty() { Vec::new() } else { view.dispatches()? };
+    let devices = &view.catalogue()?;
+    let source = Source { run, format: &view.listed().format, dispatches: &dispatches, devices };
+    gpus::study(&source, &view.counters()?)
 }
 
-pub fn findings(store: &Store, run: &str, query: api::FindingQuery) -> Result<api::Findings> {
-    let (part, devices) = (Narrowing { rank: query.rank, device: query.device }, devices::catalogue(store)?);
-    let (reader, mut summary) = narrow::open(store, run, &part, RunReader::summary_without_counters)?;
-    let mut run = reader.run()?;
-    narrow::part(&run, &part)?.apply(&mut run);
-    devices.complete(&mut run);
-    let query = api::MetricQuery { kernel: query.kernel, ..api::MetricQuery::default() };
-    let only = Selection::of(&query, &run).map_err(Error::invalid)?.kernels.pop();
-    if part == Narrowing::default() {
-        summary.counters = reader.counter_summaries(only)?;
-    }
-    summary.counters.retain(|row| only.is_none_or(|only| row.kernel == only));
-    Ok(findings::findings(&run, &summary, &study(&reader, &run, &devices, &part, only)?, only))
+/// Of one kernel, or of all.
+pub fn findings(view: &RunView, kernel: Option<&str>) -> Result<api::Findings> {
+    let run = view.completed_run()?;
+    let only = kernel.map(|text| selection::find_kernel(&run, text)).transpose()?;
+    let counters = view.counter_summaries(only.as_ref().map(std::slice::from_ref))?;
+    let summary = Summary { counters, ..view.summary()?.into_owned() };
+    let gpus = study(&only.map_or_else(|| view.clone(), |only| view.of_kernels(&[only])), &run)?;
+    Ok(findings::findings(&run, &summary, &gpus, only))
 }
 
-pub fn gpus(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::RunGpu>> {
-    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
-    let (mut run, record, devices) = (reader.run()?, reader.record(), devices::catalogue(store)?);
-    devices.complete(&mut run);
-    let source = Source { run: &run, format: &record.format, dispatches: &[], devices: &devices };
-    let is_corrected = record.correction != Default::default();
-    let gpus = gpus::study(&source, &reader)?;
-    let summary = if gpus.len() > 1 { summary } else { Summary::default() };
+pub fn gpus(view: &RunView) -> Result<Vec<api::RunGpu>> {
+    let run = view.completed_run()?;
+    let devices = &view.catalogue()?;
+    let source = Source { run: &run, format: &view.listed().format, dispatches: &[], devices };
+    let is_corrected = view.record().is_some_and(|record| record.correction != Default::default());
+    let gpus = gpus::study(&source, &view.counters()?)?;
+    let summary = if gpus.len() > 1 { view.summary()? } else { Default::default() };
     let described = |gpu: &Gpu| {
         let kernels = views::kernels(&run, &gpu.summary(&summary));
-        api::RunGpu { is_corrected, kernels, ..gpu.describe(&source, &record.devices) }
+        api::RunGpu { is_corrected, kernels, ..gpu.describe(&source, &view.run().devices) }
     };
     Ok(gpus.iter().map(described).collect())
 }
 
-/// `part_of` gives the part that counts of the run in each place.
-fn load(store: &Store, ids: &[String], part_of: impl Fn(usize) -> Narrowing) -> Result<Vec<Studied>> {
+pub fn studied(view: &RunView) -> Result<Studied> {
+    let mut profile = Arc::unwrap_or_clone(view.profile(false)?);
+    view.catalogue()?.complete(&mut profile.run);
+    Ok(Studied { gpus: study(view, &profile.run)?, profile })
+}
+
+fn whole_runs(store: &Store, ids: &[String]) -> Result<Vec<RunView>> {
     if ids.len() > MAX_SIDES {
         return Err(Error::invalid(format!("at most {MAX_SIDES} runs can stand side by side")));
     }
-    let devices = devices::catalogue(store)?;
-    let studied = |(place, id): (usize, &String)| {
-        let (reader, part) = (runs::open(store, id)?, part_of(place));
-        let mut profile = profiles::owned(&reader)?;
-        narrow::profile(store, &mut profile, &part)?;
-        devices.complete(&mut profile.run);
-        Ok(Studied { gpus: study(&reader, &profile.run, &devices, &part, None)?, profile })
-    };
-    ids.iter().enumerate().map(studied).collect()
+    ids.iter().map(|id| RunView::whole(store, id)).collect()
 }
 
 pub fn roofline(store: &Store, query: &api::RooflineQuery) -> Result<api::Roofline> {
-    let part_of = |place| match place == 0 || query.narrow_all {
-        true => Narrowing { rank: query.rank, device: query.device },
-        false => Narrowing::default(),
-    };
-    roofline::roofline(&load(store, &query.run, part_of)?, query).map_err(Error::invalid)
+    let mut views = whole_runs(store, &query.run)?;
+    selection::check_hidden(&query.selection, &Vec::from_iter(views.iter().map(RunView::run)))?;
+    for view in views.iter_mut().take(if query.narrow_all { MAX_SIDES } else { 1 }) {
+        *view = view.select(&query.selection)?;
+    }
+    let mut query = query.clone();
+    if let Some((run, text)) = views.first().map(RunView::run).zip(query.kernel.as_mut()) {
+        *text = names::key(&run.kernels[selection::find_kernel(run, text)?.index()].name);
+    }
+    roofline::roofline(&views.iter().map(studied).collect::<Result<Vec<_>>>()?, &query).map_err(Error::invalid)
 }
 
 pub fn architectures(store: &Store, query: &api::ArchitectureQuery) -> Result<api::Architectures> {
-    let runs = load(store, &query.run, |_| Narrowing::default())?;
+    let selected = |run: &RunView| studied(&sides::select(run, &query.selection)?);
+    let runs: Vec<Studied> = whole_runs(store, &query.run)?.iter().map(selected).collect::<Result<_>>()?;
     if runs.first().is_some_and(|first| !first.profile.run.benchmarks.is_empty()) {
+        refuse(&query.selection.without(Selection::PLACE), "the runs are of benchmarks")?;
         let query = api::BenchmarkQuery { run: query.run.clone(), ..Default::default() };
         let api::Benchmarks { headline, outcomes, diagnostics, .. } = super::benchmarks::side_by_side(store, &query)?;
         return Ok(api::Architectures {

@@ -1,37 +1,51 @@
-//! A run's tables.
+//! A run's overview and its tables.
 
+use profboard_analysis::overview::overview;
 use profboard_analysis::{groups, views};
-use profboard_api::{self as api, Narrowing};
+use profboard_api as api;
 use profboard_model::Summary;
-use profboard_store::{RunReader, Store};
 
-use super::{Result, narrow, profiles, runs};
+use super::Result;
+use super::view::RunView;
 
-pub fn kernels(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Kernel>> {
-    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
-    Ok(views::kernels(&reader.run()?, &summary))
+pub fn detail(view: &RunView) -> Result<api::RunDetail> {
+    let summary = Summary { counters: view.counter_summaries(None)?, ..view.summary()?.into_owned() };
+    let mut overview = overview(view.run(), &summary);
+    if let Some(mismatch) = view.mismatch() {
+        overview.headline = mismatch;
+    } else if summary.kernels.is_empty() && overview.regions == 0 && !view.whole_profile().summary.kernels.is_empty() {
+        overview.headline = "No kernel of this run is in the selection.".to_owned();
+    }
+    let Summary { dispatches, kernel_count: kernels, kernel_time_ns, .. } = summary;
+    let run = api::Run { dispatches, kernels, kernel_time_ns, ..view.listed_with_selected_devices() };
+    if view.listed().losses().next().is_some() {
+        overview.headline += " Part of the run is missing from its files.";
+    }
+    let Some(record) = view.record() else { return Ok(api::RunDetail { run, origins: Vec::new(), overview }) };
+    overview.has_timeline = view.reader()?.has_timeline()?;
+    Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
 }
 
-pub fn operators(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
-    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
-    Ok(groups::operators(&reader.run()?, &summary))
+pub fn kernels(view: &RunView) -> Result<Vec<api::Kernel>> {
+    Ok(views::kernels(view.run(), &*view.summary()?))
 }
 
-pub fn kinds(store: &Store, run: &str, part: &Narrowing) -> Result<api::KernelGroups> {
-    let (reader, summary) = narrow::open(store, run, part, profiles::summary)?;
-    Ok(groups::kernel_kinds(&reader.run()?, &summary))
+pub fn operators(view: &RunView) -> Result<api::KernelGroups> {
+    Ok(groups::operators(view.run(), &*view.summary()?))
 }
 
-pub fn counters(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::CounterTotal>> {
-    let whole = |reader: &RunReader| Ok(Summary { counters: reader.counter_summaries(None)?, ..Summary::default() });
-    let (reader, summary) = narrow::open(store, run, part, whole)?;
-    Ok(views::counters(&reader.run()?, &summary))
+pub fn kinds(view: &RunView) -> Result<api::KernelGroups> {
+    Ok(groups::kernel_kinds(view.run(), &*view.summary()?))
 }
 
-pub fn copies(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::CopyTotal>> {
-    Ok(views::copies(&narrow::open(store, run, part, profiles::summary)?.1))
+pub fn counters(view: &RunView) -> Result<Vec<api::CounterTotal>> {
+    Ok(views::counters(view.run(), &Summary { counters: view.counter_summaries(None)?, ..Summary::default() }))
 }
 
-pub fn regions(store: &Store, run: &str, part: &Narrowing) -> Result<Vec<api::Region>> {
-    Ok(views::regions(&narrow::run_with_regions(&runs::open(store, run)?, part)?))
+pub fn copies(view: &RunView) -> Result<Vec<api::CopyTotal>> {
+    Ok(views::copies(&*view.summary()?))
+}
+
+pub fn regions(view: &RunView) -> Result<Vec<api::Region>> {
+    Ok(views::regions(view.run()))
 }

@@ -1,24 +1,22 @@
 //! Metrics derived from a run's counters.
 
 use profboard_analysis::distribution;
-use profboard_analysis::metrics::{self, Catalogue, Metric, Samples, Selection};
+use profboard_analysis::metrics::{self, Catalogue, Metric, Samples};
 use profboard_api as api;
 use profboard_model::Run;
-use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, devices, narrow, runs};
+use super::view::{RunView, refuse};
+use super::{Error, Result};
 
-pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api::Metrics> {
-    let reader = runs::open(store, run)?;
-    let mut run = run_of_rank(&reader, query)?;
-    devices::catalogue(store)?.complete(&mut run);
-    let (record, mut answer) = (reader.record(), api::Metrics::default());
-    // The run may have changed since.
-    let open_again = || store.open_run(&record.id).ok()?.filter(|own| own.record() == record);
-    for mut samples in select(&reader, &run, query)? {
+pub fn metrics(view: &RunView, query: &api::MetricQuery) -> Result<api::Metrics> {
+    let run = view.completed_run()?;
+    let mut answer = api::Metrics::default();
+    for mut samples in samples(view, &run)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
-        let (gpu, items) = metrics::report_on_threads(&mut samples, &catalogue, &wanted, &reader, open_again)?;
+        let open_again = || view.counters().ok();
+        let (gpu, items) =
+            metrics::report_on_threads(&mut samples, &catalogue, &wanted, &view.counters()?, open_again)?;
         catalogue.add_panels(&mut answer.panels);
         answer.gpus.push(gpu);
         answer.items.extend(items);
@@ -28,18 +26,16 @@ pub fn metrics(store: &Store, run: &str, query: &api::MetricQuery) -> Result<api
 }
 
 /// One metric or formula over the selected dispatches, for each kind of GPU that has it.
-pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<api::MetricSeries>> {
-    let reader = runs::open(store, run)?;
-    let mut run = run_of_rank(&reader, query)?;
-    devices::catalogue(store)?.complete(&mut run);
+pub fn series(view: &RunView, query: &api::MetricQuery) -> Result<Vec<api::MetricSeries>> {
+    let run = view.completed_run()?;
     let mut answer = Vec::new();
-    for mut samples in select(&reader, &run, query)? {
+    for mut samples in samples(view, &run)? {
         let catalogue = Catalogue::new(samples.family(), query.norm);
         let wanted = wanted(&catalogue, &run, query)?;
         if wanted.len() > 1 {
             return Err(Error::invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
         }
-        let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &reader)?;
+        let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &view.counters()?)?;
         for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
             let values = if samples.has_dispatches() { samples.values(formula) } else { Vec::new() };
             answer.push(api::MetricSeries { metric, sequence: distribution::sequence(values.into_iter()) });
@@ -48,26 +44,20 @@ pub fn series(store: &Store, run: &str, query: &api::MetricQuery) -> Result<Vec<
     Ok(answer)
 }
 
-fn rank(query: &api::MetricQuery) -> api::Narrowing {
-    api::Narrowing { rank: query.rank, device: None }
-}
-
-fn run_of_rank(reader: &RunReader, query: &api::MetricQuery) -> Result<Run> {
-    let mut run = reader.run()?;
-    narrow::part(&run, &rank(query))?.apply(&mut run);
-    Ok(run)
-}
-
 /// The selected dispatches for each kind of GPU, with no counters loaded yet.
-pub fn select<'a>(reader: &'a RunReader, run: &'a Run, query: &api::MetricQuery) -> Result<Vec<Samples<'a>>> {
-    let selection = Selection::of(query, run).map_err(Error::invalid)?;
-    let dispatches = narrow::dispatches(reader, run, &rank(query), selection.kernels.first().copied())?;
-    Samples::by_gpu(run, &reader.record().format, &dispatches, &selection).map_err(Error::invalid)
+fn samples<'a>(view: &'a RunView, run: &'a Run) -> Result<Vec<Samples<'a>>> {
+    if !view.whole_profile().run.counter_totals.is_empty() {
+        let mut splitting = vec!["range", "dispatch", "warmup"];
+        splitting.extend((run.devices.len() > 1).then_some("device"));
+        let cause = "this run has only the totals of its counters, which cannot be split by GPU or dispatch";
+        refuse(&view.selection().only(&splitting), cause)?;
+    }
+    Samples::by_gpu(run, &view.listed().format, &view.dispatches()?, &[]).map_err(Error::invalid)
 }
 
 fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<Metric>> {
     match &query.formula {
-        Some(text) => Ok(vec![catalogue.formula(text, run).map_err(Error::invalid)?.into()]),
+        Some(text) => Ok(vec![catalogue.formula(text, run)?.into()]),
         None => chosen(catalogue, &query.panel, &query.search),
     }
 }

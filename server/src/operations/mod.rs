@@ -16,7 +16,6 @@ pub mod kernel;
 mod known;
 pub mod listings;
 pub mod metrics;
-pub mod narrow;
 pub mod previews;
 pub mod profiles;
 mod publisher;
@@ -30,6 +29,7 @@ pub mod tokens;
 pub mod trees;
 pub mod trends;
 pub mod upgrade;
+pub mod view;
 pub mod views;
 pub mod watch;
 
@@ -44,6 +44,8 @@ pub enum Error {
     NotFound(String),
     #[error("the run '{name}' was deleted; an editor can still restore it (profboard undelete {id})")]
     Deleted { id: String, name: String },
+    #[error(transparent)]
+    Formula(#[from] profboard_analysis::metrics::FormulaError),
     #[error(transparent)]
     Store(#[from] profboard_store::Error),
 }

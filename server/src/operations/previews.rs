@@ -1,9 +1,10 @@
 //! What a link shows when it is pasted into a chat.
 
-use profboard_api::{self as api, link};
+use profboard_api::{self as api, Selection, link};
 use profboard_store::Store;
 
-use super::{Error, Result, compare, runs, views};
+use super::view::RunView;
+use super::{Error, Result, compare, listings, views};
 
 pub struct Preview {
     pub title: String,
@@ -14,8 +15,7 @@ pub struct Preview {
 pub fn preview(store: &Store, link: &str) -> Option<Preview> {
     let (path, query) = link.split_once('?').unwrap_or((link, ""));
     let preview = match path.trim_start_matches('/').split('/').collect::<Vec<_>>()[..] {
-        ["runs", id, ..] => runs::detail(store, id, &Default::default())
-            .map(|run| Preview { title: run.run.name, summary: run.overview.headline }),
+        ["runs", id, ..] => run_preview(store, id, &link::parse(query).ok()?),
         ["compare"] => comparison_preview(store, &link::parse(query).ok()?),
         ["v", id] => views::find(store, id).map(|view| {
             let target = preview(store, &view.link).map(|target| target.summary).unwrap_or_default();
@@ -31,11 +31,23 @@ pub fn preview(store: &Store, link: &str) -> Option<Preview> {
     }
 }
 
+fn run_preview(store: &Store, id: &str, selection: &Selection) -> Result<Preview> {
+    // The store keeps the summary of a rank or a device. Any other takes a scan, which the page would wait for twice.
+    let place = selection.only(Selection::PLACE);
+    let detail = listings::detail(&RunView::open(store, id, &place)?)?;
+    let scope = if place.is_whole() { "Of the whole run".to_owned() } else { format!("Of {}", link::query(&place)) };
+    let headline = detail.overview.headline;
+    let summary =
+        if selection.is_whole() { headline } else { format!("{}: {headline}", scope.replace(['=', '&'], " ")) };
+    Ok(Preview { title: detail.run.name, summary })
+}
+
 fn comparison_preview(store: &Store, query: &api::CompareQuery) -> Result<Preview> {
     // Skipping a warm-up reads every dispatch, and the page would wait for that twice.
-    let comparison = compare::compare(store, &api::CompareQuery { warmup: 0, ..query.clone() })?;
+    let selection = query.selection.without(&["warmup"]);
+    let comparison = compare::compare(store, &api::CompareQuery { selection, ..query.clone() })?;
     let mut summary = crate::report::headlines(&comparison).join(" ");
-    if query.warmup > 0 {
+    if query.selection.warmup > 0 {
         summary = format!("With the warm-up left in: {summary}");
     }
     summary = format!("{summary} {}", crate::report::scope(&comparison.scope));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use profboard_analysis::Profile;
-use profboard_model::{Kernel, Region, Summary};
+use profboard_model::{Kernel, Region};
 use profboard_store::{Error, RunReader, RunRecord, Store};
 
 use super::{Result, runs};
@@ -18,16 +18,6 @@ pub fn whole(reader: &RunReader) -> Result<Arc<Profile>, Error> {
         let bytes = rough_bytes(&profile);
         Ok((profile, bytes))
     })
-}
-
-/// A copy, to change or to keep.
-pub fn owned(reader: &RunReader) -> Result<Profile> {
-    Ok(Arc::unwrap_or_clone(whole(reader)?))
-}
-
-/// Without its counters.
-pub fn summary(reader: &RunReader) -> Result<Summary, Error> {
-    Ok(whole(reader)?.summary.clone())
 }
 
 /// Opens the run only if it is not in memory.

@@ -1,13 +1,12 @@
 //! Finding one run, and describing it.
 
 use jiff::Timestamp;
-use profboard_analysis::overview::overview;
 use profboard_analysis::views;
 use profboard_api as api;
-use profboard_model::{Cause, Diagnostic, Summary};
+use profboard_model::{Cause, Diagnostic};
 use profboard_store::{RunReader, RunRecord, Store};
 
-use super::{Error, Result, diagnostics, narrow, profiles};
+use super::{Error, Result, diagnostics};
 
 /// Opens the run that `text` names: an id, a unique name or a unique id prefix. A deleted one is an error.
 pub fn open(store: &Store, text: &str) -> Result<RunReader> {
@@ -133,22 +132,6 @@ pub fn describe(record: &RunRecord) -> api::Run {
         imported_at: rfc3339(record.imported_at).unwrap_or_default(),
         range: None,
     }
-}
-
-pub fn detail(store: &Store, run: &str, part: &api::Narrowing) -> Result<api::RunDetail> {
-    let whole =
-        |reader: &RunReader| Ok(Summary { counters: reader.counter_summaries(None)?, ..profiles::summary(reader)? });
-    let (reader, summary) = narrow::open(store, run, part, whole)?;
-    let record = reader.record();
-    let overview = overview(&narrow::run_with_regions(&reader, part)?, &summary);
-    let mut overview = api::Overview { has_timeline: reader.has_timeline()?, ..overview };
-    let (dispatches, kernels, kernel_time_ns) = (summary.dispatches, summary.kernel_count, summary.kernel_time_ns);
-    let mut run = api::Run { dispatches, kernels, kernel_time_ns, ..describe(record) };
-    narrow::list_device(&mut run, &record.devices, part);
-    if run.losses().next().is_some() {
-        overview.headline += " Part of the run is missing from its files.";
-    }
-    Ok(api::RunDetail { run, origins: record.origins.clone(), overview })
 }
 
 #[cfg(test)]

@@ -1,16 +1,15 @@
 //! From the text that names a side of a comparison to its runs, and to the part of them that is compared.
 
-use std::mem::{replace, take};
 use std::sync::Arc;
 
-use profboard_analysis::compare::WarmupSkipper;
-use profboard_analysis::timeline::RangeFilter;
-use profboard_analysis::{KernelSummarizer, Profile};
-use profboard_api as api;
-use profboard_store::{RunReader, RunRecord, Store};
+use profboard_analysis::{Profile, compare};
+use profboard_api::timeline::TimeRange;
+use profboard_api::{self as api, Selection, Subject};
+use profboard_store::{RunRecord, Store};
 
 use super::runs::Purpose;
-use super::{Error, Result, narrow, profiles, runs, search, timeline, trees};
+use super::view::{RunView, refuse};
+use super::{Error, Result, runs, search};
 
 const MAX_REPEATS: usize = 200;
 
@@ -63,56 +62,94 @@ pub fn ids(records: &[Arc<RunRecord>]) -> String {
     records.iter().map(|record| record.id.as_str()).collect::<Vec<_>>().join(",")
 }
 
-pub fn whole(store: &Store, records: &[Arc<RunRecord>]) -> Result<Vec<Profile>> {
+/// Takes the range off a side that is written `RUN@FROM-TO`. A run's own name comes first.
+pub fn split_range<'a>(store: &Store, side: &'a str) -> Result<(&'a str, Option<TimeRange>)> {
+    let is_run = |text| runs::resolve(store, text, Purpose::Read).is_ok();
+    match side.rsplit_once('@') {
+        Some((run, range)) if !is_run(side) && is_run(run) => Ok((run, Some(range.parse().map_err(Error::Invalid)?))),
+        _ => Ok((side, None)),
+    }
+}
+
+/// The runs of a side under a comparison's selection. The side's own range takes the place of the selection's.
+pub fn views(
+    store: &Store,
+    records: &[Arc<RunRecord>],
+    range: Option<TimeRange>,
+    selection: &Selection,
+) -> Result<Vec<RunView>> {
     if records.len() > MAX_REPEATS {
         return Err(Error::Invalid(format!("a side has {} runs, and can have at most {MAX_REPEATS}", records.len())));
     }
-    records.iter().map(|record| profiles::owned(&runs::open(store, &record.id)?)).collect()
+    let selection = Selection { range: range.or(selection.range), ..selection.clone() };
+    records.iter().map(|record| select(&RunView::whole(store, &record.id)?, &selection)).collect()
 }
 
-/// Makes whole runs ready to compare. Ranges are nested first, so that they are narrowed too.
-pub fn prepare(store: &Store, sides: &mut [Vec<Profile>], query: &api::CompareQuery) -> Result<()> {
-    trees::add_ranges_if_wanted(store, sides.iter_mut().flatten(), query.by)?;
-    for profile in sides.iter_mut().flatten() {
-        narrow::profile(store, profile, &query.part())?;
-        let has_untimed = estimates(query) && profile.summary.kernel_time_ns.is_none();
-        if profile.listed.range.is_some() || (query.warmup > 0 || has_untimed) && profile.summary.listed_dispatches > 0
-        {
-            cut(&runs::open(store, &profile.listed.id)?, profile, query)?;
-        }
-        *profile = take(profile).unaveraged();
+/// One run under a comparison's selection. Names apply to the comparison's rows, and so are left to it.
+pub fn select(run: &RunView, selection: &Selection) -> Result<RunView> {
+    let mut selection = selection.without(Selection::BY_NAME);
+    // The comparison warns of runs that have no warm-up to skip.
+    if !run.lists_dispatches() {
+        selection.warmup = 0;
     }
-    Ok(())
-}
-
-/// Only rows of kernels can say which of their time is an estimate.
-fn estimates(query: &api::CompareQuery) -> bool {
-    matches!(query.by, None | Some(api::Subject::Kernels))
-}
-
-/// Summarises the part's dispatches in the profile's range of time. The warm-up is counted from the start of that.
-fn cut(reader: &RunReader, profile: &mut Profile, query: &api::CompareQuery) -> Result<()> {
-    let (range, narrowing) = (timeline::filter_of(reader, profile)?, query.part());
-    let part = (narrowing != api::Narrowing::default()).then(|| narrow::part(&profile.run, &narrowing)).transpose()?;
-    let (mut skipper, mut summarizer) =
-        (WarmupSkipper::new(&profile.run, query.warmup), KernelSummarizer::new(estimates(query)));
-    reader.scan_timings(range.as_ref().map(RangeFilter::extent), |dispatch| {
-        if range.as_ref().is_none_or(|range| range.keeps(dispatch))
-            && part.as_ref().is_none_or(|part| part.has_dispatch(dispatch))
-            && skipper.keeps(dispatch)
-        {
-            summarizer.add(dispatch);
-        }
-    })?;
-    skipper.leftovers().iter().for_each(|dispatch| summarizer.add(dispatch));
-    let Profile { listed, run, summary } = profile;
-    let spans = replace(summary, summarizer.finish(run)).spans;
-    let is_measured = summary.kernels.iter().all(|row| row.stats.estimated_ns == 0);
-    if range.is_some() {
-        (listed.dispatches, listed.kernels, listed.kernel_time_ns) =
-            (summary.dispatches, summary.kernel_count, summary.kernel_time_ns.filter(|_| is_measured));
-    } else {
-        summary.spans = spans;
+    let name = &run.listed().name;
+    match run.select(&selection) {
+        Ok(view) => view.mismatch().map_or(Ok(view), |cause| Err(Error::NotFound(format!("{name}: {cause}")))),
+        Err(Error::NotFound(cause)) => Err(Error::NotFound(format!("{name}: {cause}"))),
+        Err(Error::Invalid(cause)) => Err(Error::Invalid(format!("{name}: {cause}"))),
+        Err(error) => Err(error),
     }
-    Ok(())
+}
+
+/// The baseline and the candidates, each with its repeats, ready to compare.
+pub struct Sides {
+    pub views: Vec<Vec<RunView>>,
+    profiles: Vec<Vec<Arc<Profile>>>,
+    /// On the trees that were made from marked ranges.
+    pub notes: Vec<String>,
+}
+
+impl Sides {
+    pub fn open(store: &Store, query: &api::CompareQuery) -> Result<Self> {
+        if !(1..api::MAX_SIDES).contains(&query.candidate.len()) {
+            return Err(compare::Error::Sides.into());
+        }
+        let open = |side: &String| {
+            let (runs, range) = split_range(store, side)?;
+            views(store, &resolve(store, runs)?, range, &query.selection)
+        };
+        Self::new([&query.base].into_iter().chain(&query.candidate).map(open).collect::<Result<_>>()?, query.by)
+    }
+
+    pub fn new(views: Vec<Vec<RunView>>, by: Option<Subject>) -> Result<Self> {
+        // Nesting marked ranges takes a scan, so it is done only where regions are asked for, or a run has no kernels.
+        let lacks_kernels = || views.iter().flatten().any(|view| view.whole_profile().summary.kernels.is_empty());
+        let wants_trees = by.map_or_else(lacks_kernels, |by| by == Subject::Regions);
+        let mut notes = Vec::new();
+        let mut profile = |view: &RunView| {
+            // Only rows of kernels can say which of their time is an estimate.
+            let mut profile = view.profile(matches!(by, None | Some(Subject::Kernels)))?;
+            if wants_trees && view.has_marked_ranges() {
+                let (run, own) = view.run_with_tree()?;
+                let name = api::format::quoted(&profile.listed.name);
+                notes.extend(own.iter().map(|note| format!("{name}: {note}")));
+                Arc::make_mut(&mut profile).run = run;
+            }
+            Ok(if profile.listed.is_mixed() { Arc::new(Arc::unwrap_or_clone(profile).unaveraged()) } else { profile })
+        };
+        let profiles = views.iter().map(|side| side.iter().map(&mut profile).collect()).collect::<Result<_>>()?;
+        Ok(Self { views, profiles, notes })
+    }
+
+    pub fn profiles(&self) -> Vec<Vec<&Profile>> {
+        self.profiles.iter().map(|side| side.iter().map(|profile| &**profile).collect()).collect()
+    }
+
+    pub fn compare(&self, query: &api::CompareQuery) -> Result<api::Comparison> {
+        let comparison = compare::compare(&self.profiles(), query)?;
+        if !comparison.subject.is_kernel_time() {
+            refuse(&query.selection.only(&["kernel", "dispatch"]), "the rows are not made of kernels")?;
+        }
+        Ok(comparison)
+    }
 }

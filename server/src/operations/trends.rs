@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use profboard_analysis::devices::Devices;
 use profboard_analysis::trends::{self, Metrics, Reading, Workload};
 use profboard_analysis::{Profile, diagnostics};
 use profboard_api::{self as api, PROJECT_TAG, format};
@@ -12,8 +11,9 @@ use profboard_model::KernelId;
 use profboard_store::{RunRecord, Store};
 
 use super::compare::{derived_metrics, metric_name};
+use super::view::RunView;
 use super::views::Time;
-use super::{Error, Result, devices, profiles, runs, search, sides};
+use super::{Error, Result, profiles, runs, search, sides};
 
 /// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
 pub const MAX_RUNS: usize = 1000;
@@ -93,10 +93,8 @@ fn latest_profiles(store: &Store, records: &[Arc<RunRecord>], query: &api::Trend
     let (mut profiles, mut rows) = (Vec::new(), 0_u64);
     for record in records.iter().rev().take(MAX_RUNS) {
         let mut profile = profile_even_if_deleted(store, record)?;
-        let wants_regions = profile.summary.kernels.is_empty() || query.by == Some(api::Subject::Regions);
-        let is_stored = record.deleted_at.is_none();
-        if wants_regions && is_stored && profboard_analysis::tree::has_ranges(&profile.run, &profile.summary) {
-            super::trees::add_ranges_if_wanted(store, [Arc::make_mut(&mut profile)], query.by)?;
+        if record.deleted_at.is_none() {
+            super::trees::add_tree_if_wanted(store, &mut profile, query.by)?;
         }
         profiles.push(profile);
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
@@ -120,15 +118,13 @@ pub fn with_metrics<T>(
     latest_counted: Option<&Profile>,
     work: impl FnOnce(&dyn Metrics) -> T,
 ) -> Result<T> {
-    let metrics =
-        StoredMetrics { store, devices: devices::catalogue(store)?, latest_counted, failure: RefCell::default() };
+    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
     let outcome = work(&metrics);
     metrics.failure.into_inner().map_or(Ok(outcome), Err)
 }
 
 struct StoredMetrics<'a> {
     store: &'a Store,
-    devices: Devices,
     /// Finding out which metrics a run has takes all its counters, so one run stands for the rest.
     latest_counted: Option<&'a Profile>,
     failure: RefCell<Option<Error>>,
@@ -148,10 +144,8 @@ impl Metrics for StoredMetrics<'_> {
         if self.latest_counted.is_none_or(|latest| latest.listed.id != profile.listed.id) {
             return Vec::new();
         }
-        let derived = self.noting_failure(|| {
-            let reader = runs::open(self.store, &profile.listed.id)?;
-            derived_metrics(&reader, &profile.run, &self.devices, &[], &Default::default(), |_| true)
-        });
+        let derived =
+            self.noting_failure(|| derived_metrics(&RunView::whole(self.store, &profile.listed.id)?, |_| true));
         let known = derived.iter().filter(|metric| metric.mean.is_some());
         known.map(|metric| metric_name(&metric.table, &metric.name)).collect()
     }
@@ -161,19 +155,16 @@ impl Metrics for StoredMetrics<'_> {
             return None;
         }
         self.noting_failure(|| {
-            let reader = runs::open(self.store, &profile.listed.id)?;
+            let view = RunView::whole(self.store, &profile.listed.id)?;
             if profile.run.counters.iter().all(|counter| counter.name != name) {
                 let is_wanted =
                     |metric: &profboard_analysis::metrics::Metric| metric_name(metric.table, metric.name) == name;
-                let kernels = kernels.unwrap_or_default();
-                let metric =
-                    derived_metrics(&reader, &profile.run, &self.devices, kernels, &Default::default(), is_wanted)?
-                        .pop();
+                let view = kernels.map_or_else(|| view.clone(), |kernels| view.of_kernels(kernels));
+                let metric = derived_metrics(&view, is_wanted)?.pop();
                 return Ok(metric.and_then(|metric| Some(Reading { value: metric.mean?, unit: Some(metric.unit) })));
             }
-            let mut rows =
-                reader.counter_summaries(kernels.filter(|kernels| kernels.len() == 1).map(|kernels| kernels[0]))?;
-            rows.retain(|row| row.counter == name && kernels.is_none_or(|kernels| kernels.contains(&row.kernel)));
+            let mut rows = view.counter_summaries(kernels)?;
+            rows.retain(|row| row.counter == name);
             Ok(Reading::of_counter(&rows))
         })
     }

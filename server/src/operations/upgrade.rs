@@ -2,10 +2,10 @@
 
 use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
-use profboard_model::{Batch, Run, Sink};
+use profboard_model::{Batch, CounterId, Run, Sink};
 use profboard_store::{RunReader, Store};
 
-use super::{Error, Result, import, narrow};
+use super::{Error, Result, import};
 
 /// Returns a sentence for each run that is too damaged to upgrade. It can be stopped at any point, and goes on from there.
 pub fn upgrade(store: &Store, outdated: &[String]) -> Result<Vec<String>> {
@@ -52,7 +52,9 @@ fn replay(reader: RunReader, run: &Run) -> Result<(Summarizer, TimelineBuilder)>
     };
     reader.scan_dispatches(None, |batch| feed(Batch::Dispatches(batch.iter().map(|(_, one)| *one).collect())))?;
     reader.scan_spans(None, |batch| feed(Batch::Spans(batch.to_vec())))?;
-    narrow::scan_counters(&reader, run, |column| feed(Batch::Counters(vec![column.clone()])))?;
+    for counter in (0..run.counters.len() as u32).map(CounterId) {
+        feed(Batch::Counters(vec![reader.counter(counter)?]));
+    }
     outcome.map_err(Error::invalid)?;
     Ok(sinks)
 }

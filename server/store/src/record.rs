@@ -50,6 +50,11 @@ pub struct RunRecord {
 pub(crate) type Version = (i64, i64);
 
 impl RunRecord {
+    /// Whether the two have the same events. An import can replace them, and an edit does not.
+    pub fn has_data_of(&self, other: &Self) -> bool {
+        self.dataset == other.dataset
+    }
+
     pub(crate) fn version(&self) -> Version {
         (self.dataset, self.revision)
     }

@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use profboard_api::{ArchitectureQuery, DeviceEntry, GpuFact, Page, Run, RunDetail, RunEdit, RunGpu, link};
 
+use crate::account::Account;
 use crate::client::{self, Failure, Remote};
-use crate::components::{Dialog, Draft, Fields, Icon, Saving, fields, redrawn};
-use crate::shell::{Account, Toasts};
+use crate::components::{Dialog, Draft, Fields, Icon, Saving, Toasts, fields, redrawn};
 
 /// Says which GPU a run's counters are read against, and flags a run on several kinds.
 pub fn line(run: &RunDetail) -> AnyView {

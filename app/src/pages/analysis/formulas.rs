@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::{MetricQuery, Metrics, format, formula_fault};
+use profboard_api::{MetricQuery, Metrics, format};
 
 use super::panels::Choices;
 use super::{Target, by_gpu, explanation};
 use crate::address::Address;
-use crate::client::{self, Remote};
+use crate::client::{self, Failure, Remote};
 use crate::components::{Icon, Tile, loaded, redrawn};
 
 const PARAMETER: &str = "formula";
@@ -15,7 +15,7 @@ const PARAMETER: &str = "formula";
 pub fn view(target: Target, choices: Choices) -> AnyView {
     let (address, target) = (Address::current(), StoredValue::new(target));
     let formulas = Memo::new(move |_| address.all(PARAMETER));
-    let (typed, fault) = (RwSignal::new(String::new()), RwSignal::new(None::<(String, String)>));
+    let (typed, fault) = (RwSignal::new(String::new()), RwSignal::new(None::<(String, Failure)>));
     let add = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let text = typed.get_untracked().trim().to_owned();
@@ -31,7 +31,7 @@ pub fn view(target: Target, choices: Choices) -> AnyView {
                     address.toggle(PARAMETER, &text);
                 }
             }
-            fault.set(failure.map(|failure| (text, failure.message)));
+            fault.set(failure.map(|failure| (text, failure)));
         });
     };
     view! {
@@ -40,17 +40,17 @@ pub fn view(target: Target, choices: Choices) -> AnyView {
                 placeholder="Your own formula, such as SQ_INSTS_VALU / SQ_WAVES or flops / memory_bytes" />
             <button><Icon name="add" />"Add formula"</button>
         </form>
-        {redrawn(move || fault.get().map(|(text, message)| pointed(&text, &message)).into_any())}
+        {redrawn(move || fault.get().map(|(text, failure)| pointed(&text, failure)).into_any())}
         <For each=move || formulas.get() key=|text| text.clone() let:text>{card(target.get_value(), choices, text)}</For>
     }
     .into_any()
 }
 
 /// The formula with the place of its fault marked, and the cause.
-fn pointed(text: &str, message: &str) -> AnyView {
-    let marked = formula_fault(message).map(|(place, _)| {
+fn pointed(text: &str, failure: Failure) -> AnyView {
+    let marked = failure.formula.as_ref().map(|fault| {
         let (before, rest) =
-            text.split_at(text.char_indices().nth(place.saturating_sub(1)).map_or(text.len(), |at| at.0));
+            text.split_at(text.char_indices().nth(fault.character.saturating_sub(1)).map_or(text.len(), |at| at.0));
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         let end = rest.char_indices().skip(1).find(|(_, c)| !is_in_word(*c) || !rest.starts_with(is_in_word));
         let (word, after) = rest.split_at(end.map_or(rest.len(), |at| at.0));
@@ -58,7 +58,7 @@ fn pointed(text: &str, message: &str) -> AnyView {
         view! { <code class="formula">{before.to_owned()}<mark>{word.to_owned()}</mark>{after.to_owned()}</code> }
     });
     let cause =
-        formula_fault(message).map_or(message.to_owned(), |(place, cause)| format!("At character {place}: {cause}"));
+        failure.formula.map_or(failure.message, |fault| format!("At character {}: {}", fault.character, fault.cause));
     view! { <div class="explanation" role="alert">{marked}<p class="problem">{cause}</p></div> }.into_any()
 }
 

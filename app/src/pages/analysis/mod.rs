@@ -11,7 +11,7 @@ pub mod roofline;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, link};
+use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, Selection, link};
 
 use crate::components::{Command, Scope, narrowed};
 
@@ -29,8 +29,11 @@ pub struct Target {
 impl Target {
     /// `route` is `metrics` or `metrics/series`.
     fn route(&self, route: &str, query: MetricQuery) -> String {
-        let query = MetricQuery { kernel: self.kernel.clone(), ..query };
-        narrowed(format!("runs/{}/{route}?{}", self.run.run.id, link::query(&query)))
+        let route = link::with_query(format!("runs/{}/{route}", self.run.run.id), &link::query(&query));
+        narrowed(link::selected(
+            route,
+            &Selection { kernel: Vec::from_iter(self.kernel.clone()), ..Selection::default() },
+        ))
     }
 }
 

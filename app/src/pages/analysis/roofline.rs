@@ -12,6 +12,7 @@ use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{
     Card, ChartCard, Choice, Command, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, loaded, narrowed, redrawn,
+    selection_scope,
 };
 
 /// The runs of a roofline. The address's rank and device narrow the first of them, or all.
@@ -31,13 +32,10 @@ impl Runs {
         })
     }
 
-    /// A roofline follows none of the filters of the page that it is on.
     fn scope(self) -> Scope {
         let ids = self.ids.get_untracked();
         let whose = if self.narrow_all || ids.len() == 1 { "" } else { " of the first run" };
-        let scope = Scope::of_runs(ids)
-            .parameter(&format!("Rank{whose}"), "rank")
-            .parameter(&format!("Device{whose}"), "device");
+        let scope = selection_scope(Scope::of_runs(ids), whose);
         scope.parameter("Memory level", "level").parameter("Precision", "precision")
     }
 

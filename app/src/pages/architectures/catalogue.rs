@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use profboard_api::{DeviceEntry, DeviceModel, Page, format};
 
+use crate::account::Account;
 use crate::client::{self, Failure, Remote};
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Dialog, Draft, Fields, Headline, Icon, Saving, fields, icon_button, loaded};
+use crate::components::{Dialog, Draft, Fields, Headline, Icon, Saving, Toasts, fields, icon_button, loaded};
 use crate::pages::analysis::device::{number_text, typed_number};
-use crate::shell::{Account, Toasts};
 
 const HEADINGS: [&str; 10] =
     ["Model", "Architecture", "CUs", "MHz", "GB/s", "FP64", "FP32", "FP64 matrix", "FP16 matrix", "Origin"];

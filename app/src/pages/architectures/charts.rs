@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, format, link};
 use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit};
 
-use crate::components::ChartCard;
+use crate::components::{ChartCard, narrowed};
 
 const CHARTED_KERNELS: usize = 20;
 
@@ -93,7 +93,7 @@ fn promises(answer: &Architectures) -> Bars {
         label: gpu.label.clone(),
         values: columns.iter().map(|(_, values)| values[index]).collect(),
         remark: Some("achieved".to_owned()),
-        link: Some(link::run(&gpu.run.id)),
+        link: Some(narrowed(link::run(&gpu.run.id))),
         ..BarRow::default()
     };
     Bars {

@@ -18,7 +18,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     Card, Command, CopyLink, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, Switch, icon_button, loaded,
-    redrawn, synthetic_chip,
+    narrowed, redrawn, selection_scope, synthetic_chip,
 };
 
 #[component]
@@ -35,12 +35,12 @@ pub fn ArchitecturesPage() -> impl IntoView {
     });
     let max = Memo::new(move |_| MAX_SIDES.saturating_sub(query.read().run.len()));
     let as_comparison = move || {
-        let ArchitectureQuery { run, hide_setup, pair } = query.get();
+        let ArchitectureQuery { run, selection, pair } = query.get();
         let (base, candidate) = run.split_first().filter(|(_, others)| !others.is_empty())?;
         let query = CompareQuery {
             base: base.clone(),
             candidate: candidate.to_vec(),
-            hide_setup,
+            selection,
             pair,
             ..CompareQuery::default()
         };
@@ -121,8 +121,8 @@ fn scope(answer: &Architectures, query: &ArchitectureQuery) -> Scope {
         Some(format!("{} ({pair})", row.name.short_name))
     };
     let pairs = Vec::from_iter(query.pair.iter().filter_map(row_name));
-    let hidden = if query.hide_setup { "set-up kernels" } else { "" };
-    Scope::of_runs(query.run.clone()).line("Hidden", hidden).line("Paired", pairs.join(", "))
+    let hidden = if query.selection.hide_setup { "set-up kernels" } else { "" };
+    selection_scope(Scope::of_runs(query.run.clone()), "").line("Hidden", hidden).line("Paired", pairs.join(", "))
 }
 
 fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> AnyView {
@@ -146,7 +146,7 @@ fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> An
             <div class="actions">
                 {gpu.arch.clone().map(|arch| view! { <span class="chip">{arch}</span> })}
                 {synthetic_chip(gpu.run.is_synthetic())}
-                <a href=link::run(&id) title=gpu.run.name.clone()>{gpu.run.name.clone()}</a>
+                <a href=narrowed(link::run(&id)) title=gpu.run.name.clone()>{gpu.run.name.clone()}</a>
             </div>
         </section>
     }

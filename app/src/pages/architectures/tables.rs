@@ -3,11 +3,16 @@
 use leptos::prelude::*;
 use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, format, link};
 
+use crate::components::narrowed;
 use crate::components::table::{Cell, Row, TableCard};
 
 /// The page of a kernel on one GPU; or of its run, where the rows are not kernels.
 pub fn cell_link(answer: &Architectures, gpu: &ArchitectureGpu, cell: &ArchitectureCell) -> String {
-    if answer.subject.has_dispatches() { link::kernel(&gpu.run.id, &cell.key) } else { link::run(&gpu.run.id) }
+    narrowed(if answer.subject.has_dispatches() {
+        link::kernel(&gpu.run.id, &cell.key)
+    } else {
+        link::run(&gpu.run.id)
+    })
 }
 
 pub fn peaks(answer: &Architectures) -> AnyView {

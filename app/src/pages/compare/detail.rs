@@ -9,7 +9,7 @@ use profboard_charts::{Histogram, Series, comparison};
 use super::{Compared, parts, rows};
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{ChartCard, Sentence, loaded, narrowed};
+use crate::components::{ChartCard, Sentence, loaded, narrowed_to_side};
 
 const SHOWN_SHAPES: usize = 3;
 
@@ -67,7 +67,7 @@ fn side_line(
     };
     let names = names
         .iter()
-        .map(|name| view! { <a class="name" href=narrowed(link.clone()) title=name.clone()>{name.clone()}</a> })
+        .map(|name| view! { <a class="name" href=narrowed_to_side(run, link.clone()) title=name.clone()>{name.clone()}</a> })
         .collect_view();
     let line = view! {
         <div class=format!("side-line {}", series.ink.name())>

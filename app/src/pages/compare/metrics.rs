@@ -16,15 +16,16 @@ const WHOLE_RUNS: &str = "all";
 
 /// Takes no room where no side has counters.
 pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
-    let has_range = comparison.sides.iter().flat_map(|side| &side.runs).any(|run| run.range.is_some());
-    if !comparison.subject.has_dispatches() || has_range {
+    // The roofline takes one selection for all runs, so it cannot follow sides that have ranges of their own.
+    let has_range = comparison.sides.iter().flat_map(|side| &side.runs).any(|run| run.range != query.selection.range);
+    if !comparison.subject.has_dispatches() {
         return ().into_any();
     }
     // The first is the default: the kernel that changed most, of those that every side has.
     let mut rows: Vec<_> = comparison.rows.iter().collect();
     rows.sort_by_key(|row| row.cells.iter().any(Option::is_none));
     let kernels = rows.iter().take(LISTED_KERNELS).map(|row| (row.name.key.clone(), row.name.short_name.clone()));
-    let kernels: Vec<_> = kernels.chain([(WHOLE_RUNS.to_owned(), "All kernels of the runs".to_owned())]).collect();
+    let kernels: Vec<_> = kernels.chain([(WHOLE_RUNS.to_owned(), "All kernels shown".to_owned())]).collect();
     let (asked, choices, sides) = (Address::current().watch("metrics"), Choices::new(true), link::query(query));
     let keys: Vec<String> = kernels.iter().map(|(key, _)| key.clone()).collect();
     let remote = Remote::<ComparedMetrics>::new(move || {
@@ -42,11 +43,11 @@ pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
         let names = kernels.clone();
         let tables = loaded(remote, move |metrics| {
             let kernel = names.iter().find(|(key, _)| *key == asked.get()).unwrap_or(&names[0]);
-            let scope = Scope::current().without(&super::scope::ROW_LINES).line("Kernel", &kernel.1);
+            let scope = Scope::current().line("Kernel", &kernel.1);
             choices.scope(scope).around(|| tables(&metrics, choices.hides_unknown()))
         });
         view! {
-            {roofline::beside(runs.clone(), None)}
+            {(!has_range).then(|| roofline::beside(runs.clone(), None))}
             <div class="actions section-head">
                 <h2 class="section">"Metrics of"</h2>
                 <Choice param="metrics" label="Kernel whose metrics are shown" options=kernels.clone() />

@@ -124,8 +124,10 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
         let (current, all, has_gpu_times) = subjects.get()?;
         let options = crate::components::subject_options(current, &all).into_iter();
         let options: Vec<_> = options.map(|(value, noun)| (value, format!("By {noun}"))).collect();
+        // A hidden kernel stays hidden under any subject. Other rows have no meaning under another.
+        let resets = if current == Subject::Kernels { "" } else { "hide" };
         Some(view! {
-            {(options.len() > 1).then(|| view! { <Choice param="by" label="Compare by" options /> })}
+            {(options.len() > 1).then(|| view! { <Choice param="by" label="Compare by" options resets /> })}
             {has_gpu_times.then(|| view! { <Switch param="gpu_time" label="GPU time of regions" /> })}
         })
     };

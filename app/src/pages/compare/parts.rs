@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use profboard_api::{Comparison, PartSide, RowPart, format, link};
 use profboard_charts::comparison;
 
-use crate::components::narrowed;
+use crate::components::narrowed_to_side;
 use crate::components::table::{Cell, Row, TableCard};
 
 pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
@@ -25,7 +25,7 @@ pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
                 let (shown, ink, link) = (
                     letter.clone(),
                     ink.clone(),
-                    side.runs.first().map(|run| narrowed(link::kernel(&run.id, &kernel.key))),
+                    side.runs.first().map(|run| narrowed_to_side(run, link::kernel(&run.id, &kernel.key))),
                 );
                 let mut cells = vec![
                     Cell::text(&letter).shown_as(

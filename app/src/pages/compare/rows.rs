@@ -154,7 +154,7 @@ pub fn hidden(compared: &Compared) -> Option<AnyView> {
     let (address, hidden) = (Address::current(), &compared.comparison.hidden);
     let chips = hidden.iter().map(|row| {
         let (key, name) = (row.key.clone(), row.short_name.clone());
-        match compared.query.hide.contains(&key) {
+        match compared.query.selection.hide.contains(&key) {
             true => view! { <button class="chip" title="Show it again" on:click=move |_| address.toggle("hide", &key)><code>{name}</code><Icon name="close" /></button> }.into_any(),
             false => view! { <span class="chip" title="Hidden as set-up"><code>{name}</code></span> }.into_any(),
         }

@@ -4,7 +4,7 @@ use profboard_api::Comparison;
 
 use crate::components::Scope;
 
-/// The lines that narrow the table's rows, and not the trees or the metrics.
+/// The lines that narrow the table's rows, and not the trees.
 pub const ROW_LINES: [&str; 2] = ["Filter", "Hidden"];
 
 pub fn of(comparison: &Comparison) -> Scope {

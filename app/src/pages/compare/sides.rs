@@ -6,9 +6,9 @@ use leptos::prelude::*;
 use profboard_api::{Comparison, MAX_SIDES, Side, format, link};
 use profboard_charts::{Series, comparison};
 
+use crate::account::Account;
 use crate::address::Address;
-use crate::components::{DeviceChips, EditRuns, Icon, RunPicker, icon_button, synthetic_chip};
-use crate::shell::Account;
+use crate::components::{DeviceChips, EditRuns, Icon, RunPicker, icon_button, narrowed, synthetic_chip};
 
 pub const REPEATS_HINT: &str = "Several runs count as repeats of one experiment.";
 
@@ -83,7 +83,7 @@ fn SideCard(side: Side, series: Series, index: usize, count: usize, choose: Call
     let (address, letter) = (Address::current(), series.letter.unwrap_or_default());
     let first = side.runs.first().cloned().unwrap_or_default();
     let page =
-        first.range.as_ref().map_or_else(|| link::run(&first.id), |range| link::timeline_range(&first.id, range));
+        narrowed(first.range.map_or_else(|| link::run(&first.id), |range| link::timeline_range(&first.id, range)));
     let names = side.runs.iter().map(|run| run.name.as_str()).collect::<Vec<_>>().join("\n");
     let role = if index == 0 { "Baseline" } else { "Candidate" };
     let repeats = (side.runs.len() > 1).then(|| format!(" · {} repeats", side.runs.len()));

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, DifferenceNode, Subject, TimePair, TreeDifference, Verdict, format, link};
+use profboard_api::{
+    CompareQuery, DifferenceNode, Selection, Subject, TimePair, TreeDifference, Verdict, format, link,
+};
 use profboard_charts::{Axis, Flame, FlameFrame, Ink, Series, Tip, Unit};
 
 use super::Compared;
@@ -29,7 +31,8 @@ pub fn view(compared: &Compared) -> Option<AnyView> {
     let side = Memo::new(move |_| letters.iter().position(|letter| *letter == side.get()).unwrap_or(0));
     let remote = Remote::<TreeDifference>::new(move || {
         let candidate = query.candidate.get(side.get()).cloned().into_iter().collect();
-        format!("compare/tree?{}", link::query(&CompareQuery { candidate, ..query.clone() }))
+        let selection = query.selection.only(Selection::OF_REGIONS);
+        format!("compare/tree?{}", link::query(&CompareQuery { candidate, selection, ..query.clone() }))
     });
     let body = loaded(remote, move |difference| {
         let (letter, text, notes) =

@@ -13,8 +13,7 @@ use super::files::{Files, Picked};
 use super::regrouping::Regrouping;
 use crate::address::Address;
 use crate::client::{self, Changes, Failure};
-use crate::components::parse_tags;
-use crate::shell::Toasts;
+use crate::components::{Toasts, parse_tags};
 
 const POLL_MS: u32 = 120;
 
@@ -156,6 +155,7 @@ impl Importer {
             status: 0,
             message: "The upload broke off. The server may be down, or the files over its size limit or unreadable."
                 .to_owned(),
+            formula: None,
         };
         let Some((status, body)) = self.upload().await.map_err(broken)? else { return Ok(None) };
         let mut job: Job = if (200..300).contains(&status) {

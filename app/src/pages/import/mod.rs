@@ -11,9 +11,9 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 use profboard_api::{Grouping, ImportReport, format};
 
+use crate::account::Account;
 use crate::client;
-use crate::components::{Card, Command, Empty, Icon};
-use crate::shell::{Account, Toasts};
+use crate::components::{Card, Command, Empty, Icon, Toasts};
 
 #[component]
 pub fn ImportPage() -> impl IntoView {

@@ -8,13 +8,16 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, Scope, loaded, narrowed};
+use crate::components::{ChartCard, Command, Empty, Scope, chosen_selection, loaded, narrowed};
 
 const TOP_KERNELS: usize = 10;
 
 fn kernels(id: StoredValue<String>) -> AnyView {
     let kernels = Remote::<Page<Kernel>>::new(move || narrowed(format!("runs/{}/kernels", id.get_value())));
     loaded(kernels, move |page| {
+        if page.items.is_empty() && !chosen_selection().is_whole() {
+            return view! { <Empty title="No kernel is in this selection" /> }.into_any();
+        }
         if page.items.is_empty() {
             return view! {
                 <Empty title="This run recorded no kernels">

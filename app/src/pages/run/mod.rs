@@ -13,17 +13,17 @@ mod timeline;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, MAX_SIDES, Run, RunDetail, format, link};
+use profboard_api::{CompareQuery, MAX_SIDES, Run, RunDetail, Selection, format, link};
 use profboard_charts::Ink;
 
 use super::analysis::{self, Target};
+use crate::account::Account;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    CopyLink, DeviceChips, Diagnostics, EditRun, Headline, Icon, RunPicker, Tab, TagChips, delete_runs, follow_part,
-    loaded, never_narrowed, part_picker, part_scope, synthetic_chip, tabbed,
+    CopyLink, DeviceChips, Diagnostics, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Toasts, chosen_selection,
+    delete_runs, follow_selection, loaded, narrowed_only_by, part_picker, part_scope, synthetic_chip, tabbed,
 };
-use crate::shell::{Account, Toasts};
 
 const TABS: &[Tab<Arc<RunDetail>>] = &[
     Tab {
@@ -36,22 +36,32 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
         id: "benchmarks",
         title: "Benchmarks",
         applies: |run| run.overview.benchmarks > 0,
-        view: super::benchmarks::of_run,
+        view: |run| narrowed_only_by(&[], || super::benchmarks::of_run(run)),
     },
     Tab {
         id: "timeline",
         title: "Timeline",
         applies: |run| run.overview.has_timeline,
-        view: |run| never_narrowed(|| timeline::view(run)),
+        view: |run| narrowed_only_by(&[], || timeline::view(run)),
     },
-    Tab { id: "regions", title: "Call tree", applies: |run| run.overview.has_tree, view: regions::view },
+    Tab {
+        id: "regions",
+        title: "Call tree",
+        applies: |run| run.overview.has_tree,
+        view: |run| narrowed_only_by(Selection::PLACE_AND_TIME, || regions::view(run)),
+    },
     Tab {
         id: "ranks",
         title: "Ranks",
         applies: |run| run.overview.has_balance,
-        view: |run| never_narrowed(|| ranks::view(run)),
+        view: |run| narrowed_only_by(Selection::OF_EVERY_PLACE, || ranks::view(run)),
     },
-    Tab { id: "series", title: "Time series", applies: |run| run.overview.has_series, view: series::view },
+    Tab {
+        id: "series",
+        title: "Time series",
+        applies: |run| run.overview.has_series,
+        view: |run| narrowed_only_by(Selection::PLACE, || series::view(run)),
+    },
     Tab {
         id: "findings",
         title: "Findings",
@@ -77,7 +87,7 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
 #[component]
 pub fn RunPage() -> impl IntoView {
     let id = super::path_part("id");
-    let detail = Remote::<RunDetail>::new(move || follow_part(format!("runs/{}", id.get())));
+    let detail = Remote::<RunDetail>::new(move || follow_selection(format!("runs/{}", id.get())));
     loaded(detail, |detail| {
         crate::browser::set_title(&detail.run.name);
         view! {
@@ -101,6 +111,7 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
         address.go(&link::compare(&CompareQuery {
             base: stored.get_value().id,
             candidate: others,
+            selection: untrack(chosen_selection),
             ..CompareQuery::default()
         }));
     });

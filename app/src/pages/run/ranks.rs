@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Balance, BalanceRow, Member, RankQuery, RunDetail, Subject, format, link};
+use profboard_api::{Balance, BalanceRow, Member, RankQuery, RunDetail, Selection, Subject, format, link};
 use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit};
 
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, TableCard};
 use crate::components::{
-    ChartCard, Choice, Command, Empty, Headline, Notes, Segments, loaded, redrawn, subject_options,
+    ChartCard, Choice, Command, Empty, Headline, Notes, Segments, loaded, narrowed_by, redrawn, subject_options,
 };
 
 const CHARTED: usize = 12;
@@ -20,7 +20,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let remote = Remote::<Balance>::new(move || {
         let by = address.get("ranks.by").map(|by| if by == "regions" { Subject::Regions } else { Subject::Kernels });
         let query = RankQuery { by, devices: address.get("ranks.devices").is_some() };
-        format!("runs/{}/ranks?{}", id.get_value(), link::query(&query))
+        narrowed_by(Selection::OF_EVERY_PLACE, format!("runs/{}/ranks?{}", id.get_value(), link::query(&query)))
     });
     let subjects = Memo::new(move |_| remote.value().map(|balance| balance.subjects.clone()).unwrap_or_default());
     let has_both = Memo::new(move |_| remote.value().is_some_and(|balance| balance.has_both));
@@ -91,7 +91,7 @@ impl Shown<'_> {
         let part = member.map(|member| (self.noun(), member.number.to_string()));
         let pairs = [Some(("tab", tab.to_owned())), part, name.map(|name| ("tree.q", name))];
         let pairs: Vec<_> = pairs.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect();
-        format!("{page}?{}", link::encode(&pairs))
+        narrowed_by(Selection::OF_EVERY_PLACE, format!("{page}?{}", link::encode(&pairs)))
     }
 
     /// Waiting differs so much between ranks that on one scale it would wash out the work.

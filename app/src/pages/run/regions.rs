@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Amount, CallTree, NodeKind, RunDetail, TreeMetric, TreeNode, TreeQuery, format, link};
+use profboard_api::{Amount, CallTree, NodeKind, RunDetail, Selection, TreeMetric, TreeNode, TreeQuery, format, link};
 use profboard_charts::{Axis, BarRow, Bars, Flame, FlameFrame, Ink, Series, Tip, Unit};
 
 use crate::address::Address;
@@ -11,7 +11,7 @@ use crate::client::Remote;
 use crate::components::table::{Cell, Columns, Nested, TableCard, TreeCard, paths};
 use crate::components::{
     ChartCard, Choice, Command, Empty, Headline, Notes, Scope, Segments, branch, branch_scope, loaded, narrowed,
-    redrawn, zoom_link,
+    narrowed_by, redrawn, zoom_link,
 };
 
 const TOP_NAMES: usize = 12;
@@ -37,7 +37,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let [layout, basis, focus] = ["tree.view", "tree.basis", "focus"].map(|name| address.watch(name));
     let remote = Remote::<CallTree>::new(move || {
         let query = link::query(&TreeQuery { metric: address.get("tree.metric") });
-        narrowed(format!("runs/{}/tree?{query}", id.get_value()))
+        narrowed_by(Selection::PLACE_AND_TIME, format!("runs/{}/tree?{query}", id.get_value()))
     });
     let metrics = Memo::new(move |_| remote.value().map(|tree| tree.metrics.clone()).unwrap_or_default());
     let is_flat = Memo::new(move |_| layout.get() == "flat");

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Narrowing, RunDetail, format};
+use profboard_api::{RunDetail, format};
 
-use crate::components::{Tile, chosen_part};
+use crate::components::{Tile, chosen_selection};
 
 #[component]
 pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
     let RunDetail { run, overview, .. } = &*detail;
-    let (mut tiles, part) = (Vec::new(), untrack(chosen_part));
+    let (mut tiles, part) = (Vec::new(), untrack(chosen_selection));
     if let Some(kernels) = run.kernels {
         let gpus = overview.devices.iter().filter(|device| device.kernel_time_ns.is_some()).count() as u64;
         tiles.push((
@@ -39,10 +39,10 @@ pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
         ));
     }
     if let Some(longest) = overview.host_calls.first() {
-        let scope = match part {
-            _ if overview.processes < 2 || part.rank.is_some() => String::new(),
-            Narrowing { device: Some(_), .. } => ", summed over the device's processes".to_owned(),
-            _ => format!(", summed over {}", format::counted(overview.processes, "process")),
+        let scope = match part.device.is_empty() {
+            _ if overview.processes < 2 || !part.rank.is_empty() => String::new(),
+            false => ", summed over the device's processes".to_owned(),
+            true => format!(", summed over {}", format::counted(overview.processes, "process")),
         };
         tiles.push(("Top host call", format::nanoseconds(longest.total_ns), format!("{}{scope}", longest.name)));
     }
@@ -53,7 +53,7 @@ pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
         tiles.push(("Counters", format::count(overview.counters), String::new()));
     }
     // The counts of processes and hosts are always the whole run's.
-    if overview.processes > 1 && part == Narrowing::default() {
+    if overview.processes > 1 && part.rank.is_empty() && part.device.is_empty() {
         let hosts = (!overview.hosts.is_empty())
             .then(|| format!("on {}", format::counted(overview.hosts.len() as u64, "host")));
         tiles.push(("Processes", format::count(overview.processes), hosts.unwrap_or_default()));

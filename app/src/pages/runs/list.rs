@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use profboard_api::{Run, RunOrder, RunQuery, format, link};
 
+use crate::account::Account;
 use crate::address::Address;
-use crate::components::{DeviceChips, Icon, RunLink, TagChips, restore_runs};
-use crate::shell::{Account, Toasts};
+use crate::components::{DeviceChips, Icon, RunLink, TagChips, Toasts, restore_runs};
 
 /// Title, order, the order's name in links, and whether it is a number, which sorts largest first.
 const COLUMNS: [(&str, RunOrder, &str, bool); 7] = [

@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use profboard_api::{ArchitectureQuery, CompareQuery, MAX_SIDES, Run, format, link};
 
+use crate::account::Account;
 use crate::address::Address;
-use crate::components::{EditRuns, Icon, delete_runs, restore_runs};
-use crate::shell::{Account, Toasts};
+use crate::components::{EditRuns, Icon, Toasts, delete_runs, restore_runs};
 
 /// Ticks outlast a search, so that runs from two searches can be compared. Only those `in_view` are ever changed.
 #[component]

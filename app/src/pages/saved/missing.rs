@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use profboard_api::{LinkQuery, MissingRun, MissingRuns, PageLink, SAVED_PARAMETER, format, link};
 
+use crate::account::Account;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Icon, redrawn, restore_runs};
-use crate::shell::{Account, Toasts};
+use crate::components::{Icon, Toasts, redrawn, restore_runs};
 
 #[component]
 pub fn MissingRunsNotice() -> impl IntoView {

@@ -6,11 +6,11 @@ use leptos::prelude::*;
 pub use missing::MissingRunsNotice;
 use profboard_api::{Page, PageLink, SAVED_PARAMETER, SavedView, format, link};
 
+use crate::account::Account;
 use crate::address::Address;
 use crate::client::{self, Remote};
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{CopyButton, Empty, Icon, loaded};
-use crate::shell::{Account, Toasts};
+use crate::components::{CopyButton, Empty, Icon, Toasts, loaded};
 
 #[component]
 pub fn SavedPage() -> impl IntoView {

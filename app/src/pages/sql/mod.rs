@@ -85,7 +85,7 @@ fn answer(query: Memo<SqlQuery>) -> AnyView {
     });
     // A mistake in the query is the usual answer here, and needs no way back to the runs.
     let mistake = Memo::new(move |_| match remote.answer.get() {
-        Some(Err(Failure { status: 400, message })) => Some(message),
+        Some(Err(Failure { status: 400, message, .. })) => Some(message),
         _ => None,
     });
     redrawn(move || match mistake.get() {

@@ -4,9 +4,10 @@ use leptos::prelude::*;
 use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, Run, RunEdit, Trend, TrendPoint, format, link};
 use profboard_charts::{Unit, trend};
 
+use crate::account::Account;
 use crate::client;
+use crate::components::Toasts;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::shell::{Account, Toasts};
 
 pub fn table(trend: &Trend) -> AnyView {
     let format = if trend::unit(trend) == Unit::Nanoseconds { format::duration } else { format::quantity };

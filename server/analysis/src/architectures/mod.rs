@@ -73,8 +73,8 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     }
     let profiles: Vec<_> = labelled.iter().map(|(run, gpu, _)| gpu.profile(&run.profile)).collect();
     let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![&**profile]).collect();
-    let ArchitectureQuery { hide_setup, pair, .. } = query.clone();
-    let query = compare::across_vendors(&sides, &CompareQuery { hide_setup, pair, ..CompareQuery::default() });
+    let ArchitectureQuery { selection, pair, .. } = query.clone();
+    let query = compare::across_vendors(&sides, &CompareQuery { selection, pair, ..CompareQuery::default() });
     let comparison = compare::compare(&sides, &query)?;
     let columns: Vec<Column> = labelled.iter().zip(&profiles).map(|((_, gpu, _), own)| Column::new(gpu, own)).collect();
 

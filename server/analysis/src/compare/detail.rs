@@ -7,6 +7,7 @@ use profboard_api::{CompareQuery, ComparedFigure, FigureKind, RowDetail};
 use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
 
 use super::figures::Figures;
+use super::selection::shown_row;
 use super::table::Table;
 use super::{Error, run_ranges};
 use crate::views::shape_label;
@@ -31,7 +32,7 @@ pub fn row_kernels(
     key: &str,
 ) -> Result<Option<Vec<Vec<RowSample>>>, Error> {
     let table = Table::new(&sides.concat(), query)?;
-    let Some(row) = table.find(key) else { return Ok(None) };
+    let Some(row) = shown_row(&table, &sides.concat(), query, key)? else { return Ok(None) };
     let sample = |run: usize| {
         row.entries[run].as_ref().map_or_else(RowSample::default, |entry| RowSample {
             names: entry.names.iter().map(|&name| table.names[name].full.clone()).collect(),

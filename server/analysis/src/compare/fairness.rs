@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use profboard_api::{CompareQuery, Diagnostic, Subject, UNATTRIBUTED};
 
 use super::pairing::{PairedRow, Pairing};
-use super::selection::is_setup;
 use super::table::Table;
 use crate::diagnostics;
 use crate::groups;
 use crate::profile::{self, CONDITIONS, Profile, gpu_label, same_gpus};
+use crate::selection::is_setup;
 use crate::statistics::median;
 
 fn has_counters(profile: &Profile) -> bool {
@@ -71,7 +71,7 @@ pub(super) fn of_runs(
         found.push(diagnostics::unattributed_time(UNATTRIBUTED, unattributed));
     }
     found.extend(table.per_repetition.then(diagnostics::per_repetition));
-    if query.warmup > 0
+    if query.selection.warmup > 0
         && let Some(totals) = those(&|profile| !is_kernels || !profile.run.kernel_totals.is_empty())
     {
         found.push(diagnostics::warmup_not_skipped(&totals));

@@ -20,7 +20,6 @@ pub(crate) mod tests;
 mod trees;
 pub(crate) mod unjudged;
 pub(crate) mod verdict;
-mod warmup;
 mod waterfall;
 
 use std::cmp::Reverse;
@@ -33,14 +32,13 @@ pub(crate) use pairing::MEDIAN_FROM;
 pub use profboard_api::MAX_SIDES;
 use profboard_api::{self as api, CompareQuery, ComparedRow, Comparison, Outcome};
 use profboard_model::Run;
-pub use selection::NameFilter;
 pub use trees::tree_difference;
-pub use warmup::WarmupSkipper;
 
 use self::pairing::Pairing;
-use self::selection::{Fate, Selection};
+use self::selection::Fate;
 use self::table::{Row, Table};
 use crate::profile::{self, Profile, gpu_label, same_gpus};
+use crate::selection::SelectionError;
 use crate::statistics::{geometric_mean, known_sum, share};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -49,8 +47,8 @@ pub enum Error {
     Sides,
     #[error("'{run}' has no {wanted} to compare")]
     Lacks { run: String, wanted: &'static str },
-    #[error("the pattern {pattern} is not valid: {cause}")]
-    Pattern { pattern: String, cause: String },
+    #[error(transparent)]
+    Selection(#[from] SelectionError),
 }
 
 /// Compares each later side with the first. A side is one run, or repeats of it.
@@ -68,8 +66,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         return Err(Error::Sides);
     }
     let table = Table::build(&sides.concat(), query, evens_out)?;
-    let selection = Selection::new(query)?;
-    let fates: Vec<Fate> = table.rows.iter().map(|row| selection.fate(&table, row)).collect();
+    let fates = selection::fates(&table, &sides.concat(), query)?;
     let shown: Vec<usize> = (0..fates.len()).filter(|&row| fates[row] == Fate::Shown).collect();
     let ranges = run_ranges(sides);
     let labels = profile::labels(sides);
@@ -119,10 +116,11 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         subject: table.subject,
         subjects: subjects::possible(&sides.concat()),
         has_gpu_region_times: all_have(Profile::has_gpu_regions),
-        ranks: shared_parts(sides, |run| crate::narrow::ranks(run).iter().map(|rank| rank.rank).collect()),
+        ranks: shared_parts(sides, |run| crate::selection::ranks(run).iter().map(|rank| rank.rank).collect()),
         devices: shared_parts(sides, |run| (0..run.devices.len() as u32).collect()),
         hidden: hidden.map(|(row, _)| table.row_name(row)).collect(),
         suggestions: suggestions::among(&rows),
+        total: rows.len() as u64,
         rows,
         differences: sides::differences(sides),
         diagnostics,

@@ -1,48 +1,12 @@
 //! Which rows a comparison shows.
 
 use profboard_api::CompareQuery;
-use regex::{Regex, RegexBuilder};
 
 use super::Error;
-use super::suggestions::words;
 use super::table::{Row, Table};
-use crate::names;
-
-const SETUP_WORDS: [&str; 14] = [
-    "fill",
-    "memset",
-    "init",
-    "initialize",
-    "initialise",
-    "setup",
-    "warmup",
-    "rand",
-    "random",
-    "curand",
-    "rocrand",
-    "hiprand",
-    "rocclr",
-    "distribution",
-];
-
-/// Text to find in a name, in either case, or a regular expression between slashes.
-pub struct NameFilter(Regex);
-
-impl NameFilter {
-    pub fn new(text: &str) -> Result<Self, Error> {
-        let pattern = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
-        let source = pattern.map_or_else(|| regex::escape(text), str::to_owned);
-        RegexBuilder::new(&source).case_insensitive(pattern.is_none()).build().map(Self).map_err(|error| {
-            let cause = error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned();
-            Error::Pattern { pattern: text.to_owned(), cause }
-        })
-    }
-
-    /// A pattern such as `^gemm` need not reckon with a return type.
-    pub fn matches(&self, name: &str) -> bool {
-        self.0.is_match(name) || self.0.is_match(names::without_parameters(name))
-    }
-}
+use crate::Profile;
+use crate::selection::{NameChoice, SelectionError, key_of, pair_keys};
+use crate::views::find_kernel;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fate {
@@ -51,33 +15,44 @@ pub(super) enum Fate {
     Filtered,
 }
 
-pub(super) struct Selection<'a> {
-    query: &'a CompareQuery,
-    filter: Option<NameFilter>,
-}
-
-impl<'a> Selection<'a> {
-    pub fn new(query: &'a CompareQuery) -> Result<Self, Error> {
-        Ok(Self { query, filter: query.filter.as_deref().map(str::trim).map(NameFilter::new).transpose()? })
-    }
-
-    pub fn fate(&self, table: &Table, row: &Row) -> Fate {
-        let names = || row.names.iter().map(|&name| &table.names[name]);
-        if names().any(|name| self.query.hide.contains(&name.key))
-            || self.query.hide_setup && names().all(|name| is_setup(&name.full))
-        {
-            Fate::Hidden
-        } else if self.filter.as_ref().is_none_or(|filter| names().any(|name| filter.matches(&name.full))) {
-            Fate::Shown
-        } else {
-            Fate::Filtered
+/// One for each row of the table.
+pub(super) fn fates(table: &Table, runs: &[&Profile], query: &CompareQuery) -> Result<Vec<Fate>, Error> {
+    check_names(table, runs, query)?;
+    let choice = NameChoice::new(&query.selection)?;
+    let fate = |row: &Row| {
+        let names: Vec<&str> = row.names.iter().map(|&name| table.names[name].full.as_str()).collect();
+        match choice.keeps(&names) {
+            true => Fate::Shown,
+            false if choice.hides(&names) => Fate::Hidden,
+            false => Fate::Filtered,
         }
-    }
+    };
+    Ok(table.rows.iter().map(fate).collect())
 }
 
-/// Fills, the runtime's own copies, and generators of inputs and tables.
-pub(super) fn is_setup(name: &str) -> bool {
-    let words = words(names::base_name(name));
-    let has = |wanted: &str| words.iter().any(|word| word == wanted);
-    name.contains("FillFunctor") || has("twiddle") && has("gen") || SETUP_WORDS.into_iter().any(has) && !has("masked")
+/// The row that has a name with this key, unless the query leaves it out.
+pub(super) fn shown_row<'a>(
+    table: &'a Table,
+    runs: &[&Profile],
+    query: &CompareQuery,
+    key: &str,
+) -> Result<Option<&'a Row>, Error> {
+    let mut rows = table.rows.iter().zip(fates(table, runs, query)?);
+    let has_key = |row: &Row| row.names.iter().any(|&name| table.names[name].key == key);
+    Ok(rows.find(|(row, fate)| *fate == Fate::Shown && has_key(row)).map(|(row, _)| row))
+}
+
+/// A mistyped name would otherwise change nothing, and the result would pass for the one that was asked for.
+fn check_names(table: &Table, runs: &[&Profile], query: &CompareQuery) -> Result<(), SelectionError> {
+    let is_known =
+        |key: &String| table.find(key).is_some() || runs.iter().any(|one| find_kernel(&one.run, key).is_some());
+    let hidden = query.selection.hide.iter().map(|text| ("hide", text, vec![key_of(text)]));
+    let paired = query.pair.iter().map(|text| ("pair", text, pair_keys(text)));
+    match hidden.chain(paired).find(|(.., keys)| !keys.iter().all(is_known)) {
+        Some((parameter, text, _)) => Err(SelectionError::Invalid(format!(
+            "`{parameter}` names '{text}', but no side has a {} with that key or full name",
+            table.subject.noun()
+        ))),
+        None => Ok(()),
+    }
 }

@@ -90,14 +90,14 @@ impl Supplier for Kernels {
 }
 
 impl Supplier for Operators {
-    fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_operators, "operators").map(|()| groups::items(runs, Subject::Operators))
+    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
+        require(runs, Profile::has_operators, "operators").and_then(|()| groups::items(runs, Subject::Operators, query))
     }
 }
 
 impl Supplier for Kinds {
-    fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_kernels, "kernels").map(|()| groups::items(runs, Subject::Kinds))
+    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
+        require(runs, Profile::has_kernels, "kernels").and_then(|()| groups::items(runs, Subject::Kinds, query))
     }
 }
 

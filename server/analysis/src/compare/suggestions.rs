@@ -4,28 +4,11 @@ use std::collections::BTreeSet;
 
 use profboard_api::{Cell, ComparedRow, Suggestion};
 
-use crate::names;
+use crate::names::{self, lower_case_words};
 
 /// Only the rows with the most time are weighed against each other.
 const MAX_ROWS: usize = 100;
 const MIN_LIKENESS: f64 = 0.4;
-
-/// In lower case, split at punctuation and at the capitals of camel case.
-pub(super) fn words(name: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut previous = ' ';
-    for c in name.chars() {
-        if !c.is_alphanumeric() || c.is_uppercase() && previous.is_lowercase() {
-            words.push(String::new());
-        }
-        if let Some(word) = words.last_mut().filter(|_| c.is_alphanumeric()) {
-            word.extend(c.to_lowercase());
-        }
-        previous = c;
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
 
 struct Unmatched<'a> {
     row: &'a ComparedRow,
@@ -68,7 +51,11 @@ pub(super) fn among(rows: &[ComparedRow]) -> Vec<Suggestion> {
 fn only_on(rows: &[ComparedRow], side: usize, other: usize) -> Vec<Unmatched<'_>> {
     let unmatched = rows.iter().filter(|row| row.cells[other].is_none()).filter_map(|row| {
         let cell = row.cells[side].as_ref()?;
-        Some(Unmatched { row, cell, words: words(names::without_parameters(&row.name.kernel)).into_iter().collect() })
+        Some(Unmatched {
+            row,
+            cell,
+            words: lower_case_words(names::without_parameters(&row.name.kernel)).into_iter().collect(),
+        })
     });
     unmatched.take(MAX_ROWS).collect()
 }

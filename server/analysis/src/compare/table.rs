@@ -12,6 +12,7 @@ use super::subjects::{self, supplier};
 use super::{Error, groups};
 use crate::kinds::Kind;
 use crate::names::PATH_SEPARATOR;
+use crate::selection::{key_of, pair_keys};
 use crate::statistics::known_sum;
 use crate::{Profile, names};
 
@@ -81,9 +82,9 @@ impl Table {
         table.shorten_names(&ids);
 
         let hand: Vec<Vec<usize>> = (query.pair.iter())
-            .map(|pair| pair.split('.').filter_map(|key| by_key.get(key).copied()).collect())
+            .map(|pair| pair_keys(pair).iter().filter_map(|key| by_key.get(key).copied()).collect())
             .collect();
-        let kept_apart = query.pair.iter().filter_map(|pair| by_key.get(pair).copied()).collect();
+        let kept_apart = query.pair.iter().filter_map(|pair| by_key.get(&key_of(pair)).copied()).collect();
         let mut groups = table.match_loosely(&ids, &kept_apart);
         hand.iter().for_each(|names| groups.join(names));
 
@@ -98,7 +99,7 @@ impl Table {
             table.rows[row_of[name]].names.push(name);
         }
         for (pair, names) in query.pair.iter().zip(&hand) {
-            names.iter().for_each(|&name| table.rows[row_of[name]].pair = Some(pair.clone()));
+            names.iter().for_each(|&name| table.rows[row_of[name]].pair = Some(pair_keys(pair).join(".")));
         }
         for (run, (items, ids)) in items.into_iter().zip(ids).enumerate() {
             for (item, name) in items.into_iter().zip(ids) {

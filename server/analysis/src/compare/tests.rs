@@ -297,9 +297,10 @@ fn rows_are_hidden_and_filtered() {
         &[("void gemm<1>(int)", 9), ("prefill", 8), ("initData", 7), ("__amd_rocclr_fillBuffer", 6), ("x", 5)],
     );
     let shown = |query| with(&run, &run, query).rows.into_iter().map(|row| row.name.short_name).collect::<Vec<_>>();
-    let query = CompareQuery { hide_setup: true, hide: vec![names::key("x")], ..CompareQuery::default() };
+    let selecting = |selection| CompareQuery { selection, ..CompareQuery::default() };
+    let query = selecting(api::Selection { hide_setup: true, hide: vec![names::key("x")], ..Default::default() });
     assert_eq!(shown(query), ["gemm<1>", "prefill"]);
-    let filter = |text: &str| CompareQuery { filter: Some(text.into()), ..CompareQuery::default() };
+    let filter = |text: &str| selecting(api::Selection { filter: Some(text.into()), ..Default::default() });
     assert_eq!([shown(filter("GEMM<")), shown(filter("/^ge.m/"))], [["gemm<1>"], ["gemm<1>"]]);
     let error = compare(&[vec![&run], vec![&run]], &filter("/(/")).unwrap_err();
     assert_eq!(error.to_string(), "the pattern /(/ is not valid: unclosed group");
@@ -357,7 +358,8 @@ proptest! {
 
     #[test]
     fn the_waterfall_sums_exactly(base in any_side(), candidate in any_side(), is_grouped: bool) {
-        let pair = is_grouped.then(|| ["a", "b"].map(names::key).join("."));
+        let is_known = |name: &&str| base.iter().chain(&candidate).any(|one| one.run.kernels.iter().any(|kernel| kernel.name == *name));
+        let pair = (is_grouped && ["a", "b"].iter().all(is_known)).then(|| ["a", "b"].map(names::key).join("."));
         let query = CompareQuery { pair: pair.into_iter().collect(), ..CompareQuery::default() };
         let comparison = compare(&[base.iter().collect(), candidate.iter().collect()], &query).unwrap();
         let change = comparison.sides[1].total_ns.unwrap() - comparison.sides[0].total_ns.unwrap();

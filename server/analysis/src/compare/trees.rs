@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use profboard_api::format::quoted;
 use profboard_api::{
-    CompareQuery, ComparedRow, Comparison, DifferenceNode, Subject, TimePair, TreeDifference, Verdict, format,
+    CompareQuery, ComparedRow, Comparison, DifferenceNode, Selection, Subject, TimePair, TreeDifference, Verdict,
+    format,
 };
 use profboard_model::Region;
 use rustc_hash::FxHashMap;
@@ -41,8 +42,10 @@ pub fn tree_difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Resu
     let mut notes = Vec::new();
     if are_benchmarks {
         notes.push("A group adds up only the benchmarks that both sides have.".to_owned());
-    } else if query.filter.is_some() || !query.hide.is_empty() || query.hide_setup {
-        (query.filter, query.hide, query.hide_setup) = (None, Vec::new(), false);
+    } else if !query.selection.only(Selection::BY_NAME).is_whole() {
+        // This refuses names and patterns that are wrong.
+        compare(sides, &query)?;
+        query.selection = query.selection.without(Selection::BY_NAME);
         notes.push("The tree is whole, since a region's time includes those that are hidden below it.".to_owned());
     }
     let comparison = compare(sides, &query)?;

@@ -21,7 +21,7 @@ use crate::profile::number;
 use crate::statistics::quantile;
 use crate::trends::values::{self, Values};
 use crate::trends::{Metrics, about_runs, left_out, workloads};
-use crate::{Profile, diagnostics, narrow, tree};
+use crate::{Profile, diagnostics, selection, tree};
 
 const NO_GROUP: &str = "none";
 const ALL_RUNS: &str = "All runs";
@@ -158,7 +158,7 @@ impl Run {
             return run.devices.len();
         }
         let size = self.field("mpi.world.size").and_then(|size| size.parse().ok());
-        size.unwrap_or(narrow::ranks(run).len()).max(1)
+        size.unwrap_or(selection::ranks(run).len()).max(1)
     }
 }
 

@@ -3,7 +3,7 @@
 use profboard_api::ComparedRow;
 use serde::Deserialize;
 
-use crate::compare::NameFilter;
+use crate::selection::NameFilter;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

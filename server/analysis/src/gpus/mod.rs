@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 pub use work::Work;
 
 use crate::devices::{self, Devices};
-use crate::metrics::{Catalogue, Family, Samples, Selection, is_same_kind};
+use crate::metrics::{Catalogue, Family, Samples, is_same_kind};
 use crate::statistics::{known_sum, merged};
 use crate::{Profile, views};
 
@@ -67,9 +67,8 @@ pub fn study<E>(source: &Source, counters: &impl Counters<Error = E>) -> Result<
         let facts = Samples::empty(run, format, device);
         let catalogue = Catalogue::new(facts.family(), Norm::PerKernel);
         let device = device.cloned().unwrap_or_default();
-        let selection = Selection { devices: only.clone(), ..Selection::default() };
         // Totals that cannot be split by GPU say nothing of any one kind.
-        let tables = Samples::by_gpu(run, format, dispatches, &selection).unwrap_or_default();
+        let tables = Samples::by_gpu(run, format, dispatches, &only).unwrap_or_default();
         let work = match tables.into_iter().max_by_key(|table| table.kernels().len()) {
             Some(mut samples) => work::by_kernel(&mut samples, &catalogue, run, counters)?,
             None => FxHashMap::default(),

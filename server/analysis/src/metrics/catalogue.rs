@@ -9,7 +9,7 @@ use profboard_model::{Run, fact};
 use super::formula::{Expr, Formula};
 use super::parse::{FormulaError, Names, parse};
 use super::samples::{LAUNCH_PROPERTIES, canonical};
-use super::{Family, SelectionError};
+use super::{Family, MetricError};
 use crate::devices::RATES;
 
 const TERMS: &str = include_str!("catalogue/terms.metrics");
@@ -207,7 +207,7 @@ impl Catalogue {
 
     /// The metrics that a list like `2,17.2,17.3.hits,wavefront` names: by id, or by part of a panel's name. One that
     /// only other architectures have gives no metric and no error. An empty list names all.
-    pub fn select(&self, list: &str) -> Result<Vec<Metric>, SelectionError> {
+    pub fn select(&self, list: &str) -> Result<Vec<Metric>, MetricError> {
         let wanted: Vec<String> = list.split(',').map(|part| part.trim().to_lowercase()).collect();
         let names = |part: &str, id: &str, panel: &str| match part.starts_with(|c: char| c.is_ascii_digit()) {
             true => id.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
@@ -217,7 +217,7 @@ impl Catalogue {
         if let Some(part) = wanted.iter().find(|part| !all.iter().any(|(id, panel)| names(part, id, panel))) {
             let panels: Vec<&str> = PANELS.into_iter().flat_map(lines).filter_map(|l| l.strip_prefix("# ")).collect();
             let panels = panels.join("; ");
-            return Err(SelectionError(format!("no panel, table or metric is called '{part}'. The panels: {panels}")));
+            return Err(MetricError(format!("no panel, table or metric is called '{part}'. The panels: {panels}")));
         }
         Ok(self.metrics.iter().filter(|m| wanted.iter().any(|part| names(part, &m.id, m.panel))).cloned().collect())
     }

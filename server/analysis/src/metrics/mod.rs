@@ -1,6 +1,6 @@
 //! Metrics derived from hardware counters, by the formulas in `catalogue/`.
 //!
-//! 1. [`Samples::by_gpu`] splits a selection of dispatches into one table for each kind of GPU.
+//! 1. [`Samples::by_gpu`] splits the selected dispatches into one table for each kind of GPU.
 //! 2. [`Catalogue::new`] gives the metrics of that kind, and [`Catalogue::formula`] parses any other formula. Terms
 //!    such as `flops`, `memory_bytes` and `cycle_excess` make good formulas by themselves.
 //! 3. [`Samples::load`] fetches just the counters that some formulas use, through a function of the caller's.
@@ -16,7 +16,6 @@ mod formula;
 mod parse;
 mod report;
 mod samples;
-mod select;
 mod shares;
 #[cfg(test)]
 mod tests;
@@ -29,5 +28,9 @@ pub use report::report;
 pub(crate) use report::{MAX_CYCLE_EXCESS, SHARE_SLACK};
 pub use samples::Samples;
 pub(crate) use samples::is_same_kind;
-pub use select::{Selection, SelectionError};
 pub use shares::report_on_threads;
+
+/// Metrics that cannot be given as they were asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct MetricError(pub String);

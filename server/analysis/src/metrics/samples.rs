@@ -8,7 +8,7 @@ use profboard_model::{CounterId, Counters, Device, DeviceId, Dispatch, DispatchI
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::formula::{CounterRef, Instances};
-use super::{Family, Formula, Selection, SelectionError};
+use super::{Family, Formula, MetricError};
 use crate::statistics::known_sum;
 use crate::views::device_label;
 
@@ -76,21 +76,21 @@ pub(crate) fn is_same_kind(a: &Device, b: &Device) -> bool {
 
 impl<'run> Samples<'run> {
     /// One table for each kind of GPU among the selected `dispatches`, which come in the importer's order.
+    /// Unless `only` is empty, other devices are left out.
     pub fn by_gpu(
         run: &'run Run,
         format: &'run str,
         dispatches: &[(DispatchIndex, Dispatch)],
-        selection: &Selection,
-    ) -> Result<Vec<Self>, SelectionError> {
+        only: &[DeviceId],
+    ) -> Result<Vec<Self>, MetricError> {
         let device_of = |d: &Dispatch| device_or_only(run, run.lanes.get(d.lane.index()).and_then(|lane| lane.device));
-        let selected = dispatches.iter().filter(|(_, dispatch)| selection.has(dispatch.kernel, device_of(dispatch)));
-        selection.check_ids(selected.clone().map(|(_, dispatch)| dispatch))?;
+        let is_wanted = |d: &Dispatch| only.is_empty() || device_of(d).is_some_and(|device| only.contains(&device));
         if !run.counter_totals.is_empty() || dispatches.is_empty() {
-            return Self::of_totals(run, format, selection);
+            return Self::of_totals(run, format, only);
         }
         let mut tables: Vec<Self> = Vec::new();
         let mut places = FxHashMap::default();
-        for (index, dispatch) in selected.filter(|(_, dispatch)| selection.has_id(dispatch.source_id)) {
+        for (index, dispatch) in dispatches.iter().filter(|(_, dispatch)| is_wanted(dispatch)) {
             let device = device_of(dispatch);
             let place = *places.entry(device).or_insert_with(|| Self::place(&mut tables, run, format, device));
             let table = &mut tables[place];
@@ -155,22 +155,20 @@ impl<'run> Samples<'run> {
     }
 
     /// Counter totals name no GPU, so they make one table or none.
-    fn of_totals(run: &'run Run, format: &'run str, selection: &Selection) -> Result<Vec<Self>, SelectionError> {
+    fn of_totals(run: &'run Run, format: &'run str, only: &[DeviceId]) -> Result<Vec<Self>, MetricError> {
         let is_mixed = run.devices.windows(2).any(|pair| !is_same_kind(&pair[0], &pair[1]));
-        let is_split = !selection.devices.is_empty() && run.devices.len() > 1;
+        let is_split = !only.is_empty() && run.devices.len() > 1;
         if run.counter_totals.is_empty() {
             return Ok(Vec::new());
-        } else if is_mixed || is_split || !selection.dispatch_ids.is_empty() {
-            let cause = "this run has only the totals of its counters, which cannot be split by GPU or dispatch";
-            return Err(SelectionError(cause.to_owned()));
+        } else if is_mixed || is_split {
+            let cause = "this run has only the totals of its counters, which cannot be split by GPU";
+            return Err(MetricError(cause.to_owned()));
         }
         let mut table = Self::empty(run, format, run.devices.first());
         table.devices = (0..run.devices.len() as u32).map(DeviceId).collect();
         let mut counted: IndexMap<KernelId, BTreeMap<CounterId, Vec<Option<u64>>>> = IndexMap::new();
         for total in &run.counter_totals {
-            if selection.kernels.is_empty() || selection.kernels.contains(&total.kernel) {
-                counted.entry(total.kernel).or_default().entry(total.counter).or_default().push(total.dispatches);
-            }
+            counted.entry(total.kernel).or_default().entry(total.counter).or_default().push(total.dispatches);
         }
         for (kernel, counters) in counted {
             let totals: Vec<_> = run.kernel_totals.iter().filter(|total| total.kernel == kernel).collect();

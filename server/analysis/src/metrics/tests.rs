@@ -8,6 +8,7 @@ use profboard_model::{
 use proptest::prelude::*;
 
 use super::*;
+use crate::selection::RunFilter;
 
 /// The GPU's place among the devices, the kernel, its duration and its counters.
 type Launch<'a> = (usize, &'a str, Option<i64>, &'a [(&'a str, f64)]);
@@ -16,6 +17,7 @@ struct Recording {
     run: Run,
     events: Collector,
     format: &'static str,
+    filter: Option<RunFilter>,
 }
 
 fn gpu(arch: &str, facts: &[(&str, f64)]) -> Device {
@@ -42,7 +44,7 @@ fn record(devices: &[Device], launches: &[Launch]) -> Recording {
             builder.counter_value(index, counter, *value).unwrap();
         }
     }
-    Recording { run: builder.finish().unwrap(), events, format: "rocpd" }
+    Recording { run: builder.finish().unwrap(), events, format: "rocpd", filter: None }
 }
 
 fn one_launch(device: Device, counters: &[(&str, f64)]) -> Recording {
@@ -50,10 +52,20 @@ fn one_launch(device: Device, counters: &[(&str, f64)]) -> Recording {
 }
 
 impl Recording {
+    fn select(&self, selection: &str) -> Result<Self, String> {
+        let selection = api::link::parse(selection)?;
+        let filter = RunFilter::new(&self.run, &selection, None).map_err(|error| error.to_string())?;
+        let Collector { dispatches, counters, .. } = &self.events;
+        let events = Collector { dispatches: dispatches.clone(), counters: counters.clone(), ..Collector::default() };
+        Ok(Self { run: self.run.clone(), events, format: self.format, filter: Some(filter) })
+    }
+
     fn ask(&self, query: &MetricQuery) -> Result<Vec<(api::MetricGpu, Vec<api::Metric>)>, String> {
-        let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(self.events.dispatches.iter().copied()).collect();
-        let selection = Selection::of(query, &self.run).map_err(|error| error.0)?;
-        let tables = Samples::by_gpu(&self.run, self.format, &dispatches, &selection).map_err(|error| error.0)?;
+        let mut dispatches: Vec<_> = (0..).map(DispatchIndex).zip(self.events.dispatches.iter().copied()).collect();
+        if let Some(mut sieve) = self.filter.as_ref().map(|filter| filter.sieve(&self.run)) {
+            dispatches.retain(|(index, dispatch)| sieve.keeps(*index, dispatch));
+        }
+        let tables = Samples::by_gpu(&self.run, self.format, &dispatches, &[]).map_err(|error| error.0)?;
         let answer = |mut samples: Samples| {
             let catalogue = Catalogue::new(samples.family(), query.norm);
             let own = query.formula.as_ref().map(|text| catalogue.formula(text, &self.run).map(Metric::from));
@@ -159,21 +171,19 @@ fn means_are_of_ratios_and_weighted_by_time() {
     let inputs: Vec<_> = rate.inputs.iter().map(|input| input.name.as_str()).collect();
     assert_eq!(inputs, ["l2_hit_rate", "TCC_HIT", "TCC_MISS"]);
 
-    let ask = |kernel: Option<&str>, dispatch: Option<&str>| {
-        let (kernel, dispatch) = (kernel.map(str::to_owned), dispatch.map(str::to_owned));
-        recording.only(MetricQuery { kernel, dispatch, panel: Some(rate.id.clone()), ..MetricQuery::default() })
+    let ask = |selection| {
+        recording.select(selection)?.only(MetricQuery { panel: Some(rate.id.clone()), ..MetricQuery::default() })
     };
-    assert_eq!(ask(Some("gem"), None).unwrap().mean, Some(90.0));
-    assert_eq!(ask(None, Some("0,2-9")).unwrap().mean, Some(10.0));
-    assert_eq!(ask(None, Some("7")).unwrap_err(), "the selection has no dispatch 7; it has 0-2");
-    assert!(ask(Some("l"), None).unwrap_err().contains("several kernels"));
+    assert_eq!(ask("kernel=gem").unwrap().mean, Some(90.0));
+    assert_eq!(ask("dispatch=0,2-9").unwrap().mean, Some(10.0));
+    assert!(ask("kernel=l").unwrap_err().contains("several kernels"));
 }
 
 #[test]
 fn a_dispatch_without_a_counter_has_no_value() {
     let recording = record(&[mi300x()], &[(0, "a", None, &[("A", 1.0), ("B", 5.0)]), (0, "b", None, &[("A", 2.0)])]);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
-    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
+    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &[]).unwrap().remove(0);
     let catalogue = Catalogue::new(samples.family(), Norm::PerKernel);
     let formulas = ["2 * A", "B", "flops"].map(|text| catalogue.formula(text, &recording.run).unwrap());
     samples.load(&formulas, &recording.events).unwrap();
@@ -187,7 +197,7 @@ fn threads_give_the_same_report_whether_or_not_they_can_read() {
         [("TCC_HIT[0]", 3.0), ("TCC_MISS[0]", 1.0), ("TCC_HIT[1]", 1.0), ("TCC_MISS[1]", 1.0), ("SQ_WAVES", 8.0)];
     let recording = record(&[mi300x()], &vec![(0, "k", Some(1000), &counters[..]); 2001]);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(recording.events.dispatches.iter().copied()).collect();
-    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &Selection::default()).unwrap().remove(0);
+    let mut samples = Samples::by_gpu(&recording.run, "rocpd", &dispatches, &[]).unwrap().remove(0);
     let (catalogue, events) = (Catalogue::new(samples.family(), Norm::PerKernel), &recording.events);
     let metrics = catalogue.select("7,18").unwrap();
     let alone = report(&mut samples, &catalogue, &metrics, events).unwrap();
@@ -340,7 +350,7 @@ proptest! {
         let mut recording = record(&[gpu("sm_90", &[])], &launches);
         recording.events.counters[0].dispatches = order.iter().copied().map(DispatchIndex).collect();
         recording.events.counters[0].values = order.iter().map(|&n| f64::from(1 << n)).collect();
-        let query = MetricQuery { kernel: Some("b".into()), formula: Some("5 * A".into()), ..MetricQuery::default() };
-        prop_assert_eq!(recording.only(query).unwrap().mean, Some(f64::from(0b1011_0110)));
+        let query = MetricQuery { formula: Some("5 * A".into()), ..MetricQuery::default() };
+        prop_assert_eq!(recording.select("kernel=b").unwrap().only(query).unwrap().mean, Some(f64::from(0b1011_0110)));
     }
 }

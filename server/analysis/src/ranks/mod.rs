@@ -19,13 +19,13 @@ const BALANCED: f64 = 1.02;
 
 /// Whether [`balance`] has several of anything to set side by side.
 pub fn applies(run: &Run) -> bool {
-    crate::narrow::ranks(run).len() > 1 || run.devices.len() > 1 || spread::has_statistics(run)
+    crate::selection::ranks(run).len() > 1 || run.devices.len() > 1 || spread::has_statistics(run)
 }
 
 /// `run` has its regions, if it has any. `has_regions` also counts those that could be made from its ranges.
 pub fn balance(run: &Run, summary: &Summary, has_regions: bool, query: &RankQuery) -> Balance {
     let (of_ranks, of_devices) = (Spread::of_kernels(run, summary, false), Spread::of_kernels(run, summary, true));
-    let has_ranked_regions = has_regions && (crate::narrow::ranks(run).len() > 1 || spread::has_statistics(run));
+    let has_ranked_regions = has_regions && (crate::selection::ranks(run).len() > 1 || spread::has_statistics(run));
     let has_kernels = of_ranks.is_plural() || of_devices.is_plural();
     let possible = [(Subject::Kernels, has_kernels), (Subject::Regions, has_ranked_regions)];
     let subjects: Vec<Subject> = possible.into_iter().filter(|known| known.1).map(|known| known.0).collect();

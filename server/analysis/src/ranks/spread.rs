@@ -8,7 +8,7 @@ use profboard_model::{DeviceId, Ranks, Region, Run, Scope, Summary};
 use crate::kinds::{Kind, kind_of};
 use crate::names;
 use crate::names::PATH_SEPARATOR;
-use crate::narrow;
+use crate::selection;
 use crate::statistics::known_sum;
 use crate::tree::OUTSIDE;
 use crate::views::device_label;
@@ -38,7 +38,7 @@ fn is_communication(name: &str) -> bool {
 }
 
 fn rank_labels(run: &Run) -> impl Fn(u32) -> String {
-    let labels: BTreeMap<u32, String> = narrow::ranks(run).into_iter().map(|rank| (rank.rank, rank.label)).collect();
+    let labels: BTreeMap<u32, String> = selection::ranks(run).into_iter().map(|rank| (rank.rank, rank.label)).collect();
     move |rank| labels.get(&rank).cloned().unwrap_or_else(|| format!("Rank {rank}"))
 }
 

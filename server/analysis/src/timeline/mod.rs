@@ -16,7 +16,7 @@ mod usage;
 
 pub use build::{Built, TimelineBuilder, kind_of};
 pub use describe::{event_kind, facts, outline, time_split};
-pub use range::{RangeDurations, RangeFilter};
+pub use range::{process_of_range, range_kernels, starts_of_lane};
 pub use read::{Cursor, event_at, next_match, scale_for, usage_within, window};
 pub use sampled::{sampled_tracks, thinned};
 pub use trace::write_chrome_trace;

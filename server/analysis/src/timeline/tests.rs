@@ -236,8 +236,13 @@ fn each_host_starts_at_its_own_zero() {
     assert!(outline(&subject.run, &subject.timeline).notes[0].contains("each host starts at its own zero"));
 
     let kept = |process| {
-        let filter = RangeFilter::new(&subject.run, &subject.timeline, TimeRange { from_ns: 0, to_ns: 50, process });
-        Vec::from_iter(record(&given).1.dispatches.iter().map(|dispatch| filter.keeps(dispatch)))
+        let selection = profboard_api::Selection {
+            range: Some(TimeRange { from_ns: 0, to_ns: 50, process }),
+            ..Default::default()
+        };
+        let filter = crate::selection::RunFilter::new(&subject.run, &selection, Some(&subject.timeline)).unwrap();
+        let mut sieve = filter.sieve(&subject.run);
+        Vec::from_iter(record(&given).1.dispatches.iter().map(|dispatch| sieve.keeps(Default::default(), dispatch)))
     };
     assert_eq!((kept(None), kept(Some(1))), (vec![true, true, false], vec![false, true, false]));
 }

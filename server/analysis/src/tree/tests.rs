@@ -1,4 +1,4 @@
-use profboard_api::{Narrowing, TreeDifference};
+use profboard_api::{Selection, TreeDifference};
 use profboard_model::{
     Collector, Counter, Device, Dispatch, DispatchIndex, Lane, Process, RegionAttribute, RunBuilder, Span, SpanKind,
 };
@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::Profile;
 use crate::compare::tests::tree as profile;
-use crate::narrow::Part;
+use crate::selection::RunFilter;
 
 /// A span's kind, name, start, end and correlation id.
 type Marked = (SpanKind, &'static str, i64, i64, Option<i64>);
@@ -102,7 +102,7 @@ fn correlation_ids_hold_within_a_process_and_ranks_are_averaged() {
         outline(&of_metric(run, "gpu").nodes).into_iter().filter(|line| !line.starts_with(' ')).collect::<Vec<_>>()
     };
     assert_eq!(roots(&run), ["b 4 0", "a 2 0"]);
-    Part::new(&run, &Narrowing { rank: Some(1), device: None }).unwrap().apply(&mut run);
+    RunFilter::new(&run, &Selection { rank: vec![1], ..Selection::default() }, None).unwrap().apply(&mut run);
     assert_eq!(roots(&run), ["b 8 0"]);
 }
 
@@ -110,7 +110,7 @@ fn correlation_ids_hold_within_a_process_and_ranks_are_averaged() {
 fn one_of_a_process_s_devices_has_only_its_own_gpu_time() {
     let spans = [range("main", 0, 10), launch(1, 1), launch(4, 2)];
     let (mut run, _) = traced(&[(&spans, &[(0, 50, 4, Some(1)), (1, 50, 8, Some(2))])]);
-    Part::new(&run, &Narrowing { rank: None, device: Some(1) }).unwrap().apply(&mut run);
+    RunFilter::new(&run, &Selection { device: vec![1], ..Selection::default() }, None).unwrap().apply(&mut run);
     assert_eq!(outline(&of_metric(&run, "gpu").nodes), ["main 8 0", " launch 8 8", "  gemm 8 8"]);
 }
 

@@ -1,41 +1,33 @@
 //! Two or more folders side by side, their kernels matched by name.
 
-use std::path::Path;
-
 use anyhow::{Result, bail};
-use profboard_analysis::{Profile, compare, views};
-use profboard_api::{self as api, format};
+use profboard_api::{self as api, Selection, format};
 
-use super::load::Workload;
+use super::load::Folder;
 use super::report::Layout;
 use crate::cli::output::{clean, table};
+use crate::operations::compare;
+use crate::operations::sides::{self, Sides};
+use crate::operations::view::RunView;
 
 /// The one run of a `--path`.
-pub fn side(path: &Path, mut workloads: Vec<Workload>) -> Result<Profile> {
-    let (Some(Workload { name, format, run, summary, .. }), 0) = (workloads.pop(), workloads.len()) else {
-        bail!("it holds {} runs, and a comparison needs one; name its folder, or give --one-run", workloads.len() + 1);
+pub fn side(folder: &Folder) -> Result<Vec<RunView>> {
+    let [only] = &folder.workloads[..] else {
+        bail!(
+            "it holds {} runs, and a comparison needs one; name its folder, or give --one-run",
+            folder.workloads.len()
+        );
     };
-    let listed = api::Run {
-        id: path.display().to_string(),
-        name,
-        format: format.to_owned(),
-        arch: views::architectures(&run.devices),
-        products: views::products(&run.devices),
-        dispatches: summary.dispatches,
-        kernels: summary.kernel_count,
-        kernel_time_ns: summary.kernel_time_ns,
-        warnings: run.warnings(),
-        diagnostics: run.diagnostics.iter().map(crate::operations::diagnostics::describe).collect(),
-        ..api::Run::default()
-    };
-    Ok(Profile { listed, run, summary }.unaveraged())
+    Ok(vec![sides::select(&only.view, only.view.selection())?])
 }
 
-/// The first profile is the baseline.
-pub fn report(profiles: &[Profile], layout: Layout) -> Result<String> {
-    let sides: Vec<Vec<&Profile>> = profiles.iter().map(|profile| vec![profile]).collect();
-    let comparison = compare::compare(&sides, &compare::across_vendors(&sides, &api::CompareQuery::default()))?;
-    let mut sections: Vec<String> = (1..sides.len()).map(|side| candidate(&comparison, side, layout)).collect();
+/// The first side is the baseline.
+pub fn report(sides: Vec<Vec<RunView>>, selection: Selection, layout: Layout) -> Result<String> {
+    let query = api::CompareQuery { selection, ..api::CompareQuery::default() };
+    let comparison = compare::of_sides(&Sides::new(sides, query.by)?, &query)?;
+    let mut sections: Vec<String> =
+        (1..comparison.sides.len()).map(|side| candidate(&comparison, side, layout)).collect();
+    sections.push(clean(&crate::report::scope(&comparison.scope)));
     let warnings = crate::cli::output::diagnostics(&comparison.diagnostics);
     sections.extend((!warnings.is_empty()).then(|| warnings.join("\n")));
     Ok(sections.join("\n\n"))

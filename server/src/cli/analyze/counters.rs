@@ -1,18 +1,17 @@
 //! The sections of a report that come from counters and launches: findings, the roofline and metrics.
 
 use anyhow::Result;
-use profboard_analysis::devices::Devices;
-use profboard_analysis::gpus::{self, Source, Studied};
-use profboard_analysis::metrics::{self, Catalogue, Family, Samples, Selection};
-use profboard_analysis::{Profile, findings, roofline};
+use profboard_analysis::metrics::{self, Catalogue, Family};
+use profboard_analysis::roofline;
 use profboard_api::format::{self, or_unknown};
 use profboard_api::{self as api, Norm};
-use profboard_model::{Arch, Summary};
+use profboard_model::Arch;
 
-use super::load::Workload;
 use super::report::Layout;
 use crate::cli::metrics::{norm_parser, readable};
 use crate::cli::output::{clean, table};
+use crate::operations::view::RunView;
+use crate::operations::{self, findings};
 
 #[derive(clap::Args)]
 pub struct MetricArgs {
@@ -43,39 +42,25 @@ impl MetricArgs {
     }
 
     /// Each may be empty.
-    pub fn sections(&self, workload: &Workload, layout: Layout, is_compared: bool) -> Result<[String; 3]> {
-        let Workload { run, format, summary, events, .. } = workload;
-        let devices = &Devices::new(Vec::new());
-        let dispatches = if run.counters.is_empty() { &[][..] } else { &events.dispatches };
-        let Ok(gpus) = gpus::study(&Source { run, format, dispatches, devices }, events);
-        let found = findings::findings(run, summary, &gpus, None);
-        if run.counters.is_empty() {
-            anyhow::ensure!(self.block.is_empty(), "{} has no counters, so -b has nothing to show", workload.name);
-            return Ok([finding_list(&found, layout), String::new(), String::new()]);
+    pub fn sections(&self, view: &RunView, layout: Layout, is_compared: bool) -> Result<Vec<String>> {
+        let found = findings::findings(view, None)?;
+        let mut sections = vec![finding_list(&found, layout)];
+        if view.run().counters.is_empty() {
+            anyhow::ensure!(self.block.is_empty(), "{} has no counters, so -b has nothing to show", view.listed().name);
+            return Ok(sections);
         }
-        let summary =
-            Summary { kernels: summary.kernels.clone(), kernel_time_ns: summary.kernel_time_ns, ..Summary::default() };
-        let studied = Studied { profile: Profile { run: run.clone(), summary, ..Profile::default() }, gpus };
-        let roofline = roofline::roofline(&[studied], &api::RooflineQuery::default())?;
-        let shows_metrics = !is_compared || !self.block.is_empty();
-        let metrics = if shows_metrics { self.metrics(workload, &found.diagnostics)? } else { String::new() };
-        Ok([finding_list(&found, layout), roofline_tables(&roofline, layout), metrics])
-    }
-
-    fn metrics(&self, workload: &Workload, said: &[api::Diagnostic]) -> Result<String> {
-        let Workload { run, format, events, .. } = workload;
-        let mut answer = api::Metrics::default();
-        for mut samples in Samples::by_gpu(run, format, &events.dispatches, &Selection::default())? {
-            let catalogue = Catalogue::new(samples.family(), self.norm);
-            let wanted = catalogue.select(&self.block.join(","))?;
-            let Ok((mut gpu, items)) =
-                metrics::report_on_threads(&mut samples, &catalogue, &wanted, events, || Some(events));
-            gpu.diagnostics =
-                gpu.diagnostics.iter().filter(|own| said.iter().all(|other| other.text != own.text)).cloned().collect();
-            answer.gpus.push(gpu);
-            answer.items.extend(items);
+        let roofline = roofline::roofline(&[findings::studied(view)?], &api::RooflineQuery::default())?;
+        sections.push(roofline_tables(&roofline, layout));
+        if !is_compared || !self.block.is_empty() {
+            let query = api::MetricQuery { norm: self.norm, panel: Some(self.block.join(",")), ..Default::default() };
+            let mut metrics = operations::metrics::metrics(view, &query)?;
+            let is_new = |own: &&api::Diagnostic| !found.diagnostics.texts().contains(&own.text);
+            for gpu in &mut metrics.gpus {
+                gpu.diagnostics = gpu.diagnostics.iter().filter(is_new).cloned().collect();
+            }
+            sections.push(format!("Metrics of {}", readable(&metrics, self.explain)));
         }
-        Ok(format!("Metrics of {}", readable(&answer, self.explain)))
+        Ok(sections)
     }
 }
 

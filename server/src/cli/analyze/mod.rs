@@ -1,8 +1,7 @@
-//! A report on result folders, with no store.
+//! A report on result folders. It calls the operations of the other commands, on runs that are never stored.
 
 mod comparison;
 mod counters;
-mod events;
 mod load;
 mod report;
 mod selection;
@@ -12,12 +11,14 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use profboard_analysis::metrics::Family;
+use profboard_analysis::selection::check_hidden;
 
 use self::counters::MetricArgs;
 use self::report::{Layout, TimeUnit};
-use self::selection::Selection;
+use self::selection::NumberedArgs;
 use super::import::GroupingArgs;
 use super::limits::LimitArgs;
+use super::selection::Selects;
 use super::target::DataFolder;
 use super::{Outcome, output};
 
@@ -28,7 +29,7 @@ pub struct Args {
     #[arg(short, long, required_unless_present = "list_metrics")]
     path: Vec<PathBuf>,
     #[command(flatten)]
-    selection: Selection,
+    selection: NumberedArgs,
     #[command(flatten)]
     metrics: MetricArgs,
     /// Show every time in this unit [default: whichever suits each]
@@ -55,21 +56,24 @@ impl Args {
         }
         let kernels = if self.list_stats { usize::MAX } else { self.max_stat_num };
         let layout = Layout { time_unit: self.time_unit, kernels };
-        let (mut is_sound, mut sides) = (true, Vec::new());
-        for path in &self.path {
-            let folder = load::folder(path, &self)?;
-            is_sound &= folder.is_sound;
-            for workload in &folder.workloads {
-                let counted = self.metrics.sections(workload, layout, self.path.len() > 1)?;
-                output::print(&(report::workload(workload, layout, counted) + "\n"))?;
-            }
-            if self.path.len() > 1 && !folder.workloads.is_empty() {
-                sides.push(comparison::side(path, folder.workloads).with_context(|| path.display().to_string())?);
-            }
+        let folders: Vec<_> = self.path.iter().map(|path| load::folder(path, &self)).collect::<Result<_, _>>()?;
+        let workloads = || folders.iter().flat_map(|folder| &folder.workloads);
+        let cuts = self.selection.cuts.selection();
+        check_hidden(&cuts, &Vec::from_iter(workloads().map(|workload| workload.view.run())))?;
+        let is_compared = folders.len() > 1;
+        for workload in workloads() {
+            let mut sections = report::sections(workload, layout, self.list_stats)?;
+            sections.extend(self.metrics.sections(&workload.view, layout, is_compared)?);
+            sections.retain(|section| !section.is_empty());
+            output::print(&(sections.join("\n\n") + "\n"))?;
         }
-        if sides.len() == self.path.len() {
-            output::print(&comparison::report(&sides, layout)?)?;
+        if is_compared && folders.iter().all(|folder| !folder.workloads.is_empty()) {
+            let side =
+                |(path, folder): (&PathBuf, _)| comparison::side(folder).with_context(|| path.display().to_string());
+            let sides = self.path.iter().zip(&folders).map(side).collect::<Result<_, _>>()?;
+            output::print(&comparison::report(sides, cuts, layout)?)?;
         }
+        let is_sound = folders.iter().all(|folder| folder.is_sound);
         Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -77,7 +81,8 @@ impl Args {
     fn family(&self) -> anyhow::Result<Family> {
         let path = self.path.first().context("--list-metrics needs an architecture, such as gfx942, or a --path")?;
         let folder = load::folder(path, self)?;
-        let load::Workload { run, format, .. } = folder.workloads.first().context("the folder holds no run")?;
-        Ok(Family::of(run.devices.first().and_then(|device| device.arch.as_ref()), run, format))
+        let view = &folder.workloads.first().context("the folder holds no run")?.view;
+        let arch = view.run().devices.first().and_then(|device| device.arch.as_ref());
+        Ok(Family::of(arch, view.run(), &view.listed().format))
     }
 }

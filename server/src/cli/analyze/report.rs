@@ -1,16 +1,19 @@
 //! The text of a report. Each section is a function, and an empty one is left out.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use profboard_analysis::overview::overview;
-use profboard_analysis::{benchmarks, names, views};
-use profboard_api::{self as api, format};
-use profboard_model::{DeviceId, Dispatch, Scope, fact};
+use anyhow::Result;
+use profboard_analysis::names;
+use profboard_analysis::selection::dispatch_id;
+use profboard_api::{self as api, Selection, format};
+use profboard_model::{Dispatch, DispatchIndex, fact};
 
 use super::load::Workload;
 use crate::cli::listings::{KERNEL_HEADINGS, kernel_row};
 use crate::cli::output::{clean, table};
+use crate::operations::view::RunView;
+use crate::operations::{benchmarks, listings};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum TimeUnit {
@@ -48,65 +51,58 @@ impl Layout {
     }
 }
 
-pub fn workload(workload: &Workload, layout: Layout, counted: [String; 3]) -> String {
-    let sections = [
-        heading(workload),
-        kernels(workload, layout),
-        regions(workload, layout),
-        dispatches(workload, layout),
-        crate::cli::benchmarks::table(&benchmarks::rows(&workload.run)),
-    ];
-    sections.into_iter().chain(counted).filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
+pub fn sections(workload: &Workload, layout: Layout, lists_dispatches: bool) -> Result<Vec<String>> {
+    let view = &workload.view;
+    Ok(vec![
+        heading(view)?,
+        kernels(&listings::kernels(view)?, &workload.ranking, layout),
+        // Regions are not made of dispatches, so most selections say nothing of them.
+        if view.selection().without(Selection::PLACE).is_whole() {
+            regions(listings::regions(view)?, layout)
+        } else {
+            String::new()
+        },
+        if lists_dispatches { dispatches(view, layout)? } else { String::new() },
+        crate::cli::benchmarks::table(&benchmarks::rows(view)?),
+    ])
 }
 
-fn heading(workload: &Workload) -> String {
-    let overview = overview(&workload.run, &workload.summary);
-    let mut lines = vec![format!("{} ({})", workload.name, workload.format)];
-    lines.extend(overview.devices.iter().map(device));
-    lines.push(format!("{}{}", if workload.is_narrowed { "In the selection: " } else { "" }, overview.headline));
-    lines.extend(workload.run.diagnostics.iter().map(|own| crate::operations::diagnostics::describe(own).to_string()));
-    lines.iter().map(|line| clean(line)).collect::<Vec<_>>().join("\n")
+fn heading(view: &RunView) -> Result<String> {
+    let api::RunDetail { run, overview, .. } = listings::detail(view)?;
+    let mut lines = vec![format!("{} ({})", run.name, run.format)];
+    let completed = view.completed_run()?.devices;
+    lines.extend(overview.devices.iter().zip(&completed).map(|(listed, completed)| device(listed, &completed.facts)));
+    lines.push(format!("{}{}", if view.selection().is_whole() { "" } else { "In the selection: " }, overview.headline));
+    lines.extend(run.diagnostics.iter().map(ToString::to_string));
+    Ok(lines.iter().map(|line| clean(line)).collect::<Vec<_>>().join("\n"))
 }
 
-fn device(device: &api::Device) -> String {
-    let fact = |name: &str, unit: &str| device.facts.get(name).map(|value| format!("{value} {unit}"));
+fn device(device: &api::Device, facts: &BTreeMap<String, f64>) -> String {
+    let fact = |name: &str, unit: &str| facts.get(name).map(|value| format!("{value} {unit}"));
     let known =
         [device.product.clone(), device.arch.clone(), fact(fact::COMPUTE_UNITS, "CUs"), fact(fact::CLOCK_MHZ, "MHz")];
     let known: Vec<String> = known.into_iter().flatten().collect();
     format!("{}: {}", device.label, if known.is_empty() { "the files do not name it".into() } else { known.join(", ") })
 }
 
-fn kernels(workload: &Workload, layout: Layout) -> String {
-    let mut kernels = views::kernels(&workload.run, &workload.summary);
+fn kernels(kernels: &[api::Kernel], ranking: &[api::Kernel], layout: Layout) -> String {
     if kernels.is_empty() {
         return String::new();
     }
-    let is_mixed = is_on_several_kinds(workload);
-    for kernel in kernels.iter_mut().filter(|_| is_mixed) {
-        let api::Durations { calls, total_ns, .. } = kernel.durations;
-        kernel.durations = api::Durations { calls, total_ns, ..Default::default() };
-    }
-    let numbers: HashMap<&String, usize> = workload.ranking.iter().zip(0..).collect();
+    let numbers: HashMap<&String, usize> = ranking.iter().map(|kernel| &kernel.key).zip(0..).collect();
     let row = |kernel: &api::Kernel| {
-        let number = format::or_unknown(numbers.get(&kernel.name), usize::to_string);
+        let number = format::or_unknown(numbers.get(&kernel.key), usize::to_string);
         [vec![number], kernel_row(kernel, |ns| layout.time(ns))].concat()
     };
+    let is_mixed = kernels.iter().any(|kernel| kernel.by_model.len() > 1);
     table(&[&[">#"][..], &KERNEL_HEADINGS].concat(), kernels.iter().take(layout.kernels).map(row))
         + &layout.rest(kernels.len())
         + if is_mixed { "\nDifferent kinds of GPU have no common median; --gpu-id chooses one." } else { "" }
 }
 
-fn is_on_several_kinds(Workload { run, summary, .. }: &Workload) -> bool {
-    let ran = |id: &DeviceId| summary.kernels.iter().any(|row| row.scope == Scope::Device(*id));
-    let devices: Vec<_> =
-        (0..).map(DeviceId).zip(&run.devices).filter(|(id, _)| ran(id)).map(|(_, gpu)| gpu.clone()).collect();
-    views::architectures(&devices).len().max(views::products(&devices).len()) > 1
-}
-
-fn regions(workload: &Workload, layout: Layout) -> String {
-    let mut regions = views::regions(&workload.run);
+fn regions(mut regions: Vec<api::Region>, layout: Layout) -> String {
     regions.retain(|region| region.host_exclusive_ns.is_some() && !region.path.is_empty());
-    if regions.is_empty() || workload.is_narrowed {
+    if regions.is_empty() {
         return String::new();
     }
     regions.sort_by_key(|region| Reverse(region.host_exclusive_ns));
@@ -119,16 +115,22 @@ fn regions(workload: &Workload, layout: Layout) -> String {
         + &layout.rest(regions.len())
 }
 
-fn dispatches(workload: &Workload, layout: Layout) -> String {
-    if workload.dispatches.is_empty() {
-        return String::new();
+fn dispatches(view: &RunView, layout: Layout) -> Result<String> {
+    let dispatches = view.dispatches()?;
+    if dispatches.is_empty() {
+        return Ok(String::new());
     }
-    let run = &workload.run;
+    let run = view.run();
     let names = names::short_names(&run.kernels.iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>());
-    let row = |(id, dispatch): &(i64, Dispatch)| {
+    let row = |(index, dispatch): &(DispatchIndex, Dispatch)| {
         let gpu = run.lanes[dispatch.lane.index()].device.and_then(|device| run.devices[device.index()].number);
         let gpu = format::or_unknown(gpu, |number| number.to_string());
-        vec![id.to_string(), names[dispatch.kernel.index()].clone(), gpu, layout.time(dispatch.duration_ns)]
+        vec![
+            dispatch_id(*index, dispatch).to_string(),
+            names[dispatch.kernel.index()].clone(),
+            gpu,
+            layout.time(dispatch.duration_ns),
+        ]
     };
-    table(&[">Dispatch", "Kernel", ">GPU", ">Duration"], workload.dispatches.iter().map(row))
+    Ok(table(&[">Dispatch", "Kernel", ">GPU", ">Duration"], dispatches.iter().map(row)))
 }

@@ -1,9 +1,10 @@
-use axum::extract::{Path, State};
+use axum::extract::State;
 use profboard_api::{BenchmarkQuery, BenchmarkRow, Benchmarks, Page, Paging};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
+use crate::http::selection::SelectedRun;
 use crate::operations::benchmarks;
 
 pub fn routes() -> Routes {
@@ -15,8 +16,8 @@ pub fn routes() -> Routes {
     get, path = "/runs/{id}/benchmarks", params(("id" = String, Path), Paging),
     responses((status = 200, body = Page<BenchmarkRow>))
 )]
-async fn benchmark_rows(State(app): State<App>, Path(id): Path<String>, Query(paging): Query<Paging>) -> Answer {
-    app.answer(move |store| Ok(paging.page(benchmarks::rows(store, &id)?))).await
+async fn benchmark_rows(State(app): State<App>, run: SelectedRun, Query(paging): Query<Paging>) -> Answer {
+    app.answer_about(run, move |view| Ok(paging.page(benchmarks::rows(view)?))).await
 }
 
 /// The benchmarks of several runs side by side: winners, geometric means and coverage.

@@ -1,7 +1,7 @@
 use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use profboard_api::{Check, CheckQuery, CompareQuery, Comparison, RowDetail};
+use profboard_api::{Check, CheckQuery, CompareQuery, Comparison, Paging, RowDetail, Selection};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
@@ -17,15 +17,22 @@ pub fn routes() -> Routes {
         .routes(routes!(gate))
 }
 
-/// Compares up to seven candidates with a baseline.
-#[utoipa::path(get, path = "/compare", params(CompareQuery), responses((status = 200, body = Comparison)))]
-async fn comparison(State(app): State<App>, Query(query): Query<CompareQuery>) -> Answer {
-    app.answer(move |store| compare::compare(store, &query)).await
+/// Compares up to seven candidates with a baseline. `limit` and `offset` page its rows, and all else covers every row.
+#[utoipa::path(
+    get, path = "/compare", params(CompareQuery, Selection, Paging),
+    responses((status = 200, body = Comparison))
+)]
+async fn comparison(State(app): State<App>, Query(query): Query<CompareQuery>, Query(paging): Query<Paging>) -> Answer {
+    app.answer(move |store| {
+        let comparison = compare::compare(store, &query)?;
+        Ok(Comparison { rows: paging.page(comparison.rows).items, ..comparison })
+    })
+    .await
 }
 
 /// One row of a comparison: its durations, launch shapes, resources, counters and metrics, side by side.
 #[utoipa::path(
-    get, path = "/compare/rows/{key}", params(("key" = String, Path), CompareQuery),
+    get, path = "/compare/rows/{key}", params(("key" = String, Path), CompareQuery, Selection),
     responses((status = 200, body = RowDetail))
 )]
 async fn compared_row(State(app): State<App>, Path(key): Path<String>, Query(query): Query<CompareQuery>) -> Answer {
@@ -34,7 +41,7 @@ async fn compared_row(State(app): State<App>, Path(key): Path<String>, Query(que
 
 /// A comparison as a file to download.
 #[utoipa::path(
-    get, path = "/compare/export/{format}", params(("format" = inline(ExportFormat), Path), CompareQuery),
+    get, path = "/compare/export/{format}", params(("format" = inline(ExportFormat), Path), CompareQuery, Selection),
     responses((status = 200, body = String))
 )]
 async fn export(State(app): State<App>, Path(format): Path<ExportFormat>, Query(query): Query<CompareQuery>) -> Answer {
@@ -45,7 +52,7 @@ async fn export(State(app): State<App>, Path(format): Path<ExportFormat>, Query(
 }
 
 /// Holds a candidate to its baseline and its budget. A failed check is a successful answer.
-#[utoipa::path(get, path = "/check", params(CheckQuery), responses((status = 200, body = Check)))]
+#[utoipa::path(get, path = "/check", params(CheckQuery, Selection), responses((status = 200, body = Check)))]
 async fn gate(State(app): State<App>, Query(query): Query<CheckQuery>) -> Answer {
     app.answer(move |store| check::check(store, &query)).await
 }

@@ -1,9 +1,10 @@
 use axum::extract::{Path, State};
-use profboard_api::{Bucket, CounterQuery, Dispatch, DispatchQuery, KernelDetail, Narrowing, Page};
+use profboard_api::{Bucket, CounterQuery, Dispatch, DispatchQuery, KernelDetail, Page, Selection};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
+use crate::http::selection::SelectedRun;
 use crate::operations::kernel;
 
 pub fn routes() -> Routes {
@@ -14,37 +15,37 @@ type RunAndKey = Path<(String, String)>;
 
 /// A kernel's distribution, launch shapes, resources and counters.
 #[utoipa::path(
-    get, path = "/runs/{id}/kernels/{key}", params(("id" = String, Path), ("key" = String, Path), Narrowing),
+    get, path = "/runs/{id}/kernels/{key}", params(("id" = String, Path), ("key" = String, Path), Selection),
     responses((status = 200, body = KernelDetail))
 )]
-async fn kernel_detail(State(app): State<App>, Path((id, key)): RunAndKey, Query(part): Query<Narrowing>) -> Answer {
-    app.answer(move |store| kernel::detail(store, &id, &key, &part)).await
+async fn kernel_detail(State(app): State<App>, Path((_, key)): RunAndKey, run: SelectedRun) -> Answer {
+    app.answer_about(run, move |view| kernel::detail(view, &key)).await
 }
 
 /// A kernel's single dispatches.
 #[utoipa::path(
-    get, path = "/runs/{id}/kernels/{key}/dispatches", params(("id" = String, Path), ("key" = String, Path), DispatchQuery, Narrowing),
+    get, path = "/runs/{id}/kernels/{key}/dispatches", params(("id" = String, Path), ("key" = String, Path), DispatchQuery, Selection),
     responses((status = 200, body = Page<Dispatch>))
 )]
 async fn kernel_dispatches(
     State(app): State<App>,
-    Path((id, key)): RunAndKey,
+    Path((_, key)): RunAndKey,
     Query(query): Query<DispatchQuery>,
-    Query(part): Query<Narrowing>,
+    run: SelectedRun,
 ) -> Answer {
-    app.answer(move |store| kernel::dispatches(store, &id, &key, &part, &query)).await
+    app.answer_about(run, move |view| kernel::dispatches(view, &key, &query)).await
 }
 
 /// A counter over a kernel's dispatches.
 #[utoipa::path(
-    get, path = "/runs/{id}/kernels/{key}/counter", params(("id" = String, Path), ("key" = String, Path), CounterQuery, Narrowing),
+    get, path = "/runs/{id}/kernels/{key}/counter", params(("id" = String, Path), ("key" = String, Path), CounterQuery, Selection),
     responses((status = 200, body = Vec<Bucket>))
 )]
 async fn kernel_counter(
     State(app): State<App>,
-    Path((id, key)): RunAndKey,
+    Path((_, key)): RunAndKey,
     Query(query): Query<CounterQuery>,
-    Query(part): Query<Narrowing>,
+    run: SelectedRun,
 ) -> Answer {
-    app.answer(move |store| kernel::counter(store, &id, &key, &part, &query.name)).await
+    app.answer_about(run, move |view| kernel::counter(view, &key, &query.name)).await
 }

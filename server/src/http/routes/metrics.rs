@@ -1,11 +1,12 @@
-use axum::extract::{Path, State};
+use axum::extract::State;
 use profboard_api::{
-    CompareQuery, ComparedMetricQuery, ComparedMetrics, MetricQuery, MetricSeries, Metrics, Page, Paging,
+    CompareQuery, ComparedMetricQuery, ComparedMetrics, MetricQuery, MetricSeries, Metrics, Page, Paging, Selection,
 };
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
+use crate::http::selection::SelectedRun;
 use crate::operations::{compared_metrics, metrics as operation};
 
 pub fn routes() -> Routes {
@@ -14,25 +15,25 @@ pub fn routes() -> Routes {
 
 /// Metrics derived from a run's counters, for each kind of GPU. Those of table 18.2 have a value for each L2 channel.
 #[utoipa::path(
-    get, path = "/runs/{id}/metrics", params(("id" = String, Path), MetricQuery),
+    get, path = "/runs/{id}/metrics", params(("id" = String, Path), MetricQuery, Selection),
     responses((status = 200, body = Metrics))
 )]
-async fn metrics(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MetricQuery>) -> Answer {
-    app.answer(move |store| operation::metrics(store, &id, &query)).await
+async fn metrics(State(app): State<App>, run: SelectedRun, Query(query): Query<MetricQuery>) -> Answer {
+    app.answer_about(run, move |view| operation::metrics(view, &query)).await
 }
 
 /// One metric, or a formula of the caller's, over the selected dispatches.
 #[utoipa::path(
-    get, path = "/runs/{id}/metrics/series", params(("id" = String, Path), MetricQuery),
+    get, path = "/runs/{id}/metrics/series", params(("id" = String, Path), MetricQuery, Selection),
     responses((status = 200, body = Page<MetricSeries>))
 )]
-async fn series(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MetricQuery>) -> Answer {
-    app.answer(move |store| Ok(Paging::default().page(operation::series(store, &id, &query)?))).await
+async fn series(State(app): State<App>, run: SelectedRun, Query(query): Query<MetricQuery>) -> Answer {
+    app.answer_about(run, move |view| Ok(Paging::default().page(operation::series(view, &query)?))).await
 }
 
 /// The metrics of a comparison's row, or of its whole runs, with their differences from the baseline.
 #[utoipa::path(
-    get, path = "/compare/metrics", params(CompareQuery, ComparedMetricQuery),
+    get, path = "/compare/metrics", params(CompareQuery, Selection, ComparedMetricQuery),
     responses((status = 200, body = ComparedMetrics))
 )]
 async fn metrics_side_by_side(

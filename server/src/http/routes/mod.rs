@@ -21,11 +21,13 @@ mod views;
 
 use std::sync::Arc;
 
+use axum::middleware::from_fn_with_state;
 use axum::response::Response;
 use axum::{Extension, Router};
 use utoipa_axum::router::OpenApiRouter;
 
 use super::error::Refusal;
+use super::selection::refuse_undeclared;
 use super::{API, App};
 
 pub type Answer = Result<Response, Refusal>;
@@ -52,5 +54,6 @@ pub fn router() -> Router<App> {
         .merge(trends::routes())
         .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();
-    router.layer(Extension(Arc::new(service::complete(document))))
+    let document = Arc::new(service::complete(document));
+    router.route_layer(from_fn_with_state(Arc::clone(&document), refuse_undeclared)).layer(Extension(document))
 }

@@ -1,11 +1,12 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{BulkEdit, Facets, Narrowing, Page, Paging, Run, RunDetail, RunEdit, RunQuery};
+use profboard_api::{BulkEdit, Facets, Page, Paging, Run, RunDetail, RunEdit, RunQuery, Selection};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
-use crate::operations::{edit, runs, search};
+use crate::http::selection::SelectedRun;
+use crate::operations::{edit, listings, search};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -28,9 +29,9 @@ async fn facets(State(app): State<App>) -> Answer {
 }
 
 /// A run's overview.
-#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path), Narrowing), responses((status = 200, body = RunDetail)))]
-async fn run(State(app): State<App>, Path(id): Path<String>, Query(part): Query<Narrowing>) -> Answer {
-    app.answer(move |store| runs::detail(store, &id, &part)).await
+#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path), Selection), responses((status = 200, body = RunDetail)))]
+async fn run(State(app): State<App>, run: SelectedRun) -> Answer {
+    app.answer_about(run, listings::detail).await
 }
 
 /// Changes a run's name, notes, tags, date or device.

@@ -2,12 +2,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use futures_util::stream;
+use profboard_api::Selection;
 use profboard_api::timeline::{
-    EventQuery, MatchQuery, RangeKernels, RangeQuery, SampledTrack, TimeSplit, Timeline, TimelineEvent, TimelineMatch,
+    EventQuery, MatchQuery, RangeKernels, SampledTrack, TimeSplit, Timeline, TimelineEvent, TimelineMatch,
     TimelineWindow, WindowQuery,
 };
 use profboard_api::{Page, Paging};
@@ -17,7 +18,9 @@ use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
+use crate::http::selection::{ByPlace, ByPlaceAndTime, SelectedRun};
 use crate::operations::timeline::{self as operation, Trace};
+use crate::operations::view::RunView;
 
 /// A download holds one of the server's turns, so one that has stalled is cut off.
 const MAX_STALL: Duration = Duration::from_secs(30);
@@ -35,9 +38,9 @@ pub fn routes() -> Routes {
 }
 
 /// The tracks of a run's timeline. A run without real start times has none, and answers 404.
-#[utoipa::path(get, path = "/runs/{id}/timeline", params(("id" = String, Path)), responses((status = 200, body = Timeline)))]
-async fn timeline(State(app): State<App>, Path(id): Path<String>) -> Answer {
-    app.answer(move |store| operation::outline(store, &id)).await
+#[utoipa::path(get, path = "/runs/{id}/timeline", params(("id" = String, Path), ByPlace), responses((status = 200, body = Timeline)))]
+async fn timeline(State(app): State<App>, run: SelectedRun) -> Answer {
+    app.answer_about(run, operation::outline).await
 }
 
 /// What a window of so many pixels shows: single events where they can be told apart, and joined ones elsewhere.
@@ -45,8 +48,8 @@ async fn timeline(State(app): State<App>, Path(id): Path<String>) -> Answer {
     get, path = "/runs/{id}/timeline/window", params(("id" = String, Path), WindowQuery),
     responses((status = 200, body = TimelineWindow))
 )]
-async fn timeline_window(State(app): State<App>, Path(id): Path<String>, Query(query): Query<WindowQuery>) -> Answer {
-    app.answer(move |store| operation::window(store, &id, &query)).await
+async fn timeline_window(State(app): State<App>, run: SelectedRun, Query(query): Query<WindowQuery>) -> Answer {
+    app.answer_about(run, move |view| operation::window(view, &query)).await
 }
 
 /// What was sampled during a window, such as each GPU's power.
@@ -54,8 +57,8 @@ async fn timeline_window(State(app): State<App>, Path(id): Path<String>, Query(q
     get, path = "/runs/{id}/timeline/samples", params(("id" = String, Path), WindowQuery),
     responses((status = 200, body = Page<SampledTrack>))
 )]
-async fn timeline_samples(State(app): State<App>, Path(id): Path<String>, Query(query): Query<WindowQuery>) -> Answer {
-    app.answer(move |store| Ok(Paging::default().page(operation::samples(store, &id, &query)?))).await
+async fn timeline_samples(State(app): State<App>, run: SelectedRun, Query(query): Query<WindowQuery>) -> Answer {
+    app.answer_about(run, move |view| Ok(Paging::default().page(operation::samples(view, &query)?))).await
 }
 
 /// The next or the previous event whose name holds a text.
@@ -63,8 +66,8 @@ async fn timeline_samples(State(app): State<App>, Path(id): Path<String>, Query(
     get, path = "/runs/{id}/timeline/search", params(("id" = String, Path), MatchQuery),
     responses((status = 200, body = TimelineMatch))
 )]
-async fn timeline_search(State(app): State<App>, Path(id): Path<String>, Query(query): Query<MatchQuery>) -> Answer {
-    app.answer(move |store| operation::search(store, &id, &query)).await
+async fn timeline_search(State(app): State<App>, run: SelectedRun, Query(query): Query<MatchQuery>) -> Answer {
+    app.answer_about(run, move |view| operation::search(view, &query)).await
 }
 
 /// One event, and the other end of its launch.
@@ -72,35 +75,35 @@ async fn timeline_search(State(app): State<App>, Path(id): Path<String>, Query(q
     get, path = "/runs/{id}/timeline/event", params(("id" = String, Path), EventQuery),
     responses((status = 200, body = TimelineEvent))
 )]
-async fn timeline_event(State(app): State<App>, Path(id): Path<String>, Query(query): Query<EventQuery>) -> Answer {
-    app.answer(move |store| operation::event(store, &id, &query)).await
+async fn timeline_event(State(app): State<App>, run: SelectedRun, Query(query): Query<EventQuery>) -> Answer {
+    app.answer_about(run, move |view| operation::event(view, &query)).await
 }
 
 /// Each GPU's time as compute, communication, copies and idle, and the longest gaps.
 #[utoipa::path(
-    get, path = "/runs/{id}/timeline/split", params(("id" = String, Path), RangeQuery),
+    get, path = "/runs/{id}/timeline/split", params(("id" = String, Path), ByPlaceAndTime),
     responses((status = 200, body = TimeSplit))
 )]
-async fn time_split(State(app): State<App>, Path(id): Path<String>, Query(query): Query<RangeQuery>) -> Answer {
-    app.answer(move |store| operation::split(store, &id, &query)).await
+async fn time_split(State(app): State<App>, run: SelectedRun) -> Answer {
+    app.answer_about(run, operation::split).await
 }
 
 /// The kernel table of the dispatches that start in a range.
 #[utoipa::path(
-    get, path = "/runs/{id}/timeline/kernels", params(("id" = String, Path), RangeQuery),
+    get, path = "/runs/{id}/timeline/kernels", params(("id" = String, Path), Selection),
     responses((status = 200, body = RangeKernels))
 )]
-async fn range_kernels(State(app): State<App>, Path(id): Path<String>, Query(query): Query<RangeQuery>) -> Answer {
-    app.answer(move |store| operation::kernels(store, &id, &query)).await
+async fn range_kernels(State(app): State<App>, run: SelectedRun) -> Answer {
+    app.answer_about(run, operation::kernels).await
 }
 
-/// The whole timeline as a Chrome trace, which Perfetto opens.
+/// The timeline as a Chrome trace, which Perfetto opens.
 #[utoipa::path(
-    get, path = "/runs/{id}/timeline/trace", params(("id" = String, Path)),
+    get, path = "/runs/{id}/timeline/trace", params(("id" = String, Path), ByPlace),
     responses((status = 200, body = String, content_type = "application/json"))
 )]
-async fn chrome_trace(State(app): State<App>, Path(id): Path<String>) -> Answer {
-    let trace = app.run(move |store| Trace::of(store, &id)).await?;
+async fn chrome_trace(State(app): State<App>, run: SelectedRun) -> Answer {
+    let trace = app.run(move |store| Trace::of(&RunView::open(store, &run.id, &run.selection)?)).await?;
     let download = format!("attachment; filename=\"{}.trace.json\"", trace.run_id());
     let (pieces, mut receiver) = mpsc::channel(4);
     let mut pipe = Pipe { pieces, runtime: Handle::current() };

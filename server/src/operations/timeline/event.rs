@@ -6,17 +6,19 @@ use profboard_analysis::timeline as analysis;
 use profboard_api::timeline as api;
 use profboard_model::timeline::{EventKind, Timeline, Track};
 use profboard_model::{Dispatch, LaneId, Run, Span, SpanKind};
-use profboard_store::{RunReader, Store};
+use profboard_store::RunReader;
 
-use super::{open, place, root};
+use super::{place, root};
+use crate::operations::view::RunView;
 use crate::operations::{Error, Result};
 
 /// A kernel is looked for up to this long after its launch, so that a click does not read the whole run.
 const MAX_QUEUE_NS: i64 = 10_000_000_000;
 
-pub fn event(store: &Store, run: &str, query: &api::EventQuery) -> Result<api::TimelineEvent> {
-    let (reader, timeline) = open(store, run)?;
-    let (run, row) = (reader.run()?, query.row as usize);
+pub fn event(view: &RunView, query: &api::EventQuery) -> Result<api::TimelineEvent> {
+    let timeline = view.timeline()?;
+    let reader = view.reader()?;
+    let (run, row) = (view.run(), query.row as usize);
     let event = analysis::event_at(&reader, root(&timeline, query.row)?, query.at)?;
     let track = timeline.tracks.iter().find(|track| track.rows.contains(&row));
     let missing = || Error::NotFound(format!("no event of row {row} starts at {} ns", query.at));
@@ -39,13 +41,13 @@ pub fn event(store: &Store, run: &str, query: &api::EventQuery) -> Result<api::T
     }
     let source = dispatch.map(|one| (one.lane, one.correlation)).or(span.map(|one| (one.lane, one.correlation)));
     let linked = match source {
-        Some((lane, Some(correlation))) => linked(&reader, &run, &timeline, name.kind, (lane, correlation), start)?,
+        Some((lane, Some(correlation))) => linked(&reader, run, &timeline, name.kind, (lane, correlation), start)?,
         _ => None,
     };
     Ok(api::TimelineEvent {
         place: place(row, event),
         kind: analysis::event_kind(&timeline, event.name, name.kind),
-        facts: analysis::facts(&run, dispatch.as_ref(), span.as_ref()),
+        facts: analysis::facts(run, dispatch.as_ref(), span.as_ref()),
         name: name.text,
         short_name: name.short,
         kernel_key: name.key,

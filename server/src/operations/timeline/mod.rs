@@ -1,7 +1,6 @@
 //! A run's timeline.
 
 mod event;
-mod range;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -11,10 +10,10 @@ use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
 use profboard_api::timeline as api;
 use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
 use profboard_model::{Run, in_order};
-use profboard_store::{PackedNode, RunReader, Store, TimelineWriter};
-pub use range::{filter_of, kernels, profile, range_side, split};
+use profboard_store::{PackedNode, TimelineWriter};
 
-use super::{Error, Result, runs};
+use super::view::RunView;
+use super::{Error, Result};
 
 const DEFAULT_WIDTH: u32 = 1000;
 /// These two bound the size of an answer.
@@ -29,23 +28,6 @@ pub fn write(events: TimelineBuilder, run: &Run, mut writer: TimelineWriter) -> 
         |node| writer.node(node),
     )?;
     Ok(built.map_or(Ok(()), |Built { timeline, names }| writer.finish(&timeline, names))?)
-}
-
-fn timeline_of(reader: &RunReader) -> Result<Timeline> {
-    if let Some(timeline) = reader.timeline()? {
-        return Ok(timeline);
-    }
-    let cause = match reader.run()?.replayed {
-        true => "the program ran once for each counter pass, so its start times are not of one execution",
-        false => "its files give no start times",
-    };
-    Err(Error::NotFound(format!("the run '{}' has no timeline: {cause}", reader.record().name)))
-}
-
-fn open(store: &Store, run: &str) -> Result<(RunReader, Timeline)> {
-    let reader = runs::open(store, run)?;
-    let timeline = timeline_of(&reader)?;
-    Ok((reader, timeline))
 }
 
 fn root(timeline: &Timeline, row: u32) -> Result<NodeId> {
@@ -63,9 +45,25 @@ fn matcher(text: &str) -> impl Fn(&Name) -> bool {
     move |name| !text.is_empty() && [&name.short, &name.text].iter().any(|name| name.to_lowercase().contains(&text))
 }
 
-pub fn outline(store: &Store, run: &str) -> Result<api::Timeline> {
-    let (reader, timeline) = open(store, run)?;
-    Ok(analysis::outline(&reader.run()?, &timeline))
+pub fn outline(view: &RunView) -> Result<api::Timeline> {
+    Ok(analysis::outline(view.run(), &view.timeline()?))
+}
+
+pub fn split(view: &RunView) -> Result<api::TimeSplit> {
+    let timeline = view.timeline()?;
+    let reader = view.reader()?;
+    let range = view.selection().range;
+    let within = range.map(|range| analysis::usage_within(&reader, &timeline, range)).transpose()?;
+    let usage = within.as_ref().unwrap_or(&timeline.usage);
+    analysis::time_split(view.run(), &timeline, usage, range.is_some(), |id| Ok(reader.event_name(id)?.short))
+}
+
+/// Without a range, those that start anywhere on the timeline.
+pub fn kernels(view: &RunView) -> Result<api::RangeKernels> {
+    let all = api::TimeRange { from_ns: 0, to_ns: view.timeline()?.end_ns + 1, process: None };
+    let range = view.selection().range.unwrap_or(all);
+    let view = view.select(&profboard_api::Selection { range: Some(range), ..view.selection().clone() })?;
+    Ok(analysis::range_kernels(view.run(), &view.kernel_summary(false)?, range))
 }
 
 fn rows_asked(timeline: &Timeline, rows: Option<&str>) -> Result<Vec<u32>> {
@@ -84,16 +82,17 @@ fn window_asked(timeline: &Timeline, query: &api::WindowQuery) -> Result<(i64, i
     Ok((query.from, to_ns, width))
 }
 
-pub fn samples(store: &Store, run: &str, query: &api::WindowQuery) -> Result<Vec<api::SampledTrack>> {
-    let (reader, timeline) = open(store, run)?;
+pub fn samples(view: &RunView, query: &api::WindowQuery) -> Result<Vec<api::SampledTrack>> {
+    let timeline = view.timeline()?;
     let (from_ns, to_ns, width) = window_asked(&timeline, query)?;
-    let mut tracks = analysis::sampled_tracks(&reader.run()?, &timeline, &reader.samples()?);
+    let mut tracks = analysis::sampled_tracks(view.run(), &timeline, &view.samples()?);
     tracks.iter_mut().for_each(|track| track.points = analysis::thinned(&track.points, (from_ns, to_ns), width));
     Ok(tracks)
 }
 
-pub fn window(store: &Store, run: &str, query: &api::WindowQuery) -> Result<api::TimelineWindow> {
-    let (reader, timeline) = open(store, run)?;
+pub fn window(view: &RunView, query: &api::WindowQuery) -> Result<api::TimelineWindow> {
+    let timeline = view.timeline()?;
+    let reader = view.reader()?;
     let (from_ns, to_ns, width) = window_asked(&timeline, query)?;
     let scale = analysis::scale_for(from_ns, to_ns, width);
     let (mut rows, mut used, mut places) = (Vec::new(), Vec::new(), HashMap::<NameId, i64>::new());
@@ -117,8 +116,9 @@ pub fn window(store: &Store, run: &str, query: &api::WindowQuery) -> Result<api:
     Ok(api::TimelineWindow { from_ns, to_ns, resolution_ns: 1 << scale, rows, names: names.collect::<Result<_>>()? })
 }
 
-pub fn search(store: &Store, run: &str, query: &api::MatchQuery) -> Result<api::TimelineMatch> {
-    let (reader, timeline) = open(store, run)?;
+pub fn search(view: &RunView, query: &api::MatchQuery) -> Result<api::TimelineMatch> {
+    let timeline = view.timeline()?;
+    let reader = view.reader()?;
     let (is_match, mut id, mut names, mut matches) = (matcher(&query.q), 0, Vec::new(), 0);
     reader.scan_event_names(|name| {
         if is_match(&name) {
@@ -138,26 +138,27 @@ pub fn search(store: &Store, run: &str, query: &api::MatchQuery) -> Result<api::
 
 /// A Chrome trace that is ready to be written, which can then fail only for a fault of the store or of the output.
 pub struct Trace {
-    reader: RunReader,
+    view: RunView,
     timeline: Timeline,
 }
 
 impl Trace {
-    pub fn of(store: &Store, run: &str) -> Result<Self> {
-        open(store, run).map(|(reader, timeline)| Self { reader, timeline })
+    pub fn of(view: &RunView) -> Result<Self> {
+        Ok(Self { view: view.clone(), timeline: view.timeline()? })
     }
 
     pub fn run_id(&self) -> &str {
-        &self.reader.record().id
+        &self.view.listed().id
     }
 
     /// The inner error is that of `out`.
     pub fn write(&self, out: &mut dyn Write) -> Result<io::Result<()>> {
         let mut names = Vec::new();
-        self.reader.scan_event_names(|name| names.push(name))?;
+        let run = self.view.run();
+        let sampled = analysis::sampled_tracks(run, &self.timeline, &self.view.samples()?);
+        let reader = self.view.reader()?;
+        reader.scan_event_names(|name| names.push(name))?;
         let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        let run = self.reader.run()?;
-        let sampled = analysis::sampled_tracks(&run, &self.timeline, &self.reader.samples()?);
-        Ok(analysis::write_chrome_trace(&self.reader, &run, &self.timeline, &names, &sampled, &mut out)?)
+        Ok(analysis::write_chrome_trace(&reader, run, &self.timeline, &names, &sampled, &mut out)?)
     }
 }

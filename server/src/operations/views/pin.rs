@@ -5,7 +5,7 @@ use std::sync::Arc;
 use profboard_api::{self as api, PageLink, SAVED_PARAMETER};
 use profboard_store::{RunRecord, Store};
 
-use crate::operations::{Error, Result, benchmarks, ensembles, runs, search, sides, timeline, trends};
+use crate::operations::{Error, Result, benchmarks, ensembles, runs, search, sides, trends};
 
 /// When the store is looked at.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,10 +53,10 @@ pub fn pinned(store: &Store, mut link: PageLink) -> Result<Pinned> {
 }
 
 fn as_ids(store: &Store, runs: &str) -> Result<String> {
-    match timeline::range_side(store, runs)? {
-        Some((reader, range)) => Ok(format!("{}@{range}", reader.record().id)),
-        None if runs.contains([',', '=']) => Ok(sides::ids(&sides::resolve(store, runs)?)),
-        None => Ok(runs::open(store, runs)?.record().id.clone()),
+    match sides::split_range(store, runs)? {
+        (run, Some(range)) => Ok(format!("{}@{range}", runs::open(store, run)?.record().id)),
+        _ if runs.contains([',', '=']) => Ok(sides::ids(&sides::resolve(store, runs)?)),
+        _ => Ok(runs::open(store, runs)?.record().id.clone()),
     }
 }
 

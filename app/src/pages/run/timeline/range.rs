@@ -9,9 +9,8 @@ use super::viewer::Viewer;
 use super::{button, layout, split};
 use crate::browser;
 use crate::client::Remote;
-use crate::components::{Headline, RunPicker, Scope, icon_button, loaded, redrawn};
+use crate::components::{Headline, RunPicker, Scope, Toasts, icon_button, loaded, redrawn};
 use crate::pages::run::kernels;
-use crate::shell::Toasts;
 
 /// The range that was kept as a baseline, and on a second line what to call it. Like a clipboard it belongs to the
 /// browser, so that it is still there on another run's timeline.

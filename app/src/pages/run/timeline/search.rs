@@ -8,9 +8,8 @@ use profboard_api::{format, link};
 
 use super::viewer::Viewer;
 use crate::client::{self, Remote};
-use crate::components::SearchBox;
 use crate::components::icon_button;
-use crate::shell::Toasts;
+use crate::components::{SearchBox, Toasts};
 
 /// From the selected event, or else from the window's edge.
 fn step(viewer: Viewer, toasts: Toasts, backward: bool) {

@@ -11,10 +11,12 @@ use profboard_model::{OperatorId, Run, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::items::{Item, Size};
+use super::selection::shown_row;
 use super::table::Table;
 use super::{Error, run_ranges};
 use crate::groups::{self, Member};
 use crate::kinds::Kind;
+use crate::selection::NameChoice;
 use crate::statistics::share;
 use crate::{Profile, names};
 
@@ -55,11 +57,17 @@ fn operator_members<'a>(runs: &[&'a Profile]) -> Vec<Vec<Member<'a>>> {
     members.collect()
 }
 
-fn members<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Member<'a>>> {
-    match subject {
+/// A hidden kernel counts towards no row.
+fn members<'a>(runs: &[&'a Profile], subject: Subject, query: &CompareQuery) -> Result<Vec<Vec<Member<'a>>>, Error> {
+    let choice = NameChoice::new(&query.selection)?;
+    let mut members = match subject {
         Subject::Operators => operator_members(runs),
         _ => runs.iter().map(|profile| groups::by_kind(&profile.run, &profile.summary)).collect(),
+    };
+    for (members, profile) in members.iter_mut().zip(runs) {
+        members.retain(|member| !choice.hides(&[&profile.run.kernels[member.kernel.index()].name]));
     }
+    Ok(members)
 }
 
 /// A call is one of the operator, since vendors split the same work into different numbers of kernels.
@@ -67,7 +75,11 @@ fn stats(members: &[Member]) -> Stats {
     Stats { calls: groups::operator_calls(members), total_ns: groups::total_ns(members), ..Stats::default() }
 }
 
-pub(super) fn items<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Item<'a>>> {
+pub(super) fn items<'a>(
+    runs: &[&'a Profile],
+    subject: Subject,
+    query: &CompareQuery,
+) -> Result<Vec<Vec<Item<'a>>>, Error> {
     let item = |(name, members): (&'a str, Vec<Member>)| {
         let by_inputs = groups::split(&members, |member| member.inputs).into_iter();
         let shapes = by_inputs.map(|(inputs, members)| Some((Size::Inputs(inputs?.to_owned()), stats(&members))));
@@ -83,7 +95,7 @@ pub(super) fn items<'a>(runs: &[&'a Profile], subject: Subject) -> Vec<Vec<Item<
     };
     let of_run =
         |members: &Vec<Member<'a>>| groups::split(members, |member| member.group).into_iter().map(item).collect();
-    members(runs, subject).iter().map(of_run).collect()
+    Ok(members(runs, subject, query)?.iter().map(of_run).collect())
 }
 
 /// What sort of work each operator does, where its kernels' names tell.
@@ -97,9 +109,9 @@ pub(super) fn operator_kinds(runs: &[&Profile]) -> FxHashMap<String, Kind> {
 pub fn group_detail(sides: &[Vec<&Profile>], query: &CompareQuery, key: &str) -> Result<Option<RowDetail>, Error> {
     let runs = sides.concat();
     let table = Table::new(&runs, query)?;
-    let Some(row) = table.find(key) else { return Ok(None) };
+    let Some(row) = shown_row(&table, &runs, query, key)? else { return Ok(None) };
     let is_in_row = |member: &Member| row.names.iter().any(|&name| table.names[name].full == member.group);
-    let mut members = members(&runs, table.subject);
+    let mut members = members(&runs, table.subject, query)?;
     members.iter_mut().for_each(|members| members.retain(is_in_row));
     let short_names: Vec<Vec<String>> = runs.iter().map(|profile| groups::short_names(&profile.run)).collect();
 

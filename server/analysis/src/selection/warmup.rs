@@ -1,17 +1,18 @@
 //! Tells the first dispatches of each kernel from the rest.
 
 use indexmap::{IndexMap, IndexSet};
-use profboard_model::{DeviceId, Dispatch, KernelId, ProcessId, Run};
+use profboard_model::{DeviceId, Dispatch, DispatchIndex, KernelId, ProcessId, Run};
 use rustc_hash::FxBuildHasher;
 
 /// Every process warms up on each of its GPUs.
-type Place = (KernelId, Option<ProcessId>, Option<DeviceId>);
+type Starter = (KernelId, Option<ProcessId>, Option<DeviceId>);
+type Numbered = (DispatchIndex, Dispatch);
 
 pub struct WarmupSkipper<'a> {
     run: &'a Run,
     skip: u32,
     /// How many were skipped, and the last of them until one is kept.
-    skipped: IndexMap<Place, (u32, Option<Dispatch>), FxBuildHasher>,
+    skipped: IndexMap<Starter, (u32, Option<Numbered>), FxBuildHasher>,
     /// A bit for each of the first 64 pairs of process and GPU, and none for the others.
     bit_of_lane: Vec<u64>,
     /// For each kernel, the bits of those on which it is past its warm-up. That settles most dispatches at once.
@@ -28,27 +29,26 @@ impl<'a> WarmupSkipper<'a> {
 
     /// Whether this dispatch, the next in the run's order, comes after the warm-up.
     #[inline]
-    pub fn keeps(&mut self, dispatch: &Dispatch) -> bool {
+    pub fn keeps(&mut self, index: DispatchIndex, dispatch: &Dispatch) -> bool {
         let bit = self.bit_of_lane.get(dispatch.lane.index()).copied().unwrap_or(0);
         self.skip == 0
             || self.warm.get(dispatch.kernel.index()).is_some_and(|warm| warm & bit != 0)
-            || self.count(dispatch, bit)
+            || self.count(index, dispatch, bit)
     }
 
-    fn count(&mut self, dispatch: &Dispatch, bit: u64) -> bool {
+    fn count(&mut self, index: DispatchIndex, dispatch: &Dispatch, bit: u64) -> bool {
         let lane = self.run.lanes.get(dispatch.lane.index()).copied().unwrap_or_default();
         let (count, last) = self.skipped.entry((dispatch.kernel, lane.process, lane.device)).or_default();
         let keeps = *count >= self.skip;
         *count += u32::from(!keeps);
-        *last = (!keeps).then_some(*dispatch);
+        *last = (!keeps).then_some((index, *dispatch));
         if let Some(warm) = self.warm.get_mut(dispatch.kernel.index()).filter(|_| keeps) {
             *warm |= bit;
         }
         keeps
     }
 
-    /// The last dispatch of each kernel that never got past the warm-up. Without it the kernel would seem to be gone.
-    pub fn leftovers(self) -> Vec<Dispatch> {
+    pub fn leftovers(self) -> Vec<Numbered> {
         self.skipped.into_values().filter_map(|(_, last)| last).collect()
     }
 }
@@ -65,9 +65,12 @@ mod tests {
         let kernels = vec![Kernel { name: "k".to_owned(), source_names: Vec::new() }];
         let run = Run { kernels, lanes: (0..140).map(lane).collect(), ..Run::default() };
         let mut skipper = WarmupSkipper::new(&run, 3);
-        let mut round = || {
-            Vec::from_iter((0..140).filter(|&at| skipper.keeps(&Dispatch { lane: LaneId(at), ..Dispatch::default() })))
-        };
+        let mut round =
+            || {
+                Vec::from_iter((0..140).filter(|&at| {
+                    skipper.keeps(DispatchIndex(at), &Dispatch { lane: LaneId(at), ..Dispatch::default() })
+                }))
+            };
         assert!(round().is_empty());
         assert!(round().into_iter().eq((1..140).step_by(2)));
         assert_eq!(round().len(), 140);

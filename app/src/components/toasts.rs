@@ -6,8 +6,8 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::Icon;
 use crate::client::{Changes, Failure};
-use crate::components::Icon;
 
 #[derive(Clone)]
 struct Toast {

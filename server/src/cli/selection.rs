@@ -1,0 +1,161 @@
+//! The flags of a selection. A command takes the group that has a meaning for it, and clap refuses the others by name.
+
+use anyhow::Result;
+use profboard_api::timeline::TimeRange;
+use profboard_api::{DispatchIds, Paging, Selection, link};
+use serde::de::DeserializeOwned;
+
+use super::target::{DataFolder, Target, TargetArgs};
+use crate::operations;
+use crate::operations::view::RunView;
+
+pub trait Selects: clap::Args {
+    fn selection(&self) -> Selection;
+}
+
+#[derive(clap::Args)]
+pub struct WholeRun {}
+
+impl Selects for WholeRun {
+    fn selection(&self) -> Selection {
+        Selection::default()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PlaceArgs {
+    /// Only what these ranks did
+    #[arg(long, value_delimiter = ',')]
+    rank: Vec<u32>,
+    /// Only what these devices did, counting a run's devices from 0
+    #[arg(long = "device", value_delimiter = ',', value_name = "INDEX")]
+    device_index: Vec<u32>,
+}
+
+/// For a command whose `--device` names a GPU's model.
+pub fn as_device_index(flag: clap::Arg) -> clap::Arg {
+    flag.long("device-index")
+}
+
+impl Selects for PlaceArgs {
+    fn selection(&self) -> Selection {
+        Selection { rank: self.rank.clone(), device: self.device_index.clone(), ..Selection::default() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PlaceAndTimeArgs {
+    #[command(flatten)]
+    place: PlaceArgs,
+    /// Only what starts in this range, in nanoseconds from the first event
+    #[arg(long, value_name = "FROM-TO")]
+    range: Option<TimeRange>,
+}
+
+impl Selects for PlaceAndTimeArgs {
+    fn selection(&self) -> Selection {
+        Selection { range: self.range, ..self.place.selection() }
+    }
+}
+
+/// All but the picks of kernels and dispatches, which `analyze` makes in its own way.
+#[derive(clap::Args)]
+pub struct CutArgs {
+    #[command(flatten)]
+    place_and_time: PlaceAndTimeArgs,
+    /// Only kernels, or rows of a comparison, whose name has this text or matches this /pattern/
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Leave out the kernel with this key or full name; may be repeated
+    #[arg(long, value_name = "KERNEL")]
+    hide: Vec<String>,
+    /// Leave out fills, input generators and the like
+    #[arg(long)]
+    hide_setup: bool,
+    /// Skip this many dispatches at the start of each kernel
+    #[arg(long, default_value_t = 0, value_name = "COUNT")]
+    warmup: u32,
+}
+
+impl Selects for CutArgs {
+    fn selection(&self) -> Selection {
+        Selection {
+            filter: self.filter.clone(),
+            hide: self.hide.clone(),
+            hide_setup: self.hide_setup,
+            warmup: self.warmup,
+            ..self.place_and_time.selection()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SelectionArgs {
+    /// Only this kernel: its key, its name, or a part of the name that no other has; may be repeated
+    #[arg(short, long)]
+    kernel: Vec<String>,
+    /// Only these dispatch ids, such as 3,10-20
+    #[arg(short, long, value_name = "IDS")]
+    dispatch: Option<DispatchIds>,
+    #[command(flatten)]
+    cuts: CutArgs,
+}
+
+impl Selects for SelectionArgs {
+    fn selection(&self) -> Selection {
+        Selection { kernel: self.kernel.clone(), dispatch: self.dispatch.clone(), ..self.cuts.selection() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs<S: Selects> {
+    /// An id, a unique id prefix or a unique name
+    run: String,
+    #[command(flatten)]
+    selection: S,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl<S: Selects> RunArgs<S> {
+    pub fn selection(&self) -> Selection {
+        self.selection.selection()
+    }
+
+    pub fn open(&self, data: &DataFolder) -> Result<TargetRun> {
+        let target = self.target.open(data)?;
+        Ok(TargetRun { id: target.run_id(&self.run)?, target, selection: self.selection() })
+    }
+}
+
+/// A run under a selection, in this machine's store or on a server.
+pub struct TargetRun {
+    pub target: Target,
+    pub id: String,
+    pub selection: Selection,
+}
+
+impl TargetRun {
+    /// `route` follows the run's own, as `/kernels` does, and `operation` is what it calls.
+    pub fn get<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        operation: impl FnOnce(&RunView) -> operations::Result<T>,
+    ) -> Result<T> {
+        self.target
+            .call("GET", &self.route(route), |store| operation(&RunView::open(store, &self.id, &self.selection)?))
+    }
+
+    /// For a route that answers with a page of rows.
+    pub fn list<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        operation: impl FnOnce(&RunView) -> operations::Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        Ok(self.get(route, |view| Ok(Paging::default().page(operation(view)?)))?.items)
+    }
+
+    pub fn route(&self, route: &str) -> String {
+        link::selected(format!("runs/{}{route}", self.id), &self.selection)
+    }
+}
