@@ -5,13 +5,14 @@ import { flaws } from "./support/walk.js";
 test("a suggested workload shows what each GPU gains, beside what its peaks predict", async ({ page, demo }) => {
   await page.goto(`${demo.url}/architectures`);
   await page.getByRole("link", { name: "tinyformer roofline" }).click();
-  await expect(headline(page)).toContainText(/× faster.* on .*MI300X than on/);
-  // The fastest calls take 40,406 and 13,616 ns, and the memory peaks are 1,638.4 and 5,300 GB/s.
-  const copy = { MI200: "40.4 µs", MI300X: "13.6 µs", "MI300X speed-up": "2.97×", "MI300X predicted": "3.23×" };
+  await expect(headline(page)).toContainText("Against MI200, MI300X is 6.41× faster.");
+  await expect(page.getByRole("note", { name: "Warnings" }).first()).toContainText("totals may be of different work");
+  // The fastest calls take 40,406 and 13,616 ns, and the memory peaks are 1,638.4 and 5,324.8 GB/s.
+  const copy = { MI200: "40.4 µs", MI300X: "13.6 µs", "MI300X speed-up": "2.97×", "MI300X predicted": "3.25×" };
   await expectRow(card(page, "Kernels"), "residual_add", copy);
   await expect(card(page, "Time per call and speed-up")).toContainText("13.6 µs · 2.97×");
   await expect(card(page, "Share of rated bandwidth")).toContainText("74.5%");
-  await expectRow(card(page, "Rated peaks"), "MI300X", { Memory: "5.30 TB/s", "Rated by": "the catalogue" });
+  await expectRow(card(page, "Rated peaks"), "MI300X", { Memory: "5.32 TB/s", "Rated by": "the catalogue" });
   expect([...(await flaws(page)), ...(await violations(page))]).toEqual([]);
   await page.getByRole("button", { name: "Make MI300X the baseline" }).click();
   await expectRow(card(page, "Kernels"), "residual_add", { "MI200 speed-up": "0.337×" });
@@ -43,7 +44,7 @@ test("a run on different GPUs is flagged, and never averaged", async ({ page, se
   await expect(tile(page, "Total")).toHaveText("120 µs");
   await expect(tile(page, "Mean")).toHaveCount(0);
   await page.getByRole("link", { name: "See them side by side" }).click();
-  await expect(headline(page)).toContainText("MI300X (GPU 2) runs at 3.00× the speed of MI210 (GPU 1)");
+  await expect(headline(page)).toContainText("3.00× faster on AMD Instinct MI300X than on AMD Instinct MI210");
 });
 
 test("the catalogue takes new models, and gives changed ones back", async ({ page, server, refusals }) => {

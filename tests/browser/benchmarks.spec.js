@@ -22,7 +22,8 @@ test("two GPUs show winners, means over shared inputs, and coverage", async ({ p
   const [a, b] = load(server);
   await page.goto(`${server.url}/benchmarks?run=${a}&run=${b}`);
   // The best are 0.25, 2 and 4 ms against 1, 4 and 8 ms.
-  await expect(headline(page)).toContainText("Against H100, MI300X is 2.52× slower");
+  await expect(headline(page)).toContainText("shared results, MI300X is 2.00× slower");
+  await expect(headline(page)).toContainText("at 3 shared inputs, MI300X is 2.52× slower");
   await expectRow(card(page, "Geometric means"), "triton", { H100: "4.00 ms", MI300X: "8.00 ms" });
   await expectRow(card(page, "Results"), "MI300X", { Winner: "eager", triton: "100 µs, wrong", cute: "missing" });
   await page.getByRole("button", { name: "By implementation" }).click();

@@ -63,7 +63,7 @@ test("a side named by tag is copied as its runs", async ({ page, demo }) => {
   expect(copied.get("candidate").split(",")).toContain(await demo.id("tinyformer MI300X candidate 3"));
 });
 
-test("different GPUs get ratios and a warning", async ({ page, demo }) => {
+test("different GPUs get ratios and a note", async ({ page, demo }) => {
   const ids = await Promise.all(["MI100", "MI250X", "BW1000"].map((gpu) => demo.id(`tinyformer ${gpu}`)));
   await page.goto(`${demo.url}/compare?base=${ids[0]}&candidate=${ids[1]}&candidate=${ids[2]}`);
   await expect(page.getByRole("note", { name: "Notes" }).first()).toContainText("different GPUs");

@@ -2,7 +2,8 @@ import { card, expect, openTab, settled, test, violations } from "./support/inde
 
 test("Nsight Compute's kernels get a roofline and their Speed-of-Light", async ({ page, demo }) => {
   await page.goto(`${demo.url}/runs/${await demo.id("tinyformer H100 roofline")}`);
-  await expect(page.getByRole("note", { name: "Warnings" })).toContainText("not interchangeable");
+  await expect(page.getByRole("note", { name: "Notes" })).toContainText("not interchangeable");
+  await expect(page.getByRole("note", { name: "Warnings" })).toHaveCount(0);
   await openTab(page, "Roofline");
   await expect(page.getByText(/reaches .*FLOP\/s, .*% of the rated memory roof/)).toBeVisible();
 

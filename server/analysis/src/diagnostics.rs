@@ -63,6 +63,8 @@ diagnostics! {
         "Most of the time is in what look like set-up kernels. Hide them to see the change in the rest.";
     Note try_regions() = "No kernel is on both sides. The runs have regions, which can be compared instead.";
     Note try_kinds() = "Most of the time is in kernels that only one side has. Comparing by kind lines them up.";
+    Warning little_in_common[gpu](; share: f64) = "What all GPUs share takes only {} of the time on {gpu}, so their \
+        totals may be of different work. The speed-ups of single rows are the fairer measure.", percent(share);
     Warning short_calls[gpu](; longest_ns: f64) = "No typical call takes over {} on {gpu}, so launch costs hide much \
         of what a faster GPU could gain. A larger problem would show more.", duration(longest_ns);
 }

@@ -116,33 +116,27 @@ impl Subject {
         self.combine() == Combine::Sum
     }
 
-    /// What tells how much work a call did.
-    pub fn sizes(self) -> &'static str {
+    /// Its noun, that noun as a title, and what tells how much work a call did.
+    fn words(self) -> [&'static str; 3] {
         match self {
-            Self::Kernels | Self::Kinds => "launch shapes",
-            Self::Operators => "input shapes",
-            Self::Regions | Self::Benchmarks => "problem sizes",
-        }
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Kernels => "Kernel",
-            Self::Operators => "Operator",
-            Self::Kinds => "Kind",
-            Self::Regions => "Region",
-            Self::Benchmarks => "Benchmark",
+            Self::Kernels => ["kernel", "Kernel", "launch shapes"],
+            Self::Operators => ["operator", "Operator", "input shapes"],
+            Self::Kinds => ["kind", "Kind", "launch shapes"],
+            Self::Regions => ["region", "Region", "problem sizes"],
+            Self::Benchmarks => ["benchmark", "Benchmark", "problem sizes"],
         }
     }
 
     pub fn noun(self) -> &'static str {
-        match self {
-            Self::Kernels => "kernel",
-            Self::Operators => "operator",
-            Self::Kinds => "kind",
-            Self::Regions => "region",
-            Self::Benchmarks => "benchmark",
-        }
+        self.words()[0]
+    }
+
+    pub fn title(self) -> &'static str {
+        self.words()[1]
+    }
+
+    pub fn sizes(self) -> &'static str {
+        self.words()[2]
     }
 }
 

@@ -17,7 +17,7 @@ pub fn view(page: &Benchmarks) -> AnyView {
     let shown = page.detail.as_ref().map(|detail| &detail.name);
     let rows = page.benchmarks.iter().map(|benchmark| row(benchmark, shown == Some(&benchmark.name))).collect();
     let speedups = charts::speedups(page);
-    let title = format!("Speed-up over {}", page.runs.first().map_or("", |run| &run.label));
+    let title = format!("Speed-up of the best over {}", page.runs.first().map_or("", |run| &run.label));
     view! {
         <div class="columns wide">
             {(!speedups.rows.is_empty()).then(|| view! { <ChartCard title chart=Arc::new(speedups) /> })}

@@ -20,7 +20,7 @@ use crate::{Profile, diagnostics, findings};
 
 /// Peaks predict nothing for a kernel that stays below this share of them on every GPU.
 const MIN_PREDICTING_SHARE: f64 = 0.25;
-/// Below this share of a GPU's kernel time, a prediction for the shared kernels does not stand for the workload.
+/// Below this share of a GPU's kernel time, the shared kernels do not stand for the workload.
 const MIN_SHARED_SHARE: f64 = 0.5;
 /// A launch costs some 5 µs, which a GPU several times as fast as this does not shorten.
 const SHORT_CALL_NS: f64 = 30_000.0;
@@ -112,11 +112,7 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
             rated_by: rated_by(gpu).to_owned(),
         });
     }
-    let times = shared.iter().filter_map(|(_, row)| row.cells[0].as_ref()?.time_ns);
-    let falls_short = |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.speedup).is_some_and(|(a, b)| a > b * SHORTFALL);
-    if let Some(longest) = times.reduce(f64::max).filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short)) {
-        found.push(diagnostics::short_calls(&gpus[0].label, longest));
-    }
+    found.extend(shared_doubts(&gpus, &shared).into_iter().flatten());
     // That the GPUs differ is the point here, and no verdict is given.
     let needless = compare::fairness::other_gpus(&sides);
     found.extend(comparison.diagnostics.iter().filter(|said| !needless.contains(said)).cloned());
@@ -131,6 +127,22 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
         shared,
         diagnostics: found,
     })
+}
+
+/// Why the rows that all GPUs share may say little of the GPUs.
+fn shared_doubts(
+    gpus: &[ArchitectureGpu],
+    shared: &[(&ComparedRow, &ArchitectureRow)],
+) -> [Option<api::Diagnostic>; 2] {
+    let least = gpus.iter().filter_map(|gpu| Some((gpu.shared_share?, &gpu.label))).min_by(|a, b| a.0.total_cmp(&b.0));
+    let least = least.filter(|(share, _)| *share < MIN_SHARED_SHARE && !shared.is_empty());
+    let longest = shared.iter().filter_map(|(_, row)| row.cells[0].as_ref()?.time_ns).reduce(f64::max);
+    let falls_short = |gpu: &ArchitectureGpu| gpu.predicted.zip(gpu.speedup).is_some_and(|(a, b)| a > b * SHORTFALL);
+    let longest = longest.filter(|ns| *ns < SHORT_CALL_NS && gpus.iter().any(falls_short));
+    [
+        least.map(|(share, label)| diagnostics::little_in_common(label, share)),
+        longest.map(|ns| diagnostics::short_calls(&gpus[0].label, ns)),
+    ]
 }
 
 fn peak_ratios(gpu: &Gpu, base: &Gpu) -> Vec<PeakRatio> {

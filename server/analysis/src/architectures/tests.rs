@@ -81,3 +81,15 @@ fn a_prediction_weighs_each_kernel_by_its_time() {
     let predicted_ns = 80_000.0 * 1600.0 / 5300.0 + 720_000.0 * 181.0 / 1307.4;
     assert_eq!(rounded(answer.gpus[1].predicted), rounded(Some(800_000.0 / predicted_ns)));
 }
+
+#[test]
+fn totals_of_different_work_get_a_warning() {
+    let base = studied(&[mi210()], &[Call::new("copy", 10_000), Call::new("gemm", 90_000)]);
+    let newer = studied(&[named("MI300X", "gfx942")], &[Call::new("copy", 5000)]);
+    let answer = architectures(&[base, newer], &ArchitectureQuery::default()).unwrap();
+    let doubt = &answer.diagnostics[0];
+    assert_eq!(
+        (&*doubt.code, doubt.about.as_deref(), doubt.figures["share"]),
+        ("little_in_common", Some("MI210"), 0.1)
+    );
+}
