@@ -1,4 +1,4 @@
-use profboard_api::{Bin, Bucket, Step};
+use profboard_api::{Bin, Bucket, WaterfallStep};
 
 use super::*;
 
@@ -62,7 +62,10 @@ fn odd_data_gives_hotspots_within_the_figure() {
             Box::new(sequence(values)),
             Box::new(Histogram { series: vec![(Series::new("run", Ink::Series(0)), bins)], marks: Vec::new() }),
             Box::new(Waterfall {
-                steps: values.iter().map(|&value| Step { change_ns: value as i64, ..Step::default() }).collect(),
+                steps: values
+                    .iter()
+                    .map(|&value| WaterfallStep { change_ns: value as i64, ..WaterfallStep::default() })
+                    .collect(),
             }),
         ];
         for figure in charts.map(|chart| chart.draw(500.0)) {

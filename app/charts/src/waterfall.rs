@@ -1,7 +1,7 @@
 //! The parts of a change in time, each starting where the one before it ended.
 
 use profboard_api::sheet::{Sheet, SheetCell};
-use profboard_api::{Step, format};
+use profboard_api::{WaterfallStep, format};
 
 use crate::axis::FOOT;
 use crate::canvas::{self, Align, Font, RowLabels};
@@ -9,7 +9,7 @@ use crate::{Axis, Chart, Figure, Ink, Tip, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waterfall {
-    pub steps: Vec<Step>,
+    pub steps: Vec<WaterfallStep>,
 }
 
 const PITCH: f64 = 26.0;

@@ -15,7 +15,7 @@ pub(crate) const NOTABLE_UNATTRIBUTED: f64 = 0.01;
 
 /// Some dispatches of one kernel, and the group that they count towards.
 #[derive(Clone, Copy)]
-pub(crate) struct Member<'a> {
+pub(crate) struct GroupMember<'a> {
     pub group: &'a str,
     pub inputs: Option<&'a str>,
     pub kernel: KernelId,
@@ -34,12 +34,12 @@ pub(crate) fn by_operator<'a>(
     run: &'a Run,
     summary: &Summary,
     counted_under: impl Fn(OperatorId) -> OperatorId,
-) -> Vec<Member<'a>> {
+) -> Vec<GroupMember<'a>> {
     let kinds = kinds(run);
     let members = summary.operators.iter().map(|row| {
         let id = row.operator.map(&counted_under);
         let operator = id.map(|id| &run.operators[id.index()]);
-        Member {
+        GroupMember {
             group: operator.map_or(UNATTRIBUTED, |operator| &operator.name),
             inputs: operator.and_then(|operator| operator.inputs.as_deref()),
             kernel: row.kernel,
@@ -53,39 +53,39 @@ pub(crate) fn by_operator<'a>(
     members.collect()
 }
 
-pub(crate) fn by_kind(run: &Run, summary: &Summary) -> Vec<Member<'static>> {
+pub(crate) fn by_kind(run: &Run, summary: &Summary) -> Vec<GroupMember<'static>> {
     let (kinds, wholes) = (kinds(run), summary.kernels.iter().filter(|row| row.scope == Scope::Whole));
     let members = wholes.map(|row| {
         let (kernel, kind) = (row.kernel, kinds[row.kernel.index()]);
         let (dispatches, total_ns) = (row.stats.calls, row.stats.total_ns);
-        Member { group: kind.name(), inputs: None, kernel, kind, dispatches, operator_calls: None, total_ns }
+        GroupMember { group: kind.name(), inputs: None, kernel, kind, dispatches, operator_calls: None, total_ns }
     });
     members.collect()
 }
 
 pub(crate) fn split<'a, K: Ord>(
-    members: &[Member<'a>],
-    key: impl Fn(&Member<'a>) -> K,
-) -> BTreeMap<K, Vec<Member<'a>>> {
-    let mut parts: BTreeMap<K, Vec<Member>> = BTreeMap::new();
+    members: &[GroupMember<'a>],
+    key: impl Fn(&GroupMember<'a>) -> K,
+) -> BTreeMap<K, Vec<GroupMember<'a>>> {
+    let mut parts: BTreeMap<K, Vec<GroupMember>> = BTreeMap::new();
     members.iter().for_each(|member| parts.entry(key(member)).or_default().push(*member));
     parts
 }
 
-pub(crate) fn total_ns(members: &[Member]) -> Option<i64> {
+pub(crate) fn total_ns(members: &[GroupMember]) -> Option<i64> {
     known_sum(members.iter().map(|member| member.total_ns))
 }
 
-pub(crate) fn dispatches(members: &[Member]) -> Option<u64> {
+pub(crate) fn dispatches(members: &[GroupMember]) -> Option<u64> {
     known_sum(members.iter().map(|member| member.dispatches))
 }
 
-pub(crate) fn operator_calls(members: &[Member]) -> Option<u64> {
+pub(crate) fn operator_calls(members: &[GroupMember]) -> Option<u64> {
     known_sum(members.iter().map(|member| member.operator_calls)).filter(|calls| *calls > 0)
 }
 
 /// The kind that has most of their time.
-pub(crate) fn main_kind(members: &[Member]) -> Kind {
+pub(crate) fn main_kind(members: &[GroupMember]) -> Kind {
     let kinds = split(members, |member| member.kind).into_iter();
     kinds.max_by_key(|(_, members)| total_ns(members)).map_or(Kind::Other, |(kind, _)| kind)
 }
@@ -128,16 +128,16 @@ pub fn kernel_kinds(run: &Run, summary: &Summary) -> KernelGroups {
     KernelGroups { headline, unattributed_share: None, total: items.len() as u64, items }
 }
 
-fn rows(run: &Run, summary: &Summary, members: &[Member]) -> Vec<KernelGroup> {
+fn rows(run: &Run, summary: &Summary, members: &[GroupMember]) -> Vec<KernelGroup> {
     let short_names = short_names(run);
-    let kernel = |((inputs, kernel), members): ((Option<&str>, KernelId), Vec<Member>)| GroupedKernel {
+    let kernel = |((inputs, kernel), members): ((Option<&str>, KernelId), Vec<GroupMember>)| GroupedKernel {
         key: names::key(&run.kernels[kernel.index()].name),
         short_name: short_names[kernel.index()].clone(),
         inputs: inputs.map(str::to_owned),
         calls: dispatches(&members),
         total_ns: total_ns(&members),
     };
-    let row = |(name, members): (&str, Vec<Member>)| {
+    let row = |(name, members): (&str, Vec<GroupMember>)| {
         let mut kernels: Vec<_> =
             split(&members, |member| (member.inputs, member.kernel)).into_iter().map(kernel).collect();
         kernels.sort_by_key(|kernel| Reverse((kernel.total_ns, kernel.calls)));

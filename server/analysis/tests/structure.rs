@@ -62,3 +62,14 @@ fn a_ring_through_a_list_and_a_re_export_is_found() {
     let modules = [("lib", "pub use a::Thing;"), ("a", "use crate::{c, b::f};"), ("b", "use crate::Thing;"), ("c", "")];
     assert_eq!(tangled(&modules.map(|(name, code)| (name.to_owned(), code.to_owned())).into()), ["a", "b"]);
 }
+
+#[test]
+fn no_two_types_have_one_name() {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let code: String = modules().into_values().collect();
+    let names = definition.captures_iter(&code).map(|found| found.get(1).unwrap().as_str());
+    let mut seen = BTreeSet::new();
+    // Each module's `Error` is used with the module's name, as is the custom.
+    let twice = Vec::from_iter(names.filter(|name| !seen.insert(*name) && *name != "Error"));
+    assert!(twice.is_empty() && seen.contains("Profile"), "{twice:?}");
+}

@@ -39,7 +39,7 @@ pub struct Check {
     pub status: CheckStatus,
     pub headline: String,
     /// Failures first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<CheckItem>,
     /// Runs that were skipped, and how the baseline was chosen.
     pub notes: Vec<String>,
     /// What was checked, as in a comparison.
@@ -65,8 +65,8 @@ pub enum CheckStatus {
 /// One thing that was checked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Finding {
-    pub kind: FindingKind,
+pub struct CheckItem {
+    pub kind: CheckKind,
     /// A kernel, a region or `total`; for a budget, followed by the limit's name.
     pub name: String,
     pub passed: bool,
@@ -76,7 +76,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum FindingKind {
+pub enum CheckKind {
     #[default]
     Regression,
     Budget,

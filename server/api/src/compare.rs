@@ -166,12 +166,12 @@ pub struct Outcome {
     /// Of the per-call ratios of rows on both sides.
     pub geometric_mean: Option<f64>,
     /// Adds up exactly to the change in total time.
-    pub waterfall: Vec<Step>,
+    pub waterfall: Vec<WaterfallStep>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Step {
+pub struct WaterfallStep {
     pub label: String,
     pub change_ns: i64,
     /// How many rows have a part in it.

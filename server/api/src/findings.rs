@@ -39,13 +39,13 @@ pub struct KernelFindings {
     /// Of the run's kernel time.
     pub share: Option<f64>,
     /// What limits it comes first.
-    pub findings: Vec<Diagnosis>,
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Diagnosis {
-    pub kind: DiagnosisKind,
+pub struct Finding {
+    pub kind: FindingKind,
     pub title: String,
     pub evidence: String,
     pub next_step: String,
@@ -54,7 +54,7 @@ pub struct Diagnosis {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum DiagnosisKind {
+pub enum FindingKind {
     MemoryBound,
     CacheBound,
     ComputeBound,

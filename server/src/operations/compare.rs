@@ -83,7 +83,7 @@ pub fn metric_name(table: &str, name: &str) -> String {
 }
 
 /// The wanted metrics that are beyond doubt. None where kinds of GPU are mixed.
-pub fn derived_metrics(view: &RunView, is_wanted: impl Fn(&metrics::Metric) -> bool) -> Result<Vec<api::Metric>> {
+pub fn derived_metrics(view: &RunView, is_wanted: impl Fn(&metrics::MetricRecipe) -> bool) -> Result<Vec<api::Metric>> {
     let run = view.completed_run()?;
     let gpus = Samples::by_gpu(&run, &view.listed().format, &view.dispatches()?, &[]);
     let Ok(Ok([mut samples])) = gpus.map(<[Samples; 1]>::try_from) else { return Ok(Vec::new()) };

@@ -52,7 +52,7 @@ fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<
             trees::add_tree_if_wanted(store, &mut profile, query.by)?;
         }
         rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(profile.run.regions.len() as u64);
-        loaded.push(ensemble::Run { profile: Arc::unwrap_or_clone(profile), fields: fields.clone() });
+        loaded.push(ensemble::EnsembleRun { profile: Arc::unwrap_or_clone(profile), fields: fields.clone() });
         if rows >= MAX_ROWS {
             break;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use profboard_analysis::compare::MAX_SIDES;
-use profboard_analysis::gpus::{self, Gpu, Source, Studied};
+use profboard_analysis::gpus::{self, Gpu, Recording, Studied};
 use profboard_analysis::{architectures, findings, names, roofline, selection, views};
 use profboard_api::{self as api, Selection};
 use profboard_model::{Run, Summary};
@@ -16,7 +16,7 @@ use super::{Error, Result, runs, sides};
 fn study(view: &RunView, run: &Run) -> Result<Vec<Gpu>> {
     let dispatches = if run.counters.is_empty() { Vec::new() } else { view.dispatches()? };
     let devices = &view.catalogue()?;
-    let source = Source { run, format: &view.listed().format, dispatches: &dispatches, devices };
+    let source = Recording { run, format: &view.listed().format, dispatches: &dispatches, devices };
     gpus::study(&source, &view.counters()?)
 }
 
@@ -33,7 +33,7 @@ pub fn findings(view: &RunView, kernel: Option<&str>) -> Result<api::Findings> {
 pub fn gpus(view: &RunView) -> Result<Vec<api::RunGpu>> {
     let run = view.completed_run()?;
     let devices = &view.catalogue()?;
-    let source = Source { run: &run, format: &view.listed().format, dispatches: &[], devices };
+    let source = Recording { run: &run, format: &view.listed().format, dispatches: &[], devices };
     let is_corrected = view.record().is_some_and(|record| record.correction != Default::default());
     let gpus = gpus::study(&source, &view.counters()?)?;
     let summary = if gpus.len() > 1 { view.summary()? } else { Default::default() };

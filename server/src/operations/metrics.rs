@@ -1,7 +1,7 @@
 //! Metrics derived from a run's counters.
 
 use profboard_analysis::distribution;
-use profboard_analysis::metrics::{self, Catalogue, Metric, Samples};
+use profboard_analysis::metrics::{self, Catalogue, MetricRecipe, Samples};
 use profboard_api as api;
 use profboard_model::Run;
 
@@ -36,7 +36,7 @@ pub fn series(view: &RunView, query: &api::MetricQuery) -> Result<Vec<api::Metri
             return Err(Error::invalid("a series is of one metric: give a formula, or a metric's id as the panel"));
         }
         let (_, described) = metrics::report(&mut samples, &catalogue, &wanted, &view.counters()?)?;
-        for (metric, Metric { formula, .. }) in described.into_iter().zip(&wanted) {
+        for (metric, MetricRecipe { formula, .. }) in described.into_iter().zip(&wanted) {
             let values = if samples.has_dispatches() { samples.values(formula) } else { Vec::new() };
             answer.push(api::MetricSeries { metric, sequence: distribution::sequence(values.into_iter()) });
         }
@@ -55,14 +55,14 @@ fn samples<'a>(view: &'a RunView, run: &'a Run) -> Result<Vec<Samples<'a>>> {
     Samples::by_gpu(run, &view.listed().format, &view.dispatches()?, &[]).map_err(Error::invalid)
 }
 
-fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<Metric>> {
+fn wanted(catalogue: &Catalogue, run: &Run, query: &api::MetricQuery) -> Result<Vec<MetricRecipe>> {
     match &query.formula {
         Some(text) => Ok(vec![catalogue.formula(text, run)?.into()]),
         None => chosen(catalogue, &query.panel, &query.search),
     }
 }
 
-pub fn chosen(catalogue: &Catalogue, panel: &Option<String>, search: &Option<String>) -> Result<Vec<Metric>> {
+pub fn chosen(catalogue: &Catalogue, panel: &Option<String>, search: &Option<String>) -> Result<Vec<MetricRecipe>> {
     let mut metrics = catalogue.select(panel.as_deref().unwrap_or_default()).map_err(Error::invalid)?;
     metrics.retain(|metric| search.as_ref().is_none_or(|words| metric.mentions(words)));
     Ok(metrics)

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use profboard_analysis::trends::{self, Metrics, Reading, Workload};
+use profboard_analysis::trends::{self, MetricReader, Reading, Workload};
 use profboard_analysis::{Profile, diagnostics};
 use profboard_api::{self as api, PROJECT_TAG, format};
 use profboard_model::KernelId;
@@ -116,7 +116,7 @@ pub fn profile_even_if_deleted(store: &Store, record: &RunRecord) -> Result<Arc<
 pub fn with_metrics<T>(
     store: &Store,
     latest_counted: Option<&Profile>,
-    work: impl FnOnce(&dyn Metrics) -> T,
+    work: impl FnOnce(&dyn MetricReader) -> T,
 ) -> Result<T> {
     let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
     let outcome = work(&metrics);
@@ -139,7 +139,7 @@ impl StoredMetrics<'_> {
     }
 }
 
-impl Metrics for StoredMetrics<'_> {
+impl MetricReader for StoredMetrics<'_> {
     fn derived_names(&self, profile: &Profile) -> Vec<String> {
         if self.latest_counted.is_none_or(|latest| latest.listed.id != profile.listed.id) {
             return Vec::new();
@@ -158,7 +158,7 @@ impl Metrics for StoredMetrics<'_> {
             let view = RunView::whole(self.store, &profile.listed.id)?;
             if profile.run.counters.iter().all(|counter| counter.name != name) {
                 let is_wanted =
-                    |metric: &profboard_analysis::metrics::Metric| metric_name(metric.table, metric.name) == name;
+                    |metric: &profboard_analysis::metrics::MetricRecipe| metric_name(metric.table, metric.name) == name;
                 let view = kernels.map_or_else(|| view.clone(), |kernels| view.of_kernels(kernels));
                 let metric = derived_metrics(&view, is_wanted)?.pop();
                 return Ok(metric.and_then(|metric| Some(Reading { value: metric.mean?, unit: Some(metric.unit) })));

@@ -1,21 +1,21 @@
 //! JUnit XML, which CI systems show as test results.
 
-use profboard_api::{Check, CheckStatus, Finding, FindingKind, ScopeLine};
+use profboard_api::{Check, CheckItem, CheckKind, CheckStatus, ScopeLine};
 
 use super::escape;
 
 pub fn check(check: &Check) -> String {
-    let case = |Finding { kind, name, passed, message }: &Finding| {
+    let case = |CheckItem { kind, name, passed, message }: &CheckItem| {
         let class = match kind {
-            FindingKind::Regression => "profboard.regression",
-            FindingKind::Budget => "profboard.budget",
-            FindingKind::Coverage => "profboard.coverage",
-            FindingKind::Unjudged => "profboard.unjudged",
+            CheckKind::Regression => "profboard.regression",
+            CheckKind::Budget => "profboard.budget",
+            CheckKind::Coverage => "profboard.coverage",
+            CheckKind::Unjudged => "profboard.unjudged",
         };
         let (name, message) = (escape(name), escape(message));
         let result = match passed {
             true => format!("<system-out>{message}</system-out>"),
-            false if *kind == FindingKind::Unjudged => format!("<error message=\"{message}\">{message}</error>"),
+            false if *kind == CheckKind::Unjudged => format!("<error message=\"{message}\">{message}</error>"),
             false => format!("<failure message=\"{message}\">{message}</failure>"),
         };
         format!("    <testcase classname=\"{class}\" name=\"{name}\">{result}</testcase>\n")
@@ -28,7 +28,7 @@ pub fn check(check: &Check) -> String {
             "    <testcase classname=\"profboard\" name=\"check\"><skipped message=\"{reason}\"/></testcase>\n"
         ));
     }
-    let errors = check.findings.iter().filter(|finding| finding.kind == FindingKind::Unjudged).count();
+    let errors = check.findings.iter().filter(|finding| finding.kind == CheckKind::Unjudged).count();
     let failures = check.findings.iter().filter(|finding| !finding.passed).count() - errors;
     let (tests, skipped) = (cases.len(), u8::from(is_skipped));
     let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"");

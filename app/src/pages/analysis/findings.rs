@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Diagnosis, DiagnosisKind, Findings, KernelFindings, RunDetail, format, link};
+use profboard_api::{Finding, FindingKind, Findings, KernelFindings, RunDetail, format, link};
 
 use super::{Target, counter_commands};
 use crate::client::Remote;
@@ -81,11 +81,11 @@ fn kernel_card(run: &str, item: &KernelFindings) -> AnyView {
     .into_any()
 }
 
-fn list(findings: &[Diagnosis]) -> AnyView {
-    let entry = |finding: &Diagnosis| {
+fn list(findings: &[Finding]) -> AnyView {
+    let entry = |finding: &Finding| {
         let tone = match finding.kind {
-            DiagnosisKind::MemoryBound | DiagnosisKind::CacheBound | DiagnosisKind::ComputeBound => "bound",
-            DiagnosisKind::Unsaturated => "neutral",
+            FindingKind::MemoryBound | FindingKind::CacheBound | FindingKind::ComputeBound => "bound",
+            FindingKind::Unsaturated => "neutral",
             _ => "fault",
         };
         view! {

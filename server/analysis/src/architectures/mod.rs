@@ -35,13 +35,13 @@ pub enum Error {
     Compare(#[from] compare::Error),
 }
 
-struct Column<'a> {
+struct GpuColumn<'a> {
     gpu: &'a Gpu,
     ids: FxHashMap<String, KernelId>,
     stats: FxHashMap<KernelId, Stats>,
 }
 
-impl<'a> Column<'a> {
+impl<'a> GpuColumn<'a> {
     fn new(gpu: &'a Gpu, profile: &Profile) -> Self {
         let wholes = profile.summary.kernels.iter().filter(|row| row.scope == Scope::Whole);
         Self { gpu, ids: gpus::kernel_ids(&profile.run), stats: wholes.map(|row| (row.kernel, row.stats)).collect() }
@@ -76,7 +76,8 @@ pub fn architectures(runs: &[Studied], query: &ArchitectureQuery) -> Result<api:
     let ArchitectureQuery { selection, pair, .. } = query.clone();
     let query = compare::across_vendors(&sides, &CompareQuery { selection, pair, ..CompareQuery::default() });
     let comparison = compare::compare(&sides, &query)?;
-    let columns: Vec<Column> = labelled.iter().zip(&profiles).map(|((_, gpu, _), own)| Column::new(gpu, own)).collect();
+    let columns: Vec<GpuColumn> =
+        labelled.iter().zip(&profiles).map(|((_, gpu, _), own)| GpuColumn::new(gpu, own)).collect();
 
     let mut compared: Vec<&ComparedRow> = comparison.rows.iter().collect();
     compared.sort_by_cached_key(|row| {
@@ -165,7 +166,7 @@ fn rated_by(gpu: &Gpu) -> &'static str {
     }
 }
 
-fn row(compared: &ComparedRow, columns: &[Column]) -> ArchitectureRow {
+fn row(compared: &ComparedRow, columns: &[GpuColumn]) -> ArchitectureRow {
     let counted = columns.iter().zip(&compared.cells).filter_map(|(column, cell)| {
         let work = column.work(cell.as_ref()?)?;
         Some((work, column.least_time(work)?.0))
@@ -175,7 +176,7 @@ fn row(compared: &ComparedRow, columns: &[Column]) -> ArchitectureRow {
     let reference = counted.iter().find(|(work, _)| work.gflops().is_some()).or(counted.first());
     let reference = reference.filter(|_| counted.iter().any(|(_, share)| *share >= MIN_PREDICTING_SHARE));
     let has_few_calls = compared.cells.iter().flatten().any(|cell| cell.calls < Some(MEDIAN_FROM as f64));
-    let cell = |(side, (column, cell)): (usize, (&Column, &Option<api::Cell>))| {
+    let cell = |(side, (column, cell)): (usize, (&GpuColumn, &Option<api::Cell>))| {
         let cell = cell.as_ref()?;
         let change = side.checked_sub(1).and_then(|candidate| compared.changes.get(candidate));
         let stats = column.ids.get(&cell.key).and_then(|id| column.stats.get(id)).filter(|_| compared.pair.is_none());

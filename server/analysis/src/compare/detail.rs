@@ -8,7 +8,7 @@ use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
 
 use super::figures::Figures;
 use super::selection::shown_row;
-use super::table::Table;
+use super::table::MatchedRows;
 use super::{Error, run_ranges};
 use crate::views::shape_label;
 use crate::{Profile, distribution};
@@ -31,7 +31,7 @@ pub fn row_kernels(
     query: &CompareQuery,
     key: &str,
 ) -> Result<Option<Vec<Vec<RowSample>>>, Error> {
-    let table = Table::new(&sides.concat(), query)?;
+    let table = MatchedRows::new(&sides.concat(), query)?;
     let Some(row) = shown_row(&table, &sides.concat(), query, key)? else { return Ok(None) };
     let sample = |run: usize| {
         row.entries[run].as_ref().map_or_else(RowSample::default, |entry| RowSample {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use profboard_api::{CompareQuery, Diagnostic, Subject, UNATTRIBUTED};
 
 use super::pairing::{PairedRow, Pairing};
-use super::table::Table;
+use super::table::MatchedRows;
 use crate::diagnostics;
 use crate::groups;
 use crate::profile::{self, CONDITIONS, Profile, gpu_label, same_gpus};
@@ -28,7 +28,7 @@ pub(crate) fn other_gpus(sides: &[Vec<&Profile>]) -> Vec<Diagnostic> {
 pub(super) fn of_runs(
     sides: &[Vec<&Profile>],
     labels: &[String],
-    table: &Table,
+    table: &MatchedRows,
     query: &CompareQuery,
 ) -> Vec<Diagnostic> {
     let mut found = Vec::new();

@@ -65,7 +65,7 @@ pub(super) fn kernels(profile: &Profile) -> Vec<Item<'_>> {
 }
 
 /// A place in a call tree, for the mean rank.
-struct Node<'a> {
+struct MeanRegion<'a> {
     inclusive_ns: Option<i64>,
     exclusive_ns: Option<i64>,
     visits: Option<u64>,
@@ -73,9 +73,9 @@ struct Node<'a> {
 }
 
 /// Sorted by path, so that what lies below a node follows it.
-pub(super) struct Tree<'a>(Vec<(&'a [String], Node<'a>)>);
+pub(super) struct RegionTree<'a>(Vec<(&'a [String], MeanRegion<'a>)>);
 
-impl<'a> Tree<'a> {
+impl<'a> RegionTree<'a> {
     pub fn new(regions: &'a [Region], gpu_time: bool) -> Self {
         let time = |region: &Region| if gpu_time { region.gpu } else { region.host };
         let ranks: BTreeSet<u32> = regions.iter().filter_map(|region| region.rank).collect();
@@ -92,12 +92,12 @@ impl<'a> Tree<'a> {
             };
             let visits = known_sum(rows.iter().map(|region| region.visits)).map(|sum| sum.div_ceil(count));
             let (inclusive_ns, exclusive_ns) = (mean(|time| time.inclusive_ns), mean(|time| time.exclusive_ns));
-            (&rows[0].path[..], Node { inclusive_ns, exclusive_ns, visits, first: rows[0] })
+            (&rows[0].path[..], MeanRegion { inclusive_ns, exclusive_ns, visits, first: rows[0] })
         });
         Self(nodes.collect())
     }
 
-    fn below(&self, at: usize) -> impl Iterator<Item = &(&'a [String], Node<'a>)> {
+    fn below(&self, at: usize) -> impl Iterator<Item = &(&'a [String], MeanRegion<'a>)> {
         let path = self.0[at].0;
         self.0[at + 1..].iter().take_while(move |(other, _)| !path.is_empty() && other.starts_with(path))
     }
@@ -106,7 +106,7 @@ impl<'a> Tree<'a> {
     pub fn regions(&self) -> Vec<Item<'a>> {
         let roots: BTreeSet<&String> = self.0.iter().filter_map(|(path, _)| path.first()).collect();
         let is_one_tree = roots.len() == 1 && self.0.iter().any(|(path, _)| path.len() > 1);
-        let item = |(at, &(path, ref node)): (usize, &(&'a [String], Node))| {
+        let item = |(at, &(path, ref node)): (usize, &(&'a [String], MeanRegion))| {
             let remainder = || {
                 let children = self.below(at).filter(|(other, _)| other.len() == path.len() + 1);
                 let inside = known_sum(children.map(|(_, child)| child.inclusive_ns))?;
@@ -125,15 +125,15 @@ impl<'a> Tree<'a> {
 
     /// The regions that a benchmark suite repeats and times, named without the variant and tuning around them.
     pub fn benchmarks(&self) -> Vec<Item<'a>> {
-        let repetitions = |node: &Node| node.first.repetitions.filter(|count| *count >= 1.0);
-        let timed: Vec<(&[String], &Node)> = (self.0.iter().enumerate())
+        let repetitions = |node: &MeanRegion| node.first.repetitions.filter(|count| *count >= 1.0);
+        let timed: Vec<(&[String], &MeanRegion)> = (self.0.iter().enumerate())
             .filter(|(_, (path, node))| !path.is_empty() && repetitions(node).is_some())
             .filter(|(at, _)| self.below(*at).all(|(_, inner)| repetitions(inner).is_none()))
             .map(|(_, (path, node))| (*path, node))
             .collect();
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
         timed.iter().for_each(|(path, _)| *uses.entry(benchmark_name(path)).or_default() += 1);
-        let item = |&(path, node): &(&'a [String], &Node)| {
+        let item = |&(path, node): &(&'a [String], &MeanRegion)| {
             let name = benchmark_name(path);
             let calls = repetitions(node).map(|count| count.round() as u64);
             let whole = Stats { calls, total_ns: node.inclusive_ns.or(node.exclusive_ns), ..Stats::default() };

@@ -36,7 +36,7 @@ pub use trees::tree_difference;
 
 use self::pairing::Pairing;
 use self::selection::Fate;
-use self::table::{Row, Table};
+use self::table::{MatchedRow, MatchedRows};
 use crate::profile::{self, Profile, gpu_label, same_gpus};
 use crate::selection::SelectionError;
 use crate::statistics::{geometric_mean, known_sum, share};
@@ -65,7 +65,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     if !(2..=MAX_SIDES).contains(&sides.len()) || sides.iter().any(Vec::is_empty) {
         return Err(Error::Sides);
     }
-    let table = Table::build(&sides.concat(), query, evens_out)?;
+    let table = MatchedRows::build(&sides.concat(), query, evens_out)?;
     let fates = selection::fates(&table, &sides.concat(), query)?;
     let shown: Vec<usize> = (0..fates.len()).filter(|&row| fates[row] == Fate::Shown).collect();
     let ranges = run_ranges(sides);
@@ -86,7 +86,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         changes.push(pairing.rows.into_iter().map(|row| row.change));
     }
 
-    let compared = |row: &Row| {
+    let compared = |row: &MatchedRow| {
         let changes: Vec<api::Change> = changes.iter_mut().filter_map(Iterator::next).collect();
         ComparedRow {
             name: table.row_name(row),

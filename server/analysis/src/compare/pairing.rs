@@ -7,7 +7,7 @@ use profboard_api::{Change, Combine, MatchedBy, Subject, Verdict, format};
 use profboard_model::{Shape, Stats};
 
 use super::items::Size;
-use super::table::{Amount, Entry, Row, Table};
+use super::table::{Entry, MatchedRow, MatchedRows, PerRun};
 use super::verdict::{self, Series, Test};
 use super::waterfall::Causes;
 use crate::statistics::share;
@@ -21,7 +21,7 @@ const STRAY_MEAN: f64 = 1.1;
 
 /// Arrays hold the baseline, then the candidate.
 pub(super) struct Pairing<'a> {
-    pub table: &'a Table,
+    pub table: &'a MatchedRows,
     pub runs: [Range<usize>; 2],
     /// The sides' GPUs, if they are different models.
     pub other_gpus: Option<[String; 2]>,
@@ -33,7 +33,7 @@ pub(super) struct Pairing<'a> {
 }
 
 pub(super) struct PairedRow<'a> {
-    pub row: &'a Row,
+    pub row: &'a MatchedRow,
     pub is_on: [bool; 2],
     /// Zero on a side without the row.
     pub totals: [Option<i64>; 2],
@@ -44,19 +44,19 @@ pub(super) struct PairedRow<'a> {
 }
 
 /// A part of a row in each run of each side.
-type Samples<'a> = [Vec<Option<&'a Stats>>; 2];
+type Repeats<'a> = [Vec<Option<&'a Stats>>; 2];
 
 /// A row that both sides have.
 struct Shared<'a> {
-    whole: Samples<'a>,
+    whole: Repeats<'a>,
     costs: [Vec<Option<f64>>; 2],
-    shapes: BTreeMap<&'a Size, Samples<'a>>,
+    shapes: BTreeMap<&'a Size, Repeats<'a>>,
     is_group: bool,
 }
 
 impl<'a> Pairing<'a> {
     pub fn new(
-        table: &'a Table,
+        table: &'a MatchedRows,
         runs: [Range<usize>; 2],
         other_gpus: Option<[String; 2]>,
         has_losses: [bool; 2],
@@ -105,7 +105,7 @@ impl<'a> Pairing<'a> {
         self.runs.iter().all(|runs| runs.len() == 1)
     }
 
-    pub fn entries(&self, row: &'a Row) -> [&'a [Option<Box<Entry>>]; 2] {
+    pub fn entries(&self, row: &'a MatchedRow) -> [&'a [Option<Box<Entry>>]; 2] {
         self.runs.clone().map(|runs| &row.entries[runs])
     }
 
@@ -128,10 +128,10 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn row(&self, row: &'a Row, shared: Option<&Shared>, tested: &[Tested]) -> PairedRow<'a> {
+    fn row(&self, row: &'a MatchedRow, shared: Option<&Shared>, tested: &[Tested]) -> PairedRow<'a> {
         let entries = self.entries(row);
         let firsts = entries.map(|side| side.iter().flatten().next());
-        let amounts = entries.map(|side| Amount::of(side.iter().flatten().map(|entry| &entry.whole), side.len()));
+        let amounts = entries.map(|side| PerRun::of(side.iter().flatten().map(|entry| &entry.whole), side.len()));
         let totals = amounts.map(|amount| amount.total_ns);
         let change_ns = totals[0].zip(totals[1]).and_then(|(base, candidate)| candidate.checked_sub(base));
         let mut paired = PairedRow {
@@ -207,7 +207,7 @@ impl PairedRow<'_> {
         }
     }
 
-    fn note_facts(&mut self, shared: &Shared, amounts: [Amount; 2], subject: Subject) {
+    fn note_facts(&mut self, shared: &Shared, amounts: [PerRun; 2], subject: Subject) {
         let Change { notes, ratio, mean_ratio, matched_by, change_ns, work_may_differ, .. } = &mut self.change;
         let is_kernel = subject.has_dispatches();
         let sizes = subject.sizes();
@@ -236,11 +236,11 @@ impl PairedRow<'_> {
     }
 }
 
-fn amounts(samples: &Samples) -> [Amount; 2] {
-    samples.each_ref().map(|side| Amount::of(side.iter().flatten().copied(), side.len()))
+fn amounts(samples: &Repeats) -> [PerRun; 2] {
+    samples.each_ref().map(|side| PerRun::of(side.iter().flatten().copied(), side.len()))
 }
 
-fn is_on(samples: &Samples, side: usize) -> bool {
+fn is_on(samples: &Repeats, side: usize) -> bool {
     samples[side].iter().any(Option::is_some)
 }
 
@@ -248,7 +248,7 @@ impl<'a> Shared<'a> {
     fn new(entries: [&'a [Option<Box<Entry>>]; 2]) -> Option<Self> {
         let whole = entries.map(|side| side.iter().map(|entry| Some(&entry.as_ref()?.whole)).collect());
         let all = || entries.iter().flat_map(|side| side.iter().flatten());
-        let mut shapes: BTreeMap<&Size, Samples> = BTreeMap::new();
+        let mut shapes: BTreeMap<&Size, Repeats> = BTreeMap::new();
         // Shapes tell nothing unless every run has them.
         if all().all(|entry| !entry.shapes.is_empty()) {
             for (side, runs) in entries.iter().enumerate() {
@@ -265,7 +265,7 @@ impl<'a> Shared<'a> {
         (is_on(&whole, 0) && is_on(&whole, 1)).then_some(Self { whole, costs, shapes, is_group })
     }
 
-    fn common_shapes(&self) -> impl Iterator<Item = (&&'a Size, &Samples<'a>)> {
+    fn common_shapes(&self) -> impl Iterator<Item = (&&'a Size, &Repeats<'a>)> {
         self.shapes.iter().filter(|(_, samples)| is_on(samples, 0) && is_on(samples, 1))
     }
 
@@ -312,7 +312,7 @@ impl<'a> Shared<'a> {
 
     fn shape_mix_changed(&self) -> bool {
         let all_calls = amounts(&self.whole).map(|amount| amount.calls);
-        let moved = |samples: &Samples| {
+        let moved = |samples: &Repeats| {
             let [base, candidate] = [0, 1].map(|side| Some(amounts(samples)[side].calls? / all_calls[side]?));
             base.zip(candidate).is_some_and(|(base, candidate)| (base - candidate).abs() > 1e-9)
         };
@@ -342,15 +342,15 @@ impl<'a> Shared<'a> {
         self.common_shapes().filter_map(|(shape, samples)| Some((Some(*shape), series(samples)?))).collect()
     }
 
-    fn causes(&self, whole: [Amount; 2]) -> Causes {
-        let common: Vec<[Amount; 2]> = self.common_shapes().map(|(_, samples)| amounts(samples)).collect();
+    fn causes(&self, whole: [PerRun; 2]) -> Causes {
+        let common: Vec<[PerRun; 2]> = self.common_shapes().map(|(_, samples)| amounts(samples)).collect();
         let shapes_changed = self.is_reshaped() || self.shape_mix_changed();
         Causes::new(whole, !self.is_group, shapes_changed.then_some(&common))
     }
 }
 
 /// `None` where a side has no time to take the logarithm of.
-fn series(samples: &Samples, by_total: bool, subject: Subject) -> Option<Series> {
+fn series(samples: &Repeats, by_total: bool, subject: Subject) -> Option<Series> {
     let all = || samples.iter().flatten().flatten();
     let has_quantiles = all().all(|stats| stats.median_ns.is_some() && stats.min_ns.is_some());
     let has_many = all().all(|stats| stats.calls >= Some(MEDIAN_FROM));

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use profboard_api::{CompareQuery, Comparison, ScopeLine, Selection, Subject, format};
 
-use super::table::Table;
+use super::table::MatchedRows;
 use crate::Profile;
 use crate::groups::short_names;
 use crate::profile::gpu_label;
@@ -32,7 +32,7 @@ fn hidden(comparison: &Comparison, sides: &[Vec<&Profile>], selection: &Selectio
 pub(super) fn lines(
     comparison: &Comparison,
     sides: &[Vec<&Profile>],
-    table: &Table,
+    table: &MatchedRows,
     query: &CompareQuery,
 ) -> Vec<ScopeLine> {
     let gpus: Vec<String> = sides.iter().map(|side| gpu_label(side)).collect();

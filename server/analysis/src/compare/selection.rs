@@ -3,7 +3,7 @@
 use profboard_api::CompareQuery;
 
 use super::Error;
-use super::table::{Row, Table};
+use super::table::{MatchedRow, MatchedRows};
 use crate::Profile;
 use crate::selection::{NameChoice, SelectionError, key_of, pair_keys};
 use crate::views::find_kernel;
@@ -16,10 +16,10 @@ pub(super) enum Fate {
 }
 
 /// One for each row of the table.
-pub(super) fn fates(table: &Table, runs: &[&Profile], query: &CompareQuery) -> Result<Vec<Fate>, Error> {
+pub(super) fn fates(table: &MatchedRows, runs: &[&Profile], query: &CompareQuery) -> Result<Vec<Fate>, Error> {
     check_names(table, runs, query)?;
     let choice = NameChoice::new(&query.selection)?;
-    let fate = |row: &Row| {
+    let fate = |row: &MatchedRow| {
         let names: Vec<&str> = row.names.iter().map(|&name| table.names[name].full.as_str()).collect();
         match choice.keeps(&names) {
             true => Fate::Shown,
@@ -32,18 +32,18 @@ pub(super) fn fates(table: &Table, runs: &[&Profile], query: &CompareQuery) -> R
 
 /// The row that has a name with this key, unless the query leaves it out.
 pub(super) fn shown_row<'a>(
-    table: &'a Table,
+    table: &'a MatchedRows,
     runs: &[&Profile],
     query: &CompareQuery,
     key: &str,
-) -> Result<Option<&'a Row>, Error> {
+) -> Result<Option<&'a MatchedRow>, Error> {
     let mut rows = table.rows.iter().zip(fates(table, runs, query)?);
-    let has_key = |row: &Row| row.names.iter().any(|&name| table.names[name].key == key);
+    let has_key = |row: &MatchedRow| row.names.iter().any(|&name| table.names[name].key == key);
     Ok(rows.find(|(row, fate)| *fate == Fate::Shown && has_key(row)).map(|(row, _)| row))
 }
 
 /// A mistyped name would otherwise change nothing, and the result would pass for the one that was asked for.
-fn check_names(table: &Table, runs: &[&Profile], query: &CompareQuery) -> Result<(), SelectionError> {
+fn check_names(table: &MatchedRows, runs: &[&Profile], query: &CompareQuery) -> Result<(), SelectionError> {
     let is_known =
         |key: &String| table.find(key).is_some() || runs.iter().any(|one| find_kernel(&one.run, key).is_some());
     let hidden = query.selection.hide.iter().map(|text| ("hide", text, vec![key_of(text)]));

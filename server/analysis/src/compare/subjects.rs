@@ -3,7 +3,7 @@
 use profboard_api::{CompareQuery, Subject};
 use rustc_hash::FxHashSet;
 
-use super::items::{self, Item, Tree};
+use super::items::{self, Item, RegionTree};
 use super::{Error, benchmarks, groups};
 use crate::names::{self, PATH_SEPARATOR};
 use crate::{Profile, tree};
@@ -28,11 +28,11 @@ pub(super) trait Supplier {
 
 pub(super) fn supplier(subject: Subject) -> &'static dyn Supplier {
     match subject {
-        Subject::Kernels => &Kernels,
-        Subject::Operators => &Operators,
-        Subject::Kinds => &Kinds,
-        Subject::Regions => &Regions,
-        Subject::Benchmarks => &Benchmarks,
+        Subject::Kernels => &KernelRows,
+        Subject::Operators => &OperatorRows,
+        Subject::Kinds => &KindRows,
+        Subject::Regions => &RegionRows,
+        Subject::Benchmarks => &BenchmarkRows,
     }
 }
 
@@ -68,13 +68,13 @@ fn require(runs: &[&Profile], has: fn(&Profile) -> bool, wanted: &'static str) -
     lacking.map_or(Ok(()), |profile| Err(Error::Lacks { run: profile.listed.name.clone(), wanted }))
 }
 
-struct Kernels;
-struct Operators;
-struct Kinds;
-struct Regions;
-struct Benchmarks;
+struct KernelRows;
+struct OperatorRows;
+struct KindRows;
+struct RegionRows;
+struct BenchmarkRows;
 
-impl Supplier for Kernels {
+impl Supplier for KernelRows {
     fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
         require(runs, Profile::has_kernels, "kernels")?;
         Ok(runs.iter().map(|profile| items::kernels(profile)).collect())
@@ -89,25 +89,25 @@ impl Supplier for Kernels {
     }
 }
 
-impl Supplier for Operators {
+impl Supplier for OperatorRows {
     fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
         require(runs, Profile::has_operators, "operators").and_then(|()| groups::items(runs, Subject::Operators, query))
     }
 }
 
-impl Supplier for Kinds {
+impl Supplier for KindRows {
     fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
         require(runs, Profile::has_kernels, "kernels").and_then(|()| groups::items(runs, Subject::Kinds, query))
     }
 }
 
-impl Supplier for Benchmarks {
+impl Supplier for BenchmarkRows {
     fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
         require(runs, Profile::has_benchmarks, "benchmarks").map(|()| benchmarks::items(runs))
     }
 }
 
-impl Supplier for Regions {
+impl Supplier for RegionRows {
     fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
         let gpu_time = query.gpu_time || !all(runs, Profile::has_host_regions) && all(runs, Profile::has_gpu_regions);
         if gpu_time {
@@ -115,8 +115,8 @@ impl Supplier for Regions {
         } else {
             require(runs, Profile::has_host_regions, "timed regions")?;
         }
-        let items = if all(runs, Profile::is_suite) { Tree::benchmarks } else { Tree::regions };
-        Ok(runs.iter().map(|profile| items(&Tree::new(&profile.run.regions, gpu_time))).collect())
+        let items = if all(runs, Profile::is_suite) { RegionTree::benchmarks } else { RegionTree::regions };
+        Ok(runs.iter().map(|profile| items(&RegionTree::new(&profile.run.regions, gpu_time))).collect())
     }
 
     /// Of each path, as little of its end as tells it from the other paths in the runs that have it.

@@ -16,25 +16,25 @@ use crate::selection::{key_of, pair_keys};
 use crate::statistics::known_sum;
 use crate::{Profile, names};
 
-pub(crate) struct Table {
+pub(crate) struct MatchedRows {
     pub subject: Subject,
     /// The runs repeat their benchmarks unequally often, so every time is that of one repetition.
     pub per_repetition: bool,
-    pub names: Vec<Name>,
-    pub rows: Vec<Row>,
+    pub names: Vec<MatchedName>,
+    pub rows: Vec<MatchedRow>,
     /// By full name, where the rows are operators.
     pub kinds: FxHashMap<String, Kind>,
 }
 
-pub(crate) struct Name {
+pub(crate) struct MatchedName {
     pub key: String,
     pub full: String,
     pub short: String,
     aliases: [Option<String>; 2],
 }
 
-pub(crate) struct Row {
-    /// Indices of [`Table::names`], those of earlier runs first.
+pub(crate) struct MatchedRow {
+    /// Indices of [`MatchedRows::names`], those of earlier runs first.
     pub names: Vec<usize>,
     /// One for each run. Boxed, since over unrelated runs most are absent.
     pub entries: Vec<Option<Box<Entry>>>,
@@ -50,7 +50,7 @@ pub(crate) struct Entry {
     pub shapes: Vec<(Size, Stats)>,
 }
 
-impl Table {
+impl MatchedRows {
     pub fn new(runs: &[&Profile], query: &CompareQuery) -> Result<Self, Error> {
         Self::build(runs, query, true)
     }
@@ -72,7 +72,7 @@ impl Table {
                     *by_key.entry(names::key(&item.name)).or_insert_with_key(|key| {
                         let full = item.name.to_string();
                         let aliases = item.aliases.each_ref().map(|path| Some(path.as_ref()?.join(PATH_SEPARATOR)));
-                        table.names.push(Name { key: key.clone(), full, short: String::new(), aliases });
+                        table.names.push(MatchedName { key: key.clone(), full, short: String::new(), aliases });
                         table.names.len() - 1
                     })
                 })
@@ -93,7 +93,11 @@ impl Table {
             let first = groups.first(name);
             if first == name {
                 row_of[name] = table.rows.len();
-                table.rows.push(Row { names: Vec::new(), entries: runs.iter().map(|_| None).collect(), pair: None });
+                table.rows.push(MatchedRow {
+                    names: Vec::new(),
+                    entries: runs.iter().map(|_| None).collect(),
+                    pair: None,
+                });
             }
             row_of[name] = row_of[first];
             table.rows[row_of[name]].names.push(name);
@@ -145,7 +149,7 @@ impl Table {
         self.names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
     }
 
-    pub fn matched_by(&self, row: &Row, base: &Entry, candidate: &Entry) -> MatchedBy {
+    pub fn matched_by(&self, row: &MatchedRow, base: &Entry, candidate: &Entry) -> MatchedBy {
         let (first, second) = (base.names[0], candidate.names[0]);
         if base.names == candidate.names && base.names.len() == 1 {
             MatchedBy::Name
@@ -158,20 +162,20 @@ impl Table {
         }
     }
 
-    pub fn row_name(&self, row: &Row) -> RowName {
+    pub fn row_name(&self, row: &MatchedRow) -> RowName {
         let name = &self.names[row.names[0]];
         RowName { key: name.key.clone(), kernel: name.full.clone(), short_name: name.short.clone() }
     }
 
     /// The row that has a name with this key.
-    pub fn find(&self, key: &str) -> Option<&Row> {
+    pub fn find(&self, key: &str) -> Option<&MatchedRow> {
         self.rows.iter().find(|row| row.names.iter().any(|&name| self.names[name].key == key))
     }
 
-    pub fn cell(&self, row: &Row, runs: Range<usize>) -> Option<Cell> {
+    pub fn cell(&self, row: &MatchedRow, runs: Range<usize>) -> Option<Cell> {
         let side = &row.entries[runs];
         let name = &self.names[side.iter().flatten().next()?.names[0]];
-        let amount = Amount::of(side.iter().flatten().map(|entry| &entry.whole), side.len());
+        let amount = PerRun::of(side.iter().flatten().map(|entry| &entry.whole), side.len());
         Some(Cell {
             key: name.key.clone(),
             short_name: name.short.clone(),
@@ -210,13 +214,13 @@ impl Entry {
 
 /// Calls and time for one run: the mean over repeats, of which those without the kernel count with none.
 #[derive(Clone, Copy)]
-pub(super) struct Amount {
+pub(super) struct PerRun {
     pub calls: Option<f64>,
     pub total_ns: Option<i64>,
     pub per_call_ns: Option<f64>,
 }
 
-impl Amount {
+impl PerRun {
     pub fn of<'a>(parts: impl Iterator<Item = &'a Stats> + Clone, runs: usize) -> Self {
         let calls = known_sum(parts.clone().map(|stats| stats.calls));
         let total = known_sum(parts.map(|stats| stats.total_ns));

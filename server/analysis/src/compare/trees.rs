@@ -15,23 +15,23 @@ use crate::names::{self, PATH_SEPARATOR};
 use crate::statistics::geometric_mean;
 use crate::tree::columns::{Column, sum};
 use crate::tree::largest_first;
-use crate::tree::shape::{OUTSIDE, Shape};
+use crate::tree::shape::{CallSites, OUTSIDE};
 
 const ALL_BENCHMARKS: &str = "All benchmarks";
 
 /// Of the baseline and the candidate.
-type Times = [Option<f64>; 2];
+type BothTimes = [Option<f64>; 2];
 
 #[derive(Default)]
-struct Node {
+struct Overlaid {
     name: String,
     parent: Option<usize>,
-    inclusive: Times,
-    exclusive: Times,
+    inclusive: BothTimes,
+    exclusive: BothTimes,
     verdict: Option<Verdict>,
-    repetition_ns: Times,
-    bytes_per_second: Times,
-    flops_per_second: Times,
+    repetition_ns: BothTimes,
+    bytes_per_second: BothTimes,
+    flops_per_second: BothTimes,
 }
 
 /// `sides` are the baseline and one candidate.
@@ -69,11 +69,11 @@ pub fn tree_difference(sides: &[Vec<&Profile>; 2], asked: &CompareQuery) -> Resu
     })
 }
 
-fn own_times(row: &ComparedRow) -> Times {
+fn own_times(row: &ComparedRow) -> BothTimes {
     [0, 1].map(|side| Some(row.cells[side].as_ref()?.total_ns? as f64))
 }
 
-fn repetition_times(row: &ComparedRow) -> Times {
+fn repetition_times(row: &ComparedRow) -> BothTimes {
     [0, 1].map(|side| row.cells[side].as_ref()?.per_call_ns)
 }
 
@@ -89,15 +89,15 @@ fn by_key<'a>(side: &[&'a Profile]) -> FxHashMap<String, Vec<&'a Region>> {
 }
 
 /// Suites name a benchmark after its group, as in `Stream_TRIAD`, however they nest it.
-fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> {
+fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Overlaid> {
     let stated = sides.each_ref().map(|side| by_key(side));
-    let mut nodes = vec![Node { name: ALL_BENCHMARKS.to_owned(), ..Node::default() }];
+    let mut nodes = vec![Overlaid { name: ALL_BENCHMARKS.to_owned(), ..Overlaid::default() }];
     let mut groups: FxHashMap<&str, usize> = FxHashMap::default();
     for row in &comparison.rows {
         let name = &row.name.short_name;
         let parent = name.split_once('_').map_or(0, |(group, _)| {
             *groups.entry(group).or_insert_with(|| {
-                nodes.push(Node { name: group.to_owned(), parent: Some(0), ..Node::default() });
+                nodes.push(Overlaid { name: group.to_owned(), parent: Some(0), ..Overlaid::default() });
                 nodes.len() - 1
             })
         });
@@ -114,7 +114,7 @@ fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Node> 
                 Some(mean * 1e9 / repetition_ns[side]?).filter(|rate| rate.is_finite() && row.pair.is_none())
             })
         };
-        nodes.push(Node {
+        nodes.push(Overlaid {
             name: name.clone(),
             parent: Some(parent),
             inclusive: times,
@@ -133,14 +133,14 @@ fn row_key(region: &Region) -> String {
 }
 
 /// A region stands where the baseline has it, and one that is new stands under its own parent.
-fn regions(comparison: &Comparison, sides: &[Vec<&Profile>; 2], column: Column) -> Vec<Node> {
-    let mut nodes: IndexMap<(Option<usize>, String), Node> = IndexMap::new();
+fn regions(comparison: &Comparison, sides: &[Vec<&Profile>; 2], column: Column) -> Vec<Overlaid> {
+    let mut nodes: IndexMap<(Option<usize>, String), Overlaid> = IndexMap::new();
     for (side, profiles) in sides.iter().enumerate() {
         let keyed = comparison.rows.iter().enumerate();
         let rows: FxHashMap<&str, usize> =
             keyed.filter_map(|(at, row)| Some((row.cells[side].as_ref()?.key.as_str(), at))).collect();
         for profile in profiles {
-            let shape = Shape::new(&profile.run);
+            let shape = CallSites::new(&profile.run);
             let values = column.values(&profile.run, &shape);
             let mut placed: Vec<Option<usize>> = vec![None; shape.len()];
             for (at, own) in shape.nodes().enumerate() {
@@ -152,7 +152,8 @@ fn regions(comparison: &Comparison, sides: &[Vec<&Profile>; 2], column: Column) 
                 let identity = row.map_or_else(|| (parent, own.name.to_owned()), |row| (Some(row), String::new()));
                 let entry = nodes.entry(identity);
                 placed[at] = Some(entry.index());
-                let node = entry.or_insert_with(|| Node { name: own.name.to_owned(), parent, ..Node::default() });
+                let node =
+                    entry.or_insert_with(|| Overlaid { name: own.name.to_owned(), parent, ..Overlaid::default() });
                 if side == 1 && node.inclusive[1].is_none() && node.name != own.name {
                     node.name = format!("{} → {}", node.name, own.name);
                 }
@@ -166,7 +167,7 @@ fn regions(comparison: &Comparison, sides: &[Vec<&Profile>; 2], column: Column) 
     nodes.into_values().collect()
 }
 
-fn pair([base_ns, candidate_ns]: Times) -> TimePair {
+fn pair([base_ns, candidate_ns]: BothTimes) -> TimePair {
     TimePair {
         base_ns,
         candidate_ns,
@@ -175,7 +176,7 @@ fn pair([base_ns, candidate_ns]: Times) -> TimePair {
     }
 }
 
-fn list(nodes: &[Node]) -> Vec<DifferenceNode> {
+fn list(nodes: &[Overlaid]) -> Vec<DifferenceNode> {
     let mut children: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
     nodes.iter().enumerate().for_each(|(at, node)| children.entry(node.parent).or_default().push(at));
     let size = |at: usize| [nodes[at].inclusive.into_iter().flatten().fold(0.0, f64::max), 0.0];

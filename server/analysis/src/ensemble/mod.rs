@@ -16,11 +16,11 @@ use profboard_api::{
 
 use self::fields::{MAX_GROUPS, Varying, natural_order};
 use crate::compare::Error;
-use crate::compare::table::Table;
+use crate::compare::table::MatchedRows;
 use crate::profile::number;
 use crate::statistics::quantile;
-use crate::trends::values::{self, Values};
-use crate::trends::{Metrics, about_runs, left_out, workloads};
+use crate::trends::values::{self, Plotted};
+use crate::trends::{MetricReader, about_runs, left_out, workloads};
 use crate::{Profile, diagnostics, selection, tree};
 
 const NO_GROUP: &str = "none";
@@ -28,24 +28,24 @@ const ALL_RUNS: &str = "All runs";
 const UNKNOWN_GROUP: &str = "unknown";
 
 /// One of the runs that the filters keep.
-pub struct Run {
+pub struct EnsembleRun {
     pub profile: Profile,
     pub fields: Fields,
 }
 
 /// A run that has a value to plot.
-struct Sample<'a> {
-    run: &'a Run,
+struct ValuedRun<'a> {
+    run: &'a EnsembleRun,
     x: &'a str,
     value: f64,
 }
 
 /// The facets and the counts of runs are left for the caller to fill in.
-pub fn ensemble(runs: &[Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
+pub fn ensemble(runs: &[EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricReader) -> Result<Ensemble, Error> {
     of_runs(&Vec::from_iter(runs), query, metrics)
 }
 
-fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Result<Ensemble, Error> {
+fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricReader) -> Result<Ensemble, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|run| has(&run.profile)).collect::<Vec<_>>();
     let (with_kernels, with_regions) = (having(Profile::has_kernels), having(Profile::has_host_regions));
     let has_ranges = !having(|profile| tree::has_ranges(&profile.run, &profile.summary)).is_empty();
@@ -58,9 +58,9 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
     let mut found = Diagnostics::from_iter(left_out(runs.len() - usable.len(), &format!("{}s", subject.noun())));
 
     let profiles: Vec<&Profile> = usable.iter().map(|run| &run.profile).collect();
-    let table = Table::new(&profiles, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
+    let table = MatchedRows::new(&profiles, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
     let (row, metric) = (query.row.clone(), query.metric.clone());
-    let values = Values::new(
+    let values = Plotted::new(
         &profiles,
         &table,
         &TrendQuery { row, metric, per_call: query.per_call, ..TrendQuery::default() },
@@ -70,10 +70,10 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
 
     let varying = Varying::new(usable.iter().map(|run| &run.fields));
     let x = query.x.as_deref().unwrap_or_else(|| varying.likely_axis());
-    let valued: Vec<(&Run, f64)> =
+    let valued: Vec<(&EnsembleRun, f64)> =
         usable.iter().zip(values.of_runs).filter_map(|(run, value)| Some((*run, value?))).collect();
-    let sample = |&(run, value)| Some(Sample { run, x: Run::field(run, x)?, value });
-    let mut samples: Vec<Sample> = valued.iter().filter_map(sample).collect();
+    let sample = |&(run, value)| Some(ValuedRun { run, x: EnsembleRun::field(run, x)?, value });
+    let mut samples: Vec<ValuedRun> = valued.iter().filter_map(sample).collect();
     found.extend(left_out(usable.len() - valued.len(), "this figure"));
     found.extend(left_out(valued.len() - samples.len(), &format!("a value of {}", quoted(x))));
 
@@ -103,7 +103,7 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
     let programs = programs(&samples);
     if let Some(commonest) = programs.iter().max_by_key(|runs| runs.len()).filter(|_| programs.len() > 1) {
         if query.runs.is_none() && query.q.is_none() && query.filter.is_empty() {
-            let is_kept = |run: &&Run| commonest.iter().any(|profile| std::ptr::eq(*profile, &run.profile));
+            let is_kept = |run: &&EnsembleRun| commonest.iter().any(|profile| std::ptr::eq(*profile, &run.profile));
             let mut ensemble = of_runs(&Vec::from_iter(runs.iter().copied().filter(is_kept)), query, metrics)?;
             ensemble.diagnostics.push(diagnostics::commonest_program(runs.len() - commonest.len()));
             return Ok(ensemble);
@@ -146,7 +146,7 @@ fn of_runs(runs: &[&Run], query: &EnsembleQuery, metrics: &dyn Metrics) -> Resul
     Ok(ensemble)
 }
 
-impl Run {
+impl EnsembleRun {
     fn field(&self, name: &str) -> Option<&str> {
         self.fields.get(name).map(String::as_str)
     }
@@ -162,13 +162,16 @@ impl Run {
     }
 }
 
-fn programs<'a>(samples: &[Sample<'a>]) -> Vec<Vec<&'a Profile>> {
+fn programs<'a>(samples: &[ValuedRun<'a>]) -> Vec<Vec<&'a Profile>> {
     workloads::groups(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), &[])
 }
 
 /// By group, then by `x`.
-fn pools<'a>(samples: &'a [Sample], group: Option<&str>) -> BTreeMap<&'a str, BTreeMap<&'a str, Vec<&'a Sample<'a>>>> {
-    let mut pools: BTreeMap<&str, BTreeMap<&str, Vec<&Sample>>> = BTreeMap::new();
+fn pools<'a>(
+    samples: &'a [ValuedRun],
+    group: Option<&str>,
+) -> BTreeMap<&'a str, BTreeMap<&'a str, Vec<&'a ValuedRun<'a>>>> {
+    let mut pools: BTreeMap<&str, BTreeMap<&str, Vec<&ValuedRun>>> = BTreeMap::new();
     for sample in samples {
         let label = group.map_or(ALL_RUNS, |group| sample.run.field(group).unwrap_or(UNKNOWN_GROUP));
         pools.entry(label).or_default().entry(sample.x).or_default().push(sample);
@@ -177,7 +180,7 @@ fn pools<'a>(samples: &'a [Sample], group: Option<&str>) -> BTreeMap<&'a str, BT
 }
 
 /// The settings in which the runs of some point differ.
-fn mixed(samples: &[Sample], group: Option<&str>) -> Vec<&'static str> {
+fn mixed(samples: &[ValuedRun], group: Option<&str>) -> Vec<&'static str> {
     let pools = pools(samples, group);
     let points = pools.values().flat_map(BTreeMap::values);
     let found: BTreeSet<&str> = points
@@ -189,11 +192,11 @@ fn mixed(samples: &[Sample], group: Option<&str>) -> Vec<&'static str> {
         .collect()
 }
 
-fn lines(samples: &[Sample], group: Option<&str>, is_x_numeric: bool) -> Vec<EnsembleLine> {
+fn lines(samples: &[ValuedRun], group: Option<&str>, is_x_numeric: bool) -> Vec<EnsembleLine> {
     let mut labels = Vec::from_iter(samples.iter().map(|sample| sample.x).collect::<BTreeSet<_>>());
     labels.sort_by(|a, b| natural_order(a, b));
     let places: BTreeMap<&str, f64> = labels.into_iter().zip(0_u32..).map(|(label, at)| (label, at.into())).collect();
-    let point = |(label, pool): (&str, Vec<&Sample>)| {
+    let point = |(label, pool): (&str, Vec<&ValuedRun>)| {
         let mut values: Vec<f64> = pool.iter().map(|sample| sample.value).collect();
         values.sort_by(f64::total_cmp);
         Some(EnsemblePoint {

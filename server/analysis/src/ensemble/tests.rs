@@ -8,7 +8,7 @@ use crate::trends::Reading;
 
 struct NoMetrics;
 
-impl Metrics for NoMetrics {
+impl MetricReader for NoMetrics {
     fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }
@@ -25,7 +25,7 @@ fn described(text: &str) -> Fields {
 
 /// Runs as their fields and their time, of which half is in `solve`.
 fn chart(runs: &[(&str, i64)], query: &EnsembleQuery) -> Ensemble {
-    let run = |&(text, ns): &(&str, i64)| Run {
+    let run = |&(text, ns): &(&str, i64)| EnsembleRun {
         profile: tree(text, &[("main", ns), ("main/solve", ns / 2)]),
         fields: described(text),
     };
@@ -56,7 +56,7 @@ fn strong_and_weak_scaling_start_from_the_smallest_size() {
 
 #[test]
 fn without_a_filter_only_the_commonest_program_is_charted() {
-    let run = |(text, kernel)| Run { profile: steady(text, &[(kernel, 100)]), fields: described(text) };
+    let run = |(text, kernel)| EnsembleRun { profile: steady(text, &[(kernel, 100)]), fields: described(text) };
     let runs = [("size=1", "gemm"), ("size=2", "fft"), ("size=3", "gemm")].map(run);
     let sizes = |query: EnsembleQuery| {
         let found = ensemble(&runs, &query, &NoMetrics).unwrap();
@@ -73,7 +73,7 @@ fn kernel_time_scales_per_gpu() {
     let run = |gpus: i64| {
         let mut profile = steady("run", &[("gemm", 100)]);
         profile.run.devices = (0..gpus).map(|number| Device { number: Some(number), ..Device::default() }).collect();
-        Run { fields: fields(&profile.listed, gpus as usize, &BTreeMap::new()), profile }
+        EnsembleRun { fields: fields(&profile.listed, gpus as usize, &BTreeMap::new()), profile }
     };
     // Without a row there is no time per call.
     for per_call in [false, true] {

@@ -1,6 +1,6 @@
 //! What a kernel's launch says, with or without counters.
 
-use profboard_api::{Diagnosis, DiagnosisKind, format};
+use profboard_api::{Finding, FindingKind, format};
 use profboard_model::{Arch, KernelId, Resources, Scope, Shape, Stats, Summary, fact};
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,7 @@ impl Launches {
     }
 
     /// `resident` is the measured number of wavefronts on a compute unit.
-    pub fn findings(&self, gpu: &Gpu, kernel: KernelId, name: &str, resident: Option<f64>) -> Vec<Diagnosis> {
+    pub fn findings(&self, gpu: &Gpu, kernel: KernelId, name: &str, resident: Option<f64>) -> Vec<Finding> {
         let is_communication = COMMUNICATION.iter().any(|mark| name.contains(mark));
         let Some(launched) = self.0.get(&kernel).filter(|_| !is_communication) else { return Vec::new() };
         let units = gpu.device.facts.get(fact::COMPUTE_UNITS).copied();
@@ -118,12 +118,12 @@ impl Launched {
         }
     }
 
-    fn small_grid(&self, units: f64) -> Option<Diagnosis> {
+    fn small_grid(&self, units: f64) -> Option<Finding> {
         let is_long = |stats: &Stats| stats.median_ns.is_none_or(|ns| ns >= MIN_CALL_NS);
         let is_small = |shape: &Shape| shape.workgroups().is_some_and(|n| n > 0 && n as f64 <= units * SMALL_GRID);
         let workgroups = self.mostly(|shape, stats| is_small(shape) && is_long(stats))?.workgroups()?;
         Some(finding(
-            DiagnosisKind::SmallGrid,
+            FindingKind::SmallGrid,
             "The grid is too small for this GPU",
             format!(
                 "It launches {} on {units} compute units, so at least {} of them get none.",
@@ -134,7 +134,7 @@ impl Launched {
         ))
     }
 
-    fn occupancy(&self, unit: &Capacity, units: f64, resident: Option<f64>) -> Option<Diagnosis> {
+    fn occupancy(&self, unit: &Capacity, units: f64, resident: Option<f64>) -> Option<Finding> {
         let resources = self.usual_resources()?;
         let (vgprs, accumulators) = (u64::from(resources.vgprs?), u64::from(resources.accum_vgprs.unwrap_or(0)));
         let registers = if unit.is_unified { vgprs + accumulators } else { vgprs.max(accumulators) };
@@ -171,7 +171,7 @@ impl Launched {
         };
         let measured = resident.map(|waves| format!("; {waves:.1} were resident on average")).unwrap_or_default();
         Some(finding(
-            DiagnosisKind::Occupancy,
+            FindingKind::Occupancy,
             format!("Occupancy is limited by {cause}"),
             format!("With {amounts}, a {compute_unit} holds {fit} of its {} {wave}s{measured}.", unit.waves),
             &format!(
@@ -180,10 +180,10 @@ impl Launched {
         ))
     }
 
-    fn scratch(&self) -> Option<Diagnosis> {
+    fn scratch(&self) -> Option<Finding> {
         let bytes = self.usual_resources()?.scratch_bytes.filter(|bytes| *bytes >= MIN_SCRATCH_BYTES)?;
         Some(finding(
-            DiagnosisKind::Scratch,
+            FindingKind::Scratch,
             "Uses scratch memory",
             format!(
                 "Each thread holds {} in device memory, for spilled registers or for arrays on the stack.",

@@ -1,6 +1,6 @@
 //! What a kernel's counters say holds it back.
 
-use profboard_api::{CeilingOrigin, Diagnosis, DiagnosisKind, format};
+use profboard_api::{CeilingOrigin, Finding, FindingKind, format};
 
 use super::{finding, percent};
 use crate::gpus::{Gpu, MEMORY, Work};
@@ -69,35 +69,35 @@ impl Unit {
         }
     }
 
-    fn verdict(self) -> (DiagnosisKind, &'static str, &'static str) {
+    fn verdict(self) -> (FindingKind, &'static str, &'static str) {
         match self {
             Self::Memory => (
-                DiagnosisKind::MemoryBound,
+                FindingKind::MemoryBound,
                 "Bound by memory bandwidth",
                 "Move fewer bytes: reuse data in registers or LDS, fuse it with its neighbours, or use narrower types.",
             ),
             Self::L2 => (
-                DiagnosisKind::CacheBound,
+                FindingKind::CacheBound,
                 "Bound by L2 bandwidth",
                 "Send fewer requests: coalesce accesses, or keep larger tiles in LDS and registers.",
             ),
             Self::L1 => (
-                DiagnosisKind::CacheBound,
+                FindingKind::CacheBound,
                 "Bound by L1 bandwidth",
                 "Make fewer and wider loads, coalesce them, or keep reused values in registers.",
             ),
             Self::Lds => (
-                DiagnosisKind::CacheBound,
+                FindingKind::CacheBound,
                 "Bound by the LDS",
                 "Read it less often: keep larger tiles in registers, and use wider accesses.",
             ),
             Self::Vector => (
-                DiagnosisKind::ComputeBound,
+                FindingKind::ComputeBound,
                 "Bound by vector compute",
                 "Only fewer or cheaper instructions help: see the instruction mix, and whether packed or matrix instructions fit.",
             ),
             Self::Matrix => (
-                DiagnosisKind::ComputeBound,
+                FindingKind::ComputeBound,
                 "Bound by matrix compute",
                 "Little is left to tune. Only less arithmetic or a narrower type makes it much faster.",
             ),
@@ -195,7 +195,7 @@ impl Load {
         Some(format!("Wavefronts spend {} of their time waiting for memory or a barrier.", percent(waiting)))
     }
 
-    pub fn bound(&self) -> Option<Diagnosis> {
+    pub fn bound(&self) -> Option<Finding> {
         let (first, more) = match Vec::from_iter(self.at_limit())[..] {
             [] => {
                 let is_memory = |one: &&Use| one.unit == Unit::Memory && one.share >= BOUND_WHILE_WAITING;
@@ -210,12 +210,12 @@ impl Load {
     }
 
     /// For a kernel that is at no limit.
-    pub fn below_limits(&self) -> Option<Diagnosis> {
+    pub fn below_limits(&self) -> Option<Finding> {
         let busiest = self.uses.first().filter(|_| self.is_complete)?;
         let units = listed(self.uses.iter().take(3));
         Some(match self.mostly_waiting().filter(|_| busiest.share < IDLE) {
             Some(waiting) => finding(
-                DiagnosisKind::LatencyBound,
+                FindingKind::LatencyBound,
                 "Bound by latency",
                 format!("{waiting} No unit is near its limit: {units}."),
                 if busiest.share < STALLED {
@@ -225,7 +225,7 @@ impl Load {
                 },
             ),
             None => finding(
-                DiagnosisKind::Unsaturated,
+                FindingKind::Unsaturated,
                 "No unit is at its limit",
                 format!("The busiest are {units}."),
                 "Overlap loads with arithmetic, as by double buffering, so that these work at the same time.",
@@ -234,13 +234,13 @@ impl Load {
     }
 
     /// Conflicts cost nothing while another unit sets the pace.
-    pub fn bank_conflicts(&self) -> Option<Diagnosis> {
+    pub fn bank_conflicts(&self) -> Option<Finding> {
         let share = self.conflict_share.filter(|share| *share >= MIN_CONFLICT_SHARE)?;
         let is_hidden = self.at_limit().next().is_some_and(|one| one.unit != Unit::Lds);
         let each = self.conflicts.map(|n| format!(": {} extra cycles for each useful one", format::three_digits(n)));
         (!is_hidden && self.conflicts.is_none_or(|conflicts| conflicts >= MIN_CONFLICTS)).then(|| {
             finding(
-                DiagnosisKind::BankConflicts,
+                FindingKind::BankConflicts,
                 "LDS bank conflicts",
                 format!("Conflicts keep the LDS busy in {} of the cycles{}.", percent(share), each.unwrap_or_default()),
                 "Pad or swizzle the rows of shared arrays, so that neighbouring lanes reach different banks.",

@@ -8,7 +8,7 @@ mod trust;
 
 use std::cmp::Reverse;
 
-use profboard_api::{Diagnosis, DiagnosisKind, Diagnostics, Findings, KernelFindings, format};
+use profboard_api::{Diagnostics, Finding, FindingKind, Findings, KernelFindings, format};
 use profboard_model::{KernelId, Run, Summary};
 pub(crate) use trust::{mixed_gpus, of_gpu as doubts_of_gpu};
 
@@ -24,8 +24,8 @@ const MIN_CALL_NS: i64 = 10_000;
 /// Of the run's kernel time.
 const MINOR_SHARE: f64 = 0.02;
 
-fn finding(kind: DiagnosisKind, title: impl Into<String>, evidence: String, next_step: &str) -> Diagnosis {
-    Diagnosis { kind, title: title.into(), evidence, next_step: next_step.to_owned() }
+fn finding(kind: FindingKind, title: impl Into<String>, evidence: String, next_step: &str) -> Finding {
+    Finding { kind, title: title.into(), evidence, next_step: next_step.to_owned() }
 }
 
 /// A share in whole percent: the evidence is no finer.
@@ -73,24 +73,24 @@ pub fn findings(run: &Run, summary: &Summary, gpus: &[Gpu], only: Option<KernelI
 }
 
 /// A kernel at the limit of one unit gains nothing from more wavefronts, or from relief of another.
-fn of_kernel(load: &Load, is_long: bool, of_launch: Vec<Diagnosis>) -> Vec<Diagnosis> {
+fn of_kernel(load: &Load, is_long: bool, of_launch: Vec<Finding>) -> Vec<Finding> {
     let bound = load.bound();
     if !is_long {
         return Vec::from_iter(bound);
     }
-    let is_scratch = |finding: &Diagnosis| finding.kind == DiagnosisKind::Scratch;
+    let is_scratch = |finding: &Finding| finding.kind == FindingKind::Scratch;
     let (scratch, mut causes): (Vec<_>, Vec<_>) = of_launch.into_iter().partition(is_scratch);
     causes.retain(|_| !load.is_saturated());
-    let has_idle_units = causes.iter().any(|finding| finding.kind == DiagnosisKind::SmallGrid);
+    let has_idle_units = causes.iter().any(|finding| finding.kind == FindingKind::SmallGrid);
     // Shares of the whole GPU say little of a kernel that runs on a part of it.
     let mut findings = Vec::from_iter(bound.or_else(|| load.below_limits().filter(|_| !has_idle_units)));
     findings.extend(load.bank_conflicts().into_iter().chain(causes).chain(scratch));
-    findings.sort_by_key(|finding| (finding.kind == DiagnosisKind::Unsaturated, finding.kind as u8));
+    findings.sort_by_key(|finding| (finding.kind == FindingKind::Unsaturated, finding.kind as u8));
     findings
 }
 
 /// NVIDIA's name for the LDS.
-fn name_shared_memory(finding: &mut Diagnosis) {
+fn name_shared_memory(finding: &mut Finding) {
     for text in [&mut finding.title, &mut finding.evidence, &mut finding.next_step] {
         *text = format::capitalized(&text.replace("the LDS", "LDS").replace("LDS", "shared memory"));
     }

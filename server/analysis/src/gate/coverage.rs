@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use profboard_api::format::quoted;
-use profboard_api::{BenchmarkStatus, Finding, FindingKind};
+use profboard_api::{BenchmarkStatus, CheckItem, CheckKind};
 use profboard_model::SkipList;
 
 use crate::Profile;
@@ -10,13 +10,13 @@ use crate::benchmarks::places;
 use crate::lineup::{Lined, Own, line_up, status};
 
 /// A finding for each implementation of the baseline, or one for a mode that is gone whole. None for other runs.
-pub fn coverage(base: &[&Profile], candidate: &[&Profile], skipped: &SkipList) -> Vec<Finding> {
+pub fn coverage(base: &[&Profile], candidate: &[&Profile], skipped: &SkipList) -> Vec<CheckItem> {
     let runs = [base, candidate].concat();
     let lined = line_up(runs.iter().map(|profile| &profile.run));
     lined.iter().flat_map(|benchmark| of_benchmark(benchmark, base.len(), skipped)).collect()
 }
 
-fn of_benchmark(lined: &Lined, base_runs: usize, skipped: &SkipList) -> Vec<Finding> {
+fn of_benchmark(lined: &Lined, base_runs: usize, skipped: &SkipList) -> Vec<CheckItem> {
     let (base, candidate) = lined.runs.split_at(base_runs);
     let base: Vec<&Own> = base.iter().flatten().collect();
     let finding = |implementation: Option<&str>, trouble: Option<String>| {
@@ -27,7 +27,7 @@ fn of_benchmark(lined: &Lined, base_runs: usize, skipped: &SkipList) -> Vec<Find
             Some(trouble) if is_excused => format!("{} {trouble}, which the skip file excuses.", quoted(&name)),
             Some(trouble) => format!("{} {trouble}.", quoted(&name)),
         };
-        Finding { kind: FindingKind::Coverage, name, passed: trouble.is_none() || is_excused, message }
+        CheckItem { kind: CheckKind::Coverage, name, passed: trouble.is_none() || is_excused, message }
     };
     let cells = || base.iter().flat_map(|own| &own.benchmark.cells).filter(|cell| cell.failure.is_none());
     let implementations: indexmap::IndexSet<&str> = cells().map(|cell| cell.implementation.as_str()).collect();

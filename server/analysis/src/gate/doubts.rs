@@ -1,7 +1,7 @@
 //! What keeps a check in which nothing failed from being a pass.
 
 use profboard_api::UnjudgedCause::UntimedCalls;
-use profboard_api::{ComparedRow, Comparison, Diagnostic, Finding, FindingKind, Subject, Verdict, format};
+use profboard_api::{CheckItem, CheckKind, ComparedRow, Comparison, Diagnostic, Subject, Verdict, format};
 
 use super::budget::RowLimits;
 use super::{Budget, TOTAL};
@@ -10,12 +10,12 @@ use crate::compare::benchmarks;
 use crate::compare::headline::LARGE;
 use crate::compare::unjudged::{self, MATERIAL};
 
-pub(super) fn finding(name: &str, message: String) -> Finding {
-    Finding { kind: FindingKind::Unjudged, name: name.to_owned(), passed: false, message }
+pub(super) fn finding(name: &str, message: String) -> CheckItem {
+    CheckItem { kind: CheckKind::Unjudged, name: name.to_owned(), passed: false, message }
 }
 
 /// A limit on time stands in for a verdict, and is itself broken where the time is unknown.
-pub(super) fn of(comparison: &Comparison, sides: &[Vec<&Profile>], budget: &Budget) -> Vec<Finding> {
+pub(super) fn of(comparison: &Comparison, sides: &[Vec<&Profile>], budget: &Budget) -> Vec<CheckItem> {
     let mut findings = Vec::from_iter(unmeasured_benchmarks(comparison, sides));
     if budget.total.max_time.is_none() && budget.total.max_increase.is_none() {
         let doubt = match comparison.outcomes[0].verdict {
@@ -28,7 +28,7 @@ pub(super) fn of(comparison: &Comparison, sides: &[Vec<&Profile>], budget: &Budg
 }
 
 /// What is missing from the candidate makes it look faster. `base` may be empty.
-pub(super) fn lost_data(base: &[&Profile], candidate: &[&Profile]) -> Vec<Finding> {
+pub(super) fn lost_data(base: &[&Profile], candidate: &[&Profile]) -> Vec<CheckItem> {
     // Tracing the same few ranks each time is a choice.
     let is_usual = |loss: &Diagnostic| {
         loss.code == Diagnostic::MISSING_RANKS && base.iter().all(|run| run.listed.losses().any(|other| other == loss))
@@ -91,7 +91,7 @@ fn judged_ratio(comparison: &Comparison) -> f64 {
     time(1) / time(0)
 }
 
-fn unmeasured_benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>]) -> Option<Finding> {
+fn unmeasured_benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>]) -> Option<CheckItem> {
     let are_benchmarks = comparison.subject == Subject::Benchmarks;
     let names = if are_benchmarks { benchmarks::without_common_metric(&sides.concat()) } else { Vec::new() };
     let list = names.iter().map(|name| format::quoted(name)).collect::<Vec<_>>().join(", ");

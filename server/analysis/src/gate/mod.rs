@@ -10,7 +10,7 @@ pub use budget::{Budget, BudgetError};
 pub use coverage::coverage;
 use profboard_api::format::{self, quoted};
 use profboard_api::{
-    Check, CheckStatus, CompareQuery, ComparedRow, Comparison, Finding, FindingKind, Subject, Verdict,
+    Check, CheckItem, CheckKind, CheckStatus, CompareQuery, ComparedRow, Comparison, Subject, Verdict,
 };
 use rustc_hash::FxHashMap;
 
@@ -39,7 +39,7 @@ pub fn check(
     (sides, query): (&[Vec<&Profile>], &CompareQuery),
     baseline: Baseline,
     budget: &Budget,
-    mut findings: Vec<Finding>,
+    mut findings: Vec<CheckItem>,
 ) -> Result<Check, compare::Error> {
     let has_baseline = baseline == Baseline::Found;
     if has_baseline {
@@ -66,7 +66,7 @@ pub fn check(
                        new-baseline=true.";
         findings.push(doubts::finding("baseline", message.to_owned()));
     }
-    findings.sort_by_key(|finding| (finding.passed, finding.kind == FindingKind::Unjudged));
+    findings.sort_by_key(|finding| (finding.passed, finding.kind == CheckKind::Unjudged));
 
     let (status, result) = result(&findings);
     let summary = comparison.outcomes.first().filter(|_| has_baseline).map_or("", |outcome| &outcome.headline);
@@ -74,13 +74,13 @@ pub fn check(
     Ok(Check { status, headline, findings, scope, comparison: has_baseline.then_some(comparison), ..Check::default() })
 }
 
-fn result(findings: &[Finding]) -> (CheckStatus, String) {
+fn result(findings: &[CheckItem]) -> (CheckStatus, String) {
     let kinds = [
-        (FindingKind::Regression, "confirmed regression"),
-        (FindingKind::Budget, "broken budget"),
-        (FindingKind::Coverage, "lost benchmark"),
+        (CheckKind::Regression, "confirmed regression"),
+        (CheckKind::Budget, "broken budget"),
+        (CheckKind::Coverage, "lost benchmark"),
     ];
-    let of_kind = |kind: FindingKind| findings.iter().filter(move |finding| finding.kind == kind);
+    let of_kind = |kind: CheckKind| findings.iter().filter(move |finding| finding.kind == kind);
     let failures = kinds.iter().filter_map(|&(kind, noun)| {
         let count = of_kind(kind).filter(|finding| !finding.passed).count();
         (count > 0).then(|| format::counted(count as u64, noun))
@@ -88,7 +88,7 @@ fn result(findings: &[Finding]) -> (CheckStatus, String) {
     let failures = failures.collect::<Vec<_>>().join(" and ");
     if !failures.is_empty() {
         (CheckStatus::Failed, format!("Failed: {failures}"))
-    } else if of_kind(FindingKind::Unjudged).next().is_some() {
+    } else if of_kind(CheckKind::Unjudged).next().is_some() {
         (CheckStatus::Inconclusive, "Cannot tell: too much is missing to pass the run".to_owned())
     } else if findings.is_empty() {
         (CheckStatus::Skipped, "Skipped: there is nothing to hold the run to".to_owned())
@@ -98,12 +98,12 @@ fn result(findings: &[Finding]) -> (CheckStatus, String) {
     }
 }
 
-fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
+fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<CheckItem> {
     let Some(outcome) = comparison.outcomes.first().filter(|outcome| outcome.verdict.is_some()) else {
         return Vec::new();
     };
     let finding =
-        |name: &str, passed, message| Finding { kind: FindingKind::Regression, name: name.to_owned(), passed, message };
+        |name: &str, passed, message| CheckItem { kind: CheckKind::Regression, name: name.to_owned(), passed, message };
     let is_tolerated = |ratio: Option<f64>| ratio.is_some_and(|ratio| ratio > 1.0 && ratio - 1.0 <= budget.tolerance.0);
     let all_ns = comparison.sides.last().and_then(|side| side.total_ns).unwrap_or(0) as f64;
     let slower = comparison.rows.iter().filter(|row| row.change.verdict == Some(Verdict::Slower)).map(|row| {
@@ -125,7 +125,7 @@ fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
             format!("{} is {size} ({}).", quoted(&row.name.short_name), details.join("; ")),
         )
     });
-    let mut findings: Vec<Finding> = slower.collect();
+    let mut findings: Vec<CheckItem> = slower.collect();
     // New kernels and more calls slow a program down without any kernel being slower.
     if findings.iter().all(|finding| finding.passed) {
         let passed = outcome.verdict != Some(Verdict::Slower) || is_tolerated(outcome.total_ratio);
@@ -135,7 +135,7 @@ fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<Finding> {
 }
 
 struct Limits<'a> {
-    findings: &'a mut Vec<Finding>,
+    findings: &'a mut Vec<CheckItem>,
     /// Limits on time and calls are on all that the candidate ran, whatever the baseline repeated.
     as_run: &'a Comparison,
     /// For limits on an increase, where there is a baseline.
@@ -159,7 +159,7 @@ impl Limits<'_> {
                 format!("The {what} in {subject} is unknown, so the limit of {} cannot be shown to hold.", text(limit))
             }
         };
-        self.findings.push(Finding { kind: FindingKind::Budget, name: format!("{name} {key}"), passed, message });
+        self.findings.push(CheckItem { kind: CheckKind::Budget, name: format!("{name} {key}"), passed, message });
     }
 
     fn hold_increase(&mut self, name: &str, ratio: Option<f64>, limit: Option<budget::Share>) {
@@ -212,7 +212,7 @@ impl Limits<'_> {
                 quoted(name),
                 self.as_run.subject.noun()
             );
-            self.findings.push(Finding { kind: FindingKind::Budget, name: name.clone(), passed: false, message });
+            self.findings.push(CheckItem { kind: CheckKind::Budget, name: name.clone(), passed: false, message });
         }
     }
 }

@@ -3,7 +3,7 @@
 use profboard_api::{GpuFact, RunGpu, format};
 use profboard_model::{Device, fact};
 
-use super::{Gpu, Source};
+use super::{Gpu, Recording};
 use crate::devices::Rating;
 
 /// The facts that formulas use.
@@ -21,7 +21,7 @@ const FACTS: [(&str, &str); 9] = [
 
 impl Gpu {
     /// `recorded` are the run's devices before the catalogue completed them.
-    pub fn describe(&self, source: &Source, recorded: &[Device]) -> RunGpu {
+    pub fn describe(&self, source: &Recording, recorded: &[Device]) -> RunGpu {
         let recorded = recorded.get(self.only.first().map_or(0, |id| id.index()));
         let fact = |(name, title): (&str, &str)| {
             let value = self.device.facts.get(name).copied();

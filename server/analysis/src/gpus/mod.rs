@@ -23,7 +23,7 @@ use crate::metrics::{Catalogue, Family, Samples, is_same_kind};
 use crate::statistics::{known_sum, merged};
 use crate::{Profile, views};
 
-pub struct Source<'a> {
+pub struct Recording<'a> {
     /// [Completed](Devices::complete) from `devices`.
     pub run: &'a Run,
     pub format: &'a str,
@@ -50,8 +50,8 @@ pub struct Studied {
     pub gpus: Vec<Gpu>,
 }
 
-pub fn study<E>(source: &Source, counters: &impl Counters<Error = E>) -> Result<Vec<Gpu>, E> {
-    let Source { run, format, dispatches, .. } = *source;
+pub fn study<E>(source: &Recording, counters: &impl Counters<Error = E>) -> Result<Vec<Gpu>, E> {
+    let Recording { run, format, dispatches, .. } = *source;
     let mut kinds: Vec<(Option<&Device>, Vec<DeviceId>)> = Vec::new();
     for (id, device) in (0..).map(DeviceId).zip(&run.devices) {
         match kinds.iter_mut().find(|(known, _)| known.is_some_and(|known| is_same_kind(known, device))) {

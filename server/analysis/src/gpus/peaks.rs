@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use profboard_api::{Ceiling, CeilingOrigin, DeviceModel};
 use profboard_model::{Device, fact};
 
-use super::Source;
+use super::Recording;
 use crate::devices::{Rating, listed_rates};
 
 /// A memory level or a precision.
@@ -63,7 +63,7 @@ pub struct Peaks {
 impl Peaks {
     /// Measured ceilings name no model, so they count only for a run's sole kind of GPU.
     pub(super) fn new(
-        source: &Source,
+        source: &Recording,
         device: &Device,
         is_sole: bool,
         from_facts: impl Fn(&str) -> Option<f64>,

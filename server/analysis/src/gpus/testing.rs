@@ -7,7 +7,7 @@ use profboard_model::{
     Collector, Counter, Device, Dispatch, DispatchIndex, Lane, Launch, Resources, Run, RunBuilder, Shape, fact,
 };
 
-use super::{Source, Studied, study};
+use super::{Recording, Studied, study};
 use crate::devices::Devices;
 use crate::{Profile, Summarizer};
 
@@ -104,7 +104,7 @@ pub fn studied_with(gpus: &[Device], calls: &[Call], change: impl FnOnce(&mut Ru
     devices.complete(&mut run);
     let (summary, events) = (sinks.0.finish(&run), sinks.1);
     let dispatches: Vec<_> = (0..).map(DispatchIndex).zip(events.dispatches.iter().copied()).collect();
-    let source = Source { run: &run, format: "rocpd", dispatches: &dispatches, devices: &devices };
+    let source = Recording { run: &run, format: "rocpd", dispatches: &dispatches, devices: &devices };
     let Ok(gpus) = study(&source, &events);
     let name = format!("{} {}", gpus[0].label, calls[0].ns);
     let listed =

@@ -47,7 +47,7 @@ const FACTS: [&str; 17] = [
 const ARCHITECTURE: &str = "architecture";
 
 #[derive(Clone, Debug)]
-pub struct Metric {
+pub struct MetricRecipe {
     /// Such as `17.2.read-bw`. A user's own formula is `formula`.
     pub id: String,
     pub panel: &'static str,
@@ -59,14 +59,14 @@ pub struct Metric {
     pub peak: Option<Formula>,
 }
 
-impl From<Formula> for Metric {
+impl From<Formula> for MetricRecipe {
     fn from(formula: Formula) -> Self {
         let (id, name) = ("formula".to_owned(), "Formula");
         Self { id, panel: name, table: name, name, unit: String::new(), meaning: "", formula, peak: None }
     }
 }
 
-impl Metric {
+impl MetricRecipe {
     /// Whether each of these words occurs in its name, table, meaning or formula, or in a counter that it needs.
     pub fn mentions(&self, words: &str) -> bool {
         let counters = self.formula.counters().into_iter().map(|counter| counter.name.as_str());
@@ -79,11 +79,11 @@ impl Metric {
 pub struct Catalogue {
     family: Family,
     terms: IndexMap<&'static str, Expr>,
-    metrics: Vec<Metric>,
+    metrics: Vec<MetricRecipe>,
 }
 
 /// A line of a panel file.
-struct Row {
+struct PanelLine {
     panel: &'static str,
     table_id: &'static str,
     table: &'static str,
@@ -101,7 +101,7 @@ fn split_tags(head: &'static str) -> (&'static str, Option<&'static str>) {
     head.split_once(" @").map_or((head, None), |(name, tags)| (name, Some(tags)))
 }
 
-fn rows() -> Vec<Row> {
+fn rows() -> Vec<PanelLine> {
     let (mut rows, mut panel, mut table) = (Vec::new(), "", ("", "", None));
     for line in PANELS.into_iter().flat_map(lines) {
         let heading = |mark: &str| line.strip_prefix(mark)?.split_once(' ');
@@ -113,13 +113,13 @@ fn rows() -> Vec<Row> {
         } else {
             let (head, body) = line.split_once(" | ").unwrap_or((line, ""));
             let (name, tags) = split_tags(head);
-            rows.push(Row { panel, table_id: table.0, table: table.1, name, tags: tags.or(table.2), body });
+            rows.push(PanelLine { panel, table_id: table.0, table: table.1, name, tags: tags.or(table.2), body });
         }
     }
     rows
 }
 
-impl Row {
+impl PanelLine {
     /// Without tags a row is for all of CDNA, and a tag like `+dcu` adds to that.
     fn is_for(&self, family: Family) -> bool {
         let family = if family == Family::Unknown { Family::Gfx94x } else { family };
@@ -170,14 +170,14 @@ impl Catalogue {
         parse(text, self).unwrap_or_else(|error| panic!("the catalogue's '{text}': {error}"))
     }
 
-    fn metric(&self, row: &Row, source: &Row, norm: Norm) -> Metric {
+    fn metric(&self, row: &PanelLine, source: &PanelLine, norm: Norm) -> MetricRecipe {
         let mut fields = source.body.split(" | ");
         let [formulas, unit, meaning] = [(); 3].map(|()| fields.next().unwrap_or_default());
         // A quoted counter's name can hold an "of" too.
         let split = formulas.rsplit_once(" of ").filter(|(_, peak)| !peak.contains('"'));
         let formula = self.built_in(split.map_or(formulas, |(formula, _)| formula));
         let per = if formula.uses_term("norm") { format!(" {}", norm.name().replace('_', " ")) } else { String::new() };
-        Metric {
+        MetricRecipe {
             id: row.id(),
             panel: row.panel,
             table: row.table,
@@ -190,7 +190,7 @@ impl Catalogue {
     }
 
     /// In the order of their panels.
-    pub fn metrics(&self) -> &[Metric] {
+    pub fn metrics(&self) -> &[MetricRecipe] {
         &self.metrics
     }
 
@@ -207,7 +207,7 @@ impl Catalogue {
 
     /// The metrics that a list like `2,17.2,17.3.hits,wavefront` names: by id, or by part of a panel's name. One that
     /// only other architectures have gives no metric and no error. An empty list names all.
-    pub fn select(&self, list: &str) -> Result<Vec<Metric>, MetricError> {
+    pub fn select(&self, list: &str) -> Result<Vec<MetricRecipe>, MetricError> {
         let wanted: Vec<String> = list.split(',').map(|part| part.trim().to_lowercase()).collect();
         let names = |part: &str, id: &str, panel: &str| match part.starts_with(|c: char| c.is_ascii_digit()) {
             true => id.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::evaluate::is_by_product;
 use super::formula::{CounterRef, Expr, Function, Instances};
-use super::{Family, Metric};
+use super::{Family, MetricRecipe};
 
 /// The counters of each hardware block that fit in one pass. Other blocks take two.
 const SLOTS: [(&str, usize); 4] = [("SQ", 8), ("TCP", 4), ("TCC", 4), ("GL2C", 4)];
@@ -17,7 +17,7 @@ const HIPPROF_SETS: [(&str, &[&str]); 2] =
     [("--pmc-read", &["RDREQ", "cache read"]), ("--pmc-write", &["WRREQ_64B", "FLAT_WRITE", "write requests"])];
 
 /// It asks for all of the metric's counters, since those of two recordings cannot be joined.
-pub(super) fn command(metric: &Metric, family: Family, format: &str) -> Option<String> {
+pub(super) fn command(metric: &MetricRecipe, family: Family, format: &str) -> Option<String> {
     // A user's formula names no panel, and its text has no place in a command.
     let (panel, _) = metric.id.split_once('.')?;
     let counters: IndexSet<&CounterRef> = needed(&metric.formula.expr).into_iter().collect();

@@ -20,7 +20,7 @@ mod shares;
 #[cfg(test)]
 mod tests;
 
-pub use catalogue::{Catalogue, Metric};
+pub use catalogue::{Catalogue, MetricRecipe};
 pub use family::Family;
 pub use formula::Formula;
 pub use parse::FormulaError;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::evaluate::known;
 use super::formula::{CounterRef, Expr, Instances};
 use super::samples::add_column;
-use super::{Catalogue, Family, Formula, Metric, Samples, collect};
+use super::{Catalogue, Family, Formula, MetricRecipe, Samples, collect};
 
 use crate::diagnostics;
 
@@ -21,7 +21,7 @@ pub(crate) const SHARE_SLACK: f64 = 1.0;
 pub fn report<E>(
     samples: &mut Samples,
     catalogue: &Catalogue,
-    metrics: &[Metric],
+    metrics: &[MetricRecipe],
     counters: &impl Counters<Error = E>,
 ) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
     let excess = catalogue.formula("cycle_excess", samples.run).ok();
@@ -46,7 +46,7 @@ type ChannelMeans = Vec<(Option<f64>, Option<f64>)>;
 /// Holds one channel's counters at a time. Sums over the same channels are made on the way, and left loaded.
 fn channel_means<E>(
     samples: &mut Samples,
-    metrics: &[Metric],
+    metrics: &[MetricRecipe],
     counters: &impl Counters<Error = E>,
 ) -> Result<Vec<ChannelMeans>, E> {
     let counts: Vec<u32> = metrics.iter().map(|metric| samples.channel_count(&metric.formula)).collect();
@@ -95,7 +95,7 @@ fn gpu(samples: &Samples, cycle_excess: Option<f64>) -> api::MetricGpu {
 }
 
 /// One metric, whose formula has been [loaded](Samples::load).
-fn describe(samples: &Samples, metric: &Metric, channels: ChannelMeans) -> api::Metric {
+fn describe(samples: &Samples, metric: &MetricRecipe, channels: ChannelMeans) -> api::Metric {
     let formula = &metric.formula;
     let mut row = api::Metric {
         id: metric.id.clone(),

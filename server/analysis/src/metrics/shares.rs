@@ -5,7 +5,7 @@ use profboard_model::Counters;
 use rustc_hash::FxHashSet;
 
 use super::formula::{CounterRef, Instances};
-use super::{Catalogue, Metric, Samples, report};
+use super::{Catalogue, MetricRecipe, Samples, report};
 
 /// About how many columns a counter by channel has.
 const CHANNELS: usize = 32;
@@ -17,7 +17,7 @@ const SHARED_FROM_ROWS: usize = 2000;
 pub fn report_on_threads<E, C: Counters>(
     samples: &mut Samples,
     catalogue: &Catalogue,
-    metrics: &[Metric],
+    metrics: &[MetricRecipe],
     counters: &impl Counters<Error = E>,
     open: impl Fn() -> Option<C> + Sync,
 ) -> Result<(api::MetricGpu, Vec<api::Metric>), E> {
@@ -25,7 +25,7 @@ pub fn report_on_threads<E, C: Counters>(
         return report(samples, catalogue, metrics, counters);
     }
     let places = shares(metrics, rayon::current_num_threads());
-    let shares: Vec<Vec<Metric>> =
+    let shares: Vec<Vec<MetricRecipe>> =
         places.iter().map(|own| own.iter().map(|&at| metrics[at].clone()).collect()).collect();
     let mut others = vec![None; shares.len() - 1];
     let (gpu, mut items) = rayon::in_place_scope(|scope| {
@@ -46,13 +46,13 @@ pub fn report_on_threads<E, C: Counters>(
 }
 
 /// For each of at most `count` shares, the places of its metrics, rising. There is always a first.
-fn shares(metrics: &[Metric], count: usize) -> Vec<Vec<usize>> {
+fn shares(metrics: &[MetricRecipe], count: usize) -> Vec<Vec<usize>> {
     // The channels of a counter are read once, whether they are wanted apart or summed.
     let as_read = |counter: &CounterRef| match counter.instances {
         Instances::Recorded => counter.with(Instances::Each),
         _ => counter.clone(),
     };
-    let needs = |metric: &Metric| FxHashSet::from_iter(metric.formula.counters().into_iter().map(as_read));
+    let needs = |metric: &MetricRecipe| FxHashSet::from_iter(metric.formula.counters().into_iter().map(as_read));
     let columns = |counter: &CounterRef| if counter.instances == Instances::Each { CHANNELS } else { 1 };
     let mut shares = vec![(Vec::new(), FxHashSet::<CounterRef>::default(), 0); count.max(1)];
     // Those that need the most go first, and those that need a part of the same then follow them.

@@ -68,7 +68,7 @@ impl Recording {
         let tables = Samples::by_gpu(&self.run, self.format, &dispatches, &[]).map_err(|error| error.0)?;
         let answer = |mut samples: Samples| {
             let catalogue = Catalogue::new(samples.family(), query.norm);
-            let own = query.formula.as_ref().map(|text| catalogue.formula(text, &self.run).map(Metric::from));
+            let own = query.formula.as_ref().map(|text| catalogue.formula(text, &self.run).map(MetricRecipe::from));
             let own = own.transpose().map_err(|error| error.to_string())?;
             let panel = || catalogue.select(query.panel.as_deref().unwrap_or_default()).map_err(|error| error.0);
             let metrics = own.map_or_else(panel, |metric| Ok(vec![metric]))?;

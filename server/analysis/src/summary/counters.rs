@@ -38,8 +38,8 @@ impl CounterSums {
             .into_iter()
             .map(|((kernel, counter), (dispatches, sum))| (kernel, counter, Some(dispatches), sum));
         let totals = run.counter_totals.iter().map(|total| (total.kernel, total.counter, total.dispatches, total.sum));
-        type Instances = BTreeMap<CounterId, (Option<u64>, f64)>;
-        let mut by_name: BTreeMap<(KernelId, &str), Instances> = BTreeMap::new();
+        type CounterInstances = BTreeMap<CounterId, (Option<u64>, f64)>;
+        let mut by_name: BTreeMap<(KernelId, &str), CounterInstances> = BTreeMap::new();
         for (kernel, counter, dispatches, sum) in single.chain(totals) {
             let instances = by_name.entry((kernel, &run.counters[counter.index()].name)).or_default();
             let known = instances.entry(counter).or_insert((Some(0), 0.0));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use profboard_api::{Amount, Combine, NodeKind, TreeMetric};
 use profboard_model::{Counter, CounterTotal, Region, RegionAttribute, RegionTime, Run};
 
-use super::shape::{self, Node, Shape};
+use super::shape::{self, CallSite, CallSites};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Column<'a> {
@@ -71,7 +71,7 @@ impl<'a> Column<'a> {
     }
 
     /// For each node of the shape.
-    pub fn values(self, run: &Run, shape: &Shape) -> Vec<Amount> {
+    pub fn values(self, run: &Run, shape: &CallSites) -> Vec<Amount> {
         let mut values = vec![Amount::default(); shape.len()];
         let adds_up = self.describe().adds_up;
         for at in (0..shape.len()).rev() {
@@ -98,7 +98,7 @@ impl<'a> Column<'a> {
     }
 
     /// What the run says of these nodes themselves, which have one name, over all their ranks.
-    pub fn measured(self, run: &Run, shape: &Shape, nodes: &[&Node]) -> Amount {
+    pub fn measured(self, run: &Run, shape: &CallSites, nodes: &[&CallSite]) -> Amount {
         let regions = || nodes.iter().flat_map(|node| &node.regions);
         let both = |value| Amount { inclusive: value, exclusive: value };
         let time = |time: fn(&Region) -> RegionTime| {
@@ -155,7 +155,7 @@ fn counted(run: &Run, counter: &Counter, totals: &[&CounterTotal], ranks: f64) -
     Some(sum(totals.iter().map(|(_, total)| Some(total.sum)))? / divisor).filter(|value| value.is_finite())
 }
 
-impl Node<'_> {
+impl CallSite<'_> {
     /// Of a kernel or copy, over all ranks.
     pub fn launched_ns(&self) -> Option<f64> {
         let times =
@@ -163,7 +163,7 @@ impl Node<'_> {
         all_known(times.map(|ns| Some(ns? as f64)))
     }
 
-    pub fn calls(&self, shape: &Shape) -> Option<f64> {
+    pub fn calls(&self, shape: &CallSites) -> Option<f64> {
         let launches = self.kernels.iter().map(|total| total.calls).chain(self.copies.iter().map(|total| total.calls));
         let counts = launches.chain(self.regions.iter().map(|region| region.visits));
         let ranks = if self.kind == NodeKind::Region { shape.ranks } else { shape.launchers };

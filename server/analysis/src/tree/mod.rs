@@ -18,7 +18,7 @@ pub use series::series;
 pub use shape::OUTSIDE;
 
 use self::columns::{Column, sum};
-use self::shape::Shape;
+use self::shape::CallSites;
 use crate::names;
 
 /// An answer has no more nodes than this; the smallest are left out.
@@ -46,9 +46,9 @@ pub fn call_tree(run: &Run, query: &TreeQuery) -> Result<CallTree, NoSuchMetric>
     let others = (0..all.len()).filter(|&at| at == 0 || is_time(&all[at])).chain(counters);
     let shown = indexmap::IndexSet::<usize>::from_iter([chosen].into_iter().chain(others));
 
-    let shape = Shape::new(run);
+    let shape = CallSites::new(run);
     let columns: Vec<TreeMetric> = shown.iter().map(|&at| metrics[at].clone()).collect();
-    let table = Table::new(run, &shape, shown.iter().map(|&at| all[at]).collect());
+    let table = ValuedTree::new(run, &shape, shown.iter().map(|&at| all[at]).collect());
     let (nodes, flat) = (table.top_down(), table.flat());
     let mut notes = table.notes();
     if nodes.len() < shape.len() {
@@ -61,9 +61,9 @@ pub fn call_tree(run: &Run, query: &TreeQuery) -> Result<CallTree, NoSuchMetric>
 }
 
 /// A shape with its values.
-struct Table<'a> {
+struct ValuedTree<'a> {
     run: &'a Run,
-    shape: &'a Shape<'a>,
+    shape: &'a CallSites<'a>,
     columns: Vec<Column<'a>>,
     /// By column, then by node.
     values: Vec<Vec<Amount>>,
@@ -72,8 +72,8 @@ struct Table<'a> {
     short_names: FxHashMap<&'a str, String>,
 }
 
-impl<'a> Table<'a> {
-    fn new(run: &'a Run, shape: &'a Shape<'a>, columns: Vec<Column<'a>>) -> Self {
+impl<'a> ValuedTree<'a> {
+    fn new(run: &'a Run, shape: &'a CallSites<'a>, columns: Vec<Column<'a>>) -> Self {
         let values: Vec<Vec<Amount>> = columns.iter().map(|column| column.values(run, shape)).collect();
         let sizing = columns.iter().position(|column| column.describe().adds_up).and_then(|column| {
             Some((column, sum(shape.roots().into_iter().map(|root| values[column][root].inclusive))?))
@@ -160,7 +160,7 @@ impl<'a> Table<'a> {
 
     fn notes(&self) -> Vec<String> {
         let host = self.columns.iter().position(|column| *column == Column::Host).map(|column| &self.values[column]);
-        let is_exceeded = |(at, node): (usize, &shape::Node)| {
+        let is_exceeded = |(at, node): (usize, &shape::CallSite)| {
             let time = |at: usize| host?[at].inclusive;
             let below = sum(node.children.iter().map(|&child| time(child)));
             // Files round to a microsecond.

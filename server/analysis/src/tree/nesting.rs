@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 const MAX_NODES: usize = 50_000;
 const MAX_DEPTH: usize = 64;
 
-type Process = Option<ProcessId>;
+type Owner = Option<ProcessId>;
 /// A place in the tree of one rank; `None` outside every range.
-type Place = Option<u32>;
+type NestedAt = Option<u32>;
 
 /// Whether a run has no call tree of its own, but ranges to make one from.
 pub fn has_ranges(run: &Run, summary: &Summary) -> bool {
@@ -57,12 +57,12 @@ struct Interval {
 pub struct Nesting<'a> {
     run: &'a Run,
     /// By process, counter pass and thread.
-    threads: BTreeMap<(Process, Option<u32>, Option<i64>), Vec<Interval>>,
+    threads: BTreeMap<(Owner, Option<u32>, Option<i64>), Vec<Interval>>,
     copies: Vec<Span>,
 }
 
 #[derive(Default)]
-struct Node {
+struct Nested {
     depth: usize,
     visits: u64,
     inclusive_ns: i128,
@@ -72,13 +72,13 @@ struct Node {
 pub struct Placing<'a> {
     run: &'a Run,
     ranks: Ranks,
-    nodes: IndexMap<(Option<u32>, Place, LabelId), Node, FxBuildHasher>,
+    nodes: IndexMap<(Option<u32>, NestedAt, LabelId), Nested, FxBuildHasher>,
     /// Sorted: the host call that each correlation id belongs to.
-    calls: Vec<(Process, i64, Place)>,
+    calls: Vec<(Owner, i64, NestedAt)>,
     /// For each thread of a process, the innermost marked range from each instant on.
-    marked: BTreeMap<Process, Vec<Marks>>,
-    kernels: IndexMap<(Place, Process, Option<DeviceId>, KernelId), Tally, FxBuildHasher>,
-    copies: BTreeMap<(Place, Process, LabelId), Tally>,
+    marked: BTreeMap<Owner, Vec<Marks>>,
+    kernels: IndexMap<(NestedAt, Owner, Option<DeviceId>, KernelId), Tally, FxBuildHasher>,
+    copies: BTreeMap<(NestedAt, Owner, LabelId), Tally>,
     counters: BTreeMap<(u32, CounterId), (u64, f64)>,
     /// Each dispatch's index in `kernels`, if the run has counters.
     sites: FxHashMap<DispatchIndex, u32>,
@@ -89,14 +89,14 @@ pub struct Placing<'a> {
 
 struct Marks {
     thread: Option<i64>,
-    changes: Vec<(i64, Place)>,
+    changes: Vec<(i64, NestedAt)>,
 }
 
 struct Open {
     end: i64,
-    place: Place,
+    place: NestedAt,
     /// The innermost marked range at or around it.
-    marker: Place,
+    marker: NestedAt,
     is_folded: bool,
 }
 
@@ -156,12 +156,12 @@ impl<'a> Nesting<'a> {
 }
 
 impl Placing<'_> {
-    fn nest_thread(&mut self, process: Process, thread: Option<i64>, mut intervals: Vec<Interval>) {
+    fn nest_thread(&mut self, process: Owner, thread: Option<i64>, mut intervals: Vec<Interval>) {
         // Of two with the same edges the later was recorded last, and so closed last.
         intervals.reverse();
         intervals.sort_by_key(|interval| (interval.start, Reverse(interval.end), !interval.is_marker));
         let rank = self.ranks.of(process);
-        let (mut stack, mut changes): (Vec<Open>, Vec<(i64, Place)>) = (Vec::new(), Vec::new());
+        let (mut stack, mut changes): (Vec<Open>, Vec<(i64, NestedAt)>) = (Vec::new(), Vec::new());
         for interval in intervals.iter().map(Some).chain([None]) {
             let holds = |open: &Open| interval.is_some_and(|inner| inner.start < open.end && inner.end <= open.end);
             while let Some(closed) = stack.pop_if(|open| !holds(open)) {
@@ -185,11 +185,11 @@ impl Placing<'_> {
     }
 
     /// Counts one visit, and returns its node unless the tree has no room for it.
-    fn visit(&mut self, rank: Option<u32>, parent: Place, interval: &Interval) -> Place {
+    fn visit(&mut self, rank: Option<u32>, parent: NestedAt, interval: &Interval) -> NestedAt {
         let (key, depth) = ((rank, parent, interval.label), self.depth(parent) + 1);
         let has_room = self.nodes.len() < MAX_NODES && depth <= MAX_DEPTH;
         let index = (self.nodes.get_index_of(&key))
-            .or_else(|| has_room.then(|| self.nodes.insert_full(key, Node { depth, ..Node::default() }).0))?;
+            .or_else(|| has_room.then(|| self.nodes.insert_full(key, Nested { depth, ..Nested::default() }).0))?;
         let duration = i128::from(interval.end) - i128::from(interval.start);
         self.nodes[index].visits += 1;
         self.nodes[index].inclusive_ns += duration;
@@ -199,12 +199,12 @@ impl Placing<'_> {
         Some(index as u32)
     }
 
-    fn depth(&self, place: Place) -> usize {
+    fn depth(&self, place: NestedAt) -> usize {
         place.map_or(0, |node| self.nodes[node as usize].depth)
     }
 
     /// Where the call that launched some GPU work lies, or else the range that was open when the work started.
-    fn place(&mut self, lane: Lane, correlation: Option<i64>, start_ns: Option<i64>) -> Place {
+    fn place(&mut self, lane: Lane, correlation: Option<i64>, start_ns: Option<i64>) -> NestedAt {
         let find = |id| self.calls.binary_search_by_key(&(lane.process, id), |&(process, id, _)| (process, id)).ok();
         if let Some(at) = correlation.and_then(find) {
             return self.calls[at].2;
@@ -250,7 +250,7 @@ impl Placing<'_> {
             let host = RegionTime { inclusive_ns, exclusive_ns };
             regions.push(Region { path, rank, host, visits: Some(node.visits), ..Region::default() });
         }
-        let path = |place: Place| place.map(|node| regions[node as usize].path.clone()).unwrap_or_default();
+        let path = |place: NestedAt| place.map(|node| regions[node as usize].path.clone()).unwrap_or_default();
         let kernels = self.kernels.iter().map(|(&(place, process, device, kernel), work)| KernelTotal {
             kernel,
             device,

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 pub const OUTSIDE: &str = "(outside every region)";
 
 #[derive(Default)]
-pub(crate) struct Node<'a> {
+pub(crate) struct CallSite<'a> {
     pub name: &'a str,
     pub kind: NodeKind,
     pub parent: Option<usize>,
@@ -23,8 +23,8 @@ pub(crate) struct Node<'a> {
 }
 
 /// A parent comes before its children.
-pub(crate) struct Shape<'a> {
-    nodes: IndexMap<(Option<usize>, NodeKind, &'a str), Node<'a>, FxBuildHasher>,
+pub(crate) struct CallSites<'a> {
+    nodes: IndexMap<(Option<usize>, NodeKind, &'a str), CallSite<'a>, FxBuildHasher>,
     /// What sums over regions are divided by.
     pub ranks: f64,
     /// What sums over kernels, copies and counters are divided by.
@@ -39,7 +39,7 @@ pub(super) fn copies(run: &Run) -> impl Iterator<Item = &SpanTotal> {
     run.span_totals.iter().filter(|total| total.kind == SpanKind::Copy).chain(&run.placed.copies)
 }
 
-impl<'a> Shape<'a> {
+impl<'a> CallSites<'a> {
     pub fn new(run: &'a Run) -> Self {
         let rank_of = Ranks::new(run);
         let launching = kernels(run).filter_map(|total| rank_of.of(total.process));
@@ -68,7 +68,7 @@ impl<'a> Shape<'a> {
         if let Some(at) = self.nodes.get_index_of(&(parent, kind, name)) {
             return at;
         }
-        let at = self.nodes.insert_full((parent, kind, name), Node { name, kind, parent, ..Node::default() }).0;
+        let at = self.nodes.insert_full((parent, kind, name), CallSite { name, kind, parent, ..CallSite::default() }).0;
         if let Some(parent) = parent {
             self.nodes[parent].children.push(at);
         }
@@ -80,7 +80,7 @@ impl<'a> Shape<'a> {
         inner.unwrap_or_else(|| self.child(None, NodeKind::Region, OUTSIDE))
     }
 
-    fn leaf(&mut self, path: &'a [String], kind: NodeKind, name: &'a str) -> &mut Node<'a> {
+    fn leaf(&mut self, path: &'a [String], kind: NodeKind, name: &'a str) -> &mut CallSite<'a> {
         let parent = self.region(path);
         let at = self.child(Some(parent), kind, name);
         &mut self.nodes[at]
@@ -90,7 +90,7 @@ impl<'a> Shape<'a> {
         self.nodes.len()
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = &Node<'a>> {
+    pub fn nodes(&self) -> impl Iterator<Item = &CallSite<'a>> {
         self.nodes.values()
     }
 
@@ -103,10 +103,10 @@ impl<'a> Shape<'a> {
     }
 }
 
-impl<'a> std::ops::Index<usize> for Shape<'a> {
-    type Output = Node<'a>;
+impl<'a> std::ops::Index<usize> for CallSites<'a> {
+    type Output = CallSite<'a>;
 
-    fn index(&self, at: usize) -> &Node<'a> {
+    fn index(&self, at: usize) -> &CallSite<'a> {
         &self.nodes[at]
     }
 }

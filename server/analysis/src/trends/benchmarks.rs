@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use profboard_api::{RowName, TrendQuery};
 use profboard_model::benchmark_metric::{ACCURACY, OF_SPEED, SPEEDUP};
 
-use super::values::Values;
+use super::values::Plotted;
 use crate::compare::benchmarks::{Measured, measured};
 use crate::lineup::{describe, line_up};
 use crate::names::PATH_SEPARATOR;
@@ -38,7 +38,7 @@ pub(super) fn rows(runs: &[&Profile]) -> Vec<RowName> {
 }
 
 /// The geometric mean of the chosen cells that are correct in every run. A run with none of them has no point.
-pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
+pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Plotted {
     let all = measured(runs, &line_up(runs.iter().map(|profile| &profile.run)));
     let (name, keys) = query.row.as_ref().map(|key| groups(&all).swap_remove(key).unwrap_or_default()).unzip();
     let is_chosen = |(key, _): &(&String, &Measured)| keys.as_ref().is_none_or(|keys| keys.contains(*key));
@@ -63,7 +63,7 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Values {
         _ => geometric_mean(covered.iter().map(|cell| cell.value(run, &metric.name))),
     };
     let of = name.filter(|name| !name.is_empty()).map(|name| format!(" of {name}")).unwrap_or_default();
-    Values {
+    Plotted {
         title: format!("{}{of}{}", metric.title, if chosen.len() > 1 { " (geometric mean)" } else { "" }),
         unit: metric.base_unit().map(str::to_owned),
         is_time,

@@ -5,7 +5,7 @@ use profboard_api::{
     TrendScale, TrendStep, Verdict, format, link,
 };
 
-use super::values::Values;
+use super::values::Plotted;
 use crate::Profile;
 use crate::compare::headline::slower_or_faster;
 use crate::compare::verdict::centre_and_sigma;
@@ -21,7 +21,7 @@ const MIN_PART: f64 = 0.05;
 pub(super) struct History<'a> {
     pub runs: &'a [&'a Profile],
     pub query: &'a TrendQuery,
-    pub values: &'a Values,
+    pub values: &'a Plotted,
 }
 
 /// `levels` are indices of the line's points, and `runs` has each point's place in the history. `None` where the
@@ -103,7 +103,7 @@ fn without_strays(points: &[TrendPoint], level: &[usize], step: f64) -> Vec<usiz
 }
 
 /// The rows of the step's comparison that make up the plotted figure.
-fn covered<'a>(comparison: &'a Comparison, values: &Values) -> Vec<&'a ComparedRow> {
+fn covered<'a>(comparison: &'a Comparison, values: &Plotted) -> Vec<&'a ComparedRow> {
     comparison.rows.iter().filter(|row| values.keys.as_ref().is_none_or(|keys| keys.contains(&row.name.key))).collect()
 }
 
@@ -124,7 +124,7 @@ fn compared_ratio(comparison: &Comparison, history: &History) -> Option<f64> {
 }
 
 /// The comparison has ranked its rows already.
-fn causes(comparison: &Comparison, values: &Values, is_rise: bool) -> Vec<StepCause> {
+fn causes(comparison: &Comparison, values: &Plotted, is_rise: bool) -> Vec<StepCause> {
     let adds_up = comparison.subject.adds_up();
     let cause = |row: &ComparedRow| {
         let change_ns = row.change.change_ns.filter(|ns| *ns != 0 && (*ns > 0) == is_rise)?;

@@ -15,19 +15,19 @@ use profboard_api::{
     CompareQuery, Diagnostic, EXCLUDED_TAG, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint,
     TrendQuery, TrendScale, format,
 };
-pub use values::{Metrics, Reading};
+pub use values::{MetricReader, Reading};
 pub use workloads::{Workload, same_work, workload};
 
 use self::fields::Axis;
-use self::values::Values;
+use self::values::Plotted;
 use crate::compare::Error;
-use crate::compare::table::Table;
+use crate::compare::table::MatchedRows;
 use crate::{Profile, diagnostics};
 
 const UNKNOWN_LINE: &str = "unknown";
 
 /// `runs` come oldest first. The list of projects is left for the caller to fill in.
-pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
+pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader) -> Result<Trend, Error> {
     let chosen = workloads::choose(runs, query);
     let mut trend = of_workload(&chosen.runs, query, metrics)?;
     trend.choices.workloads = chosen.choices;
@@ -35,7 +35,7 @@ pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Re
     Ok(trend)
 }
 
-fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> Result<Trend, Error> {
+fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader) -> Result<Trend, Error> {
     let having = |has: fn(&Profile) -> bool| runs.iter().copied().filter(|profile| has(profile)).collect::<Vec<_>>();
     let (with_kernels, with_regions) = (having(Profile::has_kernels), having(Profile::has_host_regions));
     let with_benchmarks = having(Profile::has_benchmarks);
@@ -58,8 +58,8 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn Metrics) -> 
     usable.retain(|profile| fields::value(profile, x).is_some());
     found.extend(left_out(with_subject - usable.len(), &format!("a value of '{x}'")));
 
-    let table = Table::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
-    let values = Values::new(&usable, &table, query, metrics);
+    let table = MatchedRows::new(&usable, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
+    let values = Plotted::new(&usable, &table, query, metrics);
     let axis = Axis::new(&usable, x);
     let lines = lines_of(&usable, &axis, query.split.as_deref().unwrap_or(fields::ARCH));
     let point = |&run: &usize| TrendPoint {

@@ -6,7 +6,7 @@ use crate::names;
 
 struct NoCounters;
 
-impl Metrics for NoCounters {
+impl MetricReader for NoCounters {
     fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }

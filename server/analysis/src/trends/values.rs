@@ -8,7 +8,7 @@ use profboard_model::{CounterSummary, KernelId};
 use rustc_hash::FxHashSet;
 
 use super::fields;
-use crate::compare::table::{Row, Table};
+use crate::compare::table::{MatchedRow, MatchedRows};
 use crate::names::PATH_SEPARATOR;
 use crate::profile::number;
 use crate::statistics::known_sum;
@@ -17,7 +17,7 @@ use crate::{Profile, diagnostics};
 const MAX_ROW_CHOICES: usize = 500;
 
 /// Counters and derived metrics, which a [`Profile`] does not hold.
-pub trait Metrics {
+pub trait MetricReader {
     fn derived_names(&self, profile: &Profile) -> Vec<String>;
 
     /// Per dispatch, over these kernels or else over all.
@@ -39,7 +39,7 @@ impl Reading {
     }
 }
 
-pub(crate) struct Values {
+pub(crate) struct Plotted {
     pub title: String,
     pub unit: Option<String>,
     pub is_time: bool,
@@ -49,14 +49,14 @@ pub(crate) struct Values {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Values {
-    pub fn new(runs: &[&Profile], table: &Table, query: &TrendQuery, metrics: &dyn Metrics) -> Self {
+impl Plotted {
+    pub fn new(runs: &[&Profile], table: &MatchedRows, query: &TrendQuery, metrics: &dyn MetricReader) -> Self {
         if table.subject == Subject::Benchmarks {
             return super::benchmarks::values(runs, query);
         }
         let row = query.row.as_deref().and_then(|key| table.find(key));
         let mut diagnostics = Vec::new();
-        let covered: Vec<&Row> = match row {
+        let covered: Vec<&MatchedRow> = match row {
             Some(row) => table.rows.iter().filter(|other| covers(table, row, other)).collect(),
             None if query.row.is_some() => Vec::new(),
             None if table.subject == Subject::Regions && runs.iter().all(|profile| profile.is_suite()) => {
@@ -125,7 +125,7 @@ impl Values {
 }
 
 /// A region covers those below it.
-fn covers(table: &Table, row: &Row, other: &Row) -> bool {
+fn covers(table: &MatchedRows, row: &MatchedRow, other: &MatchedRow) -> bool {
     let is_below = |&outer: &usize| {
         let rests =
             other.names.iter().filter_map(|&inner| table.names[inner].full.strip_prefix(&table.names[outer].full));
@@ -134,16 +134,17 @@ fn covers(table: &Table, row: &Row, other: &Row) -> bool {
     row.names == other.names || table.subject == Subject::Regions && row.names.iter().any(is_below)
 }
 
-pub(crate) fn ranked_rows(table: &Table) -> Vec<RowName> {
-    let mut rows: Vec<&Row> = table.rows.iter().collect();
-    let time =
-        |row: &Row| row.entries.iter().flatten().filter_map(|entry| entry.whole.total_ns).fold(0, i64::saturating_add);
+pub(crate) fn ranked_rows(table: &MatchedRows) -> Vec<RowName> {
+    let mut rows: Vec<&MatchedRow> = table.rows.iter().collect();
+    let time = |row: &MatchedRow| {
+        row.entries.iter().flatten().filter_map(|entry| entry.whole.total_ns).fold(0, i64::saturating_add)
+    };
     rows.sort_by_cached_key(|row| Reverse(time(row)));
     rows.into_iter().take(MAX_ROW_CHOICES).map(|row| table.row_name(row)).collect()
 }
 
 /// The metadata that varies and is all numbers, then counters and derived metrics.
-pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn Metrics) -> Vec<String> {
+pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn MetricReader) -> Vec<String> {
     if runs.iter().all(|profile| profile.has_benchmarks()) {
         return super::benchmarks::metric_names(runs);
     }

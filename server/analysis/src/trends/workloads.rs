@@ -20,12 +20,12 @@ pub(super) struct Chosen<'a> {
     pub diagnostic: Option<Diagnostic>,
 }
 
-struct Work<'a> {
+struct Program<'a> {
     names: FxHashSet<&'a str>,
     conditions: Vec<Option<&'a str>>,
 }
 
-impl<'a> Work<'a> {
+impl<'a> Program<'a> {
     fn of(profile: &'a Profile, conditions: &[&str]) -> Self {
         let mut names: FxHashSet<&str> = profile.run.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         if names.is_empty() {
@@ -47,9 +47,9 @@ impl<'a> Work<'a> {
 /// The runs of each program, apart where they differ in the metadata `conditions`.
 pub(crate) fn groups<'a>(runs: &[&'a Profile], conditions: &[&str]) -> Vec<Vec<&'a Profile>> {
     // A run is held to the latest of each group, so that a program may change a little at a time.
-    let mut groups: Vec<(Work, Vec<&Profile>)> = Vec::new();
+    let mut groups: Vec<(Program, Vec<&Profile>)> = Vec::new();
     for &profile in runs {
-        let work = Work::of(profile, conditions);
+        let work = Program::of(profile, conditions);
         match groups.iter_mut().rev().find(|(latest, _)| latest.resembles(&work)) {
             Some((latest, members)) => {
                 *latest = work;
@@ -77,8 +77,8 @@ fn takes_all(query: &TrendQuery) -> bool {
 /// The first of `runs` that does the same work as `other`, which is not among them.
 pub fn same_work<'a>(runs: &[&'a Profile], other: &Profile, query: &TrendQuery) -> Option<&'a Profile> {
     let conditions = conditions(query);
-    let wanted = Work::of(other, &conditions);
-    runs.iter().copied().find(|run| Work::of(run, &conditions).resembles(&wanted))
+    let wanted = Program::of(other, &conditions);
+    runs.iter().copied().find(|run| Program::of(run, &conditions).resembles(&wanted))
 }
 
 /// What a trend is of.

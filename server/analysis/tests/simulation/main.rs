@@ -3,7 +3,7 @@
 mod workload;
 
 use profboard_analysis::Profile;
-use profboard_analysis::trends::{Metrics, Reading, trend};
+use profboard_analysis::trends::{MetricReader, Reading, trend};
 use profboard_api::TrendQuery;
 use profboard_model::KernelId;
 use workload::{Workload, normal};
@@ -33,7 +33,7 @@ fn three_runs_a_side_find_a_tenth_more_time_in_hot_kernels() {
 /// Reads a run's figure from its notes.
 struct Noted;
 
-impl Metrics for Noted {
+impl MetricReader for Noted {
     fn derived_names(&self, _: &Profile) -> Vec<String> {
         Vec::new()
     }

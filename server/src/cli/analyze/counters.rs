@@ -33,7 +33,7 @@ impl MetricArgs {
     pub fn list(&self, family: Family) -> Result<String> {
         let metrics = Catalogue::new(family, self.norm).select(&self.block.join(","))?;
         anyhow::ensure!(!metrics.is_empty(), "the catalogue has no such metrics for this architecture");
-        let section = |metrics: &[metrics::Metric]| {
+        let section = |metrics: &[metrics::MetricRecipe]| {
             let rows =
                 metrics.iter().map(|m| vec![m.id.clone(), m.name.to_owned(), m.unit.clone(), m.meaning.to_owned()]);
             format!("{}: {}\n{}", metrics[0].panel, metrics[0].table, table(&["Id", "Metric", "Unit", "Meaning"], rows))

@@ -12,9 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::items::{Item, Size};
 use super::selection::shown_row;
-use super::table::Table;
+use super::table::MatchedRows;
 use super::{Error, run_ranges};
-use crate::groups::{self, Member};
+use crate::groups::{self, GroupMember};
 use crate::kinds::Kind;
 use crate::selection::NameChoice;
 use crate::statistics::share;
@@ -39,7 +39,7 @@ fn outwards(run: &Run, id: OperatorId) -> impl Iterator<Item = OperatorId> {
 
 /// For each run. An operator that some run lacks counts towards the nearest one around it that all have, so that
 /// `cudnn_convolution` and `miopen_convolution` meet. It stays itself where that would give it no partner either.
-fn operator_members<'a>(runs: &[&'a Profile]) -> Vec<Vec<Member<'a>>> {
+fn operator_members<'a>(runs: &[&'a Profile]) -> Vec<Vec<GroupMember<'a>>> {
     fn in_all<'a>(sets: impl Iterator<Item = FxHashSet<&'a str>>) -> FxHashSet<&'a str> {
         sets.reduce(|a, b| &a & &b).unwrap_or_default()
     }
@@ -58,7 +58,11 @@ fn operator_members<'a>(runs: &[&'a Profile]) -> Vec<Vec<Member<'a>>> {
 }
 
 /// A hidden kernel counts towards no row.
-fn members<'a>(runs: &[&'a Profile], subject: Subject, query: &CompareQuery) -> Result<Vec<Vec<Member<'a>>>, Error> {
+fn members<'a>(
+    runs: &[&'a Profile],
+    subject: Subject,
+    query: &CompareQuery,
+) -> Result<Vec<Vec<GroupMember<'a>>>, Error> {
     let choice = NameChoice::new(&query.selection)?;
     let mut members = match subject {
         Subject::Operators => operator_members(runs),
@@ -71,7 +75,7 @@ fn members<'a>(runs: &[&'a Profile], subject: Subject, query: &CompareQuery) -> 
 }
 
 /// A call is one of the operator, since vendors split the same work into different numbers of kernels.
-fn stats(members: &[Member]) -> Stats {
+fn stats(members: &[GroupMember]) -> Stats {
     Stats { calls: groups::operator_calls(members), total_ns: groups::total_ns(members), ..Stats::default() }
 }
 
@@ -80,7 +84,7 @@ pub(super) fn items<'a>(
     subject: Subject,
     query: &CompareQuery,
 ) -> Result<Vec<Vec<Item<'a>>>, Error> {
-    let item = |(name, members): (&'a str, Vec<Member>)| {
+    let item = |(name, members): (&'a str, Vec<GroupMember>)| {
         let by_inputs = groups::split(&members, |member| member.inputs).into_iter();
         let shapes = by_inputs.map(|(inputs, members)| Some((Size::Inputs(inputs?.to_owned()), stats(&members))));
         // In a backward pass, even the operators around a vendor's own are named after its library.
@@ -94,7 +98,7 @@ pub(super) fn items<'a>(
         }
     };
     let of_run =
-        |members: &Vec<Member<'a>>| groups::split(members, |member| member.group).into_iter().map(item).collect();
+        |members: &Vec<GroupMember<'a>>| groups::split(members, |member| member.group).into_iter().map(item).collect();
     Ok(members(runs, subject, query)?.iter().map(of_run).collect())
 }
 
@@ -108,16 +112,16 @@ pub(super) fn operator_kinds(runs: &[&Profile]) -> FxHashMap<String, Kind> {
 /// An operator's input shapes, each with the kernels of each side. `None` where there is no such row.
 pub fn group_detail(sides: &[Vec<&Profile>], query: &CompareQuery, key: &str) -> Result<Option<RowDetail>, Error> {
     let runs = sides.concat();
-    let table = Table::new(&runs, query)?;
+    let table = MatchedRows::new(&runs, query)?;
     let Some(row) = shown_row(&table, &runs, query, key)? else { return Ok(None) };
-    let is_in_row = |member: &Member| row.names.iter().any(|&name| table.names[name].full == member.group);
+    let is_in_row = |member: &GroupMember| row.names.iter().any(|&name| table.names[name].full == member.group);
     let mut members = members(&runs, table.subject, query)?;
     members.iter_mut().for_each(|members| members.retain(is_in_row));
     let short_names: Vec<Vec<String>> = runs.iter().map(|profile| groups::short_names(&profile.run)).collect();
 
     let side = |inputs: Option<&str>, places: std::ops::Range<usize>| {
         let repeats = places.len();
-        let mut kernels: BTreeMap<String, (&str, Vec<Member>)> = BTreeMap::new();
+        let mut kernels: BTreeMap<String, (&str, Vec<GroupMember>)> = BTreeMap::new();
         for run in places {
             for member in members[run].iter().filter(|member| member.inputs == inputs) {
                 let key = names::key(&runs[run].run.kernels[member.kernel.index()].name);
@@ -125,9 +129,9 @@ pub fn group_detail(sides: &[Vec<&Profile>], query: &CompareQuery, key: &str) ->
             }
         }
         let mean_calls = |calls: Option<u64>| calls.map(|calls| calls as f64 / repeats as f64);
-        let mean_ns = |members: &[Member]| groups::total_ns(members).map(|ns| ns / repeats as i64);
-        let all: Vec<Member> = kernels.values().flat_map(|(_, members)| members.iter().copied()).collect();
-        let cell = |(key, (short_name, members)): (String, (&str, Vec<Member>))| {
+        let mean_ns = |members: &[GroupMember]| groups::total_ns(members).map(|ns| ns / repeats as i64);
+        let all: Vec<GroupMember> = kernels.values().flat_map(|(_, members)| members.iter().copied()).collect();
+        let cell = |(key, (short_name, members)): (String, (&str, Vec<GroupMember>))| {
             let (calls, total_ns) = (mean_calls(groups::dispatches(&members)), mean_ns(&members));
             let per_call_ns = total_ns.zip(calls.filter(|calls| *calls > 0.0)).map(|(ns, calls)| ns as f64 / calls);
             Cell { key, short_name: short_name.to_owned(), calls, total_ns, per_call_ns }
