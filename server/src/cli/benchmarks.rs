@@ -12,17 +12,8 @@ use crate::operations::benchmarks;
 
 const TEXT_CHARS: usize = 60;
 
-/// List a run's benchmark results, by operator, input and implementation
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    listing: Listing<WholeRun>,
-}
-
-impl Args {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "benchmarks", benchmarks::rows, table)
-    }
+pub fn list(listing: Listing<WholeRun>, data: &DataFolder) -> Outcome {
+    listing.print(data, "benchmarks", benchmarks::rows, table)
 }
 
 /// The file's text. It is checked here so that an error names the file, and comes before any import.

@@ -17,42 +17,23 @@ fn amounts(group: &api::KernelGroup) -> [String; 3] {
     ]
 }
 
-/// List a run's kernel time by the innermost framework operator
-#[derive(clap::Args)]
-pub struct Operators {
-    #[command(flatten)]
-    listing: Listing<SelectionArgs>,
+pub fn operators(listing: Listing<SelectionArgs>, data: &DataFolder) -> Outcome {
+    let row =
+        |group: &api::KernelGroup| [group.name.clone(), group.kind.clone()].into_iter().chain(amounts(group)).collect();
+    listing.print(
+        data,
+        "operators",
+        |view| Ok(listings::operators(view)?.items),
+        |groups| output::table(&["Operator", "Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
+    )
 }
 
-impl Operators {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        let row = |group: &api::KernelGroup| {
-            [group.name.clone(), group.kind.clone()].into_iter().chain(amounts(group)).collect()
-        };
-        self.listing.print(
-            data,
-            "operators",
-            |view| Ok(listings::operators(view)?.items),
-            |groups| output::table(&["Operator", "Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
-        )
-    }
-}
-
-/// List a run's kernel time by kind: GEMM, attention, elementwise and so on
-#[derive(clap::Args)]
-pub struct Kinds {
-    #[command(flatten)]
-    listing: Listing<SelectionArgs>,
-}
-
-impl Kinds {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        let row = |group: &api::KernelGroup| [group.name.clone()].into_iter().chain(amounts(group)).collect();
-        self.listing.print(
-            data,
-            "kinds",
-            |view| Ok(listings::kinds(view)?.items),
-            |groups| output::table(&["Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
-        )
-    }
+pub fn kinds(listing: Listing<SelectionArgs>, data: &DataFolder) -> Outcome {
+    let row = |group: &api::KernelGroup| [group.name.clone()].into_iter().chain(amounts(group)).collect();
+    listing.print(
+        data,
+        "kinds",
+        |view| Ok(listings::kinds(view)?.items),
+        |groups| output::table(&["Kind", ">Dispatches", ">Total", ">Share"], groups.iter().map(row)),
+    )
 }

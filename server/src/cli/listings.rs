@@ -44,29 +44,20 @@ impl<S: Selects> Listing<S> {
     }
 }
 
-/// List a run's kernels, largest total first
-#[derive(clap::Args)]
-pub struct Kernels {
-    #[command(flatten)]
-    listing: Listing<SelectionArgs>,
-}
-
-impl Kernels {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        let table = |kernels: &[api::Kernel]| {
-            output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
-        };
-        let mut gpus = Vec::new();
-        if !self.listing.format.json && self.listing.run.selection().device.len() != 1 {
-            gpus = self.listing.run.open(data)?.list("/gpus", operations::findings::gpus)?;
-        }
-        // Only a run on several kinds of GPU has kernels for each.
-        let section = |gpu: &api::RunGpu| format!("{}\n{}", output::clean(&gpu.label), table(&gpu.kernels));
-        let sections: Vec<String> = gpus.iter().filter(|gpu| !gpu.kernels.is_empty()).map(section).collect();
-        self.listing.print(data, "kernels", listings::kernels, |kernels| {
-            if sections.is_empty() { table(kernels) } else { sections.join("\n\n") }
-        })
+pub fn kernels(listing: Listing<SelectionArgs>, data: &DataFolder) -> Outcome {
+    let table = |kernels: &[api::Kernel]| {
+        output::table(&KERNEL_HEADINGS, kernels.iter().map(|kernel| kernel_row(kernel, format::nanoseconds)))
+    };
+    let mut gpus = Vec::new();
+    if !listing.format.json && listing.run.selection().device.len() != 1 {
+        gpus = listing.run.open(data)?.list("/gpus", operations::findings::gpus)?;
     }
+    // Only a run on several kinds of GPU has kernels for each.
+    let section = |gpu: &api::RunGpu| format!("{}\n{}", output::clean(&gpu.label), table(&gpu.kernels));
+    let sections: Vec<String> = gpus.iter().filter(|gpu| !gpu.kernels.is_empty()).map(section).collect();
+    listing.print(data, "kernels", listings::kernels, |kernels| {
+        if sections.is_empty() { table(kernels) } else { sections.join("\n\n") }
+    })
 }
 
 pub const KERNEL_HEADINGS: [&str; 8] = ["Kernel", ">Dispatches", ">Total", ">Share", ">Min", ">Median", ">p95", ">Max"];
@@ -80,69 +71,41 @@ pub fn kernel_row(kernel: &api::Kernel, time: impl Fn(Option<i64>) -> String) ->
         .collect()
 }
 
-/// List a run's hardware counters, by kernel
-#[derive(clap::Args)]
-pub struct Counters {
-    #[command(flatten)]
-    listing: Listing<SelectionArgs>,
+pub fn counters(listing: Listing<SelectionArgs>, data: &DataFolder) -> Outcome {
+    listing.print(data, "counters", listings::counters, |counters| {
+        let kernels = Vec::from_iter(counters.iter().map(|row| row.kernel.as_str()).collect::<BTreeSet<_>>());
+        let short_names: BTreeMap<&str, String> = kernels.iter().copied().zip(names::short_names(&kernels)).collect();
+        let row = |row: &api::CounterTotal| {
+            vec![
+                short_names[row.kernel.as_str()].clone(),
+                row.counter.clone(),
+                format::or_unknown(row.dispatches, format::count),
+                format::or_unknown(row.sum, format::three_digits),
+                format::or_unknown(row.mean, format::three_digits),
+                row.unit.clone().unwrap_or_default(),
+            ]
+        };
+        output::table(&["Kernel", "Counter", ">Dispatches", ">Sum", ">Mean", "Unit"], counters.iter().map(row))
+    })
 }
 
-impl Counters {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "counters", listings::counters, |counters| {
-            let kernels = Vec::from_iter(counters.iter().map(|row| row.kernel.as_str()).collect::<BTreeSet<_>>());
-            let short_names: BTreeMap<&str, String> =
-                kernels.iter().copied().zip(names::short_names(&kernels)).collect();
-            let row = |row: &api::CounterTotal| {
-                vec![
-                    short_names[row.kernel.as_str()].clone(),
-                    row.counter.clone(),
-                    format::or_unknown(row.dispatches, format::count),
-                    format::or_unknown(row.sum, format::three_digits),
-                    format::or_unknown(row.mean, format::three_digits),
-                    row.unit.clone().unwrap_or_default(),
-                ]
-            };
-            output::table(&["Kernel", "Counter", ">Dispatches", ">Sum", ">Mean", "Unit"], counters.iter().map(row))
-        })
-    }
+pub fn copies(listing: Listing<PlaceAndTimeArgs>, data: &DataFolder) -> Outcome {
+    listing.print(data, "copies", listings::copies, |copies| {
+        let row = |copy: &api::CopyTotal| {
+            vec![
+                copy.direction.replace('_', " "),
+                format::or_unknown(copy.calls, format::count),
+                format::or_unknown(copy.bytes, |bytes| format::bytes(bytes as f64)),
+                format::nanoseconds(copy.total_ns),
+                format::or_unknown(copy.bytes_per_second, format::bandwidth),
+            ]
+        };
+        output::table(&["Direction", ">Calls", ">Bytes", ">Total", ">Bandwidth"], copies.iter().map(row))
+    })
 }
 
-/// List a run's copies, by direction
-#[derive(clap::Args)]
-pub struct Copies {
-    #[command(flatten)]
-    listing: Listing<PlaceAndTimeArgs>,
-}
-
-impl Copies {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "copies", listings::copies, |copies| {
-            let row = |copy: &api::CopyTotal| {
-                vec![
-                    copy.direction.replace('_', " "),
-                    format::or_unknown(copy.calls, format::count),
-                    format::or_unknown(copy.bytes, |bytes| format::bytes(bytes as f64)),
-                    format::nanoseconds(copy.total_ns),
-                    format::or_unknown(copy.bytes_per_second, format::bandwidth),
-                ]
-            };
-            output::table(&["Direction", ">Calls", ">Bytes", ">Total", ">Bandwidth"], copies.iter().map(row))
-        })
-    }
-}
-
-/// Print a run's call tree
-#[derive(clap::Args)]
-pub struct Regions {
-    #[command(flatten)]
-    listing: Listing<PlaceArgs>,
-}
-
-impl Regions {
-    pub fn run(self, data: &DataFolder) -> Outcome {
-        self.listing.print(data, "regions", listings::regions, region_table)
-    }
+pub fn regions(listing: Listing<PlaceArgs>, data: &DataFolder) -> Outcome {
+    listing.print(data, "regions", listings::regions, region_table)
 }
 
 /// Leaves out the columns that no region has a value for. A tree without times shows the source's own attributes.

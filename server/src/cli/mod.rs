@@ -1,4 +1,4 @@
-//! The command line. A subcommand is a module with an `Args` that can `run`, and a line in `commands!`.
+//! The command line. A subcommand is its arguments, a function that runs it, and a line in `commands!`.
 
 mod analyze;
 mod backup;
@@ -35,22 +35,24 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::listings::Listing;
+use self::selection::{PlaceAndTimeArgs, PlaceArgs, SelectionArgs, WholeRun};
 use self::target::DataFolder;
 
 /// The exit code of a command that ran to its end. An error exits 1, and a wrong call 2.
 type Outcome = anyhow::Result<ExitCode>;
 
 macro_rules! commands {
-    ($($name:ident($args:ty),)*) => {
+    ($($(#[$help:meta])* $name:ident($args:ty) => $run:path,)*) => {
         #[derive(clap::Subcommand)]
         enum Command {
-            $($name($args),)*
+            $($(#[$help])* $name($args),)*
         }
 
         impl Command {
             fn run(self, data: &DataFolder) -> Outcome {
                 match self {
-                    $(Self::$name(args) => args.run(data),)*
+                    $(Self::$name(args) => $run(args, data),)*
                 }
             }
         }
@@ -58,33 +60,40 @@ macro_rules! commands {
 }
 
 commands! {
-    Serve(serve::Args),
-    Import(import::Args),
-    Record(record::Args),
-    Runs(runs::Args),
-    Kernels(listings::Kernels),
-    Counters(listings::Counters),
-    Copies(listings::Copies),
-    Regions(listings::Regions),
-    Operators(groups::Operators),
-    Kinds(groups::Kinds),
-    Benchmarks(benchmarks::Args),
-    Metrics(metrics::Args),
-    Compare(compare::Args),
-    Check(check::Args),
-    Trends(trends::Args),
-    Timeline(timeline::Split),
-    Trace(timeline::Trace),
-    Analyze(analyze::Args),
-    Sql(sql::Args),
-    Export(export::Args),
-    Edit(edit::Args),
-    Delete(delete::Delete),
-    Undelete(delete::Undelete),
-    Token(token::Args),
-    Backup(backup::Backup),
-    Restore(backup::Restore),
-    Completions(completions::Args),
+    Serve(serve::Args) => serve::Args::run,
+    Import(import::Args) => import::Args::run,
+    Record(record::Args) => record::Args::run,
+    Runs(runs::Args) => runs::Args::run,
+    /// List a run's kernels, largest total first
+    Kernels(Listing<SelectionArgs>) => listings::kernels,
+    /// List a run's hardware counters, by kernel
+    Counters(Listing<SelectionArgs>) => listings::counters,
+    /// List a run's copies, by direction
+    Copies(Listing<PlaceAndTimeArgs>) => listings::copies,
+    /// Print a run's call tree
+    Regions(Listing<PlaceArgs>) => listings::regions,
+    /// List a run's kernel time by the innermost framework operator
+    Operators(Listing<SelectionArgs>) => groups::operators,
+    /// List a run's kernel time by kind: GEMM, attention, elementwise and so on
+    Kinds(Listing<SelectionArgs>) => groups::kinds,
+    /// List a run's benchmark results, by operator, input and implementation
+    Benchmarks(Listing<WholeRun>) => benchmarks::list,
+    Metrics(metrics::Args) => metrics::Args::run,
+    Compare(compare::Args) => compare::Args::run,
+    Check(check::Args) => check::Args::run,
+    Trends(trends::Args) => trends::Args::run,
+    Timeline(timeline::Split) => timeline::Split::run,
+    Trace(timeline::Trace) => timeline::Trace::run,
+    Analyze(analyze::Args) => analyze::Args::run,
+    Sql(sql::Args) => sql::Args::run,
+    Export(export::Args) => export::Args::run,
+    Edit(edit::Args) => edit::Args::run,
+    Delete(delete::Delete) => delete::Delete::run,
+    Undelete(delete::Undelete) => delete::Undelete::run,
+    Token(token::Args) => token::Args::run,
+    Backup(backup::Backup) => backup::Backup::run,
+    Restore(backup::Restore) => backup::Restore::run,
+    Completions(completions::Args) => completions::Args::run,
 }
 
 /// Import GPU profiler results, chart them and share comparisons.

@@ -16,7 +16,8 @@ use super::error::Refusal;
 use super::extract::Query;
 
 /// The `{id}` of a route's path, and the selection in its query.
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
 pub struct SelectedRun {
     pub id: String,
     #[serde(skip)]
@@ -33,25 +34,14 @@ impl<S: Send + Sync> FromRequestParts<S> for SelectedRun {
     }
 }
 
-/// Types that stand in a route's `params` for some of a selection's parameters.
-macro_rules! some_parameters {
-    ($($name:ident: $parameters:expr,)*) => {$(
-        pub struct $name;
+/// Stands in a route's `params` for the rank and the device of a selection.
+pub struct ByPlace;
 
-        impl IntoParams for $name {
-            fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
-                let all = Selection::into_params(place).into_iter();
-                all.filter(|parameter| $parameters.contains(&parameter.name.as_str())).collect()
-            }
-        }
-    )*};
-}
-
-some_parameters! {
-    ByPlace: Selection::PLACE,
-    ByPlaceAndTime: Selection::PLACE_AND_TIME,
-    OfRegions: Selection::OF_REGIONS,
-    OfEveryPlace: Selection::OF_EVERY_PLACE,
+impl IntoParams for ByPlace {
+    fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let all = Selection::into_params(place).into_iter();
+        all.filter(|parameter| Selection::PLACE.contains(&parameter.name.as_str())).collect()
+    }
 }
 
 /// An answer that ignored a selection would pass for the answer about that selection.

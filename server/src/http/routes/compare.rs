@@ -1,12 +1,12 @@
 use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use profboard_api::{Check, CheckQuery, CompareQuery, Comparison, Paging, RowDetail, Selection};
+use profboard_api::{CompareQuery, ComparedMetricQuery, ComparedMetrics, Comparison, Paging, RowDetail, Selection};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
-use crate::operations::{check, compare};
+use crate::operations::{compare, compared_metrics};
 use crate::report::ExportFormat;
 
 pub fn routes() -> Routes {
@@ -14,7 +14,7 @@ pub fn routes() -> Routes {
         .routes(routes!(comparison))
         .routes(routes!(compared_row))
         .routes(routes!(export))
-        .routes(routes!(gate))
+        .routes(routes!(metrics_side_by_side))
 }
 
 /// Compares up to seven candidates with a baseline. `limit` and `offset` page its rows, and all else covers every row.
@@ -51,8 +51,15 @@ async fn export(State(app): State<App>, Path(format): Path<ExportFormat>, Query(
     Ok(([(CONTENT_TYPE, media_type.to_owned()), (CONTENT_DISPOSITION, download)], text).into_response())
 }
 
-/// Holds a candidate to its baseline and its budget. A failed check is a successful answer.
-#[utoipa::path(get, path = "/check", params(CheckQuery, Selection), responses((status = 200, body = Check)))]
-async fn gate(State(app): State<App>, Query(query): Query<CheckQuery>) -> Answer {
-    app.answer(move |store| check::check(store, &query)).await
+/// The metrics of a comparison's row, or of its whole runs, with their differences from the baseline.
+#[utoipa::path(
+    get, path = "/compare/metrics", params(CompareQuery, Selection, ComparedMetricQuery),
+    responses((status = 200, body = ComparedMetrics))
+)]
+async fn metrics_side_by_side(
+    State(app): State<App>,
+    Query(sides): Query<CompareQuery>,
+    Query(query): Query<ComparedMetricQuery>,
+) -> Answer {
+    app.answer(move |store| compared_metrics::compare(store, &sides, &query)).await
 }

@@ -1,6 +1,6 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{DeviceEntry, DeviceModel, DeviceSaving, Page, Paging};
+use profboard_api::{DeviceEntry, DeviceModel, DeviceSaving};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
@@ -8,13 +8,7 @@ use crate::http::extract::Query;
 use crate::operations::devices;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_devices, save_device)).routes(routes!(reset_device))
-}
-
-/// The catalogue of GPU models, with their peaks and sources.
-#[utoipa::path(get, path = "/devices", responses((status = 200, body = Page<DeviceEntry>)))]
-async fn list_devices(State(app): State<App>) -> Answer {
-    app.answer(|store| Ok(Paging::default().page(devices::catalogue(store)?.0))).await
+    Routes::new().routes(routes!(save_device)).routes(routes!(reset_device))
 }
 
 /// Adds a model, or replaces the one of that name.

@@ -1,14 +1,20 @@
 use axum::extract::{Path, State};
-use profboard_api::{Bucket, CounterQuery, Dispatch, DispatchQuery, KernelDetail, Page, Selection};
+use profboard_api::{
+    Bucket, CounterQuery, Dispatch, DispatchQuery, FindingQuery, Findings, KernelDetail, Page, Selection,
+};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
 use crate::http::selection::SelectedRun;
-use crate::operations::kernel;
+use crate::operations::{findings, kernel};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(kernel_detail)).routes(routes!(kernel_dispatches)).routes(routes!(kernel_counter))
+    Routes::new()
+        .routes(routes!(kernel_detail))
+        .routes(routes!(kernel_dispatches))
+        .routes(routes!(kernel_counter))
+        .routes(routes!(kernel_findings))
 }
 
 type RunAndKey = Path<(String, String)>;
@@ -48,4 +54,14 @@ async fn kernel_counter(
     run: SelectedRun,
 ) -> Answer {
     app.answer_about(run, move |view| kernel::counter(view, &key, &query.name)).await
+}
+
+/// What limits a run's kernels, and why its counters may mislead.
+#[utoipa::path(
+    get, path = "/runs/{id}/findings", params(("id" = String, Path), FindingQuery, Selection),
+    responses((status = 200, body = Findings))
+)]
+async fn kernel_findings(State(app): State<App>, Path(id): Path<String>, Query(query): Query<FindingQuery>) -> Answer {
+    let run = SelectedRun { id, selection: query.selection };
+    app.answer_about(run, move |view| findings::findings(view, query.kernel.as_deref())).await
 }

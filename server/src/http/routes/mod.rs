@@ -1,22 +1,16 @@
-//! The API. A file of routes has a `routes()`, and a line in [`router`]; the OpenAPI document follows from that.
+//! The API. Most routes are a line in `questions`; those that change something or send a file have their own handlers.
 
-mod benchmarks;
 mod compare;
 mod devices;
-mod ensembles;
-mod find;
-mod findings;
 mod imports;
 mod kernel;
-mod listings;
-mod metrics;
+mod question;
+mod questions;
 mod runs;
 mod service;
 mod session;
 mod sql;
-mod timeline;
-mod trees;
-mod trends;
+mod trace;
 mod views;
 
 use std::sync::Arc;
@@ -34,24 +28,17 @@ pub type Answer = Result<Response, Refusal>;
 type Routes = OpenApiRouter<App>;
 
 pub fn router() -> Router<App> {
-    let routes = Routes::new()
-        .merge(benchmarks::routes())
+    let routes = questions::all()
+        .fold(Routes::new(), Routes::routes)
+        .merge(trace::routes())
         .merge(compare::routes())
-        .merge(find::routes())
         .merge(devices::routes())
-        .merge(ensembles::routes())
-        .merge(findings::routes())
         .merge(imports::routes())
         .merge(kernel::routes())
-        .merge(listings::routes())
-        .merge(metrics::routes())
         .merge(runs::routes())
         .merge(service::routes())
         .merge(session::routes())
-        .merge(timeline::routes())
         .merge(sql::routes())
-        .merge(trees::routes())
-        .merge(trends::routes())
         .merge(views::routes());
     let (router, document) = Routes::new().nest(API, routes).split_for_parts();
     let document = Arc::new(service::complete(document));

@@ -1,37 +1,14 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use profboard_api::{BulkEdit, Facets, Page, Paging, Run, RunDetail, RunEdit, RunQuery, Selection};
+use profboard_api::{BulkEdit, Page, Paging, Run, RunEdit};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Routes};
 use crate::http::extract::Query;
-use crate::http::selection::SelectedRun;
-use crate::operations::{edit, listings, search};
+use crate::operations::edit;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_runs, edit_runs))
-        .routes(routes!(facets))
-        .routes(routes!(run, edit_run, delete_run))
-        .routes(routes!(restore_run))
-}
-
-/// Searches, filters and sorts the runs.
-#[utoipa::path(get, path = "/runs", params(RunQuery), responses((status = 200, body = Page<Run>)))]
-async fn list_runs(State(app): State<App>, Query(query): Query<RunQuery>) -> Answer {
-    app.answer(move |store| search::list(store, &query)).await
-}
-
-/// The values that runs can be filtered by.
-#[utoipa::path(get, path = "/facets", responses((status = 200, body = Facets)))]
-async fn facets(State(app): State<App>) -> Answer {
-    app.answer(search::facets).await
-}
-
-/// A run's overview.
-#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path), Selection), responses((status = 200, body = RunDetail)))]
-async fn run(State(app): State<App>, run: SelectedRun) -> Answer {
-    app.answer_about(run, listings::detail).await
+    Routes::new().routes(routes!(edit_runs)).routes(routes!(edit_run, delete_run)).routes(routes!(restore_run))
 }
 
 /// Changes a run's name, notes, tags, date or device.

@@ -1,0 +1,137 @@
+//! The routes that take a query and answer with one operation's result.
+
+use profboard_analysis::tree;
+use profboard_api::{KernelGroups, LinkQuery, Paging, Selection};
+
+use super::question::{NoQuery, Question, Route};
+use crate::operations::view::RunView;
+use crate::operations::{
+    benchmarks, check, devices, ensembles, find, findings, listings, metrics, search, timeline, trees, trends, views,
+};
+
+pub fn all() -> impl Iterator<Item = Route> {
+    [about_the_store(), across_runs(), tables_of_a_run(), analyses_of_a_run(), timeline_of_a_run()]
+        .into_iter()
+        .flatten()
+}
+
+fn about_the_store() -> Vec<Route> {
+    vec![
+        Question::new("/runs", "Searches, filters and sorts the runs.").of_store(search::list),
+        Question::new("/facets", "The values that runs can be filtered by.")
+            .of_store(|store, _: &NoQuery| search::facets(store)),
+        Question::new("/find", "A few runs, kernels and saved views that have all the words.").of_store(find::find),
+        Question::new("/devices", "The catalogue of GPU models, with their peaks and sources.")
+            .of_store(|store, paging: &Paging| Ok(paging.page(devices::catalogue(store)?.0))),
+        Question::new("/views", "The saved views, the latest first.")
+            .of_store(|store, paging: &Paging| Ok(paging.page(views::list(store)?))),
+        Question::new("/missing-runs", "The runs that a page's address needs, and that were deleted or purged.")
+            .of_store(|store, query: &LinkQuery| views::missing_runs(store, &query.link)),
+        Question::new("/architectures/sets", "Sets of runs that look like one workload on several GPUs.")
+            .of_store(|store, paging: &Paging| Ok(paging.page(findings::run_sets(store)?))),
+    ]
+}
+
+fn across_runs() -> Vec<Route> {
+    vec![
+        Question::new("/check", "Holds a candidate to its baseline and budget. A failed check is a successful answer.")
+            .selects_by(Selection::ALL)
+            .of_store(check::check),
+        Question::new("/compare/tree", "The first candidate's call tree against the baseline's.")
+            .selects_by(Selection::OF_REGIONS)
+            .of_store(trees::difference),
+        Question::new("/roofline", "The kernels of one or more runs under the ceilings of their GPUs.")
+            .selects_by(Selection::ALL)
+            .of_store(findings::roofline),
+        Question::new("/architectures", "One workload across GPUs.")
+            .selects_by(Selection::ALL)
+            .of_store(findings::architectures),
+        Question::new("/benchmarks", "Benchmarks side by side: winners, geometric means and coverage.")
+            .of_store(benchmarks::side_by_side),
+        Question::new("/trends", "A time or a metric over many runs, with its steps.").of_store(trends::trend),
+        Question::new("/ensembles", "A figure of many runs against one of their fields, with facets and scaling.")
+            .of_store(ensembles::ensemble),
+    ]
+}
+
+fn tables_of_a_run() -> Vec<Route> {
+    fn paged(paging: &Paging, groups: KernelGroups) -> KernelGroups {
+        KernelGroups { items: paging.page(groups.items).items, ..groups }
+    }
+    vec![
+        Question::new("/runs/{id}", "A run's overview.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, _: &NoQuery| listings::detail(view)),
+        Question::new("/runs/{id}/kernels", "A run's kernels, largest total first.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, paging: &Paging| Ok(paging.page(listings::kernels(view)?))),
+        Question::new("/runs/{id}/counters", "A run's hardware counters, by kernel.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, paging: &Paging| Ok(paging.page(listings::counters(view)?))),
+        Question::new("/runs/{id}/copies", "A run's copies, by direction.")
+            .selects_by(Selection::PLACE_AND_TIME)
+            .of_run(|view, paging: &Paging| Ok(paging.page(listings::copies(view)?))),
+        Question::new("/runs/{id}/regions", "A run's call tree, parents before their children.")
+            .selects_by(Selection::PLACE)
+            .of_run(|view, paging: &Paging| Ok(paging.page(listings::regions(view)?))),
+        Question::new("/runs/{id}/operators", "Kernel time by innermost framework operator, largest total first.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, paging| Ok(paged(paging, listings::operators(view)?))),
+        Question::new("/runs/{id}/kinds", "Kernel time by kind of kernel, largest total first.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, paging| Ok(paged(paging, listings::kinds(view)?))),
+        Question::new("/runs/{id}/benchmarks", "Benchmark results, a row for each input, implementation and metric.")
+            .of_run(|view, paging: &Paging| Ok(paging.page(benchmarks::rows(view)?))),
+        Question::new("/runs/{id}/series", "What a run measured over the iterations of its loops.")
+            .selects_by(Selection::PLACE)
+            .of_run(|view: &RunView, paging: &Paging| Ok(paging.page(tree::series(view.run())))),
+    ]
+}
+
+fn analyses_of_a_run() -> Vec<Route> {
+    vec![
+        Question::new("/runs/{id}/gpus", "Each kind of GPU, with the facts that its metrics and peaks rest on.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, paging: &Paging| Ok(paging.page(findings::gpus(view)?))),
+        Question::new("/runs/{id}/metrics", "Metrics derived from a run's counters, for each kind of GPU.")
+            .selects_by(Selection::ALL)
+            .of_run(metrics::metrics),
+        Question::new(
+            "/runs/{id}/metrics/series",
+            "One metric, or the caller's formula, over the selected dispatches.",
+        )
+        .selects_by(Selection::ALL)
+        .of_run(|view, query| Ok(Paging::default().page(metrics::series(view, query)?))),
+        Question::new("/runs/{id}/tree", "Regions or marked ranges, with the kernels, copies and counters under each.")
+            .selects_by(Selection::PLACE_AND_TIME)
+            .of_run(trees::call_tree),
+        Question::new(
+            "/runs/{id}/ranks",
+            "How evenly a run's kernels or regions are spread over its ranks or devices.",
+        )
+        .selects_by(Selection::OF_EVERY_PLACE)
+        .of_run(trees::balance),
+    ]
+}
+
+fn timeline_of_a_run() -> Vec<Route> {
+    vec![
+        Question::new("/runs/{id}/timeline", "The tracks. A run without real start times has none, and answers 404.")
+            .selects_by(Selection::PLACE)
+            .of_run(|view, _: &NoQuery| timeline::outline(view)),
+        Question::new("/runs/{id}/timeline/window", "A window's events, joined where they cannot be told apart.")
+            .of_run(timeline::window),
+        Question::new("/runs/{id}/timeline/samples", "What was sampled during a window, such as each GPU's power.")
+            .of_run(|view, query| Ok(Paging::default().page(timeline::samples(view, query)?))),
+        Question::new("/runs/{id}/timeline/search", "The next or the previous event whose name holds a text.")
+            .of_run(timeline::search),
+        Question::new("/runs/{id}/timeline/event", "One event, and the other end of its launch.")
+            .of_run(timeline::event),
+        Question::new("/runs/{id}/timeline/split", "Each GPU's compute, communication, copies, idle time and gaps.")
+            .selects_by(Selection::PLACE_AND_TIME)
+            .of_run(|view, _: &NoQuery| timeline::split(view)),
+        Question::new("/runs/{id}/timeline/kernels", "The kernel table of the dispatches that start in a range.")
+            .selects_by(Selection::ALL)
+            .of_run(|view, _: &NoQuery| timeline::kernels(view)),
+    ]
+}
