@@ -27,11 +27,8 @@ pub fn histograms(lists: &[&[i64]]) -> Vec<Vec<Bin>> {
         for &duration in *durations {
             counts[edges[1..bins].partition_point(|edge| *edge <= duration as f64)] += 1;
         }
-        counts
-            .into_iter()
-            .zip(edges.windows(2))
-            .map(|(count, edges)| Bin { from_ns: edges[0], to_ns: edges[1], count })
-            .collect()
+        let bin = |(count, edges): (u64, &[f64])| Bin { from_ns: edges[0], to_ns: edges[1], count };
+        counts.into_iter().zip(edges.windows(2)).map(bin).collect()
     };
     lists.iter().map(histogram).collect()
 }

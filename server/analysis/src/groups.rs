@@ -8,7 +8,7 @@ use profboard_model::{KernelId, OperatorId, Run, Scope, Summary};
 
 use crate::kinds::{Kind, kind_of};
 use crate::names;
-use crate::statistics::{known_sum, share};
+use crate::statistics::{grouped, known_sum, share};
 
 /// Below this share of the time, kernels without an operator are not worth a sentence.
 pub(crate) const NOTABLE_UNATTRIBUTED: f64 = 0.01;
@@ -67,9 +67,7 @@ pub(crate) fn split<'a, K: Ord>(
     members: &[GroupMember<'a>],
     key: impl Fn(&GroupMember<'a>) -> K,
 ) -> BTreeMap<K, Vec<GroupMember<'a>>> {
-    let mut parts: BTreeMap<K, Vec<GroupMember>> = BTreeMap::new();
-    members.iter().for_each(|member| parts.entry(key(member)).or_default().push(*member));
-    parts
+    grouped(members.iter().map(|member| (key(member), *member)))
 }
 
 pub(crate) fn total_ns(members: &[GroupMember]) -> Option<i64> {

@@ -29,4 +29,4 @@ pub mod trends;
 pub mod views;
 
 pub use profile::Profile;
-pub use summary::{KernelSummarizer, Summarizer};
+pub use summary::Summarizer;

@@ -109,17 +109,14 @@ fn marks(family: &[&str]) -> Vec<Vec<String>> {
                     *holders.entry(word).or_default() += 1;
                 }
             }
-            let fork = (0..).find(|&at| {
-                group
-                    .iter()
-                    .any(|&member| words[member].get(at).is_none_or(|word| Some(word) != words[group[0]].get(at)))
-            });
+            let differs =
+                |member: usize, at: usize| words[member].get(at).is_none_or(|own| Some(own) != words[group[0]].get(at));
+            let fork = (0_usize..).find(|&at| group.iter().any(|&member| differs(member, at)));
             let mut split: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
             for &member in &group {
                 let own = words[member].iter().copied().filter(|word| holders[word] < group.len());
-                let mark = own
-                    .min_by_key(|word| (holders[word], word.len() < 4))
-                    .or_else(|| words[member].get(fork?).copied());
+                let rarest = own.min_by_key(|word| (holders[word], word.len() < 4));
+                let mark = rarest.or_else(|| words[member].get(fork?).copied());
                 marks[member].extend(mark.map(|mark| cut(mark, MARK_LENGTH)));
                 split.entry(mark).or_default().push(member);
             }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use profboard_api::{self as api, format};
 use profboard_model::{Activity, DeviceId, Run, Scope, SpanKind, Summary, direction};
 
@@ -71,11 +72,9 @@ fn device(run: &Run, summary: &Summary, id: DeviceId) -> api::Device {
 
 fn call_totals(summary: &Summary, kind: SpanKind) -> Vec<api::CallTotal> {
     let spans = summary.spans.iter().filter(|span| span.kind == kind);
-    let mut totals: Vec<_> = spans
-        .map(|span| api::CallTotal { name: span.label.clone(), calls: span.calls, total_ns: span.total_ns })
-        .collect();
-    totals.sort_by_key(|total| Reverse(total.total_ns));
-    totals
+    let totals =
+        spans.map(|span| api::CallTotal { name: span.label.clone(), calls: span.calls, total_ns: span.total_ns });
+    totals.sorted_by_key(|total| Reverse(total.total_ns)).collect()
 }
 
 /// Names stand between backticks, here and in every sentence that the server writes.
@@ -86,18 +85,10 @@ fn headline(run: &Run, summary: &Summary) -> String {
     let kernels = views::kernels(run, summary);
     let Some(top) = kernels.first() else { return region_headline(run) };
     let count = format::counted(kernels.len() as u64, "kernel");
-    match (summary.kernel_time_ns, top.share) {
-        (Some(time), _) if kernels.len() == 1 => {
-            format!("{} of kernel time, all in {}.", format::duration(time as f64), format::quoted(&top.short_name))
-        }
-        (Some(time), Some(share)) => {
-            format!(
-                "{} in {count}; {} of that is in {}.",
-                format::duration(time as f64),
-                format::percent(share),
-                format::quoted(&top.short_name)
-            )
-        }
+    let name = format::quoted(&top.short_name);
+    match (summary.kernel_time_ns.map(|ns| format::duration(ns as f64)), top.share.map(format::percent)) {
+        (Some(time), _) if kernels.len() == 1 => format!("{time} of kernel time, all in {name}."),
+        (Some(time), Some(share)) => format!("{time} in {count}; {share} of that is in {name}."),
         _ => format!("{count} ran, for a time that the files do not give."),
     }
 }

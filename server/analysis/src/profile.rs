@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use profboard_api as api;
 use profboard_model::{RegionTime, Run, Stats, Summary, fact};
 
@@ -114,6 +115,11 @@ pub fn gpu_label(side: &[&Profile]) -> String {
     }
 }
 
+/// The labels of both sides' GPUs, if they are different models.
+pub(crate) fn differing_gpus(a: &[&Profile], b: &[&Profile]) -> Option<[String; 2]> {
+    (!same_gpus(a, b)).then(|| [gpu_label(a), gpu_label(b)])
+}
+
 pub(crate) fn are_on_one_gpu(runs: &[&Profile]) -> bool {
     runs.iter().enumerate().all(|(at, run)| runs[..at].iter().all(|other| same_gpus(&[run], &[other])))
 }
@@ -123,11 +129,8 @@ pub(crate) fn labels(sides: &[Vec<&Profile>]) -> Vec<String> {
     let plain: Vec<String> = sides.iter().map(|side| label(side)).collect();
     let marks: [fn(usize, &Profile) -> String; 4] = [
         |_, _| String::new(),
-        |_, first| {
-            format!(
-                " ({})",
-                if first.listed.arch.is_empty() { first.listed.format.clone() } else { first.listed.arch.join(", ") }
-            )
+        |_, Profile { listed, .. }| {
+            format!(" ({})", if listed.arch.is_empty() { listed.format.clone() } else { listed.arch.join(", ") })
         },
         |_, first| format!(" ({})", first.listed.id.chars().take(SHORT_ID).collect::<String>()),
         |side, _| format!(" ({})", side + 1),
@@ -179,10 +182,7 @@ pub(crate) fn own_diagnostics(sides: &[Vec<&Profile>], labels: &[String]) -> Vec
         }
         synthetic.extend(side.iter().any(|profile| profile.listed.is_synthetic()).then_some(label));
     }
-    let listed = |labels: IndexSet<String>| Vec::from_iter(labels).join(", ");
-    let synthetic = (!synthetic.is_empty()).then(|| diagnostics::synthetic(&listed(synthetic)));
-    synthetic
-        .into_iter()
-        .chain(own.into_values().map(|(diagnostic, labels)| diagnostic.said_of(&listed(labels))))
-        .collect()
+    let synthetic = (!synthetic.is_empty()).then(|| diagnostics::synthetic(&synthetic.iter().join(", ")));
+    let own = own.into_values().map(|(diagnostic, labels)| diagnostic.said_of(&labels.iter().join(", ")));
+    synthetic.into_iter().chain(own).collect()
 }

@@ -63,11 +63,8 @@ pub fn roofline(runs: &[Studied], query: &RooflineQuery) -> Result<api::Roofline
         let unknown: Vec<_> =
             kernels.iter().filter(|k| work(k).and_then(|w| w.rate(level).and(view.gflops(w))).is_none()).collect();
         if !unknown.is_empty() && (columns.len() > 1 || !points.is_empty()) {
-            answer.diagnostics.push(diagnostics::unplaced_kernels(
-                label,
-                format::quoted(&unknown[0].short_name),
-                unknown.len(),
-            ));
+            let first = format::quoted(&unknown[0].short_name);
+            answer.diagnostics.push(diagnostics::unplaced_kernels(label, first, unknown.len()));
         }
         let halved = PRECISIONS.into_iter().find(|limit| gpu.undercounts(*limit));
         if halved.is_some_and(|limit| compute.iter().any(|ceiling| ceiling.name == limit.title)) {
@@ -78,13 +75,8 @@ pub fn roofline(runs: &[Studied], query: &RooflineQuery) -> Result<api::Roofline
                 if gpu.peaks.is_partition { diagnostics::no_ceiling_of_partition } else { diagnostics::no_ceiling };
             answer.diagnostics.push(lack(label));
         }
-        answer.gpus.push(RooflineGpu {
-            run: run.profile.listed.id.clone(),
-            label: label.clone(),
-            bandwidth,
-            compute,
-            points,
-        });
+        let run = run.profile.listed.id.clone();
+        answer.gpus.push(RooflineGpu { run, label: label.clone(), bandwidth, compute, points });
     }
     let used = |all: &[Limit], chosen: Option<Limit>| {
         let is_used =
@@ -156,12 +148,8 @@ fn headline(gpus: &[RooflineGpu], has_idle_kernels: bool) -> String {
             let origin = if top.roof_origin == Some(api::CeilingOrigin::Measured) { "measured" } else { "rated" };
             format!(", {} of the {origin} {} roof", format::percent(share), roof.replace("Memory", "memory"))
         });
-        Some(format!(
-            "{place}{} reaches {}{}.",
-            format::quoted(&top.short_name),
-            format::flops(top.gflops * 1e9),
-            roof.unwrap_or_default()
-        ))
+        let (name, rate) = (format::quoted(&top.short_name), format::flops(top.gflops * 1e9));
+        Some(format!("{place}{name} reaches {rate}{}.", roof.unwrap_or_default()))
     };
     match Vec::from_iter(gpus.iter().filter_map(sentence).take(2).collect::<IndexSet<_>>()).join(" ") {
         text if !text.is_empty() => text,

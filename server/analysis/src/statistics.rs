@@ -1,5 +1,7 @@
 //! Exact statistics of a list of values.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use profboard_model::Stats;
 
 /// The `q` quantile of sorted values, interpolating between neighbours as NumPy and pandas do.
@@ -11,6 +13,27 @@ pub fn quantile(sorted: &[f64], q: f64) -> Option<f64> {
 
 pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+/// Of values with their weights. Unknown where nothing weighs anything.
+pub(crate) fn weighted_mean(values: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let (sum, total) = values.fold((0.0, 0.0), |(sum, total), (value, weight)| (sum + value * weight, total + weight));
+    (total != 0.0).then(|| sum / total)
+}
+
+/// The values of each key, in the order they came.
+pub(crate) fn grouped<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, Vec<V>> {
+    let mut groups: BTreeMap<K, Vec<V>> = BTreeMap::new();
+    pairs.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    groups
+}
+
+/// The keys that come with several values, and those values.
+pub(crate) fn varying<K: Ord, V: Ord>(pairs: impl Iterator<Item = (K, V)>) -> BTreeMap<K, BTreeSet<V>> {
+    let mut values: BTreeMap<K, BTreeSet<V>> = BTreeMap::new();
+    pairs.for_each(|(key, value)| _ = values.entry(key).or_default().insert(value));
+    values.retain(|_, values| values.len() > 1);
+    values
 }
 
 pub fn median(mut values: Vec<f64>) -> Option<f64> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use profboard_api::{BENCHMARK_FORMAT, PROJECT_TAG, Run, RunSet};
 use regex::Regex;
 
@@ -22,7 +23,7 @@ static GPU_WORD: LazyLock<Regex> = LazyLock::new(|| {
 fn workloads(run: &Run) -> impl Iterator<Item = String> {
     // Twice, since neighbours as in `copy-mi210/MI210` share their separator.
     let stem = GPU_WORD.replace_all(&GPU_WORD.replace_all(&run.name, " "), " ").into_owned();
-    let stem = stem.split_whitespace().collect::<Vec<_>>().join(" ").trim_matches(['/', '-', '_', ' ']).to_owned();
+    let stem = stem.split_whitespace().join(" ").trim_matches(['/', '-', '_', ' ']).to_owned();
     let version = run.tags.get("project").zip(run.tags.get("commit"));
     let version = version.map(|(project, commit)| format!("{project} at {commit}"));
     let stem = Some(stem).filter(|stem| !stem.is_empty());
@@ -48,8 +49,6 @@ pub fn run_sets(runs: &[Run]) -> Vec<RunSet> {
         RunSet { name, runs, gpus }
     });
     let mut seen = BTreeSet::new();
-    let mut sets: Vec<RunSet> = sets.filter(|set| seen.insert(set.runs.clone())).collect();
-    sets.sort_by_key(|set| Reverse(set.runs.len()));
-    sets.truncate(MAX_SETS);
-    sets
+    let sets = sets.filter(|set| seen.insert(set.runs.clone()));
+    sets.sorted_by_key(|set| Reverse(set.runs.len())).take(MAX_SETS).collect()
 }

@@ -68,9 +68,6 @@ fn present(cells: &[&BenchmarkCell], wanted: BenchmarkStatus) -> Option<Coverage
     let cells: Vec<&BenchmarkCell> = cells.iter().copied().filter(|cell| status(cell) == wanted).collect();
     let place = format!("at {}", places(cells.iter().map(|cell| cell.input.as_str())));
     let message = cells.first()?.failure.as_ref().map_or(place.clone(), |failure| format!("{failure} ({place})"));
-    Some(Coverage {
-        status: wanted,
-        inputs: Some(cells.len() as u64),
-        message: (wanted != BenchmarkStatus::Ok).then_some(message),
-    })
+    let message = (wanted != BenchmarkStatus::Ok).then_some(message);
+    Some(Coverage { status: wanted, inputs: Some(cells.len() as u64), message })
 }

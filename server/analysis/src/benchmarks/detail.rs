@@ -23,11 +23,8 @@ pub(super) fn detail(
     let mut series: Vec<Vec<BenchmarkSeries>> =
         skips.iter().enumerate().map(|(run, skips)| of_run(lined, run, &metric, skips)).collect();
 
-    let measured: Vec<&BenchmarkSeries> = series
-        .iter()
-        .flatten()
-        .filter(|series| series.results.iter().any(|result| result.correct_value().is_some()))
-        .collect();
+    let is_measured = |series: &&BenchmarkSeries| series.results.iter().any(|result| result.correct_value().is_some());
+    let measured: Vec<&BenchmarkSeries> = series.iter().flatten().filter(is_measured).collect();
     let sizes: Option<Vec<f64>> = lined.inputs.iter().map(|input| size(input)).collect();
     let sizes = sizes.filter(|sizes| sizes.len() == 1 || sizes.first() != sizes.last());
     let input = |(at, name): (usize, &&str)| BenchmarkInput {

@@ -102,17 +102,14 @@ pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipLis
     if runs.len() > 1 {
         found.extend(profile::own_diagnostics(&sides, &labels));
     }
-    let run = |(profile, label): (&&Profile, &String)| api::BenchmarkRun {
-        id: profile.listed.id.clone(),
-        label: label.clone(),
-    };
+    let run = |(run, label): (&&Profile, String)| api::BenchmarkRun { id: run.listed.id.clone(), label };
     // A single run has nothing to be compared with.
     let outcomes = compare(&sides, &api::CompareQuery::default()).map(|all| all.outcomes).unwrap_or_default();
     Ok(api::Benchmarks {
         headline: sentences::headline(&lined, &labels, &outcomes, is_one_gpu),
         outcomes,
         diagnostics: found,
-        runs: runs.iter().zip(&labels).map(run).collect(),
+        runs: runs.iter().zip(labels).map(run).collect(),
         project: runs.first().and_then(|profile| profile.listed.tags.get(api::PROJECT_TAG).cloned()),
         benchmarks: lined.iter().map(|benchmark| summary::summary(benchmark, is_one_gpu)).collect(),
         detail,
@@ -121,15 +118,11 @@ pub fn side_by_side(runs: &[&Profile], query: &BenchmarkQuery, skipped: &SkipLis
 }
 
 fn labels(runs: &[&Profile]) -> Vec<String> {
+    const MAKERS: [&str; 3] = ["NVIDIA ", "AMD ", "Instinct "];
     let is_named = |profile: &&Profile| !profile.listed.arch.is_empty() || !profile.listed.products.is_empty();
-    let gpu = |profile: &&Profile| {
-        let label = gpu_label(&[profile]);
-        ["NVIDIA ", "AMD ", "Instinct "]
-            .iter()
-            .fold(label.as_str(), |rest, word| rest.trim_start_matches(word))
-            .to_owned()
-    };
-    let gpus: Vec<String> = runs.iter().map(gpu).collect();
+    let without_maker =
+        |label: String| MAKERS.iter().fold(&*label, |rest, word| rest.trim_start_matches(word)).to_owned();
+    let gpus: Vec<String> = runs.iter().map(|profile| without_maker(gpu_label(&[profile]))).collect();
     if runs.iter().all(is_named) && BTreeSet::from_iter(&gpus).len() == runs.len() {
         return gpus;
     }

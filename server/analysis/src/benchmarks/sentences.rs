@@ -42,10 +42,8 @@ fn within_run(lined: &[Lined]) -> String {
     let lead = |lined: &&Lined| {
         let bests: Vec<_> = lined.runs.iter().flatten().flat_map(|own| fastest(lined, own, None)).flatten().collect();
         let (name, wins) = leader(bests.iter())?;
-        Some((
-            quoted(name),
-            format!("{wins} of {} of {}", format::counted(bests.len() as u64, "input"), quoted(&lined.name)),
-        ))
+        let inputs = format::counted(bests.len() as u64, "input");
+        Some((quoted(name), format!("{wins} of {inputs} of {}", quoted(&lined.name))))
     };
     const SHOWN: usize = 3;
     let mut leaders: IndexMap<String, Vec<String>> = IndexMap::new();
@@ -138,10 +136,8 @@ pub(super) fn detail_headline(detail: &BenchmarkDetail, lined: &Lined, labels: &
     let shared = detail.inputs.iter().filter(|input| input.is_shared).count() as u64;
     let all = format::counted(detail.inputs.len() as u64, "input");
     let Some(is_higher_better) = detail.metric.is_higher_better else {
-        return format!(
-            "Neither more nor less {} is known to be better, so there are no winners.",
-            quoted(&detail.metric.name)
-        );
+        let name = quoted(&detail.metric.name);
+        return format!("Neither more nor less {name} is known to be better, so there are no winners.");
     };
     let best = |(run, series): (usize, &Vec<profboard_api::BenchmarkSeries>)| {
         let means = series.iter().zip(&detail.implementations).filter_map(|(series, name)| Some((series.mean?, name)));

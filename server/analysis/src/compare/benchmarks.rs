@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use profboard_api::format::quoted;
 use profboard_api::{
     BenchmarkResult, BenchmarkStatus, Cell, ComparedBenchmark, ComparedRow, Comparison, Measure, Outcome, Verdict,
@@ -21,7 +22,7 @@ use super::run_ranges;
 use super::verdict::{self, Series};
 use crate::lineup::{Lined, Own, caveats, describe, line_up, status};
 use crate::names::PATH_SEPARATOR;
-use crate::profile::{are_on_one_gpu, gpu_label, same_gpus};
+use crate::profile::{are_on_one_gpu, differing_gpus};
 use crate::statistics::mean;
 use crate::{Profile, diagnostics, names};
 
@@ -53,7 +54,7 @@ impl Measured<'_> {
 
 /// By the keys of their names.
 pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<String, Measured<'a>> {
-    let (mut all, is_one_gpu) = (IndexMap::new(), are_on_one_gpu(runs));
+    let (mut all, is_one_gpu) = (IndexMap::<String, Measured>::new(), are_on_one_gpu(runs));
     for benchmark in lined {
         let Some(metric) = benchmark.speed_metric(is_one_gpu) else { continue };
         let crash =
@@ -64,15 +65,9 @@ pub(crate) fn measured<'a>(runs: &[&Profile], lined: &[Lined<'a>]) -> IndexMap<S
             for cell in own.iter().flat_map(|own| &own.benchmark.cells) {
                 let at = *keys.entry((&cell.implementation, &cell.input)).or_insert_with(|| {
                     let path = [benchmark.name.clone(), cell.implementation.clone(), cell.input.clone()];
-                    let entry = all.entry(names::key(&path.join(PATH_SEPARATOR)));
-                    let at = entry.index();
-                    entry.or_insert(Measured {
-                        path,
-                        measure: describe(metric),
-                        cells: vec![None; runs.len()],
-                        crashes: crashes.clone(),
-                    });
-                    at
+                    let (key, cells) = (names::key(&path.join(PATH_SEPARATOR)), vec![None; runs.len()]);
+                    let new = Measured { path, measure: describe(metric), cells, crashes: crashes.clone() };
+                    all.get_index_of(&key).unwrap_or_else(|| all.insert_full(key, new).0)
                 });
                 all[at].cells[run] = Some(cell);
             }
@@ -116,8 +111,7 @@ pub(super) fn finish(comparison: &mut Comparison, sides: &[Vec<&Profile>]) {
         .map(|(count, noun, why)| format!(" Left out: {} {why}.", format::counted(count as u64, noun)))
         .collect();
     for (index, outcome) in comparison.outcomes.iter_mut().enumerate() {
-        let gpus =
-            (!same_gpus(&sides[0], &sides[index + 1])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[index + 1])]);
+        let gpus = differing_gpus(&sides[0], &sides[index + 1]);
         let rows: Vec<_> = comparison.rows.iter().filter_map(|row| Some((row, all.get(&row.name.key)?))).collect();
         summarize(outcome, &rows, index, [ranges[0].clone(), ranges[index + 1].clone()], gpus, &left_out);
     }
@@ -140,11 +134,9 @@ fn input_of(name: &str) -> Option<&str> {
 fn result(measured: &Measured, runs: Range<usize>) -> BenchmarkResult {
     let worst = measured.cells[runs.clone()].iter().flatten().max_by_key(|cell| status(cell));
     let crash = measured.crashes[runs.clone()].iter().find_map(|crash| *crash);
+    let of_cells = worst.map_or(BenchmarkStatus::Missing, |cell| status(cell));
     BenchmarkResult {
-        status: crash
-            .map(|_| BenchmarkStatus::Failed)
-            .or(worst.map(|cell| status(cell)))
-            .unwrap_or(BenchmarkStatus::Missing),
+        status: if crash.is_some() { BenchmarkStatus::Failed } else { of_cells },
         spread: worst.and_then(|cell| cell.spread).filter(|_| runs.len() == 1 && measured.measure.name == LATENCY),
         value: measured.measure.combine.of(runs.filter_map(|run| measured.value(run, &measured.measure.name))),
         message: crash.or(worst.and_then(|cell| cell.failure.as_ref())).cloned(),
@@ -215,17 +207,11 @@ fn summarize(
     });
 
     let lost = rows.iter().filter(|(row, _)| row.cells[0].is_some() && row.cells[candidate + 1].is_none());
-    let fates: Vec<BenchmarkStatus> = lost.map(|(_, measured)| result(measured, runs[1].clone()).status).collect();
-    let count = |wanted: BenchmarkStatus| {
-        let count = fates.iter().filter(|fate| **fate == wanted && wanted != BenchmarkStatus::Ok).count();
-        (count > 0).then(|| format!("{count} {}", wanted.word()))
-    };
-    let lost: Vec<String> = BenchmarkStatus::ALL.into_iter().filter_map(count).collect();
-    let lost = if lost.is_empty() {
-        String::new()
-    } else {
-        format!(" Correct in the baseline but not here: {}.", lost.join(", "))
-    };
+    let fates = lost.map(|(_, measured)| result(measured, runs[1].clone()).status).collect_vec();
+    let counts = BenchmarkStatus::ALL.map(|wanted| (fates.iter().filter(|fate| **fate == wanted).count(), wanted));
+    let lost = counts.into_iter().filter(|&(count, fate)| count > 0 && fate != BenchmarkStatus::Ok);
+    let lost = lost.map(|(count, fate)| format!("{count} {}", fate.word())).join(", ");
+    let lost = if lost.is_empty() { lost } else { format!(" Correct in the baseline but not here: {lost}.") };
     outcome.headline = format!("{first}{}.{lost}{left_out}", furthest.unwrap_or_default());
     outcome.verdict = gpus.is_none().then_some(verdict);
     outcome.ratio = outcome.geometric_mean;

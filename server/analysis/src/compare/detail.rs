@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use profboard_api::{CompareQuery, ComparedFigure, FigureKind, RowDetail};
 use profboard_model::{CounterSummary, KernelId, Resources, Scope, Shape};
 
@@ -75,9 +76,8 @@ pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDet
     for (side, (profiles, samples)) in sides.iter().zip(samples).enumerate() {
         let mut add = |kind: FigureKind, (name, unit, value): (&str, Option<&str>, Option<f64>), calls: Option<u64>| {
             if let Some(value) = value.filter(|value| value.is_finite()) {
-                figures
-                    .on(side, (kind, name.to_owned()), unit.map(str::to_owned))
-                    .add(value, calls.unwrap_or(1) as f64);
+                let pooled = figures.on(side, (kind, name.to_owned()), unit.map(str::to_owned));
+                pooled.add(value, calls.unwrap_or(1) as f64);
             }
         };
         let mut shapes: BTreeMap<Shape, u64> = BTreeMap::new();
@@ -86,9 +86,9 @@ pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDet
                 if let Scope::Shape(shape) = row.scope {
                     let calls = shapes.entry(shape).or_default();
                     *calls = calls.saturating_add(row.stats.calls.unwrap_or(1));
-                    shape_figures(&shape)
-                        .into_iter()
-                        .for_each(|figure| add(FigureKind::Launch, figure, row.stats.calls));
+                    for figure in shape_figures(&shape) {
+                        add(FigureKind::Launch, figure, row.stats.calls);
+                    }
                 }
             }
             for used in summary.resources.iter().filter(|used| sample.kernels.contains(&used.kernel)) {
@@ -101,9 +101,8 @@ pub fn row_detail(sides: &[Vec<&Profile>], samples: &[Vec<RowSample>]) -> RowDet
                 add(FigureKind::Metric, (name, unit.as_deref(), Some(*value)), None);
             }
         }
-        let mut shapes = Vec::from_iter(shapes);
-        shapes.sort_by_key(|(_, calls)| Reverse(*calls));
-        detail.shapes.push(shapes.iter().map(|(shape, _)| shape_label(shape)).collect());
+        let shapes = shapes.iter().sorted_by_key(|(_, calls)| Reverse(**calls));
+        detail.shapes.push(shapes.map(|(shape, _)| shape_label(shape)).collect());
         let names: indexmap::IndexSet<&String> = samples.iter().flat_map(|sample| &sample.names).collect();
         detail.names.push(names.into_iter().cloned().collect());
     }

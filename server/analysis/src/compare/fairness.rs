@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use profboard_api::{CompareQuery, Diagnostic, Subject, UNATTRIBUTED};
 
 use super::pairing::{PairedRow, Pairing};
@@ -49,8 +50,7 @@ pub(super) fn of_runs(
     }
     let those = |test: &dyn Fn(&Profile) -> bool| {
         let chosen = sides.iter().zip(labels).filter(|(side, _)| side.iter().any(|profile| test(profile)));
-        Some(chosen.map(|(_, label)| format!("'{label}'")).collect::<Vec<_>>().join(", "))
-            .filter(|list| !list.is_empty())
+        Some(chosen.map(|(_, label)| format!("'{label}'")).join(", ")).filter(|list| !list.is_empty())
     };
     if is_kernels && let Some((counted, plain)) = those(&has_counters).zip(those(&|profile| !has_counters(profile))) {
         found.push(diagnostics::counters_on_one_side(&counted, plain));

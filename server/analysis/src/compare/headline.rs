@@ -44,11 +44,8 @@ fn typical_change(row: &PairedRow) -> f64 {
 
 /// Such as `1.31× slower`.
 pub(crate) fn slower_or_faster(ratio: f64) -> String {
-    if ratio >= 1.0 {
-        format!("{} slower", format::ratio(ratio))
-    } else {
-        format!("{} faster", format::ratio(1.0 / ratio))
-    }
+    let (factor, word) = if ratio >= 1.0 { (ratio, "slower") } else { (1.0 / ratio, "faster") };
+    format!("{} {word}", format::ratio(factor))
 }
 
 /// Gives the outcome its headline, with the ratio and the verdict that it states.
@@ -67,10 +64,7 @@ pub(super) fn summarize(pairing: &Pairing, outcome: &mut Outcome) {
         outcome.ratio = Some(claim.ratio());
         claim.statement(shift)
     };
-    let mut caveats = claim.caveats(verdict, shift).join("; ");
-    if let Some(initial) = caveats.get_mut(..1) {
-        initial.make_ascii_uppercase();
-    }
+    let caveats = format::capitalized(&claim.caveats(verdict, shift).join("; "));
     let sentences = [Some(first), Some(caveats).filter(|caveats| !caveats.is_empty()), share_shown(pairing)];
     outcome.headline = sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + ".";
     outcome.verdict = pairing.other_gpus.is_none().then_some(verdict);
@@ -166,15 +160,10 @@ impl Claim<'_> {
         let log_total = |run| sum(run, |stats| Some(stats.total_ns? as f64)).filter(|ns| *ns > 0.0).map(f64::ln);
         let calls = |run| sum(run, |stats| Some(stats.calls? as f64));
         let [base, candidate] = runs.clone().map(|runs| runs.map(calls).sum::<Option<f64>>().map(|calls| calls as u64));
-        let total = Series {
-            values: runs.clone().map(|runs| runs.map(log_total).collect()),
-            dispatches: base
-                .zip(candidate)
-                .map(<[u64; 2]>::from)
-                .filter(|_| self.pairing.table.subject.has_dispatches()),
-            time_ns: self.base_ns,
-            ..Series::default()
-        };
+        let dispatches =
+            base.zip(candidate).map(<[u64; 2]>::from).filter(|_| self.pairing.table.subject.has_dispatches());
+        let values = runs.map(|runs| runs.map(log_total).collect());
+        let total = Series { values, dispatches, time_ns: self.base_ns, ..Series::default() };
         // A total takes in outliers, such as a cold first call, and one run a side cannot tell how much they vary.
         let typical: f64 = self.rows.iter().map(|row| typical_change(row)).sum();
         let is_unexplained = self.pairing.is_measured_once() && typical / self.change_ns < 0.5;
@@ -208,7 +197,6 @@ impl Claim<'_> {
             [_, false] => ", which is gone",
             _ if mostly(top.causes.calls_ns) && change(top) > 0.0 => ", which is called more often",
             _ if mostly(top.causes.calls_ns) => ", which is called less often",
-
             _ if mostly(top.causes.shapes_ns) => &format!(", at other {}", self.pairing.table.subject.sizes()),
             _ => "",
         };

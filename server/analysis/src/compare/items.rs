@@ -138,14 +138,12 @@ impl<'a> RegionTree<'a> {
             let calls = repetitions(node).map(|count| count.round() as u64);
             let whole = Stats { calls, total_ns: node.inclusive_ns.or(node.exclusive_ns), ..Stats::default() };
             let size = node.first.values.iter().find(|(attribute, _)| attribute.ends_with("ProblemSize"));
+            let size = size.map(|(_, size)| Size::Launch(Shape::flat(Some(*size as u64), None)));
             Item {
                 name: if uses[name] == 1 { name.into() } else { path.join(PATH_SEPARATOR).into() },
                 aliases: [path.get(1..).filter(|rest| !rest.is_empty()).map(Cow::Borrowed), None],
                 whole,
-                shapes: size
-                    .map(|(_, size)| (Size::Launch(Shape::flat(Some(*size as u64), None)), whole))
-                    .into_iter()
-                    .collect(),
+                shapes: Vec::from_iter(size.map(|size| (size, whole))),
                 ..Item::default()
             }
         };

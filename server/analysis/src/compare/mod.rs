@@ -37,7 +37,7 @@ pub use trees::tree_difference;
 use self::pairing::Pairing;
 use self::selection::Fate;
 use self::table::{MatchedRow, MatchedRows};
-use crate::profile::{self, Profile, gpu_label, same_gpus};
+use crate::profile::{self, Profile};
 use crate::selection::SelectionError;
 use crate::statistics::{geometric_mean, known_sum, share};
 
@@ -76,7 +76,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     diagnostics.extend(fairness::of_runs(sides, &labels, &table, query));
     let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for side in 1..sides.len() {
-        let gpus = (!same_gpus(&sides[0], &sides[side])).then(|| [gpu_label(&sides[0]), gpu_label(&sides[side])]);
+        let gpus = profile::differing_gpus(&sides[0], &sides[side]);
         let has_losses = [0, side].map(|side| sides[side].iter().any(|run| run.listed.losses().next().is_some()));
         // Every row is judged, so that hiding some does not change the verdicts of the rest.
         let pairing = Pairing::new(&table, [ranges[0].clone(), ranges[side].clone()], gpus, has_losses).keep(&shown);

@@ -10,7 +10,7 @@ use super::items::Size;
 use super::table::{Entry, MatchedRow, MatchedRows, PerRun};
 use super::verdict::{self, Series, Test};
 use super::waterfall::Causes;
-use crate::statistics::share;
+use crate::statistics::{known_sum, share};
 
 /// Under this many dispatches the fastest is steadier than the median.
 pub(crate) const MEDIAN_FROM: u64 = 5;
@@ -131,7 +131,7 @@ impl<'a> Pairing<'a> {
     fn row(&self, row: &'a MatchedRow, shared: Option<&Shared>, tested: &[Tested]) -> PairedRow<'a> {
         let entries = self.entries(row);
         let firsts = entries.map(|side| side.iter().flatten().next());
-        let amounts = entries.map(|side| PerRun::of(side.iter().flatten().map(|entry| &entry.whole), side.len()));
+        let amounts = entries.map(PerRun::of_entries);
         let totals = amounts.map(|amount| amount.total_ns);
         let change_ns = totals[0].zip(totals[1]).and_then(|(base, candidate)| candidate.checked_sub(base));
         let mut paired = PairedRow {
@@ -363,15 +363,13 @@ fn series(samples: &Repeats, by_total: bool, subject: Subject) -> Option<Series>
     let values = samples.each_ref().map(|side| {
         side.iter().map(|stats| statistic((*stats)?).map(f64::ln).filter(|log| log.is_finite())).collect::<Vec<_>>()
     });
-    let [base, candidate] = samples
-        .each_ref()
-        .map(|side| side.iter().flatten().try_fold(0_u64, |sum, stats| sum.checked_add(stats.calls?)));
+    let [base, candidate] = samples.each_ref().map(|side| known_sum(side.iter().flatten().map(|stats| stats.calls)));
+    let largest_error =
+        |side: &Vec<Option<&Stats>>| side.iter().flatten().filter_map(|it| it.log_error).fold(0.0, f64::max);
     let has_values = values.iter().all(|side| side.iter().any(Option::is_some));
     has_values.then(|| Series {
         values,
-        batch_errors: samples
-            .each_ref()
-            .map(|side| side.iter().flatten().filter_map(|stats| stats.log_error).fold(0.0, f64::max)),
+        batch_errors: samples.each_ref().map(largest_error),
         dispatches: base.zip(candidate).map(<[u64; 2]>::from).filter(|_| subject.has_dispatches()),
         time_ns: amounts(samples)[0].total_ns.unwrap_or(0).max(1) as f64,
     })

@@ -8,34 +8,6 @@ use super::{Error, benchmarks, groups};
 use crate::names::{self, PATH_SEPARATOR};
 use crate::{Profile, tree};
 
-/// For each run.
-type Supplied<'a> = Result<Vec<Vec<Item<'a>>>, Error>;
-
-pub(super) trait Supplier {
-    /// Fails with the first run that lacks such rows.
-    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a>;
-
-    /// A looser name for a row that brings none of its own. Level 0 is the stricter of the two.
-    fn alias(&self, _name: &str, _level: usize) -> Option<String> {
-        None
-    }
-
-    /// `runs` has the indices of each run's names.
-    fn short_names(&self, names: &[&str], _runs: &[Vec<usize>]) -> Vec<String> {
-        names.iter().map(|name| (*name).to_owned()).collect()
-    }
-}
-
-pub(super) fn supplier(subject: Subject) -> &'static dyn Supplier {
-    match subject {
-        Subject::Kernels => &KernelRows,
-        Subject::Operators => &OperatorRows,
-        Subject::Kinds => &KindRows,
-        Subject::Regions => &RegionRows,
-        Subject::Benchmarks => &BenchmarkRows,
-    }
-}
-
 /// What all of these runs could be compared by.
 pub(super) fn possible(runs: &[&Profile]) -> Vec<Subject> {
     let has_tree = |profile: &Profile| profile.has_regions() || tree::has_ranges(&profile.run, &profile.summary);
@@ -68,71 +40,57 @@ fn require(runs: &[&Profile], has: fn(&Profile) -> bool, wanted: &'static str) -
     lacking.map_or(Ok(()), |profile| Err(Error::Lacks { run: profile.listed.name.clone(), wanted }))
 }
 
-struct KernelRows;
-struct OperatorRows;
-struct KindRows;
-struct RegionRows;
-struct BenchmarkRows;
-
-impl Supplier for KernelRows {
-    fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_kernels, "kernels")?;
-        Ok(runs.iter().map(|profile| items::kernels(profile)).collect())
+/// For each run. Fails with the first run that lacks such rows.
+pub(super) fn rows<'a>(
+    subject: Subject,
+    runs: &[&'a Profile],
+    query: &CompareQuery,
+) -> Result<Vec<Vec<Item<'a>>>, Error> {
+    let gpu_time = || query.gpu_time || !all(runs, Profile::has_host_regions) && all(runs, Profile::has_gpu_regions);
+    let gpu_time = subject == Subject::Regions && gpu_time();
+    match subject {
+        Subject::Kernels | Subject::Kinds => require(runs, Profile::has_kernels, "kernels")?,
+        Subject::Operators => require(runs, Profile::has_operators, "operators")?,
+        Subject::Benchmarks => require(runs, Profile::has_benchmarks, "benchmarks")?,
+        Subject::Regions if gpu_time => require(runs, Profile::has_gpu_regions, "GPU times of regions")?,
+        Subject::Regions => require(runs, Profile::has_host_regions, "timed regions")?,
     }
-
-    fn alias(&self, name: &str, level: usize) -> Option<String> {
-        Some(if level == 0 { names::without_parameters(name).replace(' ', "") } else { names::base_name(name).into() })
-    }
-
-    fn short_names(&self, names: &[&str], _: &[Vec<usize>]) -> Vec<String> {
-        names::short_names(names)
-    }
-}
-
-impl Supplier for OperatorRows {
-    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_operators, "operators").and_then(|()| groups::items(runs, Subject::Operators, query))
-    }
-}
-
-impl Supplier for KindRows {
-    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_kernels, "kernels").and_then(|()| groups::items(runs, Subject::Kinds, query))
-    }
-}
-
-impl Supplier for BenchmarkRows {
-    fn rows<'a>(&self, runs: &[&'a Profile], _: &CompareQuery) -> Supplied<'a> {
-        require(runs, Profile::has_benchmarks, "benchmarks").map(|()| benchmarks::items(runs))
-    }
-}
-
-impl Supplier for RegionRows {
-    fn rows<'a>(&self, runs: &[&'a Profile], query: &CompareQuery) -> Supplied<'a> {
-        let gpu_time = query.gpu_time || !all(runs, Profile::has_host_regions) && all(runs, Profile::has_gpu_regions);
-        if gpu_time {
-            require(runs, Profile::has_gpu_regions, "GPU times of regions")?;
-        } else {
-            require(runs, Profile::has_host_regions, "timed regions")?;
+    Ok(match subject {
+        Subject::Kernels => runs.iter().map(|profile| items::kernels(profile)).collect(),
+        Subject::Operators | Subject::Kinds => groups::items(runs, subject, query)?,
+        Subject::Benchmarks => benchmarks::items(runs),
+        Subject::Regions => {
+            let items = if all(runs, Profile::is_suite) { RegionTree::benchmarks } else { RegionTree::regions };
+            runs.iter().map(|profile| items(&RegionTree::new(&profile.run.regions, gpu_time))).collect()
         }
-        let items = if all(runs, Profile::is_suite) { RegionTree::benchmarks } else { RegionTree::regions };
-        Ok(runs.iter().map(|profile| items(&RegionTree::new(&profile.run.regions, gpu_time))).collect())
-    }
+    })
+}
 
-    /// Of each path, as little of its end as tells it from the other paths in the runs that have it.
-    fn short_names(&self, paths: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
-        fn endings(path: &str) -> impl Iterator<Item = &str> {
-            path.rmatch_indices(PATH_SEPARATOR).map(|(at, _)| &path[at + PATH_SEPARATOR.len()..]).chain([path])
-        }
-        let mut ambiguous = FxHashSet::default();
-        // Most runs of a history have the same paths.
-        for run in FxHashSet::from_iter(runs) {
-            let mut seen = FxHashSet::default();
-            ambiguous.extend(run.iter().flat_map(|&name| endings(paths[name])).filter(|ending| !seen.insert(*ending)));
-        }
-        paths
-            .iter()
-            .map(|path| endings(path).find(|ending| !ambiguous.contains(ending)).unwrap_or(path).to_owned())
-            .collect()
+/// A looser name for a kernel. Level 0 is the stricter of the two.
+pub(super) fn kernel_alias(name: &str, level: usize) -> String {
+    if level == 0 { names::without_parameters(name).replace(' ', "") } else { names::base_name(name).into() }
+}
+
+/// `runs` has the indices of each run's names.
+pub(super) fn short_names(subject: Subject, names: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
+    match subject {
+        Subject::Kernels => names::short_names(names),
+        Subject::Regions => short_paths(names, runs),
+        _ => names.iter().map(|name| (*name).to_owned()).collect(),
     }
+}
+
+/// Of each path, as little of its end as tells it from the other paths in the runs that have it.
+fn short_paths(paths: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
+    fn endings(path: &str) -> impl Iterator<Item = &str> {
+        path.rmatch_indices(PATH_SEPARATOR).map(|(at, _)| &path[at + PATH_SEPARATOR.len()..]).chain([path])
+    }
+    let mut ambiguous = FxHashSet::default();
+    // Most runs of a history have the same paths.
+    for run in FxHashSet::from_iter(runs) {
+        let mut seen = FxHashSet::default();
+        ambiguous.extend(run.iter().flat_map(|&name| endings(paths[name])).filter(|ending| !seen.insert(*ending)));
+    }
+    let shortest = |path: &&str| endings(path).find(|end| !ambiguous.contains(end)).unwrap_or(path).to_owned();
+    paths.iter().map(shortest).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use profboard_api::{Cell, ComparedRow, Suggestion};
 
 use crate::names::{self, lower_case_words};
@@ -23,7 +24,7 @@ pub(super) fn among(rows: &[ComparedRow]) -> Vec<Suggestion> {
         let (gone, new) = (only_on(rows, 0, candidate), only_on(rows, candidate, 0));
         let is_only_choice = gone.len() == 1 && new.len() == 1;
         let mut pairs: Vec<(f64, &Unmatched, &Unmatched)> = Vec::new();
-        for (before, after) in gone.iter().flat_map(|before| new.iter().map(move |after| (before, after))) {
+        for (before, after) in gone.iter().cartesian_product(&new) {
             let shared = before.words.intersection(&after.words).count();
             let likeness = 2.0 * shared as f64 / (before.words.len() + after.words.len()).max(1) as f64;
             let same_calls = before.cell.calls.is_some() && before.cell.calls == after.cell.calls;
@@ -51,11 +52,8 @@ pub(super) fn among(rows: &[ComparedRow]) -> Vec<Suggestion> {
 fn only_on(rows: &[ComparedRow], side: usize, other: usize) -> Vec<Unmatched<'_>> {
     let unmatched = rows.iter().filter(|row| row.cells[other].is_none()).filter_map(|row| {
         let cell = row.cells[side].as_ref()?;
-        Some(Unmatched {
-            row,
-            cell,
-            words: lower_case_words(names::without_parameters(&row.name.kernel)).into_iter().collect(),
-        })
+        let words = lower_case_words(names::without_parameters(&row.name.kernel)).into_iter().collect();
+        Some(Unmatched { row, cell, words })
     });
     unmatched.take(MAX_ROWS).collect()
 }

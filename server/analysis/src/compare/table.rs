@@ -8,12 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::items::{Item, Size};
-use super::subjects::{self, supplier};
-use super::{Error, groups};
+use super::{Error, groups, subjects};
 use crate::kinds::Kind;
 use crate::names::PATH_SEPARATOR;
 use crate::selection::{key_of, pair_keys};
-use crate::statistics::known_sum;
+use crate::statistics::{known_sum, merged};
 use crate::{Profile, names};
 
 pub(crate) struct MatchedRows {
@@ -58,7 +57,7 @@ impl MatchedRows {
     /// Without `evens_out`, times and calls stay as they were run, however often benchmarks were repeated.
     pub fn build(runs: &[&Profile], query: &CompareQuery, evens_out: bool) -> Result<Self, Error> {
         let subject = subjects::choose(runs, query);
-        let mut items = supplier(subject).rows(runs, query)?;
+        let mut items = subjects::rows(subject, runs, query)?;
         let per_repetition = evens_out && subject == Subject::Regions && even_out_repetitions(runs, &mut items);
         let kinds = if subject == Subject::Operators { groups::operator_kinds(runs) } else { FxHashMap::default() };
         let mut table = Self { subject, per_repetition, names: Vec::new(), rows: Vec::new(), kinds };
@@ -93,11 +92,8 @@ impl MatchedRows {
             let first = groups.first(name);
             if first == name {
                 row_of[name] = table.rows.len();
-                table.rows.push(MatchedRow {
-                    names: Vec::new(),
-                    entries: runs.iter().map(|_| None).collect(),
-                    pair: None,
-                });
+                let entries = runs.iter().map(|_| None).collect();
+                table.rows.push(MatchedRow { names: Vec::new(), entries, pair: None });
             }
             row_of[name] = row_of[first];
             table.rows[row_of[name]].names.push(name);
@@ -140,12 +136,13 @@ impl MatchedRows {
 
     fn alias(&self, name: usize, level: usize) -> Option<String> {
         let name = &self.names[name];
-        name.aliases[level].clone().or_else(|| supplier(self.subject).alias(&name.full, level))
+        let of_kernel = || (self.subject == Subject::Kernels).then(|| subjects::kernel_alias(&name.full, level));
+        name.aliases[level].clone().or_else(of_kernel)
     }
 
     fn shorten_names(&mut self, runs: &[Vec<usize>]) {
         let full: Vec<&str> = self.names.iter().map(|name| name.full.as_str()).collect();
-        let short = supplier(self.subject).short_names(&full, runs);
+        let short = subjects::short_names(self.subject, &full, runs);
         self.names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
     }
 
@@ -175,40 +172,29 @@ impl MatchedRows {
     pub fn cell(&self, row: &MatchedRow, runs: Range<usize>) -> Option<Cell> {
         let side = &row.entries[runs];
         let name = &self.names[side.iter().flatten().next()?.names[0]];
-        let amount = PerRun::of(side.iter().flatten().map(|entry| &entry.whole), side.len());
-        Some(Cell {
-            key: name.key.clone(),
-            short_name: name.short.clone(),
-            calls: amount.calls,
-            total_ns: amount.total_ns,
-            per_call_ns: amount.per_call_ns,
-        })
+        let PerRun { calls, total_ns, per_call_ns } = PerRun::of_entries(side);
+        Some(Cell { key: name.key.clone(), short_name: name.short.clone(), calls, total_ns, per_call_ns })
     }
 }
 
 impl Entry {
     fn add(slot: &mut Option<Box<Self>>, name: usize, item: Item) {
+        let Item { kernel, whole, cost, shapes, .. } = item;
         let Some(entry) = slot else {
-            let kernels = item.kernel.into_iter().collect();
             *slot = Some(Box::new(Self {
                 names: smallvec![name],
-                kernels,
-                whole: item.whole,
-                cost: item.cost,
-                shapes: item.shapes,
+                kernels: kernel.into_iter().collect(),
+                whole,
+                cost,
+                shapes,
             }));
             return;
         };
         entry.names.push(name);
-        entry.kernels.extend(item.kernel);
+        entry.kernels.extend(kernel);
         entry.shapes.clear();
-        entry.cost = entry.cost.zip(item.cost).map(|(own, other)| own + other);
-        entry.whole = Stats {
-            calls: known_sum([entry.whole.calls, item.whole.calls]),
-            total_ns: known_sum([entry.whole.total_ns, item.whole.total_ns]),
-            estimated_ns: entry.whole.estimated_ns.saturating_add(item.whole.estimated_ns),
-            ..Stats::default()
-        };
+        entry.cost = entry.cost.zip(cost).map(|(own, other)| own + other);
+        entry.whole = merged(&[entry.whole, whole]);
     }
 }
 
@@ -221,6 +207,10 @@ pub(super) struct PerRun {
 }
 
 impl PerRun {
+    pub fn of_entries(runs: &[Option<Box<Entry>>]) -> Self {
+        Self::of(runs.iter().flatten().map(|entry| &entry.whole), runs.len())
+    }
+
     pub fn of<'a>(parts: impl Iterator<Item = &'a Stats> + Clone, runs: usize) -> Self {
         let calls = known_sum(parts.clone().map(|stats| stats.calls));
         let total = known_sum(parts.map(|stats| stats.total_ns));

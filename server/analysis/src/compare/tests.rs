@@ -3,6 +3,7 @@ use profboard_model::{Dispatch, Launch, Region, RegionTime, RunBuilder, Shape};
 use proptest::prelude::*;
 
 use super::*;
+use crate::profile::same_gpus;
 use crate::{Summarizer, names};
 
 /// Kernels as name, work-items and durations.

@@ -1,5 +1,7 @@
 //! Two call trees laid over each other. The comparison by regions says which belong together.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::IndexMap;
 use profboard_api::format::quoted;
 use profboard_api::{
@@ -12,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{Error, compare, items};
 use crate::Profile;
 use crate::names::{self, PATH_SEPARATOR};
-use crate::statistics::geometric_mean;
+use crate::statistics::{geometric_mean, grouped};
 use crate::tree::columns::{Column, sum};
 use crate::tree::largest_first;
 use crate::tree::shape::{CallSites, OUTSIDE};
@@ -78,14 +80,10 @@ fn repetition_times(row: &ComparedRow) -> BothTimes {
 }
 
 /// A side's benchmarks, by the keys that their rows can have.
-fn by_key<'a>(side: &[&'a Profile]) -> FxHashMap<String, Vec<&'a Region>> {
-    let mut found: FxHashMap<String, Vec<&Region>> = FxHashMap::default();
-    for region in side.iter().flat_map(|profile| &profile.run.regions).filter(|region| region.repetitions.is_some()) {
-        for key in [row_key(region), names::key(items::benchmark_name(&region.path))] {
-            found.entry(key).or_default().push(region);
-        }
-    }
-    found
+fn by_key<'a>(side: &[&'a Profile]) -> BTreeMap<String, Vec<&'a Region>> {
+    let keys = |region: &Region| [row_key(region), names::key(items::benchmark_name(&region.path))];
+    let regions = side.iter().flat_map(|profile| &profile.run.regions).filter(|region| region.repetitions.is_some());
+    grouped(regions.flat_map(|region| keys(region).map(|key| (key, region))))
 }
 
 /// Suites name a benchmark after its group, as in `Stream_TRIAD`, however they nest it.
@@ -103,7 +101,7 @@ fn benchmarks(comparison: &Comparison, sides: &[Vec<&Profile>; 2]) -> Vec<Overla
         });
         let (times, repetition_ns) = (own_times(row), repetition_times(row));
         if times.iter().all(Option::is_some) {
-            for above in std::collections::BTreeSet::from([0, parent]) {
+            for above in BTreeSet::from([0, parent]) {
                 nodes[above].inclusive = [0, 1].map(|side| sum([nodes[above].inclusive[side], times[side]]));
             }
         }
@@ -177,8 +175,7 @@ fn pair([base_ns, candidate_ns]: BothTimes) -> TimePair {
 }
 
 fn list(nodes: &[Overlaid]) -> Vec<DifferenceNode> {
-    let mut children: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
-    nodes.iter().enumerate().for_each(|(at, node)| children.entry(node.parent).or_default().push(at));
+    let children = grouped(nodes.iter().enumerate().map(|(at, node)| (node.parent, at)));
     let size = |at: usize| [nodes[at].inclusive.into_iter().flatten().fold(0.0, f64::max), 0.0];
     let order = largest_first(nodes.len(), &|at| children.get(&at).cloned().unwrap_or_default(), &size);
     let mut keys = vec![String::new(); nodes.len()];

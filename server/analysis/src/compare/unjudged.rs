@@ -1,11 +1,10 @@
 //! The time in a comparison that no verdict covers.
 
-use std::collections::BTreeMap;
-
 use profboard_api::{Subject, Unjudged, UnjudgedCause, format};
 
 use super::pairing::{PairedRow, Pairing};
 use super::table::Entry;
+use crate::statistics::grouped;
 
 /// From this share of the time on, what cannot be judged could hide a regression that matters.
 pub(crate) const MATERIAL: f64 = 0.05;
@@ -54,8 +53,7 @@ fn estimated_ns(pairing: &Pairing, row: &PairedRow) -> f64 {
 
 /// A clause for each cause among these rows, which are given by their short names.
 pub(crate) fn clauses<'a>(subject: Subject, rows: impl Iterator<Item = (&'a str, Unjudged)>) -> Vec<String> {
-    let mut by_cause: BTreeMap<UnjudgedCause, Vec<&str>> = BTreeMap::new();
-    rows.for_each(|(name, unjudged)| by_cause.entry(unjudged.cause).or_default().push(name));
+    let by_cause = grouped(rows.map(|(name, unjudged)| (unjudged.cause, name)));
     let clause = |(cause, names): (UnjudgedCause, Vec<&str>)| {
         let (rows, are) = match names[..] {
             [only] => (format::quoted(only), "is"),

@@ -6,7 +6,7 @@ use profboard_api::Verdict;
 use rustc_hash::FxHashMap;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
 
-use crate::statistics::median;
+use crate::statistics::{grouped, median};
 
 /// How much whole runs are assumed to drift, until repeats say otherwise.
 pub(crate) const DRIFT: f64 = 0.01;
@@ -154,11 +154,8 @@ fn noises(series: &[Series], fits: &[Fit]) -> Vec<Noise> {
     let squares: f64 = drifts.iter().flatten().map(|drift| drift * drift).sum();
     let run_wide = (PRIOR_WEIGHT * DRIFT.powi(2) + squares) / run_freedom;
 
-    let mut peers: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-    for fit in fits {
-        let evidence = if fit.freedom() == 0 { fit.effect } else { fit.own_variance(&drifts) };
-        peers.entry(fit.peer_group()).or_default().push(evidence);
-    }
+    let evidence = |fit: &Fit| if fit.freedom() == 0 { fit.effect } else { fit.own_variance(&drifts) };
+    let peers = grouped(fits.iter().map(|fit| (fit.peer_group(), evidence(fit))));
     let prior = |freedom: usize, evidence: Vec<f64>| match freedom {
         _ if evidence.len() < MIN_PEERS => None,
         0 => centre_and_sigma(&evidence).map(|(_, sigma)| sigma * sigma / 2.0),
@@ -250,11 +247,9 @@ fn tests(series: &[Series], excursion_chance: fn(f64, [usize; 2]) -> f64) -> Vec
     let count = series.len() as f64;
     let all_time = series.iter().map(|series| series.time_ns).sum::<f64>().max(f64::MIN_POSITIVE);
     let shares = || series.iter().map(|series| series.time_ns / all_time);
+    let p_of = |(fit, noise): (&Fit, &Noise)| p_value(fit.effect / noise.error(fit.runs), noise.freedom);
     let against_noise = Evidence::new(
-        fits.iter()
-            .zip(&noises)
-            .map(|(fit, noise)| p_value(fit.effect / noise.error(fit.runs), noise.freedom))
-            .collect(),
+        fits.iter().zip(&noises).map(p_of).collect(),
         shares().map(|share| 0.5 + 0.5 * count * share).collect(),
     );
     // A series' rivals are those at least as large, of which there cannot be more than one over its share.

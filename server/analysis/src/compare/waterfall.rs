@@ -39,12 +39,8 @@ pub(super) fn steps(pairing: &Pairing) -> Vec<WaterfallStep> {
     let noun = pairing.table.subject.noun();
     let step = |label: String, part: &dyn Fn(&PairedRow) -> i64| {
         let parts = || pairing.rows.iter().map(part).filter(|part| *part != 0);
-        WaterfallStep {
-            label,
-            change_ns: parts().fold(0, i64::saturating_add),
-            rows: parts().count() as u64,
-            is_neutral: false,
-        }
+        let change_ns = parts().fold(0, i64::saturating_add);
+        WaterfallStep { label, change_ns, rows: parts().count() as u64, is_neutral: false }
     };
     let neutral = |step| WaterfallStep { is_neutral: true, ..step };
     let speed = |row: &PairedRow| if row.is_within_noise() { 0 } else { row.causes.speed_ns };

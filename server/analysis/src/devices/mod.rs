@@ -145,16 +145,9 @@ pub(crate) fn listed_rates(model: &DeviceModel) -> [Option<f64>; 7] {
     // Hopper's other tensor rates are fixed multiples of its FP16 rate.
     let hopper = model.fp16_matrix_tflops.filter(|_| model.arch.as_deref() == Some("sm_90"));
     let [tf32, bf16, fp8] = [0.5, 1.0, 2.0].map(|multiple| Some(hopper? * multiple));
-    [
-        model.fp64_vector_tflops,
-        model.fp32_vector_tflops,
-        model.fp64_matrix_tflops,
-        model.fp16_matrix_tflops,
-        tf32,
-        bf16,
-        fp8,
-    ]
-    .map(|tflops| Some(tflops? * 1000.0))
+    let DeviceModel { fp64_vector_tflops, fp32_vector_tflops, fp64_matrix_tflops, fp16_matrix_tflops, .. } = *model;
+    [fp64_vector_tflops, fp32_vector_tflops, fp64_matrix_tflops, fp16_matrix_tflops, tf32, bf16, fp8]
+        .map(|tflops| Some(tflops? * 1000.0))
 }
 
 #[cfg(test)]

@@ -3,9 +3,11 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::chain;
 use profboard_api::{self as api, FacetValue, FieldFacet};
 
 use crate::profile::{number, plain_value};
+use crate::statistics::varying;
 
 pub type Fields = BTreeMap<String, String>;
 
@@ -113,12 +115,8 @@ impl<'a> Filter<'a> {
         };
         let mut facets: Vec<FieldFacet> = counts.into_iter().map(facet).collect();
         facets.sort_by_cached_key(|facet| {
-            let place = KINDS[..1]
-                .iter()
-                .chain(&["study", "folder"])
-                .chain(&SIZES)
-                .chain(&KINDS)
-                .position(|known| *known == facet.field);
+            let place =
+                chain!(&KINDS[..1], &["study", "folder"], &SIZES, &KINDS).position(|known| *known == facet.field);
             (place.unwrap_or(usize::MAX), facet.values.len() > MAX_GROUPS, facet.values.len() < 2)
         });
         facets
@@ -130,12 +128,7 @@ pub(super) struct Varying<'a>(pub BTreeMap<&'a str, BTreeSet<&'a str>>);
 
 impl<'a> Varying<'a> {
     pub fn new(runs: impl IntoIterator<Item = &'a Fields>) -> Self {
-        let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        for (field, value) in runs.into_iter().flatten() {
-            values.entry(field).or_default().insert(value);
-        }
-        values.retain(|_, values| values.len() > 1);
-        Self(values)
+        Self(varying(runs.into_iter().flatten().map(|(field, value)| (field.as_str(), value.as_str()))))
     }
 
     pub fn likely_axis(&self) -> &'a str {

@@ -8,6 +8,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use fields::{Fields, Filter, fields};
+use itertools::Itertools;
 use profboard_api::format::{self, quoted};
 use profboard_api::{
     CompareQuery, Diagnostics, Ensemble, EnsembleLine, EnsembleMember, EnsemblePoint, EnsembleQuery, Subject,
@@ -18,7 +19,7 @@ use self::fields::{MAX_GROUPS, Varying, natural_order};
 use crate::compare::Error;
 use crate::compare::table::MatchedRows;
 use crate::profile::number;
-use crate::statistics::quantile;
+use crate::statistics::{grouped, quantile};
 use crate::trends::values::{self, Plotted};
 use crate::trends::{MetricReader, about_runs, left_out, workloads};
 use crate::{Profile, diagnostics, selection, tree};
@@ -60,12 +61,8 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
     let profiles: Vec<&Profile> = usable.iter().map(|run| &run.profile).collect();
     let table = MatchedRows::new(&profiles, &CompareQuery { by: Some(subject), ..CompareQuery::default() })?;
     let (row, metric) = (query.row.clone(), query.metric.clone());
-    let values = Plotted::new(
-        &profiles,
-        &table,
-        &TrendQuery { row, metric, per_call: query.per_call, ..TrendQuery::default() },
-        metrics,
-    );
+    let figure = TrendQuery { row, metric, per_call: query.per_call, ..TrendQuery::default() };
+    let values = Plotted::new(&profiles, &table, &figure, metrics);
     found.extend(values.diagnostics);
 
     let varying = Varying::new(usable.iter().map(|run| &run.fields));
@@ -166,39 +163,25 @@ fn programs<'a>(samples: &[ValuedRun<'a>]) -> Vec<Vec<&'a Profile>> {
     workloads::groups(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), &[])
 }
 
-/// By group, then by `x`.
-fn pools<'a>(
-    samples: &'a [ValuedRun],
-    group: Option<&str>,
-) -> BTreeMap<&'a str, BTreeMap<&'a str, Vec<&'a ValuedRun<'a>>>> {
-    let mut pools: BTreeMap<&str, BTreeMap<&str, Vec<&ValuedRun>>> = BTreeMap::new();
-    for sample in samples {
-        let label = group.map_or(ALL_RUNS, |group| sample.run.field(group).unwrap_or(UNKNOWN_GROUP));
-        pools.entry(label).or_default().entry(sample.x).or_default().push(sample);
-    }
-    pools
+/// The runs of each point, by group and `x`.
+fn pools<'a>(samples: &'a [ValuedRun], group: Option<&str>) -> BTreeMap<[&'a str; 2], Vec<&'a ValuedRun<'a>>> {
+    let label = |run: &'a EnsembleRun| group.map_or(ALL_RUNS, |group| run.field(group).unwrap_or(UNKNOWN_GROUP));
+    grouped(samples.iter().map(|sample| ([label(sample.run), sample.x], sample)))
 }
 
 /// The settings in which the runs of some point differ.
 fn mixed(samples: &[ValuedRun], group: Option<&str>) -> Vec<&'static str> {
-    let pools = pools(samples, group);
-    let points = pools.values().flat_map(BTreeMap::values);
-    let found: BTreeSet<&str> = points
-        .flat_map(|pool| Varying::new(pool.iter().map(|sample| &sample.run.fields)).settings().collect::<Vec<_>>())
-        .collect();
-    Varying::new(samples.iter().map(|sample| &sample.run.fields))
-        .settings()
-        .filter(|field| found.contains(field))
-        .collect()
+    let pools = pools(samples, group).into_values();
+    let points = pools.map(|pool| Varying::new(pool.into_iter().map(|sample| &sample.run.fields))).collect_vec();
+    let all = Varying::new(samples.iter().map(|sample| &sample.run.fields));
+    all.settings().filter(|field| points.iter().any(|point| point.0.contains_key(field))).collect()
 }
 
 fn lines(samples: &[ValuedRun], group: Option<&str>, is_x_numeric: bool) -> Vec<EnsembleLine> {
-    let mut labels = Vec::from_iter(samples.iter().map(|sample| sample.x).collect::<BTreeSet<_>>());
-    labels.sort_by(|a, b| natural_order(a, b));
-    let places: BTreeMap<&str, f64> = labels.into_iter().zip(0_u32..).map(|(label, at)| (label, at.into())).collect();
+    let labels = samples.iter().map(|sample| sample.x).sorted_by(|a, b| natural_order(a, b)).dedup();
+    let places: BTreeMap<&str, f64> = labels.zip(0_u32..).map(|(label, at)| (label, at.into())).collect();
     let point = |(label, pool): (&str, Vec<&ValuedRun>)| {
-        let mut values: Vec<f64> = pool.iter().map(|sample| sample.value).collect();
-        values.sort_by(f64::total_cmp);
+        let values = pool.iter().map(|sample| sample.value).sorted_by(f64::total_cmp).collect_vec();
         Some(EnsemblePoint {
             x: if is_x_numeric { number(label)? } else { places[label] },
             label: label.to_owned(),
@@ -209,14 +192,12 @@ fn lines(samples: &[ValuedRun], group: Option<&str>, is_x_numeric: bool) -> Vec<
             ..EnsemblePoint::default()
         })
     };
-    let line = |(label, pools): (&str, BTreeMap<_, _>)| {
-        let mut points: Vec<EnsemblePoint> = pools.into_iter().filter_map(point).collect();
-        points.sort_by(|a, b| a.x.total_cmp(&b.x));
-        EnsembleLine { label: label.to_owned(), points }
+    let line = |(label, pools): (&str, Vec<_>)| {
+        let points = pools.into_iter().filter_map(point).sorted_by(|a, b| a.x.total_cmp(&b.x));
+        EnsembleLine { label: label.to_owned(), points: points.collect() }
     };
-    let mut lines: Vec<EnsembleLine> = pools(samples, group).into_iter().map(line).collect();
-    lines.sort_by(|a, b| natural_order(&a.label, &b.label));
-    lines
+    let lines = grouped(pools(samples, group).into_iter().map(|([label, x], pool)| (label, (x, pool))));
+    lines.into_iter().map(line).sorted_by(|a, b| natural_order(&a.label, &b.label)).collect()
 }
 
 fn headline(ensemble: &Ensemble) -> String {

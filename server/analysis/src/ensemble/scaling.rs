@@ -15,13 +15,15 @@ pub(super) fn measure(line: &mut EnsembleLine, scaling: Scaling) {
     }
 }
 
+/// The first and the last point of a line that has several.
+fn ends(line: &EnsembleLine) -> Option<[&EnsemblePoint; 2]> {
+    if let [first, .., last] = &line.points[..] { Some([first, last]) } else { None }
+}
+
 /// Speaks of the line that ends least efficient.
 pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Option<String> {
-    let ends = lines.iter().filter_map(|line| match &line.points[..] {
-        [first, .., last] => Some((line, first, last, last.efficiency?)),
-        _ => None,
-    });
-    let (line, first, last, efficiency) = ends.min_by(|a, b| a.3.total_cmp(&b.3))?;
+    let ends = lines.iter().filter_map(|line| Some((line, ends(line)?, line.points.last()?.efficiency?)));
+    let (line, [first, last], efficiency) = ends.min_by(|a, b| a.2.total_cmp(&b.2))?;
     Some(format!(
         "{}-scaling efficiency is {} at {} {}{}: {}, against {} at {}.",
         if scaling == Scaling::Strong { "Strong" } else { "Weak" },
@@ -37,16 +39,14 @@ pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Opt
 
 /// Files do not say which kind a study is, but the times can hint that the wrong one was chosen.
 pub(super) fn doubt(lines: &[EnsembleLine], scaling: Scaling) -> Option<Diagnostic> {
-    let ends = || {
-        lines.iter().filter(|line| line.points.len() > 1).filter_map(|line| line.points.first().zip(line.points.last()))
-    };
-    ends().next()?;
+    let all_ends = || lines.iter().filter_map(ends);
+    all_ends().next()?;
     match scaling {
         Scaling::Strong => {
-            ends().all(|(first, last)| last.value > 0.9 * first.value).then(diagnostics::looks_like_weak_scaling)
+            all_ends().all(|[first, last]| last.value > 0.9 * first.value).then(diagnostics::looks_like_weak_scaling)
         }
         Scaling::Weak => {
-            ends().all(|(first, last)| last.value < 0.6 * first.value).then(diagnostics::looks_like_strong_scaling)
+            all_ends().all(|[first, last]| last.value < 0.6 * first.value).then(diagnostics::looks_like_strong_scaling)
         }
     }
 }

@@ -122,14 +122,11 @@ impl Launched {
         let is_long = |stats: &Stats| stats.median_ns.is_none_or(|ns| ns >= MIN_CALL_NS);
         let is_small = |shape: &Shape| shape.workgroups().is_some_and(|n| n > 0 && n as f64 <= units * SMALL_GRID);
         let workgroups = self.mostly(|shape, stats| is_small(shape) && is_long(stats))?.workgroups()?;
+        let (launched, idle) = (format::counted(workgroups, "workgroup"), units - workgroups as f64);
         Some(finding(
             FindingKind::SmallGrid,
             "The grid is too small for this GPU",
-            format!(
-                "It launches {} on {units} compute units, so at least {} of them get none.",
-                format::counted(workgroups, "workgroup"),
-                units - workgroups as f64
-            ),
+            format!("It launches {launched} on {units} compute units, so at least {idle} of them get none."),
             "Split the work finer, with smaller tiles or a split reduction; or batch launches, or overlap them on streams.",
         ))
     }
@@ -160,10 +157,8 @@ impl Launched {
             return None;
         }
         let [wave, compute_unit, memory] = unit.words;
-        let (of_registers, of_lds) = (
-            format!("{registers} vector registers a thread"),
-            format!("{} of {memory} a workgroup", format::bytes(lds as f64)),
-        );
+        let of_registers = format!("{registers} vector registers a thread");
+        let of_lds = format!("{} of {memory} a workgroup", format::bytes(lds as f64));
         let (cause, amounts) = match by_registers.cmp(&by_lds) {
             std::cmp::Ordering::Less => ("registers".to_owned(), of_registers),
             std::cmp::Ordering::Greater => (memory.to_owned(), of_lds),
@@ -182,13 +177,11 @@ impl Launched {
 
     fn scratch(&self) -> Option<Finding> {
         let bytes = self.usual_resources()?.scratch_bytes.filter(|bytes| *bytes >= MIN_SCRATCH_BYTES)?;
+        let size = format::bytes(f64::from(bytes));
         Some(finding(
             FindingKind::Scratch,
             "Uses scratch memory",
-            format!(
-                "Each thread holds {} in device memory, for spilled registers or for arrays on the stack.",
-                format::bytes(f64::from(bytes))
-            ),
+            format!("Each thread holds {size} in device memory, for spilled registers or for arrays on the stack."),
             "See whether the compiler's resource report shows spills in the hot loop; if so, unroll less or relax __launch_bounds__.",
         ))
     }

@@ -26,14 +26,13 @@ const MIN_CONFLICT_SHARE: f64 = 0.1;
 /// For each useful cycle.
 const MIN_CONFLICTS: f64 = 0.25;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Unit {
-    Memory,
-    L2,
-    L1,
-    Lds,
-    Vector,
-    Matrix,
+/// A part of the GPU, and what to say of a kernel that it holds back.
+#[derive(Clone, Copy, PartialEq)]
+struct Unit {
+    name: &'static str,
+    kind: FindingKind,
+    title: &'static str,
+    next_step: &'static str,
 }
 
 struct Use {
@@ -58,51 +57,42 @@ pub(super) struct Load {
 }
 
 impl Unit {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Memory => "memory bandwidth",
-            Self::L2 => "L2 bandwidth",
-            Self::L1 => "L1 bandwidth",
-            Self::Lds => "the LDS",
-            Self::Vector => "the vector units",
-            Self::Matrix => "the matrix units",
-        }
-    }
-
-    fn verdict(self) -> (FindingKind, &'static str, &'static str) {
-        match self {
-            Self::Memory => (
-                FindingKind::MemoryBound,
-                "Bound by memory bandwidth",
-                "Move fewer bytes: reuse data in registers or LDS, fuse it with its neighbours, or use narrower types.",
-            ),
-            Self::L2 => (
-                FindingKind::CacheBound,
-                "Bound by L2 bandwidth",
-                "Send fewer requests: coalesce accesses, or keep larger tiles in LDS and registers.",
-            ),
-            Self::L1 => (
-                FindingKind::CacheBound,
-                "Bound by L1 bandwidth",
-                "Make fewer and wider loads, coalesce them, or keep reused values in registers.",
-            ),
-            Self::Lds => (
-                FindingKind::CacheBound,
-                "Bound by the LDS",
-                "Read it less often: keep larger tiles in registers, and use wider accesses.",
-            ),
-            Self::Vector => (
-                FindingKind::ComputeBound,
-                "Bound by vector compute",
-                "Only fewer or cheaper instructions help: see the instruction mix, and whether packed or matrix instructions fit.",
-            ),
-            Self::Matrix => (
-                FindingKind::ComputeBound,
-                "Bound by matrix compute",
-                "Little is left to tune. Only less arithmetic or a narrower type makes it much faster.",
-            ),
-        }
-    }
+    const MEMORY: Self = Self {
+        name: "memory bandwidth",
+        kind: FindingKind::MemoryBound,
+        title: "Bound by memory bandwidth",
+        next_step: "Move fewer bytes: reuse data in registers or LDS, fuse it with its neighbours, or use narrower types.",
+    };
+    const L2: Self = Self {
+        name: "L2 bandwidth",
+        kind: FindingKind::CacheBound,
+        title: "Bound by L2 bandwidth",
+        next_step: "Send fewer requests: coalesce accesses, or keep larger tiles in LDS and registers.",
+    };
+    const L1: Self = Self {
+        name: "L1 bandwidth",
+        kind: FindingKind::CacheBound,
+        title: "Bound by L1 bandwidth",
+        next_step: "Make fewer and wider loads, coalesce them, or keep reused values in registers.",
+    };
+    const LDS: Self = Self {
+        name: "the LDS",
+        kind: FindingKind::CacheBound,
+        title: "Bound by the LDS",
+        next_step: "Read it less often: keep larger tiles in registers, and use wider accesses.",
+    };
+    const VECTOR: Self = Self {
+        name: "the vector units",
+        kind: FindingKind::ComputeBound,
+        title: "Bound by vector compute",
+        next_step: "Only fewer or cheaper instructions help: see the instruction mix, and whether packed or matrix instructions fit.",
+    };
+    const MATRIX: Self = Self {
+        name: "the matrix units",
+        kind: FindingKind::ComputeBound,
+        title: "Bound by matrix compute",
+        next_step: "Little is left to tune. Only less arithmetic or a narrower type makes it much faster.",
+    };
 }
 
 fn memory(gpu: &Gpu, work: &Work) -> Option<Use> {
@@ -118,19 +108,15 @@ fn memory(gpu: &Gpu, work: &Work) -> Option<Use> {
         if is_measured { "measured" } else { "rated" },
         format::bandwidth(peak.value * 1e9)
     );
-    Some(Use {
-        unit: Unit::Memory,
-        share,
-        bound_from: if is_measured { BOUND } else { BOUND_OF_RATED_MEMORY },
-        evidence,
-    })
+    let bound_from = if is_measured { BOUND } else { BOUND_OF_RATED_MEMORY };
+    Some(Use { unit: Unit::MEMORY, share, bound_from, evidence })
 }
 
 /// By its busy cycles, which count every instruction, or by its share of the floating-point peak if that is higher.
 fn arithmetic(gpu: &Gpu, work: &Work, unit: Unit, busy: Option<f64>) -> Option<Use> {
-    let by_rate = work.unit_share(unit == Unit::Matrix, |limit| gpu.peaks.best(limit));
+    let by_rate = work.unit_share(unit == Unit::MATRIX, |limit| gpu.peaks.best(limit));
     let by_rate = by_rate.filter(|share| *share < IMPOSSIBLE);
-    let main = work.precision().filter(|limit| limit.is_matrix() == (unit == Unit::Matrix));
+    let main = work.precision().filter(|limit| limit.is_matrix() == (unit == Unit::MATRIX));
     let rate = main.and_then(|limit| Some((limit, work.rate(limit)?, gpu.peaks.best(limit)?)));
     let rate = rate.map(|(limit, rate, peak)| {
         let kind = if peak.origin == CeilingOrigin::Measured { "measured" } else { "rated" };
@@ -140,7 +126,7 @@ fn arithmetic(gpu: &Gpu, work: &Work, unit: Unit, busy: Option<f64>) -> Option<U
         let clock = clock.map(|share| format!(" The clock ran at {} of its top speed.", percent(share)));
         format!("Its {} rate is {flops}, {share} of the {kind} peak{packed}.{}", limit.title, clock.unwrap_or_default())
     });
-    let busy_text = busy.map(|busy| format!("T{} are busy in {} of the cycles.", &unit.name()[1..], percent(busy)));
+    let busy_text = busy.map(|busy| format!("T{} are busy in {} of the cycles.", &unit.name[1..], percent(busy)));
     let evidence = Vec::from_iter(busy_text.into_iter().chain(rate)).join(" ");
     let share = busy.into_iter().chain(by_rate.filter(|_| !evidence.is_empty())).reduce(f64::max)?;
     Some(Use { unit, share, bound_from: BOUND, evidence })
@@ -158,15 +144,15 @@ impl Load {
         let (vector, matrix) = (of_cycles("2.1.valu-utilization"), of_cycles("2.1.mfma-utilization"));
         let uses =
             [
-                plain(Unit::Memory, share("2.1.dram-throughput"), "DRAM throughput is {} of its rated peak.")
+                plain(Unit::MEMORY, share("2.1.dram-throughput"), "DRAM throughput is {} of its rated peak.")
                     .or(memory(gpu, work)),
                 plain(Unit::L2, share("17.1.peak-bandwidth"), "L2 gets {} of the requests that it can take.")
                     .or(plain(Unit::L2, share("2.1.l2-cache-throughput"), "L2 throughput is {} of its rated peak.")),
                 plain(Unit::L1, share("16.1.bandwidth"), "The vector L1 gets {} of the accesses that it can take."),
-                plain(Unit::Lds, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
-                arithmetic(gpu, work, Unit::Vector, vector),
-                plain(Unit::Matrix, share("2.1.tensor-pipe"), "The tensor cores are busy in {} of the cycles.")
-                    .or(arithmetic(gpu, work, Unit::Matrix, matrix)),
+                plain(Unit::LDS, of_cycles("12.1.utilization"), "The LDS is busy in {} of the cycles."),
+                arithmetic(gpu, work, Unit::VECTOR, vector),
+                plain(Unit::MATRIX, share("2.1.tensor-pipe"), "The tensor cores are busy in {} of the cycles.")
+                    .or(arithmetic(gpu, work, Unit::MATRIX, matrix)),
             ];
         let is_complete = uses.iter().all(Option::is_some) && vector.and(matrix).is_some();
         let mut uses: Vec<Use> = uses.into_iter().flatten().collect();
@@ -198,13 +184,13 @@ impl Load {
     pub fn bound(&self) -> Option<Finding> {
         let (first, more) = match Vec::from_iter(self.at_limit())[..] {
             [] => {
-                let is_memory = |one: &&Use| one.unit == Unit::Memory && one.share >= BOUND_WHILE_WAITING;
+                let is_memory = |one: &&Use| one.unit == Unit::MEMORY && one.share >= BOUND_WHILE_WAITING;
                 (self.uses.first().filter(is_memory)?, Some(self.mostly_waiting()?))
             }
             [only] => (only, None),
             [first, second, ..] => (first, Some(format!("Next comes {}.", listed([second])))),
         };
-        let (kind, title, next_step) = first.unit.verdict();
+        let Unit { kind, title, next_step, .. } = first.unit;
         let evidence = Vec::from_iter([first.evidence.clone()].into_iter().chain(more)).join(" ");
         Some(finding(kind, title, evidence, next_step))
     }
@@ -236,7 +222,7 @@ impl Load {
     /// Conflicts cost nothing while another unit sets the pace.
     pub fn bank_conflicts(&self) -> Option<Finding> {
         let share = self.conflict_share.filter(|share| *share >= MIN_CONFLICT_SHARE)?;
-        let is_hidden = self.at_limit().next().is_some_and(|one| one.unit != Unit::Lds);
+        let is_hidden = self.at_limit().next().is_some_and(|one| one.unit != Unit::LDS);
         let each = self.conflicts.map(|n| format!(": {} extra cycles for each useful one", format::three_digits(n)));
         (!is_hidden && self.conflicts.is_none_or(|conflicts| conflicts >= MIN_CONFLICTS)).then(|| {
             finding(
@@ -250,5 +236,5 @@ impl Load {
 }
 
 fn listed<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
-    uses.into_iter().map(|one| format!("{} at {}", one.unit.name(), percent(one.share))).collect::<Vec<_>>().join(", ")
+    uses.into_iter().map(|one| format!("{} at {}", one.unit.name, percent(one.share))).collect::<Vec<_>>().join(", ")
 }

@@ -1,7 +1,5 @@
 //! Signs that a run's counters or device facts cannot be trusted.
 
-use std::collections::BTreeMap;
-
 use profboard_api::Diagnostic;
 use profboard_model::{Cause, CounterSummary, KernelId, Run, Scope, Summary, fact};
 
@@ -9,6 +7,7 @@ use super::limits::IMPOSSIBLE;
 use crate::diagnostics;
 use crate::gpus::{Gpu, MEMORY};
 use crate::metrics::MAX_CYCLE_EXCESS;
+use crate::statistics::{grouped, weighted_mean};
 
 /// In a call this long, the profiler's overhead cannot explain extra cycles.
 const LONG_CALL_NS: f64 = 1e6;
@@ -24,10 +23,8 @@ pub(crate) fn mixed_gpus(gpus: &[Gpu]) -> Option<Diagnostic> {
 
 /// The kernels whose counters did not count, and a warning about them.
 pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<KernelId>, Option<Diagnostic>) {
-    let mut kernels: BTreeMap<KernelId, Vec<&CounterSummary>> = BTreeMap::new();
-    for row in summary.counters.iter().filter(|row| only.is_none_or(|only| only == row.kernel)) {
-        kernels.entry(row.kernel).or_default().push(row);
-    }
+    let rows = summary.counters.iter().filter(|row| only.is_none_or(|only| only == row.kernel));
+    let kernels = grouped(rows.map(|row| (row.kernel, row)));
     let is_zero = |row: &&CounterSummary| row.sum.or(row.mean) == Some(0.0);
     let always_ticks = |row: &&CounterSummary| NEVER_ZERO.contains(&row.counter.trim_end_matches("_sum"));
     let cause = |rows: &[&CounterSummary]| match rows.iter().copied().filter(always_ticks).find(is_zero) {
@@ -38,12 +35,8 @@ pub(super) fn zero_counters(summary: &Summary, only: Option<KernelId>) -> (Vec<K
     };
     let (dead, causes): (Vec<KernelId>, Vec<String>) =
         kernels.iter().filter_map(|(kernel, rows)| Some((*kernel, cause(rows)?))).unzip();
-    let place = if dead.len() < kernels.len() {
-        format!(" in {} of {} kernels", dead.len(), kernels.len())
-    } else {
-        String::new()
-    };
-    let warning = causes.first().map(|cause| diagnostics::zero_counters(cause, place, dead.len()));
+    let place = (dead.len() < kernels.len()).then(|| format!(" in {} of {} kernels", dead.len(), kernels.len()));
+    let warning = causes.first().map(|cause| diagnostics::zero_counters(cause, place.unwrap_or_default(), dead.len()));
     (dead, warning)
 }
 
@@ -55,10 +48,9 @@ pub(crate) fn of_gpu(run: &Run, summary: &Summary, gpu: &Gpu, only: Option<Kerne
     let excess = |min_call_ns: f64| {
         let parts = counted.iter().filter_map(|(stats, work)| {
             let time = stats.total_ns? as f64;
-            (time / stats.calls? as f64 >= min_call_ns).then_some((time * work.get("overcount")?, time))
+            (time / stats.calls? as f64 >= min_call_ns).then_some((work.get("overcount")?, time))
         });
-        let (sum, time) = parts.fold((0.0, 0.0), |all, part| (all.0 + part.0, all.1 + part.1));
-        Some(sum / time).filter(|excess| *excess > MAX_CYCLE_EXCESS)
+        weighted_mean(parts).filter(|excess| *excess > MAX_CYCLE_EXCESS)
     };
     let mut warnings = Vec::new();
     match (excess(LONG_CALL_NS), excess(0.0)) {

@@ -69,16 +69,9 @@ fn trouble(lined: &Lined, base: &[&Own], candidate: &[Option<Own>], implementati
     }
     let clause = |(status, (inputs, message)): (BenchmarkStatus, (Vec<&str>, Option<&str>))| {
         let verb = if status == BenchmarkStatus::Failed { "" } else { "is " };
-        let place = if inputs.len() < lined.inputs.len() {
-            format!(" at {}", places(inputs.into_iter()))
-        } else {
-            String::new()
-        };
-        format!(
-            "{verb}{}{place}{}",
-            status.word(),
-            message.map(|text| format!(": {}", first_line(text))).unwrap_or_default()
-        )
+        let place = (inputs.len() < lined.inputs.len()).then(|| format!(" at {}", places(inputs.into_iter())));
+        let message = message.map(|text| format!(": {}", first_line(text)));
+        format!("{verb}{}{}{}", status.word(), place.unwrap_or_default(), message.unwrap_or_default())
     };
     Some(troubles.into_iter().map(clause).collect::<Vec<_>>().join("; it ")).filter(|text| !text.is_empty())
 }

@@ -58,10 +58,8 @@ fn unjudged_time(comparison: &Comparison, budget: &Budget) -> Option<String> {
     let open = comparison.rows.iter().filter(|row| row.change.unjudged.is_some() && !is_limited(row, budget));
     let open: Vec<_> = open.filter_map(|row| Some((row.name.short_name.as_str(), row.change.unjudged?))).collect();
     let share: f64 = open.iter().map(|(_, unjudged)| unjudged.share).sum();
-    let has_total = comparison
-        .rows
-        .iter()
-        .any(|row| row.cells.last().is_some_and(|cell| cell.as_ref().is_some_and(|cell| cell.total_ns != Some(0))));
+    let mut cells = comparison.rows.iter().filter_map(|row| row.cells.last()?.as_ref());
+    let has_total = cells.any(|cell| cell.total_ns != Some(0));
     if !has_total && comparison.subject.adds_up() {
         return Some(format!("Every {} of the candidate has a time of 0.", comparison.subject.noun()));
     }

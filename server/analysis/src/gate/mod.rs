@@ -110,20 +110,16 @@ fn regressions(comparison: &Comparison, budget: &Budget) -> Vec<CheckItem> {
         let ratio = row.change.ratio.or(row.change.total_ratio);
         let time = row.cells.last().and_then(|cell| cell.as_ref()?.total_ns);
         let passed = is_tolerated(ratio) || time.is_some_and(|ns| (ns as f64) < budget.min_share.0 * all_ns);
+        let interval = row.change.interval.map(|ends| ends.map(format::ratio));
         let details = [
-            row.change
-                .interval
-                .map(|[low, high]| format!("95% interval {} to {}", format::ratio(low), format::ratio(high))),
+            interval.map(|[low, high]| format!("95% interval {low} to {high}")),
             row.change.change_ns.map(|ns| format!("{} in all", format::change(ns as f64))),
             passed.then(|| "which the budget tolerates".to_owned()),
         ];
         let details: Vec<String> = details.into_iter().flatten().chain(row.change.notes.iter().cloned()).collect();
         let size = ratio.filter(|ratio| *ratio > 1.0).map_or_else(|| "slower".to_owned(), slower_or_faster);
-        finding(
-            &row.name.short_name,
-            passed,
-            format!("{} is {size} ({}).", quoted(&row.name.short_name), details.join("; ")),
-        )
+        let name = &row.name.short_name;
+        finding(name, passed, format!("{} is {size} ({}).", quoted(name), details.join("; ")))
     });
     let mut findings: Vec<CheckItem> = slower.collect();
     // New kernels and more calls slow a program down without any kernel being slower.
@@ -170,34 +166,21 @@ impl Limits<'_> {
     fn of_total(&mut self, budget: &Budget) {
         let time = self.as_run.sides.last().and_then(|side| side.total_ns).map(|ns| ns as f64);
         self.hold([TOTAL, "max_time", "time"], time, budget.total.max_time.map(|time| time.0), format::duration);
-        self.hold_increase(
-            TOTAL,
-            self.compared.and_then(|compared| compared.outcomes.first()?.total_ratio),
-            budget.total.max_increase,
-        );
+        let ratio = self.compared.and_then(|compared| compared.outcomes.first()?.total_ratio);
+        self.hold_increase(TOTAL, ratio, budget.total.max_increase);
     }
 
     fn of_rows(&mut self, limits: &RowLimits) {
         let compared = self.compared.iter().flat_map(|compared| &compared.rows);
         let ratios: FxHashMap<_, _> = compared.map(|row| (&row.name.key, row.change.total_ratio)).collect();
         let candidates = self.as_run.rows.iter().filter_map(|row| Some((row, row.cells.last()?.as_ref()?)));
-        let mut is_matched = false;
-        for (row, cell) in candidates {
-            let ComparedRow { name, cells, .. } = row;
+        let matched = Vec::from_iter(candidates.filter(|(row, _)| limits.applies_to(row)));
+        for &(ComparedRow { name, cells, .. }, cell) in &matched {
             let ratio = ratios.get(&name.key).copied().flatten();
-            if !limits.applies_to(row) {
-                continue;
-            }
-            is_matched = true;
             let (name, time) = (cell.short_name.as_str(), cell.total_ns.map(|ns| ns as f64));
             self.hold([name, "max_time", self.time], time, limits.max_time.map(|time| time.0), format::duration);
-            let per_call = limits.max_per_call.map(|time| time.0);
-            self.hold(
-                [name, "max_per_call", &format!("{} per call", self.time)],
-                cell.per_call_ns,
-                per_call,
-                format::duration,
-            );
+            let (what, per_call) = (format!("{} per call", self.time), limits.max_per_call.map(|time| time.0));
+            self.hold([name, "max_per_call", &what], cell.per_call_ns, per_call, format::duration);
             let calls = limits.max_calls.map(|calls| calls as f64);
             self.hold([name, "max_calls", "number of calls"], cell.calls, calls, |calls| {
                 format::count(calls.ceil() as u64)
@@ -205,13 +188,9 @@ impl Limits<'_> {
             self.hold_increase(name, ratio, limits.max_increase.filter(|_| cells[0].is_some()));
         }
         // Otherwise a rename, or a slip of the pen, would switch the limit off for good.
-        if !is_matched {
-            let name = &limits.name.text;
-            let message = format!(
-                "The budget names {}, which matches no {} of the run.",
-                quoted(name),
-                self.as_run.subject.noun()
-            );
+        if matched.is_empty() {
+            let (name, noun) = (&limits.name.text, self.as_run.subject.noun());
+            let message = format!("The budget names {}, which matches no {noun} of the run.", quoted(name));
             self.findings.push(CheckItem { kind: CheckKind::Budget, name: name.clone(), passed: false, message });
         }
     }

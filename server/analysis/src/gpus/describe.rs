@@ -53,12 +53,10 @@ impl Gpu {
             fact(fact::MEMORY_GB_PER_S).map(|rate| format!("memory at {}", format::bandwidth(rate * 1e9))),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
-        match (parts.is_empty(), &self.device.product) {
-            (true, None) => return "The files do not name the GPU's model, so its peaks are unknown.".to_owned(),
-            (true, Some(_)) => {
-                return format!("The catalogue has no figures for {}, so its peaks are unknown.", self.label);
-            }
-            _ => {}
+        if parts.is_empty() && self.device.product.is_none() {
+            return "The files do not name the GPU's model, so its peaks are unknown.".to_owned();
+        } else if parts.is_empty() {
+            return format!("The catalogue has no figures for {}, so its peaks are unknown.", self.label);
         }
         let remark = match rating {
             Rating::Model(_) => "",

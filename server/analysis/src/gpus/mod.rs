@@ -8,19 +8,18 @@ pub(crate) mod testing;
 mod work;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 pub use peaks::{LEVELS, Limit, MEMORY, PRECISIONS, Peaks};
 use profboard_api::Norm;
 use profboard_model::{
-    Counters, Device, DeviceId, Dispatch, DispatchIndex, KernelId, KernelSummary, Run, Scope, Stats, Summary,
+    Counters, Device, DeviceId, Dispatch, DispatchIndex, KernelId, KernelSummary, Run, Scope, Summary,
 };
 use rustc_hash::FxHashMap;
 pub use work::Work;
 
 use crate::devices::{self, Devices};
 use crate::metrics::{Catalogue, Family, Samples, is_same_kind};
-use crate::statistics::{known_sum, merged};
+use crate::statistics::{grouped, known_sum, merged};
 use crate::{Profile, views};
 
 pub struct Recording<'a> {
@@ -97,17 +96,10 @@ impl Gpu {
         if self.only.is_empty() {
             return Cow::Borrowed(whole);
         }
-        let mut parts: BTreeMap<KernelId, Vec<Stats>> = BTreeMap::new();
-        for row in &whole.kernels {
-            if matches!(row.scope, Scope::Device(id) if self.only.contains(&id)) {
-                parts.entry(row.kernel).or_default().push(row.stats);
-            }
-        }
-        let whole_row = |(kernel, parts): (KernelId, Vec<Stats>)| KernelSummary {
-            kernel,
-            scope: Scope::Whole,
-            stats: merged(&parts),
-        };
+        let is_own = |row: &&KernelSummary| matches!(row.scope, Scope::Device(id) if self.only.contains(&id));
+        let parts = grouped(whole.kernels.iter().filter(is_own).map(|row| (row.kernel, row.stats)));
+        let whole_row =
+            |(kernel, parts): (_, Vec<_>)| KernelSummary { kernel, scope: Scope::Whole, stats: merged(&parts) };
         let kernels: Vec<KernelSummary> = parts.into_iter().map(whole_row).collect();
         let kernel_time_ns = known_sum(kernels.iter().map(|row| row.stats.total_ns));
         Cow::Owned(Summary { kernels, kernel_time_ns, ..Summary::default() })

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::names::without_parameters;
 
@@ -39,41 +39,32 @@ impl Kind {
 
 #[derive(Deserialize)]
 struct RuleFile {
-    rule: Vec<WrittenRule>,
+    rule: Vec<Rule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenRule {
-    kind: Kind,
-    function: Option<Vec<String>>,
-    anywhere: Option<Vec<String>>,
-}
-
 struct Rule {
     kind: Kind,
+    #[serde(default, deserialize_with = "any_of")]
     function: Option<Regex>,
+    #[serde(default, deserialize_with = "any_of")]
     anywhere: Option<Regex>,
 }
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    let any_of = |patterns: Vec<String>| {
-        RegexBuilder::new(&patterns.join("|")).case_insensitive(true).build().expect("the built-in patterns are valid")
-    };
-    let file: RuleFile = toml::from_str(include_str!("rules.toml")).expect("the built-in rules are valid");
-    let compile = |rule: WrittenRule| Rule {
-        kind: rule.kind,
-        function: rule.function.map(any_of),
-        anywhere: rule.anywhere.map(any_of),
-    };
-    file.rule.into_iter().map(compile).collect()
-});
+fn any_of<'de, D: Deserializer<'de>>(patterns: D) -> Result<Option<Regex>, D::Error> {
+    let pattern = Vec::<String>::deserialize(patterns)?.join("|");
+    RegexBuilder::new(&pattern).case_insensitive(true).build().map(Some).map_err(serde::de::Error::custom)
+}
+
+static RULES: LazyLock<RuleFile> =
+    LazyLock::new(|| toml::from_str(include_str!("rules.toml")).expect("the built-in rules are valid"));
 
 pub fn kind_of(name: &str) -> Kind {
     let name = without_parameters(name);
     let function = name.split('<').next().unwrap_or(name);
     let finds = |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
-    let rule = RULES.iter().find(|rule| finds(&rule.function, function) || finds(&rule.anywhere, name));
+    let rule = RULES.rule.iter().find(|rule| finds(&rule.function, function) || finds(&rule.anywhere, name));
     rule.map_or(Kind::Other, |rule| rule.kind)
 }
 

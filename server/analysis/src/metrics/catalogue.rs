@@ -7,7 +7,7 @@ use profboard_api::Norm;
 use profboard_model::{Run, fact};
 
 use super::formula::{Expr, Formula};
-use super::parse::{FormulaError, Names, parse};
+use super::parse::{FormulaError, parse};
 use super::samples::{LAUNCH_PROPERTIES, canonical};
 use super::{Family, MetricError};
 use crate::devices::RATES;
@@ -167,7 +167,7 @@ impl Catalogue {
 
     /// The files are part of the program, and a test reads them for every family.
     fn built_in(&self, text: &str) -> Formula {
-        parse(text, self).unwrap_or_else(|error| panic!("the catalogue's '{text}': {error}"))
+        parse(text, self, None).unwrap_or_else(|error| panic!("the catalogue's '{text}': {error}"))
     }
 
     fn metric(&self, row: &PanelLine, source: &PanelLine, norm: Norm) -> MetricRecipe {
@@ -224,40 +224,28 @@ impl Catalogue {
 
     /// Parses a formula over the catalogue's terms, device facts and the counters that the run has.
     pub fn formula(&self, text: &str, run: &Run) -> Result<Formula, FormulaError> {
-        parse(text, &RunNames { catalogue: self, run })
+        parse(text, self, Some(run))
     }
-}
 
-impl Names for Catalogue {
-    fn word(&self, name: &str) -> Option<Expr> {
+    /// A term, fact or launch property.
+    pub(super) fn word(&self, name: &str) -> Option<Expr> {
         let find = |names: &[&'static str]| names.iter().copied().find(|known| *known == name);
         let fixed = || find(&FACTS).or(find(&RATES)).map(Expr::Fact).or(find(&LAUNCH_PROPERTIES).map(Expr::Launch));
         self.terms.get(name).cloned().or_else(fixed)
     }
 
-    fn counter(&self, name: &str) -> Result<String, String> {
-        // NVIDIA's counters are in lower case too.
-        let is_term = name.contains('_') && !name.contains("__") && name.starts_with(|c: char| c.is_ascii_lowercase());
-        if is_term { Err(format!("'{name}' is not defined above")) } else { Ok(self.family.spell(name)) }
-    }
-}
-
-struct RunNames<'a> {
-    catalogue: &'a Catalogue,
-    run: &'a Run,
-}
-
-impl Names for RunNames<'_> {
-    fn word(&self, name: &str) -> Option<Expr> {
-        self.catalogue.word(name)
-    }
-
-    fn counter(&self, name: &str) -> Result<String, String> {
-        let (wanted, counters) = (canonical(name), self.run.counters.iter().map(|counter| counter.name.as_str()));
+    /// The name that the counter is known by, or why the name means nothing.
+    pub(super) fn counter(&self, name: &str, run: Option<&Run>) -> Result<String, String> {
+        let Some(run) = run else {
+            // NVIDIA's counters are in lower case too.
+            let is_term = name.contains('_') && !name.contains("__") && name.starts_with(char::is_lowercase);
+            return if is_term { Err(format!("'{name}' is not defined above")) } else { Ok(self.family.spell(name)) };
+        };
+        let (wanted, counters) = (canonical(name), run.counters.iter().map(|counter| counter.name.as_str()));
         if counters.clone().any(|known| canonical(known) == wanted) {
             return Ok(name.to_owned());
         }
-        let known = counters.chain(self.catalogue.terms.keys().copied()).chain(FACTS).chain(LAUNCH_PROPERTIES);
+        let known = counters.chain(self.terms.keys().copied()).chain(FACTS).chain(LAUNCH_PROPERTIES);
         let distance = |known: &str| strsim::osa_distance(&canonical(known).to_lowercase(), &wanted.to_lowercase());
         let nearest = known.min_by_key(|known| distance(known)).filter(|known| distance(known) <= name.len() / 4);
         let hint = nearest.map(|known| format!("; did you mean '{known}'?")).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::evaluate::is_by_product;
 use super::formula::{CounterRef, Expr, Function, Instances};
@@ -23,11 +24,8 @@ pub(super) fn command(metric: &MetricRecipe, family: Family, format: &str) -> Op
     let counters: IndexSet<&CounterRef> = needed(&metric.formula.expr).into_iter().collect();
     let mentions = |parts: &[&str]| counters.iter().any(|c| parts.iter().any(|part| c.name.contains(part)));
     if family == Family::Nvidia {
-        let names: Vec<&str> = counters.iter().map(|counter| counter.name.as_str()).collect();
-        return Some(format!(
-            "ncu --metrics gpu__time_duration.sum,{} --csv --page raw ./app > ncu.csv",
-            names.join(",")
-        ));
+        let names = counters.iter().map(|counter| &counter.name).join(",");
+        return Some(format!("ncu --metrics gpu__time_duration.sum,{names} --csv --page raw ./app > ncu.csv"));
     }
     if family == Family::Dcu && !format.starts_with("roc") {
         let set = HIPPROF_SETS.iter().find(|(_, marks)| mentions(marks)).map_or("--pmc", |(set, _)| set);

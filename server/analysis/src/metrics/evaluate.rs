@@ -188,9 +188,9 @@ impl Samples<'_> {
             Expr::Term(_, formula) => return self.evaluate(&formula.expr, channel),
             Expr::Call(function, arguments) => return self.call(*function, arguments, channel),
             Expr::Launch(name) => LAUNCH_PROPERTIES.iter().zip(&self.launches).find(|p| p.0 == name).map(|p| p.1),
-            Expr::Counter(CounterRef { name, instances: Instances::Each }) => channel.and_then(|index| {
-                self.columns.get(&CounterRef { name: name.clone(), instances: Instances::One(index) })
-            }),
+            Expr::Counter(counter) if counter.instances == Instances::Each => {
+                channel.and_then(|index| self.columns.get(&counter.with(Instances::One(index))))
+            }
             Expr::Counter(counter) => self.columns.get(counter),
         };
         column.map_or(Value::Same(UNKNOWN), |values| Value::Each(values.into()))

@@ -186,12 +186,10 @@ impl<'run> Samples<'run> {
     fn push(&mut self, kernel: KernelId, calls: Option<f64>, duration: Option<f64>, launch: Launch) {
         let (shape, uses) = (launch.shape, launch.resources);
         let size = |size: Option<u64>| size.map(|size| size as f64);
-        let [vgprs, accum_vgprs, sgprs, lds, scratch] =
-            [uses.vgprs, uses.accum_vgprs, uses.sgprs, uses.lds_bytes, uses.scratch_bytes]
-                .map(|one| one.map(f64::from));
-        let row =
-            [duration, size(shape.work_items()), size(shape.workgroup_size()), vgprs, accum_vgprs, sgprs, lds, scratch];
-        self.launches.iter_mut().zip(&row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
+        let sizes = [duration, size(shape.work_items()), size(shape.workgroup_size())];
+        let resources = [uses.vgprs, uses.accum_vgprs, uses.sgprs, uses.lds_bytes, uses.scratch_bytes];
+        let row = sizes.into_iter().chain(resources.map(|one| one.map(f64::from)));
+        self.launches.iter_mut().zip(row).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
         self.kernels.push(kernel);
         self.calls.push(calls.unwrap_or(f64::NAN));
         // A row that holds the sums of an unknown number of dispatches counts as one.

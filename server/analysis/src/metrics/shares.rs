@@ -1,5 +1,6 @@
 //! Divides metrics among threads, so that few counters are read by more than one.
 
+use itertools::Itertools;
 use profboard_api as api;
 use profboard_model::Counters;
 use rustc_hash::FxHashSet;
@@ -40,9 +41,8 @@ pub fn report_on_threads<E, C: Counters>(
     for (done, share) in others.into_iter().zip(&shares[1..]) {
         items.extend(done.map_or_else(|| report(samples, catalogue, share, counters), Ok)?.1);
     }
-    let mut placed: Vec<_> = places.concat().into_iter().zip(items).collect();
-    placed.sort_by_key(|(place, _)| *place);
-    Ok((gpu, placed.into_iter().map(|(_, item)| item).collect()))
+    let placed = places.concat().into_iter().zip(items).sorted_by_key(|(place, _)| *place);
+    Ok((gpu, placed.map(|(_, item)| item).collect()))
 }
 
 /// For each of at most `count` shares, the places of its metrics, rising. There is always a first.

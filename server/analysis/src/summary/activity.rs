@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use profboard_model::{Activity, DeviceId, Dispatch, LaneId, Run};
 
 use crate::packing::{PackedNumbers, merged};
@@ -30,11 +31,11 @@ impl PackedList {
     }
 
     fn intervals(&self) -> impl Iterator<Item = (i64, i64)> {
-        let mut edges = self.steps.iter().scan(self.origin, |position, step| {
+        let edges = self.steps.iter().scan(self.origin, |position, step| {
             *position = position.wrapping_add_unsigned(step);
             Some(*position)
         });
-        std::iter::from_fn(move || Some((edges.next()?, edges.next()?)))
+        edges.tuples()
     }
 }
 

@@ -33,10 +33,7 @@ impl CounterSums {
     }
 
     pub fn summarize(self, run: &Run) -> Vec<CounterSummary> {
-        let single = self
-            .sums
-            .into_iter()
-            .map(|((kernel, counter), (dispatches, sum))| (kernel, counter, Some(dispatches), sum));
+        let single = self.sums.into_iter().map(|((kernel, counter), (count, sum))| (kernel, counter, Some(count), sum));
         let totals = run.counter_totals.iter().map(|total| (total.kernel, total.counter, total.dispatches, total.sum));
         type CounterInstances = BTreeMap<CounterId, (Option<u64>, f64)>;
         let mut by_name: BTreeMap<(KernelId, &str), CounterInstances> = BTreeMap::new();
@@ -55,15 +52,14 @@ impl CounterSums {
             let dispatches = instances.values().map(|instance| instance.0).max().flatten();
             let sum: f64 = instances.values().map(|instance| instance.1).sum();
             let averaged_instances = if counter.additive { 1 } else { instances.len() };
+            let mean = dispatches.map(|count| sum / count as f64 / averaged_instances as f64);
             Some(CounterSummary {
                 kernel,
                 counter: name.to_owned(),
                 unit: counter.unit.clone(),
                 dispatches,
                 sum: (counter.additive && sum.is_finite()).then_some(sum),
-                mean: dispatches
-                    .map(|count| sum / count as f64 / averaged_instances as f64)
-                    .filter(|mean| mean.is_finite()),
+                mean: mean.filter(|mean| mean.is_finite()),
             })
         });
         summaries.collect()

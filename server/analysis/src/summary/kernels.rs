@@ -153,11 +153,9 @@ impl KernelLog {
                 }
             }
             let sorted: BTreeMap<Scope, Members> = scopes.into_iter().zip(members).collect();
-            rows.extend(sorted.into_iter().map(|(scope, members)| KernelSummary {
-                kernel,
-                scope,
-                stats: members.stats(estimates),
-            }));
+            for (scope, members) in sorted {
+                rows.push(KernelSummary { kernel, scope, stats: members.stats(estimates) });
+            }
         }
 
         let single = self.groups.iter().zip(calls).map(|(&(launch, _), calls)| (launch, Some(calls)));

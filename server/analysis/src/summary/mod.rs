@@ -25,28 +25,6 @@ pub struct Summarizer {
     spans: FxHashMap<(SpanKind, LabelId), SpanSums>,
 }
 
-/// Quicker, for a comparison: the summary does not say how busy the GPUs were.
-#[derive(Default)]
-pub struct KernelSummarizer(Summarizer);
-
-impl KernelSummarizer {
-    /// With `estimates`, a dispatch without a time counts as the mean of its kernel's others.
-    pub fn new(estimates: bool) -> Self {
-        let mut summarizer = Summarizer::default();
-        summarizer.dispatches.estimates = estimates;
-        Self(summarizer)
-    }
-
-    #[inline]
-    pub fn add(&mut self, dispatch: &Dispatch) {
-        self.0.dispatches.push(dispatch);
-    }
-
-    pub fn finish(self, run: &Run) -> Summary {
-        self.0.finish(run)
-    }
-}
-
 #[derive(Clone, Copy)]
 struct SpanSums {
     calls: Option<u64>,
@@ -72,6 +50,19 @@ impl Sink for Summarizer {
 }
 
 impl Summarizer {
+    /// With `estimates`, a dispatch without a time counts as the mean of its kernel's others.
+    pub fn new(estimates: bool) -> Self {
+        let mut summarizer = Self::default();
+        summarizer.dispatches.estimates = estimates;
+        summarizer
+    }
+
+    /// Quicker than [`Self::add`], for a comparison: the summary does not say how busy the GPUs were.
+    #[inline]
+    pub fn add_duration(&mut self, dispatch: &Dispatch) {
+        self.dispatches.push(dispatch);
+    }
+
     pub fn add(&mut self, batch: &Batch) {
         match batch {
             Batch::Dispatches(dispatches) => {

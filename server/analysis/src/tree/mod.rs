@@ -10,6 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 pub use nesting::{Nesting, Placing, Ranges, has_ranges};
 use profboard_api::{Amount, CallTree, NodeKind, TreeMetric, TreeNode, TreeQuery, format};
 use profboard_model::{Ranks, Region, RegionTime, Run};
@@ -52,10 +53,8 @@ pub fn call_tree(run: &Run, query: &TreeQuery) -> Result<CallTree, NoSuchMetric>
     let (nodes, flat) = (table.top_down(), table.flat());
     let mut notes = table.notes();
     if nodes.len() < shape.len() {
-        notes.push(format!(
-            "The smallest {} are not shown.",
-            format::counted((shape.len() - nodes.len()) as u64, "node")
-        ));
+        let hidden = format::counted((shape.len() - nodes.len()) as u64, "node");
+        notes.push(format!("The smallest {hidden} are not shown."));
     }
     Ok(CallTree { headline: headline(&columns[0], &flat), notes, metrics, columns, nodes, flat })
 }
@@ -141,21 +140,17 @@ impl<'a> ValuedTree<'a> {
 
     fn flat(&self) -> Vec<TreeNode> {
         let mut groups: IndexMap<(NodeKind, &str), Vec<usize>> = IndexMap::new();
-        self.shape
-            .nodes()
-            .enumerate()
-            .for_each(|(at, node)| groups.entry((node.kind, node.name)).or_default().push(at));
+        for (at, node) in self.shape.nodes().enumerate() {
+            groups.entry((node.kind, node.name)).or_default().push(at);
+        }
         let row = |((kind, name), nodes): ((NodeKind, &str), Vec<usize>)| {
             let is_namesake = |above: usize| kind == NodeKind::Region && self.shape[above].name == name;
             let outermost: Vec<usize> =
                 nodes.iter().copied().filter(|&at| !self.shape.ancestors(at).any(is_namesake)).collect();
             self.row(names::key(&format!("{}/{name}", kind as u8)), 0, &nodes, &outermost)
         };
-        let mut rows: Vec<TreeNode> = groups.into_iter().map(row).collect();
         let size = |row: &TreeNode| row.values[0].exclusive.unwrap_or(f64::MIN);
-        rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        rows.truncate(MAX_NODES);
-        rows
+        groups.into_iter().map(row).sorted_by(|a, b| size(b).total_cmp(&size(a))).take(MAX_NODES).collect()
     }
 
     fn notes(&self) -> Vec<String> {
@@ -189,23 +184,18 @@ pub(crate) fn largest_first(
     let mut sizes: Vec<[f64; 2]> = (0..count).map(size).collect();
     let order = |a: &[f64; 2], b: &[f64; 2]| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
     for at in (0..count).rev() {
-        sizes[at] = children(Some(at))
-            .into_iter()
-            .map(|child| sizes[child])
-            .fold(sizes[at], |a, b| std::cmp::max_by(a, b, order));
+        let below = children(Some(at)).into_iter().map(|child| sizes[child]);
+        sizes[at] = below.fold(sizes[at], |a, b| std::cmp::max_by(a, b, order));
     }
-    let mut ranked: Vec<usize> = (0..count).collect();
-    ranked.sort_by(|&a, &b| order(&sizes[b], &sizes[a]));
+    let ranked = (0..count).sorted_by(|&a, &b| order(&sizes[b], &sizes[a]));
     let mut places = vec![0; count];
-    ranked.into_iter().enumerate().for_each(|(place, at)| places[at] = place);
+    ranked.enumerate().for_each(|(place, at)| places[at] = place);
 
     let (mut listed, mut pending) = (Vec::new(), vec![(None, 0)]);
     while let Some((at, depth)) = pending.pop() {
         listed.extend(at.map(|at| (at, depth - 1)));
-        let mut below = children(at);
-        below.retain(|&child| places[child] < MAX_NODES);
-        below.sort_by_key(|&child| std::cmp::Reverse(places[child]));
-        pending.extend(below.into_iter().map(|child| (Some(child), depth + 1)));
+        let below = children(at).into_iter().filter(|&child| places[child] < MAX_NODES);
+        pending.extend(below.sorted_by_key(|&child| places[child]).rev().map(|child| (Some(child), depth + 1)));
     }
     listed
 }

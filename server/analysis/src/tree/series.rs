@@ -6,7 +6,7 @@ use profboard_api::{self as api, format};
 use profboard_model::{LoopSeries, Run};
 
 use super::columns::attribute_title;
-use crate::statistics::quantile;
+use crate::statistics::median;
 
 /// Times first, and of those the longest series of totals.
 pub fn series(run: &Run) -> Vec<api::LoopSeries> {
@@ -21,8 +21,6 @@ fn describe(series: &LoopSeries) -> Option<api::LoopSeries> {
     let scale = series.attribute.ns_per_unit;
     let points = series.points.iter().map(|&(first, value)| [first as f64, value * scale.unwrap_or(1.0)]);
     let points: Vec<[f64; 2]> = points.filter(|point| point[1].is_finite()).collect();
-    let mut values: Vec<f64> = points.iter().map(|point| point[1]).collect();
-    values.sort_by(f64::total_cmp);
     let [first, most] = *points.iter().max_by(|a, b| a[1].total_cmp(&b[1]))?;
 
     let text = |value| if scale.is_some() { format::duration(value) } else { format::quantity(value) };
@@ -33,7 +31,7 @@ fn describe(series: &LoopSeries) -> Option<api::LoopSeries> {
         "Over {} of {}, the median {title} is {}; the highest is {}, from iteration {first}.",
         format::counted(points.len() as u64, "block"),
         format::quoted(&name),
-        text(quantile(&values, 0.5)?),
+        text(median(points.iter().map(|point| point[1]).collect())?),
         text(most),
     );
     Some(api::LoopSeries { name, title, is_time: scale.is_some(), headline, points })

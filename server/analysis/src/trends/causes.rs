@@ -1,5 +1,6 @@
 //! What a step consists of.
 
+use itertools::Itertools;
 use profboard_api::{
     Combine, CompareQuery, ComparedRow, Comparison, Measure, StepCause, Subject, Trend, TrendPoint, TrendQuery,
     TrendScale, TrendStep, Verdict, format, link,
@@ -40,9 +41,7 @@ pub(super) fn explain(
     let nearest =
         [&usual[0][usual[0].len().saturating_sub(COMPARED_RUNS)..], &usual[1][..usual[1].len().min(COMPARED_RUNS)]];
     let sides = nearest.map(|level| level.iter().map(|&at| history.runs[runs[at]]).collect::<Vec<_>>());
-    let [base, candidate] = sides
-        .each_ref()
-        .map(|side| side.iter().map(|profile| profile.listed.id.as_str()).collect::<Vec<_>>().join(","));
+    let [base, candidate] = sides.each_ref().map(|side| side.iter().map(|profile| &profile.listed.id).join(","));
     let by = (trend.subject == Subject::Regions).then_some(Subject::Regions);
     let query = CompareQuery { base, candidate: vec![candidate], by, ..CompareQuery::default() };
     let comparison = compare::compare(&sides, &query)?;
@@ -68,11 +67,7 @@ pub(super) fn explain(
         }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
     };
-    let whose = if trend.lines.len() > 1 {
-        format!(" with {}", format::quoted(&trend.lines[line].label))
-    } else {
-        String::new()
-    };
+    let whose = (trend.lines.len() > 1).then(|| format!(" with {}", format::quoted(&trend.lines[line].label)));
     let names: Vec<String> = causes.iter().take(2).map(|cause| format::quoted(&cause.name.short_name)).collect();
     let why = if !crate::profile::same_gpus(&sides[0], &sides[1]) {
         ", when the GPU changed".to_owned()
@@ -84,7 +79,7 @@ pub(super) fn explain(
     Ok(Some(TrendStep {
         line: line as u32,
         point: levels[1][0] as u32,
-        headline: format!("{}{whose} {what} {when}{why}.", trend.title),
+        headline: format!("{}{} {what} {when}{why}.", trend.title, whose.unwrap_or_default()),
         before,
         after,
         ratio,

@@ -1,13 +1,12 @@
 //! What runs can be ordered and split by.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use indexmap::IndexSet;
 use jiff::Timestamp;
 use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
 
 use crate::Profile;
 use crate::profile::{number, plain_value};
+use crate::statistics::varying;
 
 pub(super) const DATE: &str = "date";
 pub(super) const ARCH: &str = "arch";
@@ -27,22 +26,14 @@ pub(super) fn value(profile: &Profile, field: &str) -> Option<String> {
         ARCH => joined(&listed.arch),
         GPU => joined(&listed.products),
         NONE => Some("all runs".to_owned()),
-        _ => listed
-            .tags
-            .get(field)
-            .or_else(|| profile.run.metadata.get(field))
-            .map(|value| plain_value(value).to_owned()),
+        _ => Some(plain_value(listed.tags.get(field).or(profile.run.metadata.get(field))?).to_owned()),
     }
 }
 
 pub(super) fn choices(runs: &[&Profile]) -> TrendChoices {
-    let mut fields: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for (field, value) in runs.iter().flat_map(|profile| profile.listed.tags.iter().chain(&profile.run.metadata)) {
-        fields.entry(field).or_default().insert(plain_value(value));
-    }
-    fields.retain(|field, values| {
-        values.len() > 1 && ![DATE, ARCH, GPU, NONE, EXCLUDED_TAG, NEW_BASELINE_TAG].contains(field)
-    });
+    let given = runs.iter().flat_map(|profile| profile.listed.tags.iter().chain(&profile.run.metadata));
+    let mut fields = varying(given.map(|(field, value)| (field.as_str(), plain_value(value))));
+    fields.retain(|field, _| ![DATE, ARCH, GPU, NONE, EXCLUDED_TAG, NEW_BASELINE_TAG].contains(field));
     let few = fields.iter().filter(|(_, values)| values.len() <= MAX_LINES).map(|(field, _)| *field);
     TrendChoices {
         x: [DATE].into_iter().chain(fields.keys().copied()).map(str::to_owned).collect(),
@@ -68,10 +59,8 @@ impl Axis {
         } else if let Some(places) = texts.iter().map(plain_number).collect() {
             (TrendScale::Number, places)
         } else {
-            (
-                TrendScale::Category,
-                texts.into_iter().map(|text| (labels.insert_full(text.clone()).0 as f64, text)).collect(),
-            )
+            let places = texts.into_iter().map(|text| (labels.insert_full(text.clone()).0 as f64, text));
+            (TrendScale::Category, places.collect())
         };
         Self { described: TrendAxis { name: field.to_owned(), scale, labels: labels.into_iter().collect() }, places }
     }

@@ -22,6 +22,7 @@ use self::fields::Axis;
 use self::values::Plotted;
 use crate::compare::Error;
 use crate::compare::table::MatchedRows;
+use crate::statistics::grouped;
 use crate::{Profile, diagnostics};
 
 const UNKNOWN_LINE: &str = "unknown";
@@ -126,10 +127,8 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader
 
 /// The runs of each line, in the axis's order.
 fn lines_of(runs: &[&Profile], axis: &Axis, split: &str) -> BTreeMap<String, Vec<usize>> {
-    let mut lines: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (run, profile) in runs.iter().enumerate() {
-        lines.entry(fields::value(profile, split).unwrap_or_else(|| UNKNOWN_LINE.to_owned())).or_default().push(run);
-    }
+    let label = |run: usize| fields::value(runs[run], split).unwrap_or_else(|| UNKNOWN_LINE.to_owned());
+    let mut lines = grouped((0..runs.len()).map(|run| (label(run), run)));
     lines.values_mut().for_each(|runs| runs.sort_by(|&a, &b| axis.places[a].0.total_cmp(&axis.places[b].0)));
     lines
 }

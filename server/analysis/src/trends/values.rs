@@ -1,7 +1,7 @@
 //! The figure that a trend plots, for each run.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use profboard_api::{Diagnostic, RowName, Subject, TrendQuery};
 use profboard_model::{CounterSummary, KernelId};
@@ -11,7 +11,7 @@ use super::fields;
 use crate::compare::table::{MatchedRow, MatchedRows};
 use crate::names::PATH_SEPARATOR;
 use crate::profile::number;
-use crate::statistics::known_sum;
+use crate::statistics::{known_sum, varying, weighted_mean};
 use crate::{Profile, diagnostics};
 
 const MAX_ROW_CHOICES: usize = 500;
@@ -33,9 +33,7 @@ impl Reading {
     /// The mean over all dispatches, from one counter's rows for several kernels.
     pub fn of_counter(rows: &[CounterSummary]) -> Option<Self> {
         let weighted = rows.iter().filter_map(|row| Some((row.mean?, row.dispatches? as f64)));
-        let (sum, dispatches) =
-            weighted.fold((0.0, 0.0), |sums, (mean, count)| (sums.0 + mean * count, sums.1 + count));
-        (dispatches > 0.0).then(|| Self { value: sum / dispatches, unit: rows[0].unit.clone() })
+        Some(Self { value: weighted_mean(weighted)?, unit: rows[0].unit.clone() })
     }
 }
 
@@ -84,19 +82,10 @@ impl Plotted {
             };
             let readings: Vec<Option<Reading>> = runs.iter().enumerate().map(read).collect();
             let is_field = runs.iter().any(|profile| fields::value(profile, metric).is_some());
-            return Self {
-                title: row_name
-                    .filter(|_| !is_field)
-                    .map_or_else(|| metric.clone(), |name| format!("{metric} of {name}")),
-                unit: readings.iter().flatten().find_map(|reading| reading.unit.clone()),
-                is_time: false,
-                of_runs: readings
-                    .iter()
-                    .map(|reading| Some(reading.as_ref()?.value).filter(|value| value.is_finite()))
-                    .collect(),
-                keys,
-                diagnostics,
-            };
+            let title = row_name.filter(|_| !is_field).map_or(metric.clone(), |name| format!("{metric} of {name}"));
+            let unit = readings.iter().flatten().find_map(|reading| reading.unit.clone());
+            let of_runs = readings.into_iter().map(|reading| Some(reading?.value).filter(|value| value.is_finite()));
+            return Self { title, unit, is_time: false, of_runs: of_runs.collect(), keys, diagnostics };
         }
         let time = |run: usize| {
             let mut entries = covered.iter().filter_map(|row| row.entries[run].as_ref()).peekable();
@@ -113,23 +102,16 @@ impl Plotted {
             (None, Subject::Kernels) => "Kernel time".to_owned(),
             (None, _) => "Total time".to_owned(),
         };
-        Self {
-            title,
-            unit: Some("ns".to_owned()),
-            is_time: true,
-            of_runs: (0..runs.len()).map(time).collect(),
-            keys,
-            diagnostics,
-        }
+        let of_runs = (0..runs.len()).map(time).collect();
+        Self { title, unit: Some("ns".to_owned()), is_time: true, of_runs, keys, diagnostics }
     }
 }
 
 /// A region covers those below it.
 fn covers(table: &MatchedRows, row: &MatchedRow, other: &MatchedRow) -> bool {
     let is_below = |&outer: &usize| {
-        let rests =
-            other.names.iter().filter_map(|&inner| table.names[inner].full.strip_prefix(&table.names[outer].full));
-        rests.into_iter().any(|rest| rest.starts_with(PATH_SEPARATOR))
+        let rest = |&inner: &usize| table.names[inner].full.strip_prefix(&table.names[outer].full);
+        other.names.iter().filter_map(rest).any(|rest| rest.starts_with(PATH_SEPARATOR))
     };
     row.names == other.names || table.subject == Subject::Regions && row.names.iter().any(is_below)
 }
@@ -148,11 +130,9 @@ pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn MetricReader) -> Vec
     if runs.iter().all(|profile| profile.has_benchmarks()) {
         return super::benchmarks::metric_names(runs);
     }
-    let mut fields: BTreeMap<&String, BTreeSet<Option<u64>>> = BTreeMap::new();
-    for (field, value) in runs.iter().flat_map(|profile| &profile.run.metadata) {
-        fields.entry(field).or_default().insert(number(value).map(f64::to_bits));
-    }
-    fields.retain(|field, values| values.len() > 1 && !values.contains(&None) && !field.starts_with("launchda"));
+    let metadata = runs.iter().flat_map(|profile| &profile.run.metadata);
+    let mut fields = varying(metadata.map(|(field, value)| (field, number(value).map(f64::to_bits))));
+    fields.retain(|field, values| !values.contains(&None) && !field.starts_with("launchda"));
     let counters: FxHashSet<&String> =
         runs.iter().flat_map(|profile| &profile.run.counters).map(|counter| &counter.name).collect();
     let derived = runs.iter().flat_map(|profile| metrics.derived_names(profile));

@@ -126,15 +126,10 @@ fn days(runs: &[&Profile]) -> usize {
 
 /// Named by the words that all its runs' names have, or else after its latest run.
 fn describe(runs: &[&Profile]) -> TrendWorkload {
-    let words = |name: &'_ str| {
-        name.split([' ', ',', '/']).filter(|word| !word.is_empty()).map(str::to_owned).collect::<Vec<_>>()
-    };
+    const SEPARATORS: [char; 3] = [' ', ',', '/'];
     let latest = &runs[runs.len() - 1].listed.name;
-    let mut shared = words(latest);
-    for run in runs {
-        let own = words(&run.listed.name);
-        shared.retain(|word| own.contains(word));
-    }
+    let is_in_all = |word: &&str| runs.iter().all(|run| run.listed.name.split(SEPARATORS).any(|own| own == *word));
+    let shared: Vec<&str> = latest.split(SEPARATORS).filter(|word| !word.is_empty()).filter(is_in_all).collect();
     let label = if shared.is_empty() { format!("{latest} and the like") } else { shared.join(" ") };
     TrendWorkload { key: runs[0].listed.id.clone(), label, runs: runs.len() as u64 }
 }

@@ -1,8 +1,8 @@
 //! One kernel in depth.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
+use itertools::Itertools;
 use profboard_api::{self as api, format};
 use profboard_model::{Calls, CounterColumn, Dispatch, DispatchIndex, KernelId, Run, Scope, Shape, Summary};
 use rustc_hash::FxHashMap;
@@ -48,6 +48,7 @@ pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) 
         lds_bytes: used.resources.lds_bytes,
         scratch_bytes: used.resources.scratch_bytes,
     });
+    let counters = summary.counters.iter().filter(|row| row.kernel == id).map(|row| super::counter_total(run, row));
     let known: Vec<i64> = calls.iter().filter_map(|(_, duration)| duration).collect();
     Some(api::KernelDetail {
         headline: headline(&kernel, shapes.len()),
@@ -56,12 +57,7 @@ pub fn kernel_detail(run: &Run, summary: &Summary, id: KernelId, calls: &Calls) 
         devices,
         ranks,
         resources: resources.collect(),
-        counters: summary
-            .counters
-            .iter()
-            .filter(|row| row.kernel == id)
-            .map(|row| super::counter_total(run, row))
-            .collect(),
+        counters: counters.collect(),
         listed_dispatches: calls.len() as u64,
         histogram: distribution::histograms(&[&known]).concat(),
         sequence: distribution::sequence(calls.iter().map(|(_, duration)| duration.map(|ns| ns as f64))),
@@ -95,14 +91,8 @@ fn positions(calls: &Calls, query: &api::DispatchQuery) -> Vec<usize> {
         api::DispatchOrder::Slowest => -1,
         api::DispatchOrder::Fastest => 1,
     };
-    let mut ranked = calls.iter().map(|(_, duration)| duration.map_or(i64::MAX, |ns| sign * ns)).zip(0..);
-    let mut leading: BinaryHeap<(i64, usize)> = ranked.by_ref().take(end).collect();
-    for call in ranked {
-        if let Some(mut last) = leading.peek_mut().filter(|last| call < **last) {
-            *last = call;
-        }
-    }
-    leading.into_sorted_vec().into_iter().skip(offset).map(|(_, position)| position).collect()
+    let ranked = calls.iter().map(|(_, duration)| duration.map_or(i64::MAX, |ns| sign * ns)).zip(0..);
+    ranked.k_smallest(end).skip(offset).map(|(_, position)| position).collect()
 }
 
 /// `read` gives the whole of the few dispatches that are shown.

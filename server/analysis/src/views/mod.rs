@@ -3,24 +3,24 @@
 mod kernel;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 pub use kernel::{counter_sequence, counter_values, dispatch_page, find_kernel, kernel_detail, shape_label};
 use profboard_api as api;
 use profboard_model::{CounterSummary, Device, DeviceId, KernelId, Process, Run, Scope, SpanKind, Stats, Summary};
 
 use crate::names;
-use crate::statistics::{merged, share};
+use crate::statistics::{grouped, merged, share};
 
 /// The base architecture ids of these GPUs, each once.
 pub fn architectures(devices: &[Device]) -> Vec<String> {
-    let bases: BTreeSet<&str> = devices.iter().filter_map(|device| Some(device.arch.as_ref()?.base())).collect();
-    bases.into_iter().map(str::to_owned).collect()
+    devices.iter().filter_map(|device| Some(device.arch.as_ref()?.base().to_owned())).sorted().dedup().collect()
 }
 
 /// The models of these GPUs, each once.
 pub fn products(devices: &[Device]) -> Vec<String> {
-    devices.iter().filter_map(|device| device.product.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    devices.iter().filter_map(|device| device.product.clone()).sorted().dedup().collect()
 }
 
 pub fn device_label(run: &Run, id: DeviceId) -> String {
@@ -72,32 +72,22 @@ pub fn kernels(run: &Run, summary: &Summary) -> Vec<api::Kernel> {
             by_model: models,
         }
     });
-    let mut rows: Vec<api::Kernel> = rows.collect();
-    rows.sort_by_key(|row| Reverse((row.durations.total_ns, row.durations.calls)));
-    rows
+    rows.sorted_by_key(|row| Reverse((row.durations.total_ns, row.durations.calls))).collect()
 }
 
 /// Each kernel's calls on each model of GPU. Empty unless the run has several models.
 fn by_model(run: &Run, summary: &Summary) -> BTreeMap<KernelId, Vec<api::ModelDurations>> {
     let model = |device: &Device| (device.arch.as_ref().map(|arch| arch.base().to_owned()), device.product.clone());
-    if run.devices.windows(2).all(|pair| model(&pair[0]) == model(&pair[1])) {
+    if run.devices.iter().map(model).all_equal() {
         return BTreeMap::new();
     }
-    let mut parts: BTreeMap<_, Vec<Stats>> = BTreeMap::new();
-    for row in &summary.kernels {
-        if let Scope::Device(device) = row.scope {
-            parts.entry((row.kernel, model(&run.devices[device.index()]))).or_default().push(row.stats);
-        }
-    }
-    let mut kernels: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for ((kernel, (arch, product)), parts) in parts {
-        kernels.entry(kernel).or_default().push(api::ModelDurations {
-            arch,
-            product,
-            durations: durations(&merged(&parts)),
-        });
-    }
-    kernels
+    let parts = grouped(summary.kernels.iter().filter_map(|row| {
+        let Scope::Device(device) = row.scope else { return None };
+        Some(((row.kernel, model(&run.devices[device.index()])), row.stats))
+    }));
+    grouped(parts.into_iter().map(|((kernel, (arch, product)), parts)| {
+        (kernel, api::ModelDurations { arch, product, durations: durations(&merged(&parts)) })
+    }))
 }
 
 pub fn counters(run: &Run, summary: &Summary) -> Vec<api::CounterTotal> {
@@ -140,7 +130,5 @@ pub fn regions(run: &Run) -> Vec<api::Region> {
         gpu_exclusive_ns: region.gpu.exclusive_ns,
         visits: region.visits,
     });
-    let mut rows: Vec<api::Region> = rows.collect();
-    rows.sort_by(|a, b| (&a.path, a.rank).cmp(&(&b.path, b.rank)));
-    rows
+    rows.sorted_by(|a, b| (&a.path, a.rank).cmp(&(&b.path, b.rank))).collect()
 }

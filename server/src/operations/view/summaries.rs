@@ -7,7 +7,7 @@ use std::sync::Arc;
 use profboard_analysis::Profile;
 use profboard_analysis::timeline::process_of_range;
 use profboard_analysis::tree::{self, Nesting, Ranges};
-use profboard_analysis::{KernelSummarizer, Summarizer, views};
+use profboard_analysis::{Summarizer, views};
 use profboard_api::{self as api, Selection, link};
 use profboard_model::{Batch, CounterColumn, CounterSummary, DispatchIndex, KernelId, Run, Summary};
 use serde::Serialize;
@@ -46,8 +46,8 @@ impl RunView {
     /// Quicker than a summary, and of kernels alone. With `estimates`, a dispatch without a time counts as the mean of
     /// its kernel's others.
     pub fn kernel_summary(&self, estimates: bool) -> Result<Summary> {
-        let mut summarizer = KernelSummarizer::new(estimates);
-        self.scan_timings(|dispatch| summarizer.add(dispatch))?;
+        let mut summarizer = Summarizer::new(estimates);
+        self.scan_timings(|dispatch| summarizer.add_duration(dispatch))?;
         Ok(summarizer.finish(self.run()))
     }
 

@@ -138,11 +138,8 @@ pub fn group_detail(sides: &[Vec<&Profile>], query: &CompareQuery, key: &str) ->
         };
         let mut kernels: Vec<Cell> = kernels.into_iter().map(cell).collect();
         kernels.sort_by_key(|kernel| Reverse(kernel.total_ns));
-        (!all.is_empty()).then(|| PartSide {
-            calls: mean_calls(groups::operator_calls(&all)),
-            total_ns: mean_ns(&all),
-            kernels,
-        })
+        let calls = mean_calls(groups::operator_calls(&all));
+        (!all.is_empty()).then(|| PartSide { calls, total_ns: mean_ns(&all), kernels })
     };
     let part = |inputs: Option<&str>| {
         let sides: Vec<Option<PartSide>> = run_ranges(sides).into_iter().map(|places| side(inputs, places)).collect();
