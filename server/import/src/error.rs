@@ -1,8 +1,8 @@
 //! Why a run could not be read.
 
-use std::fmt::Display;
-
 use profboard_model::SinkError;
+
+use crate::Note;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -16,15 +16,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(path: &str, cause: impl Display) -> Self {
-        Self::File { path: path.to_owned(), cause: cause.to_string() }
-    }
-
-    /// The message without the file's name.
-    pub(crate) fn into_cause(self) -> String {
+    /// `place` stands for the path where no file is to blame.
+    pub(crate) fn into_note(self, place: &str) -> Note {
         match self {
-            Self::File { cause, .. } => cause,
-            Self::Sink(cause) => cause.to_string(),
+            Self::File { path, cause } => Note::new(path, cause),
+            Self::Sink(cause) => Note::new(place, cause.to_string()),
         }
     }
 }

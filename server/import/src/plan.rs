@@ -165,11 +165,17 @@ impl PlannedRun {
 
     /// What to report when reading it failed.
     pub fn failure(&self, error: Error) -> Note {
-        match error {
-            Error::File { path, cause } => Note::new(path, cause),
-            Error::Sink(cause) => Note::new(self.origin(), cause.to_string()),
-        }
+        error.into_note(&self.origin())
     }
+}
+
+/// The items that share each key, in the order that they came.
+pub(crate) fn grouped<K: Ord, T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
+    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
 }
 
 fn shared_path<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
@@ -184,21 +190,16 @@ pub(crate) struct Planner {
     unclaimed: Vec<InputFile>,
     /// The paths that the user gave.
     roots: Vec<String>,
-    grouping: Grouping,
+    pub grouping: Grouping,
     plan: Plan,
 }
 
 const UNRECOGNISED: &str = "not a profiler result in a format that profboard reads";
 
 impl Planner {
-    pub fn new(
-        files: Vec<InputFile>,
-        roots: Vec<String>,
-        grouping: Grouping,
-        skipped: Vec<Note>,
-        failed: Vec<Note>,
-    ) -> Self {
-        Self { unclaimed: files, roots, grouping, plan: Plan { skipped, failed, ..Plan::default() } }
+    /// `plan` has what was said of the files before they were opened.
+    pub fn new(files: Vec<InputFile>, roots: Vec<String>, grouping: Grouping, plan: Plan) -> Self {
+        Self { unclaimed: files, roots, grouping, plan }
     }
 
     /// The files that no format has taken yet, sorted by path.
@@ -220,6 +221,16 @@ impl Planner {
         taken
     }
 
+    pub fn take_if(&mut self, is_wanted: impl Fn(&InputFile) -> bool + Sync) -> Vec<InputFile> {
+        self.take(|file| is_wanted(file).then_some(())).into_iter().map(|(file, ())| file).collect()
+    }
+
+    /// Takes the files that `recognise` knows, and fails the damaged ones.
+    pub fn take_sound<T: Send>(&mut self, recognise: impl Fn(&InputFile) -> Option<Result<T>> + Sync) -> Vec<T> {
+        let taken = self.take(recognise);
+        taken.into_iter().filter_map(|(_, found)| found.map_err(|error| self.fail(error)).ok()).collect()
+    }
+
     /// The folder's name for the only run in a folder that was brought whole, and otherwise the file's.
     pub fn run_name(&self, file: &InputFile, is_alone: bool) -> String {
         const ENDINGS: [&str; 6] = [".json", ".trace", ".pt", ".sqlite", ".csv", ".ncu"];
@@ -232,22 +243,17 @@ impl Planner {
         if stem.is_empty() { file.name() } else { stem }.to_owned()
     }
 
-    pub fn grouping(&self) -> Grouping {
-        self.grouping
-    }
-
     pub fn add_run(&mut self, name: impl Into<String>, format: &'static str, parts: Vec<ImportPart>) {
         if self.grouping == Grouping::Separate && parts.len() > 1 {
-            let alone = |part: ImportPart| PlannedRun {
-                name: part.name.clone(),
-                format,
-                parts: vec![part],
-                is_whole_job: false,
-            };
-            self.plan.runs.extend(parts.into_iter().map(alone));
+            parts.into_iter().for_each(|part| self.add_alone(format, part));
         } else {
             self.plan.runs.push(PlannedRun { name: name.into(), format, parts, is_whole_job: false });
         }
+    }
+
+    /// Makes a run of one part, under the name of that part.
+    pub fn add_alone(&mut self, format: &'static str, part: ImportPart) {
+        self.add_run(part.name.clone(), format, vec![part]);
     }
 
     /// For a log, a valid file without events, or one that repeats another.
@@ -257,10 +263,7 @@ impl Planner {
 
     /// For a damaged file of a known format.
     pub fn fail(&mut self, error: Error) {
-        self.plan.failed.push(match error {
-            Error::File { path, cause } => Note::new(path, cause),
-            Error::Sink(cause) => Note::new("", cause.to_string()),
-        });
+        self.plan.failed.push(error.into_note(""));
     }
 
     /// Reports a guess about grouping, unless the user has made the choice.
@@ -332,10 +335,7 @@ impl Planner {
 
     /// Runs of one name get the folders in which they differ in front of it.
     fn tell_names_apart(&mut self) {
-        let mut namesakes: BTreeMap<String, Vec<&mut PlannedRun>> = BTreeMap::new();
-        for run in &mut self.plan.runs {
-            namesakes.entry(run.name.clone()).or_default().push(run);
-        }
+        let namesakes = grouped(&mut self.plan.runs, |run| run.name.clone());
         for runs in namesakes.into_values().filter(|runs| runs.len() > 1) {
             let folder = |run: &&mut PlannedRun| shared_path(run.files().map(InputFile::folder));
             let mut origins: Vec<String> = runs.iter().map(folder).collect();

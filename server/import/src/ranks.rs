@@ -2,14 +2,9 @@
 //! them. Nothing clears the root above them between jobs.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use profboard_model::Process;
-use regex::Regex;
-
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("^(.+)_global([0-9]+|na)_local([0-9]+|na)_pid([0-9]+)$").expect("the pattern is valid")
-});
+use regex::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RankFolder {
@@ -21,7 +16,7 @@ pub struct RankFolder {
 
 impl RankFolder {
     pub fn parse(name: &str) -> Option<Self> {
-        let fields = NAME.captures(name)?;
+        let fields = regex!("^(.+)_global([0-9]+|na)_local([0-9]+|na)_pid([0-9]+)$").captures(name)?;
         let (rank, local_rank, pid) = (fields[2].parse().ok(), fields[3].parse().ok(), fields[4].parse().ok());
         Some(Self { host: fields[1].to_owned(), rank, local_rank, pid })
     }

@@ -98,7 +98,7 @@ impl Inputs {
             let name = crate::read::text::name(&member.path_bytes()).into_owned();
             if kind.is_symlink() || kind.is_hard_link() {
                 self.count_file().map_err(over_limit)?;
-                self.skipped.push(Note::new(format!("{path}/{name}"), "links in archives are not followed"));
+                self.plan.skipped.push(Note::new(format!("{path}/{name}"), "links in archives are not followed"));
             } else if (kind.is_file() || kind.is_gnu_sparse())
                 && let Some(name) = self.member_path(path, &name)?
             {
@@ -120,7 +120,7 @@ impl Inputs {
         let checked = match checked_path(member, self.context.limits.nesting) {
             Ok(checked) => checked,
             Err(cause) => {
-                self.failed.push(Note::new(format!("{archive}/{member}"), cause));
+                self.plan.failed.push(Note::new(format!("{archive}/{member}"), cause));
                 return Ok(None);
             }
         };

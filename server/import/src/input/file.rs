@@ -43,8 +43,12 @@ struct Inner {
     context: Arc<Context>,
 }
 
-pub(super) fn digest(location: &Path) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(File::open(location)?)?.finalize())
+pub(super) fn digest(locations: &[impl AsRef<Path>]) -> io::Result<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    for location in locations {
+        hasher.update_reader(File::open(location)?)?;
+    }
+    Ok(hasher.finalize())
 }
 
 /// The head only serves to recognise the format, so bad bytes are replaced here. Reading the file refuses them.
@@ -171,21 +175,13 @@ impl InputFile {
 
     /// A hash of the contents.
     pub fn digest(&self) -> Result<blake3::Hash, Error> {
-        let hash = || {
-            let mut hasher = blake3::Hasher::new();
-            for original in &self.0.originals {
-                File::open(original)
-                    .and_then(|file| hasher.update_reader(file).map(drop))
-                    .map_err(|e| e.to_string())?;
-            }
-            Ok(hasher.finalize())
-        };
+        let hash = || digest(&self.0.originals).map_err(|error| error.to_string());
         self.0.digest.get_or_init(hash).clone().map_err(|cause| self.error(format!("cannot be read: {cause}")))
     }
 
     /// Refuses this file. Start the cause with the place, as in `line 7: ...`.
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::file(self.path(), cause)
+        Error::File { path: self.path().to_owned(), cause: cause.to_string() }
     }
 
     /// Says that the file has been read up to here, and fails if the import was cancelled. Text readers do this

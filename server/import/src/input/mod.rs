@@ -22,8 +22,8 @@ pub struct Inputs {
     files: BTreeMap<String, PathBuf>,
     /// What was asked for, to say so when it holds nothing.
     roots: Vec<String>,
-    skipped: Vec<Note>,
-    failed: Vec<Note>,
+    /// Has no runs yet, only what was skipped or failed.
+    plan: Plan,
     seen_files: usize,
     unpacked_bytes: u64,
 }
@@ -34,8 +34,7 @@ impl Inputs {
             context: Arc::new(context),
             files: BTreeMap::new(),
             roots: Vec::new(),
-            skipped: Vec::new(),
-            failed: Vec::new(),
+            plan: Plan::default(),
             seen_files: 0,
             unpacked_bytes: 0,
         }
@@ -45,7 +44,7 @@ impl Inputs {
     pub fn add_paths(&mut self, paths: &[PathBuf]) {
         let (files, failed) = Self::list(paths, &self.context.limits);
         self.roots.extend(paths.iter().map(|path| path.display().to_string()));
-        self.failed.extend(failed);
+        self.plan.failed.extend(failed);
         for (path, location) in files {
             self.add_file(&path, location);
         }
@@ -78,10 +77,8 @@ impl Inputs {
                     Err(error) if error.loop_ancestor().is_some() => {}
                     Err(error) => {
                         let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                        failed.push(Note::new(
-                            relative(error.path().unwrap_or(&root)),
-                            format!("cannot be read: {cause}"),
-                        ));
+                        let path = relative(error.path().unwrap_or(&root));
+                        failed.push(Note::new(path, format!("cannot be read: {cause}")));
                     }
                 }
                 if files.len() > limits.files {
@@ -98,10 +95,10 @@ impl Inputs {
         match checked_path(path, self.context.limits.nesting) {
             Ok(path) => {
                 if let Err(cause) = self.add_checked(&path, location, 0) {
-                    self.failed.push(Note::new(path, cause));
+                    self.plan.failed.push(Note::new(path, cause));
                 }
             }
-            Err(cause) => self.failed.push(Note::new(path, cause)),
+            Err(cause) => self.plan.failed.push(Note::new(path, cause)),
         }
     }
 
@@ -116,12 +113,12 @@ impl Inputs {
             let _ = std::fs::remove_file(&location);
         }
         if members.is_empty() {
-            self.skipped.push(Note::new(path, "the archive holds no files"));
+            self.plan.skipped.push(Note::new(path, "the archive holds no files"));
         }
         for (member, location) in members {
             self.seen_files -= 1;
             if let Err(cause) = self.add_checked(&member, location, archive_depth + 1) {
-                self.failed.push(Note::new(member, cause));
+                self.plan.failed.push(Note::new(member, cause));
             }
         }
         Ok(())
@@ -138,8 +135,8 @@ impl Inputs {
         let mut free = path.to_owned();
         let mut copies = 1;
         while let Some(taken) = self.files.get(&free) {
-            if file::digest(taken).ok().is_some_and(|digest| file::digest(&location).ok() == Some(digest)) {
-                return self.skipped.push(Note::new(path, "repeats another file of the same name"));
+            if file::digest(&[taken]).ok().is_some_and(|digest| file::digest(&[&location]).ok() == Some(digest)) {
+                return self.plan.skipped.push(Note::new(path, "repeats another file of the same name"));
             }
             copies += 1;
             free = match path.rsplit_once('/') {
@@ -156,10 +153,10 @@ impl Inputs {
         for (path, location, sidecar) in sidecar::pair_up(self.files) {
             match InputFile::open(&path, location, sidecar, &self.context) {
                 Ok(file) => files.push(file),
-                Err(cause) => self.failed.push(Note::new(path, cause)),
+                Err(cause) => self.plan.failed.push(Note::new(path, cause)),
             }
         }
-        let mut planner = Planner::new(files, self.roots, grouping, self.skipped, self.failed);
+        let mut planner = Planner::new(files, self.roots, grouping, self.plan);
         crate::formats::plan(&mut planner);
         planner.finish(&self.context.progress)
     }

@@ -1,9 +1,7 @@
 //! Opens SQLite files that anyone may have written.
 
 use std::path::Path;
-use std::sync::Mutex;
 
-use profboard_model::in_order;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
@@ -27,25 +25,6 @@ pub(crate) fn open(file: &InputFile) -> Result<Connection> {
 /// A table or column name, safe to put into SQL.
 pub(crate) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-pub(crate) fn columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
-    let statement = connection.prepare(&format!("select * from {}", quoted(table)))?;
-    Ok(statement.column_names().into_iter().map(str::to_owned).collect())
-}
-
-/// For each wanted column, the first of its names that the table has, or else null.
-pub(crate) fn select_list<'a>(
-    connection: &Connection,
-    table: &str,
-    wanted: impl IntoIterator<Item = &'a [&'a str]>,
-) -> rusqlite::Result<String> {
-    let present = columns(connection, table)?;
-    let column = |names: &[&str]| {
-        let found = names.iter().find(|name| present.iter().any(|column| column.eq_ignore_ascii_case(name)));
-        found.map_or_else(|| "null".to_owned(), |name| quoted(name))
-    };
-    Ok(wanted.into_iter().map(column).collect::<Vec<_>>().join(", "))
 }
 
 /// The whole number in a cell, however it is stored. Anything else, such as empty text, is unknown.
@@ -73,69 +52,6 @@ pub(crate) fn float(row: &Row, column: usize) -> Option<f64> {
 pub(crate) fn text(row: &Row, column: usize) -> Option<String> {
     let bytes = row.get_ref(column).ok()?.as_bytes().ok()?;
     (!bytes.is_empty()).then(|| text::name(bytes).into_owned())
-}
-
-/// Reads a large table by ranges of row ids, on several threads.
-pub(crate) struct Scan<'a> {
-    pub file: &'a InputFile,
-    pub table: &'a str,
-    /// A query with no `where`, which calls the table `t`.
-    pub select: &'a str,
-    /// How much of the file one row stands for, to report progress.
-    pub bytes_per_row: u64,
-}
-
-impl Scan<'_> {
-    const ROWS_PER_RANGE: i64 = 4096;
-
-    /// `parse` runs on the reading threads, and `consume` gets its results on this one, in the table's order.
-    pub fn run<T: Send>(
-        &self,
-        parse: impl Fn(&Row) -> T + Sync,
-        mut consume: impl FnMut(T) -> Result<()>,
-    ) -> Result<()> {
-        let starts = self.range_starts()?;
-        let query = format!("{} where t.rowid between ?1 and ?2 order by t.rowid", self.select);
-        // Each thread takes a connection for one range, and puts it back.
-        let idle = Mutex::new(Vec::new());
-        let read_range = |start: i64| -> Result<Vec<T>> {
-            let connection = idle.lock().ok().and_then(|mut idle| idle.pop());
-            let connection = connection.map_or_else(|| open(self.file), Ok)?;
-            let range = [start, start.saturating_add(Self::ROWS_PER_RANGE - 1)];
-            let rows = connection
-                .prepare_cached(&query)
-                .and_then(|mut select| select.query_map(range, |row| Ok(parse(row)))?.collect());
-            if let Ok(mut idle) = idle.lock() {
-                idle.push(connection);
-            }
-            rows.in_file(self.file)
-        };
-        let take_range = |rows: Result<Vec<T>>| {
-            let rows = rows?;
-            let bytes = self.bytes_per_row.saturating_mul(rows.len() as u64);
-            self.file.advance_progress(bytes).map_err(|error| self.file.error(error))?;
-            rows.into_iter().try_for_each(&mut consume)
-        };
-        in_order(|give| starts.into_iter().try_for_each(give), read_range, take_range)
-    }
-
-    /// Each range starts at a row, so gaps in the ids cost nothing.
-    fn range_starts(&self) -> Result<Vec<i64>> {
-        let connection = open(self.file)?;
-        let query = format!("select min(rowid) from {} where rowid >= ?1", quoted(self.table));
-        let mut first_from = connection.prepare(&query).in_file(self.file)?;
-        let (mut starts, mut next) = (Vec::new(), Some(i64::MIN));
-        while let Some(from) = next
-            && let Some(start) = first_from.query_row([from], |row| Ok(integer::<i64>(row, 0))).in_file(self.file)?
-        {
-            if start < from {
-                return Err(self.file.error("the database is corrupt: its rows are out of order"));
-            }
-            starts.push(start);
-            next = start.checked_add(Self::ROWS_PER_RANGE);
-        }
-        Ok(starts)
-    }
 }
 
 pub(crate) trait InFile<T> {

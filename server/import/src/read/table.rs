@@ -5,6 +5,8 @@ use std::fmt::Display;
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
+use profboard_model::{Interval, Resources};
+
 use super::number::{self, DecimalMark, Timestamp};
 use super::text::{self, Lines};
 use crate::Error;
@@ -318,6 +320,15 @@ impl Row {
     pub fn timestamp(&self, column: impl Into<Option<Column>>) -> Result<Timestamp> {
         self.parsed(column.into(), number::exact)
     }
+
+    pub fn interval(&self, start: Option<Column>, end: Option<Column>) -> Result<Interval> {
+        Ok(self.timestamp(start)?.to(self.timestamp(end)?))
+    }
+}
+
+/// From a row's cells, in the order that AMD's tables have them.
+pub(crate) fn resources([lds, scratch, vgprs, accum, sgprs]: [Result<Option<u32>>; 5]) -> Result<Resources> {
+    Ok(Resources { lds_bytes: lds?, scratch_bytes: scratch?, vgprs: vgprs?, accum_vgprs: accum?, sgprs: sgprs? })
 }
 
 #[cfg(test)]

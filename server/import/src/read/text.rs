@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::sync::LazyLock;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use regex::Regex;
+use regex::regex;
 
 use crate::error::Result;
 use crate::input::{Content, InputFile};
@@ -68,13 +67,12 @@ impl<R: Read> Read for ReturnsToNewlines<R> {
 
 /// Undoes what copying through a terminal or a document adds: colour codes, NUL padding and no-break spaces.
 pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
-    static RESIDUE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m|\\x00").expect("the pattern is valid"));
     // 0xc2 starts a no-break space.
     if memchr::memchr3(0x1b, 0, 0xc2, text.as_bytes()).is_none() {
         return text.into();
     }
-    RESIDUE.replace_all(text, "").replace('\u{a0}', " ").into()
+    let residue = regex!("\x1b\\[[0-9;]*m|\\x00");
+    residue.replace_all(text, "").replace('\u{a0}', " ").into()
 }
 
 pub(crate) fn too_long(limit: usize) -> String {

@@ -161,11 +161,8 @@ fn measure(
     record: &mut Record,
     consumer: &mut dyn Consumer,
 ) -> Result<()> {
-    match fields.map_err(String::from).and_then(|fields| nodes.expand(&fields, record)) {
-        Ok(()) => consumer.record(&nodes.names, record)?,
-        Err(cause) => consumer.bad_record(&cause),
-    }
-    Ok(())
+    let expanded = fields.map_err(String::from).and_then(|fields| nodes.expand(&fields, record));
+    consumer.record(&nodes.names, expanded.map(|()| record))
 }
 
 fn predates_globals(nodes: &Nodes) -> bool {

@@ -69,12 +69,9 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let paths = resolve(&places, &mut names, file.context().limits.nesting, &mut doubts).map_err(|e| file.error(e))?;
     if consumer.wants(&names.attributes) {
         let mut record = Record::default();
-        let row = |row: FlatRow| match expand(&mut names, &paths, &row, &mut record) {
-            Ok(()) => consumer.record(&names, &mut record),
-            Err(cause) => {
-                consumer.bad_record(&cause);
-                Ok(())
-            }
+        let row = |row: FlatRow| {
+            let expanded = expand(&mut names, &paths, &row, &mut record);
+            consumer.record(&names, expanded.map(|()| &mut record))
         };
         read_rows(file, "records", row, None)?;
     }

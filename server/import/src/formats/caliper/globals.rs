@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 use profboard_model::Arch;
-use regex::Regex;
+use regex::regex;
 
-use super::pattern;
 use crate::input::InputFile;
 
 pub(super) const VERSION: &str = "cali.caliper.version";
@@ -125,21 +123,20 @@ impl Globals {
 
 /// Personal details, and the process environment with whatever keys it holds.
 fn is_private(name: &str, value: &str) -> bool {
-    static ENVIRONMENT_NAME: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)(^|[._: ])env(iron|ironment|vars?)?($|[._:# ])"));
-    static ENVIRONMENT_LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(^|[\[{(,\s"])(PATH|HOME|SHELL|PWD)[=,]"#));
+    let environment_name = regex!(r"(?i)(^|[._: ])env(iron|ironment|vars?)?($|[._:# ])");
+    let environment_list = regex!(r#"(^|[\[{(,\s"])(PATH|HOME|SHELL|PWD)[=,]"#);
     let is_login = value.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
     name == "uid"
         || (name == "user" && !is_login)
-        || ENVIRONMENT_NAME.is_match(name)
-        || ENVIRONMENT_LIST.is_match(value)
+        || environment_name.is_match(name)
+        || environment_list.is_match(value)
 }
 
 /// One spelling for a number that Caliper wrote as a double. A version such as `2.10` is not one.
 fn normalised(value: String) -> String {
-    static DOUBLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-?([0-9]+\.[0-9]{6}|[0-9](\.[0-9]+)?e\+[01][0-9])$"));
+    let double = regex!(r"^-?([0-9]+\.[0-9]{6}|[0-9](\.[0-9]+)?e\+[01][0-9])$");
     match value.parse::<f64>() {
-        Ok(number) if DOUBLE.is_match(&value) => number.to_string(),
+        Ok(number) if double.is_match(&value) => number.to_string(),
         _ => value,
     }
 }
@@ -163,9 +160,9 @@ pub(super) fn run_name(file: &InputFile, globals: &Globals, needs_ending: bool) 
 }
 
 fn is_generated(stem: &str) -> bool {
-    static STAMPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d{6}-\d{6,}(_\d+_[[:alnum:]]{12})?$"));
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^c[[:alnum:]_-]{16}_\d+$"));
-    STAMPED.is_match(stem) || (TOKEN.is_match(stem) && stem.contains(char::is_uppercase))
+    let stamped = regex!(r"^\d{6}-\d{6,}(_\d+_[[:alnum:]]{12})?$");
+    let token = regex!(r"^c[[:alnum:]_-]{16}_\d+$");
+    stamped.is_match(stem) || (token.is_match(stem) && stem.contains(char::is_uppercase))
 }
 
 fn is_generic(stem: &str) -> bool {

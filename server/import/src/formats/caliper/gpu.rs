@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use profboard_model::{Cause, CounterTotal, KernelTotal, RunBuilder, SpanKind, SpanTotal, direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::CaliperFile;
 use super::attribute::Attribute;
 use super::metric::{Quantity, Statistic};
-use super::profile::{Cells, device, process};
+use super::profile::{Profile, device, process};
 use super::record::{Names, TextId, whole_number};
 use super::sums::{Entry, Sums};
-use super::units::Units;
 
 pub(super) fn is_kernel(names: &Names, activity: TextId) -> bool {
     names.text(activity).to_ascii_lowercase().contains("kernel")
@@ -34,12 +32,7 @@ pub(super) fn is_counter(attribute: &Attribute, has_activity: bool) -> bool {
         && (metric.quantity == Quantity::Counter || (is_bare && !has_activity))
 }
 
-struct SumsReader<'a> {
-    names: &'a Names,
-    units: &'a Units<'a>,
-}
-
-impl SumsReader<'_> {
+impl Profile<'_> {
     fn whole(&self, sums: &Sums, quantity: Quantity, statistic: Statistic) -> Option<i64> {
         let entry = sums.find(&self.names.attributes, quantity, statistic)?;
         self.units.rely_on(entry.attribute);
@@ -55,15 +48,8 @@ impl SumsReader<'_> {
     }
 }
 
-pub(super) fn add_totals(
-    builder: &mut RunBuilder,
-    source: &CaliperFile,
-    names: &Names,
-    cells: &Cells,
-    units: &Units,
-    doubts: &mut Vec<Cause>,
-) {
-    let reader = SumsReader { names, units };
+pub(super) fn add_totals(builder: &mut RunBuilder, profile: &Profile, doubts: &mut Vec<Cause>) {
+    let &Profile { source, names, cells, .. } = profile;
     let mut launches: FxHashMap<_, Option<u64>> = FxHashMap::default();
     let first_total = builder.run.kernel_totals.len();
     let mut has_unnamed_kernels = false;
@@ -73,7 +59,7 @@ pub(super) fn add_totals(
         if source.lists_activities || (place.kernel.is_none() && place.activity.is_none()) {
             continue;
         }
-        let (calls, total_ns) = (reader.calls(sums), reader.time(sums, Statistic::Total));
+        let (calls, total_ns) = (profile.calls(sums), profile.time(sums, Statistic::Total));
         let process = place.rank.map(|_| builder.process(process(source, place.rank)));
         let region = names.path(place.path);
         if let Some(name) = place.kernel.filter(|_| total_ns.is_some() || place.activity.is_some()) {
@@ -81,7 +67,7 @@ pub(super) fn add_totals(
             let known = launches.entry((place.path, place.rank, kernel)).or_insert(Some(0));
             *known = known.zip(calls).and_then(|(known, calls)| known.checked_add(calls));
             // The extremes are rounded, where the total may be exact.
-            let extreme = |statistic| total_ns.filter(|_| calls == Some(1)).or_else(|| reader.time(sums, statistic));
+            let extreme = |statistic| total_ns.filter(|_| calls == Some(1)).or_else(|| profile.time(sums, statistic));
             let total = KernelTotal {
                 kernel,
                 device: place.device.map(|number| builder.device(device(source, place.rank, number))),
@@ -95,7 +81,7 @@ pub(super) fn add_totals(
             };
             builder.run.kernel_totals.push(total);
         } else if let Some(label) = place.activity.and_then(|kind| copy_label(names, kind, place.copy_direction)) {
-            let (label, bytes) = (label.to_owned(), reader.whole(sums, Quantity::Bytes, Statistic::Total));
+            let (label, bytes) = (label.to_owned(), profile.whole(sums, Quantity::Bytes, Statistic::Total));
             let total = SpanTotal { kind: SpanKind::Copy, label, process, region, calls, total_ns, bytes };
             builder.run.span_totals.push(total);
         }

@@ -1,39 +1,35 @@
 //! What Caliper's two JSON layouts share.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use super::Layout;
 use super::attribute::{AttributeId, Role};
 use super::record::{Names, Record, Value};
-use super::{Layout, pattern};
 
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::json;
 
 pub(super) fn recognise(file: &InputFile) -> Option<Layout> {
+    let head = Some(json::head(file)).filter(|head| head.starts_with(['{', '[']))?;
     // The rows come first, and can fill the whole head.
-    static SPLIT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\{\s*"data"\s*:\s*\[\s*\[|"column_metadata"\s*:"#));
-    static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\[\s*\{|^\{(?s:.*)"records"\s*:\s*\[\s*\{"#));
-    static OWN_KEY: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r#"[{,]\s*"(([a-z]+#)+[^"]+|time\.(duration|offset|inclusive)[.a-z]*|(cali|cupti|rocm)\.[.a-z_]+"#,
-            r#"|Node order|mpi\.rank|Avg time/rank|time \((gpu|exc)\))"\s*:"#
-        ))
-    });
-    static PATH_AND_TIME: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"\{\s*("path"\s*:\s*"[^"]*"\s*,\s*"time"\s*:\s*\d|"time"\s*:\s*[\d.e+-]+\s*,\s*"path"\s*:)"#)
-    });
-    let head = json::head(file);
-    if head.starts_with('{') && SPLIT.is_match(head) {
+    let split = regex!(r#"^\{\s*"data"\s*:\s*\[\s*\[|"column_metadata"\s*:"#);
+    let list = regex!(r#"^\[\s*\{|^\{(?s:.*)"records"\s*:\s*\[\s*\{"#);
+    let own_key = regex!(
+        r#"(?x) [{,]\s*"( ([a-z]+\#)+[^"]+ | time\.(duration|offset|inclusive)[.a-z]* | (cali|cupti|rocm)\.[.a-z_]+
+        | Node\ order | mpi\.rank | Avg\ time/rank | time\ \((gpu|exc)\) )"\s*:"#
+    );
+    let path_and_time =
+        regex!(r#"\{\s*("path"\s*:\s*"[^"]*"\s*,\s*"time"\s*:\s*\d|"time"\s*:\s*[\d.e+-]+\s*,\s*"path"\s*:)"#);
+
+    if head.starts_with('{') && split.is_match(head) {
         return Some(Layout::Split);
     }
     // Trace events, which other tools write, can carry Caliper's names as arguments.
     let is_flat =
-        LIST.is_match(head) && !head.contains("\"ph\"") && (OWN_KEY.is_match(head) || PATH_AND_TIME.is_match(head));
+        list.is_match(head) && !head.contains("\"ph\"") && (own_key.is_match(head) || path_and_time.is_match(head));
     is_flat.then_some(Layout::Flat)
 }
 

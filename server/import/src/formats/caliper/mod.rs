@@ -44,10 +44,6 @@ use crate::ranks::RankFolder;
 
 const FORMAT: &str = "caliper";
 
-fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("the pattern is valid")
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Layout {
     Cali,
@@ -104,13 +100,11 @@ impl Consumer for RankFinder {
         self.is_ranked_trace && self.ranks.len() < 2
     }
 
-    fn record(&mut self, _: &Names, record: &mut Record) -> Result<()> {
-        self.ranks.extend(record.rank());
+    /// A bad record is counted when the file is read in full.
+    fn record(&mut self, _: &Names, record: Result<&mut Record, String>) -> Result<()> {
+        self.ranks.extend(record.ok().and_then(|record| record.rank()));
         Ok(())
     }
-
-    /// Counted when the file is read in full.
-    fn bad_record(&mut self, _: &str) {}
 }
 
 impl CaliperFile {

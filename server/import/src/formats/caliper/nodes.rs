@@ -49,6 +49,7 @@ struct Detail {
     depth: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Nodes {
     pub names: Names,
     nodes: Vec<StreamNode>,
@@ -65,27 +66,16 @@ pub(super) struct Nodes {
 
 impl Nodes {
     pub fn new(max_depth: usize) -> Self {
-        let mut nodes = Self {
-            names: Names::new(max_depth),
-            nodes: Vec::new(),
-            details: Vec::new(),
-            texts: String::new(),
-            by_id: ById::default(),
-            attributes_by_id: ById::default(),
-            bootstrapped: TYPES.len() as NodeIndex,
-            max_depth,
-            repeats: 0,
-        };
-        let [_, type_attribute, _] =
-            [(NAME, "cali.attribute.name"), (TYPE, "cali.attribute.type"), (PROPERTIES, "cali.attribute.prop")].map(
-                |(id, name)| {
-                    let attribute = nodes.names.attributes.declare(&Declaration { name, ..Declaration::default() });
-                    nodes.attributes_by_id.insert(id, attribute);
-                    attribute
-                },
-            );
+        let bootstrapped = TYPES.len() as NodeIndex;
+        let mut nodes = Self { names: Names::new(max_depth), bootstrapped, max_depth, ..Self::default() };
+        for (id, name) in
+            [(NAME, "cali.attribute.name"), (TYPE, "cali.attribute.type"), (PROPERTIES, "cali.attribute.prop")]
+        {
+            let attribute = nodes.names.attributes.declare(&Declaration { name, ..Declaration::default() });
+            nodes.attributes_by_id.insert(id, attribute);
+        }
         for (id, name) in TYPES {
-            let node = nodes.below(None, Some(type_attribute), name);
+            let node = nodes.below(None, nodes.attributes_by_id.get(TYPE), name);
             nodes.insert(id, node);
         }
         nodes

@@ -1,5 +1,6 @@
 //! Gathers a file's records by place, and hands the result to the run.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
 use indexmap::IndexMap;
@@ -48,6 +49,14 @@ pub(super) struct Cell {
 
 pub(super) type Cells = IndexMap<CellKey, Cell, FxBuildHasher>;
 
+/// A file's records, once all are gathered.
+pub(super) struct Profile<'a> {
+    pub source: &'a CaliperFile,
+    pub names: &'a Names,
+    pub cells: &'a Cells,
+    pub units: &'a Units<'a>,
+}
+
 struct Gatherer<'a, 'sink> {
     source: &'a CaliperFile,
     builder: &'a mut RunBuilder<'sink>,
@@ -63,11 +72,15 @@ struct Gatherer<'a, 'sink> {
 }
 
 impl Consumer for Gatherer<'_, '_> {
-    fn record(&mut self, names: &Names, record: &mut Record) -> Result<()> {
-        if let Some(cause) = fault(names, record) {
-            self.bad_record(cause);
-            return Ok(());
-        }
+    fn record(&mut self, names: &Names, record: Result<&mut Record, String>) -> Result<()> {
+        let record = match record.and_then(|record| checked(names, record)) {
+            Ok(record) => record,
+            Err(cause) => {
+                self.builder.bad_row(self.source.file.path(), &cause);
+                self.first_fault.get_or_insert(cause);
+                return Ok(());
+            }
+        };
         self.good_records += 1;
         if self.source.lists_activities && !self.admit_activity(names, record) {
             return Ok(());
@@ -104,11 +117,6 @@ impl Consumer for Gatherer<'_, '_> {
         cell.exits += u64::from(is_exit);
         Ok(())
     }
-
-    fn bad_record(&mut self, cause: &str) {
-        self.first_fault.get_or_insert_with(|| cause.to_owned());
-        self.builder.bad_row(self.source.file.path(), cause);
-    }
 }
 
 impl Gatherer<'_, '_> {
@@ -128,14 +136,14 @@ impl Gatherer<'_, '_> {
     }
 }
 
-fn fault(names: &Names, record: &Record) -> Option<&'static str> {
+fn checked<'a>(names: &Names, record: &'a mut Record) -> Result<&'a mut Record, String> {
     let is_negative_time = |&(id, value): &(_, f64)| value < 0.0 && names.attributes[id].metric.is_time();
     if record.metrics.iter().any(is_negative_time) {
-        Some("a time is negative")
+        Err("a time is negative".to_owned())
     } else if record.field(Field::Rank).is_some() && record.rank().is_none() {
-        Some("its rank is out of range")
+        Err("its rank is out of range".to_owned())
     } else {
-        None
+        Ok(record)
     }
 }
 
@@ -162,8 +170,9 @@ pub(super) fn read(source: &CaliperFile, builder: &mut RunBuilder) -> Result<()>
     trace.finish(builder, &names, &mut doubts)?;
 
     let units = Units::new(&names.attributes, globals, cells.values().map(|cell| &cell.sums).chain(series.sums()));
-    gpu::add_totals(builder, source, &names, &cells, &units, &mut doubts);
-    tree::add_regions(builder, source, &names, &cells, &units, &mut doubts);
+    let profile = Profile { source, names: &names, cells: &cells, units: &units };
+    gpu::add_totals(builder, &profile, &mut doubts);
+    tree::add_regions(builder, &profile, &mut doubts);
     series.finish(builder, &names, &units, &mut doubts);
     doubts.extend(units.into_assumptions());
     if has_threads {
@@ -180,10 +189,7 @@ pub(super) fn read(source: &CaliperFile, builder: &mut RunBuilder) -> Result<()>
     if builder.run.devices.is_empty() && source.arch.is_some() {
         builder.device(Device { arch: source.arch.clone(), ..Device::default() });
     }
-    let mut ranks: Vec<u32> = cells.keys().filter_map(|place| place.rank).collect();
-    ranks.sort_unstable();
-    ranks.dedup();
-    for rank in ranks {
+    for rank in cells.keys().filter_map(|place| place.rank).collect::<BTreeSet<_>>() {
         builder.process(process(source, Some(rank)));
     }
     Ok(())

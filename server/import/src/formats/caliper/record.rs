@@ -17,6 +17,7 @@ impl PathId {
 }
 
 /// What the ids in a file's records refer to.
+#[derive(Default)]
 pub(super) struct Names {
     pub attributes: Attributes,
     texts: IndexSet<Box<str>, FxBuildHasher>,
@@ -32,13 +33,7 @@ pub(super) fn too_deep(limit: usize) -> String {
 
 impl Names {
     pub fn new(max_depth: usize) -> Self {
-        Self {
-            attributes: Attributes::default(),
-            texts: IndexSet::default(),
-            paths: IndexSet::default(),
-            host_calls: FxHashSet::default(),
-            max_depth,
-        }
+        Self { max_depth, ..Self::default() }
     }
 
     pub fn intern(&mut self, text: &str) -> TextId {
@@ -198,9 +193,8 @@ pub(super) trait Consumer {
         true
     }
 
-    fn record(&mut self, names: &Names, record: &mut Record) -> crate::error::Result<()>;
-
-    fn bad_record(&mut self, cause: &str);
+    /// Takes a record, or the reason why it could not be decoded.
+    fn record(&mut self, names: &Names, record: Result<&mut Record, String>) -> crate::error::Result<()>;
 }
 
 /// What is left when a file has been read.

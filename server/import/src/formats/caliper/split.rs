@@ -56,12 +56,9 @@ pub(super) fn read(file: &InputFile, consumer: &mut dyn Consumer) -> Result<Cont
     let table = SplitTable::new(&mut names, columns, descriptions, nodes).map_err(|cause| file.error(cause))?;
     if consumer.wants(&names.attributes) {
         let mut record = Record::default();
-        let row = |cells: Vec<Json>| match table.expand(&mut names, &cells, &mut record) {
-            Ok(()) => consumer.record(&names, &mut record),
-            Err(cause) => {
-                consumer.bad_record(&cause);
-                Ok(())
-            }
+        let row = |cells: Vec<Json>| {
+            let expanded = table.expand(&mut names, &cells, &mut record);
+            consumer.record(&names, expanded.map(|()| &mut record))
         };
         read_rows(file, "data", row, None)?;
     }

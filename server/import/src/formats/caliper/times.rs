@@ -22,7 +22,7 @@ impl Amount {
 
 /// The attribute that best gives a quantity for one rank.
 pub(super) struct Gauge {
-    attribute: AttributeId,
+    pub attribute: AttributeId,
     /// Of a mean over ranks, the attributes with the sum, the least and the most.
     companions: Option<[Option<AttributeId>; 3]>,
     /// The number of ranks that a total is assumed to add up.
@@ -58,10 +58,6 @@ impl Gauge {
             shared_by: source.globals.world_size().filter(|_| is_merged).unwrap_or(1),
             is_single_rank: source.globals.world_size() == Some(1),
         })
-    }
-
-    pub fn attribute(&self) -> AttributeId {
-        self.attribute
     }
 
     /// Whether a reading is all that one process spent, and so belongs in a run's totals.

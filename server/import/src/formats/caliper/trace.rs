@@ -44,7 +44,6 @@ pub(super) struct EventFollower<'a> {
     lanes: FxHashMap<LaneKey, LaneId>,
     kernels: FxHashMap<TextId, KernelId>,
     counters: FxHashMap<AttributeId, CounterId>,
-    copy_labels: FxHashMap<(TextId, Option<TextId>), Option<&'static str>>,
     /// For each edge attribute, a number for the attribute whose edges it marks.
     subjects: FxHashMap<AttributeId, (usize, SpanKind)>,
     subject_names: IndexSet<String>,
@@ -70,7 +69,6 @@ impl<'a> EventFollower<'a> {
             lanes: FxHashMap::default(),
             kernels: FxHashMap::default(),
             counters: FxHashMap::default(),
-            copy_labels: FxHashMap::default(),
             subjects: FxHashMap::default(),
             subject_names: IndexSet::new(),
             open: FxHashMap::default(),
@@ -186,11 +184,7 @@ impl<'a> EventFollower<'a> {
         let duration_ns = single(Quantity::GpuTime).or_else(elapsed);
         let lane = (rank, record.whole(Field::Device), record.whole(Field::Queue), None);
         let Some(name) = record.kernel else {
-            let label = record.activity.and_then(|kind| {
-                let entry = self.copy_labels.entry((kind, record.copy_direction));
-                *entry.or_insert_with(|| gpu::copy_label(names, kind, record.copy_direction))
-            });
-            if let Some(label) = label {
+            if let Some(label) = record.activity.and_then(|kind| gpu::copy_label(names, kind, record.copy_direction)) {
                 let (lane, bytes) = (self.lane(builder, lane), single(Quantity::Bytes));
                 self.sites.copy((record.path, lane, label), duration_ns, bytes);
                 let (kind, label) = (SpanKind::Copy, builder.label(label));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::CaliperFile;
 use super::attribute::{Attribute, AttributeId, Attributes};
 use super::metric::{Metric, Quantity, Statistic};
-use super::profile::{Cells, process};
+use super::profile::{Cells, Profile, process};
 use super::record::{Names, PathId, whole_number};
 use super::sums::{Sums, combine};
 use super::times::{Gauge, Time};
@@ -26,20 +26,14 @@ struct TreeNode {
 
 type NodeKey = (PathId, Option<u32>);
 
-pub(super) fn add_regions(
-    builder: &mut RunBuilder,
-    source: &CaliperFile,
-    names: &Names,
-    cells: &Cells,
-    units: &Units,
-    doubts: &mut Vec<Cause>,
-) {
+pub(super) fn add_regions(builder: &mut RunBuilder, profile: &Profile, doubts: &mut Vec<Cause>) {
+    let &Profile { source, names, cells, units } = profile;
     let attributes = &names.attributes;
     let choose = |quantity, inclusive| Gauge::choose(source, attributes, quantity, inclusive);
     let [host, gpu] = [Quantity::HostTime, Quantity::GpuTime].map(|time| [choose(time, true), choose(time, false)]);
     let visits = choose(Quantity::Visits, false);
     for gauge in host.iter().chain(&gpu).flatten() {
-        units.rely_on(gauge.attribute());
+        units.rely_on(gauge.attribute);
     }
     if let Some(ranks) = host.iter().chain(&gpu).flatten().map(|gauge| gauge.shared_by).find(|ranks| *ranks > 1) {
         doubts.push(Cause::AssumedRankSums { ranks });

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::database::TraceDatabase;
 use super::totals::Sum;
 
 /// Numbers found beside their names in real traces. Those seen in both DTK 24.04 and 26.04 agree.
@@ -35,16 +36,21 @@ pub(super) struct ApiNames {
 
 impl ApiNames {
     /// Names each number whose calls and time, to the nanosecond, are those of one row and of no other number.
-    pub fn match_totals(&mut self, sums: &BTreeMap<Api, Sum>) {
-        for (api, sum) in sums {
-            let mut names = self.totals.iter().filter(|(_, total)| total == sum).map(|(name, _)| name);
-            if let Some(name) = names.next()
-                && names.all(|other| other == name)
-                && sums.values().filter(|other| *other == sum).count() == 1
-            {
-                self.named.entry(api.clone()).or_insert_with(|| name.clone());
+    pub fn matched(mut self, databases: &[TraceDatabase]) -> Self {
+        for database in databases.iter().filter(|_| !self.totals.is_empty()) {
+            // A damaged database is reported when its events are read.
+            let sums = database.api_sums().unwrap_or_default();
+            for (api, sum) in &sums {
+                let mut names = self.totals.iter().filter(|(_, total)| total == sum).map(|(name, _)| name);
+                if let Some(name) = names.next()
+                    && names.all(|other| other == name)
+                    && sums.values().filter(|other| *other == sum).count() == 1
+                {
+                    self.named.entry(api.clone()).or_insert_with(|| name.clone());
+                }
             }
         }
+        self
     }
 
     pub fn name(&self, library: &str, number: i64) -> String {

@@ -1,13 +1,13 @@
 //! Counters as CSV (`--pmc-type 3`): a row for each dispatch, and a column for each instance of a counter.
 
-use profboard_model::{Cause, Counter, Launch, Resources, Shape};
+use profboard_model::{Cause, Counter, Launch, Shape};
 
 use super::counters::{CountedDispatch, Receiver};
 use super::event::Event;
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::read::number::Timestamp;
-use crate::read::table::{Header, Table};
+use crate::read::table::{Header, Table, resources};
 
 const DESCRIPTION: [&str; 22] = [
     "Index",
@@ -58,28 +58,12 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
     if let Some((_, twice)) = counters.iter().enumerate().find(|(at, counter)| counters[..*at].contains(counter)) {
         return Err(file.error(format!("the header has the counter {} twice", twice.name)));
     }
+    let [index, name, gpu, queue, pid, grid, group] =
+        ["Index", "KernelName", "gpu-id", "queue-id", "pid", "grd", "wgr"].map(|name| header.column(name));
+    let [lds, scratch, accum_vgprs, sgprs] = ["lds", "scr", "accum_vgpr", "sgpr"].map(|name| header.column(name));
+    let resource_columns = [lds, scratch, header.any_column(&["arch_vgpr", "vgpr"]), accum_vgprs, sgprs];
     // DispatchNs and CompleteNs include the wait in the queue.
-    let [
-        index,
-        name,
-        gpu,
-        queue,
-        _,
-        pid,
-        _,
-        grid,
-        group,
-        lds,
-        scratch,
-        arch_vgprs,
-        vgprs,
-        accum_vgprs,
-        sgprs,
-        ..,
-        begin,
-        end,
-        complete,
-    ] = described;
+    let [begin, end, complete] = ["BeginNs", "EndNs", "CompleteNs"].map(|name| header.column(name));
     let is_last_column_used = header.columns().last().map(|(column, _)| column) != complete;
     let mut doubt = None;
     let mut table = Table::open(file, header)?;
@@ -88,13 +72,7 @@ pub(super) fn read(file: &InputFile, header: &Header, each: Receiver) -> Result<
         if row.is_unterminated && is_last_column_used {
             doubt = Some(Cause::NoFinalLineEnd);
         }
-        let resources = Resources {
-            lds_bytes: row.integer(lds)?,
-            scratch_bytes: row.integer(scratch)?,
-            vgprs: row.integer(arch_vgprs.or(vgprs))?,
-            accum_vgprs: row.integer(accum_vgprs)?,
-            sgprs: row.integer(sgprs)?,
-        };
+        let resources = resources(resource_columns.map(|column| row.integer(column)))?;
         let [begin_ns, end_ns] = times.map(Timestamp::whole_ns);
         let mut sample = CountedDispatch {
             kernel: row.text(name).to_owned(),

@@ -13,7 +13,7 @@ use super::recording::part;
 use super::{FORMAT, counter_csv, counter_text, flagscale, names};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::{ImportPart, Planner};
+use crate::plan::{ImportPart, Planner, grouped};
 use crate::read::table::Header;
 
 /// One dispatch with its counters.
@@ -161,11 +161,7 @@ pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>, traced: &BTre
     };
     let alone = |planner: &mut Planner, source: CounterFile| {
         let (name, files) = (name(&source), vec![source.file.clone()]);
-        planner.add_run(
-            name.clone(),
-            FORMAT,
-            vec![part(name, files, move |builder| source.read(None, &BTreeSet::new(), builder))],
-        );
+        planner.add_alone(FORMAT, part(name, files, move |builder| source.read(None, &BTreeSet::new(), builder)));
     };
 
     let is_only_file = files.len() == 1;
@@ -183,15 +179,11 @@ pub(super) fn plan(planner: &mut Planner, files: Vec<CounterFile>, traced: &BTre
         }
     }
     for is_wide in [false, true] {
-        let mut groups: BTreeMap<(String, bool, u64), Vec<Pass>> = BTreeMap::new();
-        for (source, outline) in single.drain(..) {
+        let key = |(source, outline): &Pass| {
             let folder = if is_wide { parent(source.file.folder()) } else { source.file.folder() };
-            groups
-                .entry((folder.to_owned(), source.header.is_some(), outline.sequence))
-                .or_default()
-                .push((source, outline));
-        }
-        for ((folder, ..), passes) in groups {
+            (folder.to_owned(), source.header.is_some(), outline.sequence)
+        };
+        for ((folder, ..), passes) in grouped(std::mem::take(&mut single), key) {
             if !are_passes(&passes) {
                 single.extend(passes);
                 continue;

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use profboard_model::{Cause, KernelId, LaunchId, Process, RunBuilder, SpanKind};
+use rusqlite::Row;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row};
 use rustc_hash::FxHashMap;
 
 use super::api_names::{Api, ApiNames};
@@ -15,7 +15,8 @@ use super::totals::Sum;
 use super::{launch, names};
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::read::sqlite::{self, InFile, integer, quoted};
+use crate::read::database::Database;
+use crate::read::sqlite::{integer, quoted};
 
 const KERNEL_TABLES: [&str; 3] = ["HIPOPS", "OPS", "RCCLOPS"];
 const COPY_TABLES: [&str; 2] = ["HIPCOPY", "COPY"];
@@ -25,16 +26,8 @@ const IGNORED_TABLES: [&str; 4] = ["HIPTXOPS", "BARRIER", "HIPBARRIER", "MemoryT
 const KERNEL_NAME_TYPE: i64 = 6;
 
 /// The columns of [`Event`], each under the names that the tables give it.
-const EVENT_COLUMNS: [&[&str]; 7] = [
-    &["BeginNs", "time"],
-    &["EndNs", "end_time"],
-    &["DurationNs", "Elapse"],
-    &["dev_id"],
-    &["queue_id"],
-    &["tid"],
-    &["_Index"],
-];
-const DETAIL: usize = EVENT_COLUMNS.len();
+const EVENT_COLUMNS: &str = "BeginNs|time EndNs|end_time DurationNs|Elapse dev_id queue_id tid _Index";
+const DETAIL: usize = 7;
 
 #[derive(Clone)]
 pub(super) struct TraceDatabase {
@@ -71,101 +64,62 @@ fn text<'a>(row: &'a Row, column: usize) -> Cow<'a, str> {
     }
 }
 
-struct OpenDatabase<'a> {
-    file: &'a InputFile,
-    connection: Connection,
+/// The `details` are the row's columns from [`DETAIL`] on.
+fn events(
+    source: &Database,
+    table: &str,
+    details: &str,
+    filter: &str,
+    mut each: impl FnMut(Event, &Row) -> Result<()>,
+) -> Result<()> {
+    let select = source.select(table, &format!("{EVENT_COLUMNS} {details}"))?;
+    source.each(&format!("{select} {filter}"), |row| {
+        let [begin_ns, end_ns, elapsed_ns, device, queue, thread, index] = std::array::from_fn(|at| integer(row, at));
+        each(Event { begin_ns, end_ns, elapsed_ns, device, queue, thread, index }, row)
+    })
 }
 
-impl<'a> OpenDatabase<'a> {
-    fn open(file: &'a InputFile) -> Result<Self> {
-        Ok(Self { file, connection: sqlite::open(file)? })
+/// Goes by the tables, since a process that was killed may have no `CONFIG` row.
+fn processes(file: &InputFile) -> Result<Vec<Traced>> {
+    let source = Database::open(file, "")?;
+    let mut processes: BTreeMap<&str, Traced> = BTreeMap::new();
+    for table in file.tables() {
+        let Some((kind, key)) = table.split_once('_') else { continue };
+        if key.ends_with(|c: char| c.is_ascii_digit()) && !IGNORED_TABLES.contains(&kind) && source.has_rows(table)? {
+            let pid = key.rsplit('_').nth(1).unwrap_or(key).parse().ok();
+            let process = Process { pid, ..Process::default() };
+            let unlisted = Traced { key: key.to_owned(), identity: key.to_owned(), process, ..Traced::default() };
+            processes.entry(key).or_insert(unlisted).tables.push(kind.to_owned());
+        }
     }
-
-    fn query(&self, sql: &str, mut each: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let mut statement = self.connection.prepare(sql).in_file(self.file)?;
-        let mut rows = statement.query([]).in_file(self.file)?;
-        while let Some(row) = rows.next().in_file(self.file)? {
-            each(row)?;
+    source.each(&source.select("CONFIG", "KEY|PID PID RANK_ID IP TIME_OF_DAY START_TIME")?, |row| {
+        if let Some(traced) = processes.get_mut(&*text(row, 0)) {
+            let host = Some(text(row, 3).into_owned()).filter(|host| !host.is_empty());
+            let rank = integer(row, 2);
+            traced.process = Process { host, pid: integer(row, 1), rank };
+            // Nanoseconds in the new layout, and seconds with a fraction in the old.
+            let time: Option<i64> = text(row, 4).split('.').next().and_then(|whole| whole.parse().ok());
+            traced.date = time.map(|time| if time > 1 << 40 { time / 1_000_000_000 } else { time });
+            traced.identity = format!("{} {} {}", traced.key, text(row, 4), text(row, 5));
         }
         Ok(())
-    }
-
-    fn has_row(&self, table: &str, condition: &str) -> Result<bool> {
-        let sql = format!("select exists (select 1 from {} where {condition})", quoted(table));
-        self.connection.query_row(&sql, [], |row| row.get(0)).in_file(self.file)
-    }
-
-    fn select(&self, table: &str, wanted: &[&[&str]]) -> Result<String> {
-        let list = sqlite::select_list(&self.connection, table, wanted.iter().copied()).in_file(self.file)?;
-        Ok(format!("select {list} from {}", quoted(table)))
-    }
-
-    /// The `details` are the row's columns from [`DETAIL`] on.
-    fn events(
-        &self,
-        table: &str,
-        details: &[&[&str]],
-        filter: &str,
-        mut each: impl FnMut(Event, &Row) -> Result<()>,
-    ) -> Result<()> {
-        let select = self.select(table, &[&EVENT_COLUMNS, details].concat())?;
-        self.query(&format!("{select} {filter}"), |row| {
-            let [begin_ns, end_ns, elapsed_ns, device, queue, thread, index] =
-                std::array::from_fn(|at| integer(row, at));
-            each(Event { begin_ns, end_ns, elapsed_ns, device, queue, thread, index }, row)
-        })
-    }
-
-    /// Goes by the tables, since a process that was killed may have no `CONFIG` row.
-    fn processes(&self) -> Result<Vec<Traced>> {
-        let mut processes: BTreeMap<&str, Traced> = BTreeMap::new();
-        for table in self.file.tables() {
-            let Some((kind, key)) = table.split_once('_') else { continue };
-            if key.ends_with(|c: char| c.is_ascii_digit())
-                && !IGNORED_TABLES.contains(&kind)
-                && self.has_row(table, "1")?
-            {
-                let pid = key.rsplit('_').nth(1).unwrap_or(key).parse().ok();
-                let process = Process { pid, ..Process::default() };
-                let unlisted = Traced { key: key.to_owned(), identity: key.to_owned(), process, ..Traced::default() };
-                processes.entry(key).or_insert(unlisted).tables.push(kind.to_owned());
-            }
-        }
-        let columns: [&[&str]; 6] =
-            [&["KEY", "PID"], &["PID"], &["RANK_ID"], &["IP"], &["TIME_OF_DAY"], &["START_TIME"]];
-        self.query(&self.select("CONFIG", &columns)?, |row| {
-            if let Some(traced) = processes.get_mut(&*text(row, 0)) {
-                let host = Some(text(row, 3).into_owned()).filter(|host| !host.is_empty());
-                let rank = integer(row, 2);
-                traced.process = Process { host, pid: integer(row, 1), rank };
-                // Nanoseconds in the new layout, and seconds with a fraction in the old.
-                let time: Option<i64> = text(row, 4).split('.').next().and_then(|whole| whole.parse().ok());
-                traced.date = time.map(|time| if time > 1 << 40 { time / 1_000_000_000 } else { time });
-                traced.identity = format!("{} {} {}", traced.key, text(row, 4), text(row, 5));
-            }
-            Ok(())
-        })?;
-        Ok(processes.into_values().collect())
-    }
+    })?;
+    Ok(processes.into_values().collect())
 }
 
 impl TraceDatabase {
     pub fn recognise(file: &InputFile) -> Option<Result<Self>> {
         let has = |name: &str| file.tables().iter().any(|table| table == name);
-        (has("CONFIG") && has("STR_TABLE"))
-            .then(|| Ok(Self { file: file.clone(), processes: OpenDatabase::open(file)?.processes()? }))
+        (has("CONFIG") && has("STR_TABLE")).then(|| Ok(Self { file: file.clone(), processes: processes(file)? }))
     }
 
     /// Whether one of its processes has an event that began at this nanosecond.
     pub fn has_event(&self, pid: Option<i64>, begin_ns: i64) -> Result<bool> {
         for traced in self.processes.iter().filter(|traced| pid.is_none() || traced.process.pid == pid) {
-            let source = OpenDatabase::open(&self.file)?;
+            let source = Database::open(&self.file, "")?;
             for table in traced.tables.iter().filter_map(|kind| traced.table(kind)) {
-                let is_timed = sqlite::columns(&source.connection, &table)
-                    .in_file(&self.file)?
-                    .iter()
-                    .any(|name| name == "BeginNs");
-                if is_timed && source.has_row(&table, &format!("BeginNs = {begin_ns}"))? {
+                let query = format!("select 1 from {} where BeginNs = ?1", quoted(&table));
+                if source.has_column(&table, "BeginNs")? && source.exists(&query, [begin_ns])? {
                     return Ok(true);
                 }
             }
@@ -175,11 +129,11 @@ impl TraceDatabase {
 
     /// The `Total` rows that its tables of totals would have, by the kind of table.
     pub fn sums(&self) -> Result<Vec<Sum>> {
-        let source = OpenDatabase::open(&self.file)?;
+        let source = Database::open(&self.file, "")?;
         let sum = |kind: &&str| {
             let mut sum = Sum::default();
             for table in self.processes.iter().filter_map(|traced| traced.table(kind)) {
-                source.events(&table, &[], "", |event, _| {
+                events(&source, &table, "", "", |event, _| {
                     sum.add_event(&event);
                     Ok(())
                 })?;
@@ -191,12 +145,12 @@ impl TraceDatabase {
 
     /// Calls and time of each numbered host function, over all processes.
     pub fn api_sums(&self) -> Result<BTreeMap<Api, Sum>> {
-        let source = OpenDatabase::open(&self.file)?;
+        let source = Database::open(&self.file, "")?;
         let mut sums = BTreeMap::new();
         for library in CALL_TABLES {
             let mut by_number: BTreeMap<Option<i64>, Sum> = BTreeMap::new();
             for table in self.processes.iter().filter_map(|traced| traced.table(library)) {
-                source.events(&table, &[&["Name"]], "", |event, row| {
+                events(&source, &table, "Name", "", |event, row| {
                     by_number.entry(integer(row, DETAIL)).or_default().add_event(&event);
                     Ok(())
                 })?;
@@ -210,7 +164,7 @@ impl TraceDatabase {
 pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, builder: &mut RunBuilder) -> Result<()> {
     note_date(builder, traced.date);
     let mut reader = TableReader {
-        source: &OpenDatabase::open(file)?,
+        source: &Database::open(file, "")?,
         traced,
         recorder: ProcessRecorder::new(file, traced.process.clone()),
         builder,
@@ -218,9 +172,8 @@ pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, buil
         copy_sizes: FxHashMap::default(),
     };
     // Calls come first: their arguments hold the shapes of launches and the sizes of copies.
-    let order = |kind: &&String| !CALL_TABLES.contains(&kind.as_str());
     let mut kinds: Vec<&String> = traced.tables.iter().collect();
-    kinds.sort_by_key(order);
+    kinds.sort_by_key(|kind| !CALL_TABLES.contains(&kind.as_str()));
     for (done, kind) in kinds.iter().enumerate() {
         let table = format!("{kind}_{}", traced.key);
         match kind.as_str() {
@@ -238,7 +191,7 @@ pub(super) fn read(file: &InputFile, traced: &Traced, api_names: &ApiNames, buil
 }
 
 struct TableReader<'a, 'sink> {
-    source: &'a OpenDatabase<'a>,
+    source: &'a Database<'a>,
     traced: &'a Traced,
     recorder: ProcessRecorder,
     builder: &'a mut RunBuilder<'sink>,
@@ -250,7 +203,7 @@ struct TableReader<'a, 'sink> {
 impl TableReader<'_, '_> {
     fn calls(&mut self, table: &str, library: &str, api_names: &ApiNames) -> Result<()> {
         let mut labels: FxHashMap<i64, String> = FxHashMap::default();
-        self.source.events(table, &[&["Name"], &["args"]], "", |event, row| {
+        events(self.source, table, "Name args", "", |event, row| {
             let (name, call) = (text(row, DETAIL), text(row, DETAIL + 1));
             let label = match (launch::function(&call), integer(row, DETAIL)) {
                 (Some(function), _) => function,
@@ -271,9 +224,7 @@ impl TableReader<'_, '_> {
     /// Ids start again in every process, and in every type of string.
     fn kernel_names(&self, is_rccl: bool) -> Result<FxHashMap<i64, String>> {
         let mut found = FxHashMap::default();
-        let select =
-            self.source.select("STR_TABLE", &[&["CONFIG_KEY", "PID"], &["TYPE"], &["STR_ID"], &["STR_NAME"]])?;
-        self.source.query(&select, |row| {
+        self.source.each(&self.source.select("STR_TABLE", "CONFIG_KEY|PID TYPE STR_ID STR_NAME")?, |row| {
             let name = text(row, 3);
             let is_kernel = match integer::<i64>(row, 1) {
                 // The type of RCCL's kernels is not known, so they are told by name.
@@ -298,7 +249,7 @@ impl TableReader<'_, '_> {
             format!("where (({times}) in (select {times} from {})) is not true", quoted(&listed))
         });
         let path = self.source.file.path();
-        self.source.events(table, &[&["Name"], &["PARS"]], &filter.unwrap_or_default(), |event, row| {
+        events(self.source, table, "Name PARS", &filter.unwrap_or_default(), |event, row| {
             let launch = match launch::shape(&text(row, DETAIL + 1)) {
                 None => event.index.and_then(|index| self.launches.get(&index)).copied().unwrap_or_default(),
                 shape => launch_id(self.builder, shape),
@@ -323,7 +274,7 @@ impl TableReader<'_, '_> {
     }
 
     fn copies(&mut self, table: &str) -> Result<()> {
-        self.source.events(table, &[&["Kind"], &["Bytes"]], "", |event, row| {
+        events(self.source, table, "Kind Bytes", "", |event, row| {
             let bytes = integer(row, DETAIL + 1).or_else(|| self.copy_sizes.remove(&event.index?));
             self.recorder.span(self.builder, &event, SpanKind::Copy, copy_direction(integer(row, DETAIL)), bytes)
         })
@@ -331,7 +282,7 @@ impl TableReader<'_, '_> {
 
     fn markers(&mut self, table: &str) -> Result<()> {
         const MARK: i64 = 0;
-        self.source.events(table, &[&["message"], &["cid"]], "", |mut event, row| {
+        events(self.source, table, "message cid", "", |mut event, row| {
             if integer(row, DETAIL + 1) == Some(MARK) && event.end_ns.is_none_or(|end| end == 0) {
                 event.end_ns = event.begin_ns;
             }
@@ -340,7 +291,7 @@ impl TableReader<'_, '_> {
     }
 
     fn mpi_calls(&mut self, table: &str) -> Result<()> {
-        self.source.events(table, &[&["MPI_TYPE"]], "", |mut event, row| {
+        events(self.source, table, "MPI_TYPE", "", |mut event, row| {
             // The old layout has no BeginNs, and the unit of its times is not known.
             event.elapsed_ns = event.begin_ns.and(event.elapsed_ns);
             self.recorder.span(self.builder, &event, SpanKind::HostCall, &text(row, DETAIL), None)
@@ -348,9 +299,8 @@ impl TableReader<'_, '_> {
     }
 
     fn report_unread(&mut self, table: &str, kind: &str) -> Result<()> {
-        let file = self.source.file;
-        if sqlite::columns(&self.source.connection, table).in_file(file)?.iter().any(|name| name == "dev_id") {
-            self.builder.report_in(file.path(), Cause::UnknownEvents { tables: kind.to_owned() });
+        if self.source.has_column(table, "dev_id")? {
+            self.builder.report_in(self.source.file.path(), Cause::UnknownEvents { tables: kind.to_owned() });
         }
         Ok(())
     }

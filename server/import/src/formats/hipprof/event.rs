@@ -101,16 +101,9 @@ impl ProcessRecorder {
     ) -> Result<()> {
         if let Some(Timing { start_ns, duration_ns }) = builder.admit_times(self.file.path(), event.interval()) {
             let kernel = kernel(builder);
-            let lane = self.lane(builder, event);
-            builder.dispatch(Dispatch {
-                kernel,
-                launch,
-                lane,
-                start_ns,
-                duration_ns,
-                source_id: None,
-                correlation: event.index,
-            })?;
+            let (lane, correlation) = (self.lane(builder, event), event.index);
+            let dispatch = Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id: None, correlation };
+            builder.dispatch(dispatch)?;
         }
         Ok(())
     }

@@ -18,8 +18,6 @@ struct Grouper<'a> {
     recordings: Vec<Recording>,
     /// The recording that each folder and prefix belongs to.
     prefixes: BTreeMap<(String, String), usize>,
-    /// The prefix that each recording is named after.
-    titles: Vec<String>,
     /// What the `Total` rows of a recording's events would be. Worked out only if a renamed table needs it.
     sums: BTreeMap<usize, Vec<Sum>>,
 }
@@ -30,13 +28,7 @@ pub(super) fn assemble(
     traces: Vec<TraceFile>,
     mut totals: Vec<Totals>,
 ) -> Vec<Recording> {
-    let mut grouper = Grouper {
-        planner,
-        recordings: Vec::new(),
-        prefixes: BTreeMap::new(),
-        titles: Vec::new(),
-        sums: BTreeMap::new(),
-    };
+    let mut grouper = Grouper { planner, recordings: Vec::new(), prefixes: BTreeMap::new(), sums: BTreeMap::new() };
     // A rank's folder says more than a merge of it, a merge more than its inputs, and a copy taken early has less.
     databases.sort_by_key(|TraceDatabase { file, processes }| {
         Reverse((flagscale::place(file.folder()).is_some(), processes.len(), file.size()))
@@ -82,10 +74,11 @@ fn exported_from(prefix: &str) -> Option<impl Iterator<Item = String>> {
 }
 
 impl Grouper<'_> {
+    /// `title` is the prefix that the recording is named after, once its neighbours are known.
     fn start(&mut self, file: &InputFile, title: &str) -> usize {
         let folder = file.folder().to_owned();
-        self.recordings.push(Recording { place: flagscale::place(&folder), folder, ..Recording::default() });
-        self.titles.push(title.to_owned());
+        let place = flagscale::place(&folder);
+        self.recordings.push(Recording { name: title.to_owned(), place, folder, ..Recording::default() });
         self.recordings.len() - 1
     }
 
@@ -233,9 +226,10 @@ impl Grouper<'_> {
         for recording in &self.recordings {
             *in_folder.entry(recording.folder.clone()).or_default() += 1;
         }
-        for (recording, title) in self.recordings.iter_mut().zip(&self.titles) {
+        for recording in &mut self.recordings {
             let alone = in_folder.get(&recording.folder) == Some(&1);
-            recording.name = recording.main_file().map(|file| names::run_name(file, title, alone)).unwrap_or_default();
+            recording.name =
+                recording.main_file().map(|file| names::run_name(file, &recording.name, alone)).unwrap_or_default();
         }
         for (folder, count) in in_folder.into_iter().filter(|(_, count)| *count > 1) {
             self.planner

@@ -22,17 +22,16 @@ mod trace_event;
 
 use std::collections::BTreeSet;
 
-use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::Planner;
 
 const FORMAT: &str = "hipprof";
 
 pub(super) fn plan(planner: &mut Planner) {
-    let databases = take(planner, database::TraceDatabase::recognise);
-    let traces = take(planner, |file| trace::TraceFile::recognise(file).map(Ok));
-    let totals = take(planner, totals::Totals::recognise);
-    let counter_files = take(planner, |file| counters::CounterFile::recognise(file).map(Ok));
+    let databases = planner.take_sound(database::TraceDatabase::recognise);
+    let traces = planner.take_sound(|file| trace::TraceFile::recognise(file).map(Ok));
+    let totals = planner.take_sound(totals::Totals::recognise);
+    let counter_files = planner.take_sound(|file| counters::CounterFile::recognise(file).map(Ok));
 
     for (file, column) in
         planner.take(|file| totals::missing_column(file).or_else(|| counter_csv::missing_column(file)))
@@ -51,22 +50,16 @@ pub(super) fn plan(planner: &mut Planner) {
     let is_log = |file: &InputFile| {
         file.head().lines().any(|line| line.starts_with("HIP_PROF:") || line.starts_with("HIP PROF:"))
     };
-    for (file, ()) in planner.take(|file| is_log(file).then_some(())) {
+    for file in planner.take_if(is_log) {
         planner.skip(file.path(), "hipprof's console log; the results are in the .db, .json and .csv files");
     }
-}
-
-/// Takes the files that `recognise` knows, and fails the damaged ones.
-fn take<T: Send>(planner: &mut Planner, recognise: impl Fn(&InputFile) -> Option<Result<T>> + Sync) -> Vec<T> {
-    let taken = planner.take(recognise);
-    taken.into_iter().filter_map(|(_, found)| found.map_err(|error| planner.fail(error)).ok()).collect()
 }
 
 fn explain_timelines(planner: &mut Planner, traced: &BTreeSet<String>) {
     let ends = |file: &InputFile, ending| names::strip_ending(file.name(), ending).is_some();
     // rocprofv3 ends the names of its own with `_results`.
     let is_ours = |file: &InputFile| ends(file, ".pftrace") && !ends(file, "_results.pftrace");
-    for (file, ()) in planner.take(|file| is_ours(file).then_some(())) {
+    for file in planner.take_if(is_ours) {
         let reason = if traced.contains(file.folder()) {
             "a Perfetto timeline; the other results in its folder were read in its place"
         } else {

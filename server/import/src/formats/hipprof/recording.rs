@@ -1,7 +1,7 @@
 //! The files of one traced execution, and the parts that they are read as.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use profboard_model::{Process, RunBuilder};
 
@@ -54,8 +54,9 @@ impl Recording {
     /// A part for each process of a database. A trace has to be read through to find a process, so it is one part.
     pub fn into_parts(self) -> Vec<ImportPart> {
         let Self { name, place, databases, traces, pids_in_databases, totals, api_names, .. } = self;
-        let api_names =
-            Arc::new(LazyNames { known: api_names, databases: databases.clone(), matched: OnceLock::new() });
+        // Matching numbers to totals takes a pass over the calls, so it waits until the run is read.
+        let searched = databases.clone();
+        let api_names = Arc::new(LazyLock::new(move || api_names.matched(&searched)));
         let is_shared = databases.iter().map(|database| database.processes.len()).sum::<usize>() > 1;
         let mut parts = Vec::new();
         for TraceDatabase { file, processes } in databases {
@@ -69,7 +70,7 @@ impl Recording {
                     Process { pid, .. } => pid.map_or_else(|| name.clone(), |pid| format!("{name} pid {pid}")),
                 };
                 let (source, api_names, identity) = (file.clone(), Arc::clone(&api_names), traced.identity.clone());
-                let read = move |builder: &mut RunBuilder| database::read(&source, &traced, api_names.get(), builder);
+                let read = move |builder: &mut RunBuilder| database::read(&source, &traced, &api_names, builder);
                 parts.push(part(name, vec![file.clone()], read).selecting(identity));
             }
         }
@@ -82,26 +83,6 @@ impl Recording {
             parts.push(part(name, files, move |builder| totals::read(&totals, place.as_ref(), builder)));
         }
         parts
-    }
-}
-
-/// Matching numbers to totals takes a pass over the calls, so it waits until the run is read.
-struct LazyNames {
-    known: ApiNames,
-    databases: Vec<TraceDatabase>,
-    matched: OnceLock<ApiNames>,
-}
-
-impl LazyNames {
-    fn get(&self) -> &ApiNames {
-        self.matched.get_or_init(|| {
-            let mut names = self.known.clone();
-            // A damaged database is reported when its events are read.
-            for database in self.databases.iter().filter(|_| !self.known.totals.is_empty()) {
-                names.match_totals(&database.api_sums().unwrap_or_default());
-            }
-            names
-        })
     }
 }
 

@@ -160,25 +160,12 @@ pub(super) fn read(tables: &[Totals], process: Option<&Process>, builder: &mut R
             let (calls, total_ns) = (Some(sum.calls), sum.total_ns.try_into().ok());
             if table.is_kernels {
                 let (kernel, launch) = (builder.kernel(name), launch_id(builder, launch::shape(shape)));
-                builder.run.kernel_totals.push(KernelTotal {
-                    kernel,
-                    launch,
-                    process,
-                    calls,
-                    total_ns,
-                    ..KernelTotal::default()
-                });
+                let total = KernelTotal { kernel, launch, process, calls, total_ns, ..KernelTotal::default() };
+                builder.run.kernel_totals.push(total);
             } else {
                 let (kind, label) = (SpanKind::HostCall, name.to_owned());
-                builder.run.span_totals.push(SpanTotal {
-                    kind,
-                    label,
-                    process,
-                    region: Vec::new(),
-                    calls,
-                    total_ns,
-                    bytes: None,
-                });
+                let total = SpanTotal { kind, label, process, region: Vec::new(), calls, total_ns, bytes: None };
+                builder.run.span_totals.push(total);
             }
         })?;
         earlier.append(&mut listed);

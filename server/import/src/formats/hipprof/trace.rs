@@ -205,10 +205,8 @@ pub(super) fn read(
                 return Ok(());
             }
             let recorder = recorders.entry([lane, pid]).or_insert_with(|| {
-                ProcessRecorder::new(
-                    &trace.file,
-                    Process { pid, ..place.or(lanes.get(&lane)).cloned().unwrap_or_default() },
-                )
+                let known = place.or(lanes.get(&lane)).cloned().unwrap_or_default();
+                ProcessRecorder::new(&trace.file, Process { pid, ..known })
             });
             let call = item.args.call.as_str().unwrap_or_default();
             match category {

@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::KernelSum;
 use super::export_devices::Gpus;
-use super::export_tables::{Export, ExportEvent, ON_GPU, ON_HOST};
+use super::export_tables::{ExportEvent, ON_GPU, ON_HOST, events, string};
 use crate::error::Result;
 use crate::formats::operators::OperatorCalls;
 use crate::input::InputFile;
+use crate::read::database::{Cache, Database};
 use crate::read::sqlite::{self, InFile, integer, text};
 
 const KERNELS: &str = "CUPTI_ACTIVITY_KIND_KERNEL";
@@ -33,7 +34,7 @@ pub(super) fn sum(file: &InputFile) -> Result<KernelSum> {
 }
 
 struct ExportRecorder<'a, 'sink> {
-    export: &'a Export<'a>,
+    export: &'a Database<'a>,
     builder: &'a mut RunBuilder<'sink>,
     /// Times in the file count from here.
     session_start_ns: i64,
@@ -45,16 +46,17 @@ struct ExportRecorder<'a, 'sink> {
 }
 
 pub(super) fn read(file: &InputFile, builder: &mut RunBuilder) -> Result<()> {
-    let export = Export::open(file)?;
-    let starts = export.all("TARGET_INFO_SESSION_START_TIME", &["utcEpochNs"], |row| integer::<i64>(row, 0))?;
+    let mut export = Database::open(file, "")?;
+    export.bytes_per_row = 60;
+    let starts = export.all("TARGET_INFO_SESSION_START_TIME", "utcEpochNs", |row| integer::<i64>(row, 0))?;
     let session_start_ns = starts.into_iter().flatten().next().filter(|ns| *ns > 0);
     builder.run.date = builder.run.date.or(session_start_ns.map(|ns| ns / 1_000_000_000));
     for table in ["EXPORT_META_DATA", "META_DATA_EXPORT"] {
         let version = |row: &Row| text(row, 1).filter(|_| text(row, 0).as_deref() == Some("EXPORT_PRODUCT_VERSION"));
-        let versions = export.all(table, &["name", "value"], version)?.into_iter().flatten();
+        let versions = export.all(table, "name value", version)?.into_iter().flatten();
         builder.run.metadata.extend(versions.map(|version| ("nsys_version".to_owned(), version)));
     }
-    if !export.all("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", &["start"], |_| ())?.is_empty() {
+    if export.has_rows("CUPTI_ACTIVITY_KIND_GRAPH_TRACE")? {
         builder.report(Cause::UnrecordedGraphs);
     }
     let mut recorder = ExportRecorder {
@@ -117,15 +119,15 @@ impl ExportRecorder<'_, '_> {
     fn add_ranges(&mut self) -> Result<()> {
         let (export, first) = (self.export, ExportEvent::COLUMNS);
         let parse = |row: &Row| (integer::<i64>(row, first), text(row, first + 1), integer(row, first + 2));
-        let columns = (ON_HOST, &["eventType", "text", "textId"][..]);
-        export.events("NVTX_EVENTS", columns, parse, |mut event, (kind, text, text_id)| {
+        let columns = (ON_HOST, "eventType text textId");
+        events(export, "NVTX_EVENTS", columns, parse, |mut event, (kind, text, text_id)| {
             match kind {
                 Some(kind) if NVTX_MARKS.contains(&kind) => event.end = event.start,
                 Some(kind) if NVTX_RANGES.contains(&kind) => {}
                 _ => return Ok(()),
             }
             let text =
-                if text.is_some() { text } else { export.string(text_id)? }.unwrap_or_else(|| "(unnamed)".to_owned());
+                if text.is_some() { text } else { string(export, text_id)? }.unwrap_or_else(|| "(unnamed)".to_owned());
             let operator = operator_range(&text);
             let label = self.builder.label(operator.map_or(&text, |(name, _)| name));
             let lane = self.add_span(SpanKind::Marker, label, &event, None)?;
@@ -137,18 +139,15 @@ impl ExportRecorder<'_, '_> {
     }
 
     fn add_host_calls(&mut self) -> Result<()> {
-        let (export, mut labels) = (self.export, FxHashMap::default());
+        let (export, mut labels) = (self.export, Cache::new());
         let parse = |row: &Row| integer::<i64>(row, ExportEvent::COLUMNS);
-        export.events("CUPTI_ACTIVITY_KIND_RUNTIME", (ON_HOST, &["nameId"]), parse, |event, name_id| {
-            let label = match labels.get(&name_id) {
-                Some(&label) => label,
-                None => {
-                    // As in `cudaLaunchKernel_v7000`.
-                    let name = export.string(name_id)?.unwrap_or_else(|| "(unnamed)".to_owned());
-                    let versioned = name.rsplit_once("_v").filter(|(_, version)| version.parse::<u32>().is_ok());
-                    *labels.entry(name_id).or_insert(self.builder.label(versioned.map_or(&name, |(name, _)| name)))
-                }
-            };
+        events(export, "CUPTI_ACTIVITY_KIND_RUNTIME", (ON_HOST, "nameId"), parse, |event, name_id| {
+            let label = labels.get(name_id, || {
+                // As in `cudaLaunchKernel_v7000`.
+                let name = string(export, name_id)?.unwrap_or_else(|| "(unnamed)".to_owned());
+                let versioned = name.rsplit_once("_v").filter(|(_, version)| version.parse::<u32>().is_ok());
+                Ok(self.builder.label(versioned.map_or(&name, |(name, _)| name)))
+            })?;
             let lane = self.add_span(SpanKind::HostCall, label, &event, None)?;
             if let (false, Some(start), Some(end)) = (self.operators.is_empty(), event.start, event.end) {
                 self.calls.insert([event.pid(), event.correlation], (lane, [start, end]));
@@ -159,51 +158,34 @@ impl ExportRecorder<'_, '_> {
 
     /// `shortName` would fold different kernels into one.
     fn add_kernels(&mut self) -> Result<()> {
-        const OWN: [&str; 12] = [
-            "demangledName",
-            "mangledName",
-            "gridX",
-            "gridY",
-            "gridZ",
-            "blockX",
-            "blockY",
-            "blockZ",
-            "registersPerThread",
-            "staticSharedMemory",
-            "dynamicSharedMemory",
-            "localMemoryPerThread",
-        ];
+        const OWN: &str = "demangledName mangledName gridX gridY gridZ blockX blockY blockZ registersPerThread \
+                           staticSharedMemory dynamicSharedMemory localMemoryPerThread";
         let parse = |row: &Row| {
             let number = |at: usize| integer::<u32>(row, ExportEvent::COLUMNS + at);
             let axes = |at: usize| Some([number(at)?, number(at + 1)?, number(at + 2)?].map(u64::from));
             let lds_bytes = number(9).zip(number(10)).and_then(|(fixed, dynamic)| fixed.checked_add(dynamic));
             let resources =
                 Resources { vgprs: number(8), lds_bytes, scratch_bytes: number(11), ..Resources::default() };
-            (
-                [0, 1].map(|at| integer::<i64>(row, ExportEvent::COLUMNS + at)),
-                Launch { shape: Shape::of_blocks(axes(2), axes(5)), resources },
-            )
+            let names = [0, 1].map(|at| integer::<i64>(row, ExportEvent::COLUMNS + at));
+            (names, Launch { shape: Shape::of_blocks(axes(2), axes(5)), resources })
         };
-        let (export, gpus, mut kernels) = (self.export, Gpus::read(self.export)?, FxHashMap::default());
+        let (export, gpus, mut kernels) = (self.export, Gpus::read(self.export)?, Cache::new());
         let mut attribution = std::mem::take(&mut self.operators).nest();
-        export.events(KERNELS, (ON_GPU, &OWN), parse, |event, (names, launch)| {
+        events(export, KERNELS, (ON_GPU, OWN), parse, |event, (names, launch)| {
             let Some(Timing { start_ns, duration_ns }) = self.times(&event) else { return Ok(()) };
             let Some(number) = names[0].or(names[1]) else {
                 self.builder.admit_name(export.file.path(), "");
                 return Ok(());
             };
-            let kernel = match kernels.get(&names) {
-                Some(&kernel) => kernel,
-                None => {
-                    let (demangled, mangled) = (export.string(names[0])?, export.string(names[1])?);
-                    let kernel = match demangled.as_ref().or(mangled.as_ref()) {
-                        Some(name) => self.builder.kernel(name),
-                        None => self.builder.unnamed_kernel(export.file.path(), number),
-                    };
-                    mangled.iter().for_each(|symbol| self.builder.add_spelling(kernel, symbol));
-                    *kernels.entry(names).or_insert(kernel)
-                }
-            };
+            let kernel = kernels.get(names, || {
+                let (demangled, mangled) = (string(export, names[0])?, string(export, names[1])?);
+                let kernel = match demangled.as_ref().or(mangled.as_ref()) {
+                    Some(name) => self.builder.kernel(name),
+                    None => self.builder.unnamed_kernel(export.file.path(), number),
+                };
+                mangled.iter().for_each(|symbol| self.builder.add_spelling(kernel, symbol));
+                Ok(kernel)
+            })?;
             self.devices.entry([event.pid(), event.device]).or_insert_with(|| {
                 let device = gpus.device(event.device, event.pid(), self.builder);
                 self.builder.device(device)
@@ -212,15 +194,8 @@ impl ExportRecorder<'_, '_> {
             let call = self.calls.get(&[event.pid(), correlation]).filter(|_| correlation.is_some());
             let origin = call.and_then(|&(thread, times)| attribution.origin(thread.0, times, self.builder));
             let launch = self.builder.launch_from(launch, origin);
-            self.builder.dispatch(Dispatch {
-                kernel,
-                launch,
-                lane,
-                start_ns,
-                duration_ns,
-                source_id: None,
-                correlation,
-            })?;
+            let dispatch = Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id: None, correlation };
+            self.builder.dispatch(dispatch)?;
             Ok(())
         })
     }
@@ -229,7 +204,7 @@ impl ExportRecorder<'_, '_> {
         let export = self.export;
         let parse = |row: &Row| [0, 1].map(|at| integer::<i64>(row, ExportEvent::COLUMNS + at));
         for (table, is_fill) in [("CUPTI_ACTIVITY_KIND_MEMCPY", false), ("CUPTI_ACTIVITY_KIND_MEMSET", true)] {
-            export.events(table, (ON_GPU, &["bytes", "copyKind"]), parse, |event, [bytes, kind]| {
+            events(export, table, (ON_GPU, "bytes copyKind"), parse, |event, [bytes, kind]| {
                 let label = self.builder.label(if is_fill { direction::MEMSET } else { copy_direction(kind) });
                 self.add_span(SpanKind::Copy, label, &event, bytes).map(drop)
             })?;

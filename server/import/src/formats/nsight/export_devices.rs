@@ -3,23 +3,12 @@
 use profboard_model::{Cause, Device, RunBuilder, fact};
 use rusqlite::Row;
 
-use super::export_tables::Export;
 use crate::error::Result;
+use crate::read::database::Database;
 use crate::read::sqlite::{float, integer, text};
 
-const COLUMNS: [&str; 11] = [
-    "id",
-    "cuDevice",
-    "name",
-    "computeMajor",
-    "computeMinor",
-    "smCount",
-    "clockRate",
-    "memoryBandwidth",
-    "l2CacheSize",
-    "threadsPerWarp",
-    "maxWarpsPerSm",
-];
+const COLUMNS: &str = "id cuDevice name computeMajor computeMinor smCount clockRate memoryBandwidth l2CacheSize \
+                       threadsPerWarp maxWarpsPerSm";
 
 /// Idle GPUs are listed too, and may be of other models.
 pub(super) struct Gpus {
@@ -47,11 +36,11 @@ fn listed(row: &Row) -> ([Option<i64>; 2], Device) {
 }
 
 impl Gpus {
-    pub fn read(export: &Export) -> Result<Self> {
+    pub fn read(export: &Database) -> Result<Self> {
         let ordinal = |row: &Row| [0, 1, 2].map(|column| integer(row, column));
         Ok(Self {
-            listed: export.all("TARGET_INFO_GPU", &COLUMNS, listed)?,
-            ordinals: export.all("TARGET_INFO_CUDA_DEVICE", &["pid", "cudaId", "gpuId"], ordinal)?,
+            listed: export.all("TARGET_INFO_GPU", COLUMNS, listed)?,
+            ordinals: export.all("TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", ordinal)?,
         })
     }
 

@@ -1,18 +1,13 @@
 //! Reads an export's tables. Versions leave out empty tables and add columns, so everything is selected by name.
 
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::Row;
 
 use crate::error::Result;
-use crate::input::InputFile;
-use crate::read::sqlite::{self, InFile, Scan, integer, text};
+use crate::read::database::Database;
+use crate::read::sqlite::integer;
 
-pub(super) const ON_GPU: [&str; 6] = ["start", "end", "correlationId", "globalPid", "deviceId", "streamId"];
-pub(super) const ON_HOST: [&str; 6] = ["start", "end", "correlationId", "globalTid", "deviceId", "streamId"];
-
-pub(super) struct Export<'a> {
-    pub file: &'a InputFile,
-    connection: Connection,
-}
+pub(super) const ON_GPU: &str = "start end correlationId globalPid deviceId streamId";
+pub(super) const ON_HOST: &str = "start end correlationId globalTid deviceId streamId";
 
 /// The columns that every event has, from [`ON_GPU`] or [`ON_HOST`].
 pub(super) struct ExportEvent {
@@ -26,7 +21,7 @@ pub(super) struct ExportEvent {
 }
 
 impl ExportEvent {
-    pub const COLUMNS: usize = ON_GPU.len();
+    pub const COLUMNS: usize = 6;
 
     fn of(row: &Row) -> Self {
         let [start, end, correlation, global_id, device, stream] = std::array::from_fn(|at| integer(row, at));
@@ -38,42 +33,21 @@ impl ExportEvent {
     }
 }
 
-impl<'a> Export<'a> {
-    pub fn open(file: &'a InputFile) -> Result<Self> {
-        Ok(Self { file, connection: sqlite::open(file)? })
+/// `parse` finds the table's own columns from [`ExportEvent::COLUMNS`] on.
+pub(super) fn events<T: Send>(
+    export: &Database,
+    table: &str,
+    (shared, own): (&str, &str),
+    parse: impl Fn(&Row) -> T + Sync,
+    mut take: impl FnMut(ExportEvent, T) -> Result<()>,
+) -> Result<()> {
+    if !export.has(table) {
+        return Ok(());
     }
+    let select = export.select(table, &format!("{shared} {own}"))?;
+    export.scan(table, &select, |row| (ExportEvent::of(row), parse(row)), |(event, own)| take(event, own))
+}
 
-    /// With null for a column that the table lacks. `None` where there is no such table.
-    fn select(&self, table: &str, columns: &[&str]) -> Result<Option<String>> {
-        if !self.file.tables().iter().any(|known| known == table) {
-            return Ok(None);
-        }
-        let list = sqlite::select_list(&self.connection, table, columns.chunks(1)).in_file(self.file)?;
-        Ok(Some(format!("select {list} from {table} t")))
-    }
-
-    pub fn all<T>(&self, table: &str, columns: &[&str], parse: impl Fn(&Row) -> T) -> Result<Vec<T>> {
-        let Some(query) = self.select(table, columns)? else { return Ok(Vec::new()) };
-        let mut statement = self.connection.prepare(&query).in_file(self.file)?;
-        statement.query_map([], |row| Ok(parse(row))).and_then(Iterator::collect).in_file(self.file)
-    }
-
-    /// `parse` finds the `own` columns from [`ExportEvent::COLUMNS`] on.
-    pub fn events<T: Send>(
-        &self,
-        table: &str,
-        (shared, own): ([&str; ExportEvent::COLUMNS], &[&str]),
-        parse: impl Fn(&Row) -> T + Sync,
-        mut take: impl FnMut(ExportEvent, T) -> Result<()>,
-    ) -> Result<()> {
-        let Some(select) = self.select(table, &[&shared, own].concat())? else { return Ok(()) };
-        let scan = Scan { file: self.file, table, select: &select, bytes_per_row: 60 };
-        scan.run(|row| (ExportEvent::of(row), parse(row)), |(event, own)| take(event, own))
-    }
-
-    pub fn string(&self, id: Option<i64>) -> Result<Option<String>> {
-        let mut query =
-            self.connection.prepare_cached("select value from StringIds where id = ?").in_file(self.file)?;
-        Ok(query.query_row([id], |row| Ok(text(row, 0))).optional().in_file(self.file)?.flatten())
-    }
+pub(super) fn string(export: &Database, id: Option<i64>) -> Result<Option<String>> {
+    export.text("select value from StringIds where id = ?", [id])
 }

@@ -10,7 +10,6 @@ mod stats;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 
@@ -19,7 +18,7 @@ use profboard_model::Arch;
 
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::{ImportPart, Planner};
+use crate::plan::{ImportPart, Planner, grouped};
 
 const SYSTEMS: &str = "nsys";
 const COMPUTE: &str = "ncu";
@@ -78,9 +77,7 @@ impl KernelSum {
 }
 
 fn by_folder<T>(files: Vec<(InputFile, T)>) -> impl Iterator<Item = Vec<(InputFile, T)>> {
-    let mut folders: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    files.into_iter().for_each(|found| folders.entry(found.0.folder().to_owned()).or_default().push(found));
-    folders.into_values()
+    grouped(files, |(file, _)| file.folder().to_owned()).into_values()
 }
 
 pub(super) fn plan(planner: &mut Planner) {
@@ -98,8 +95,8 @@ pub(super) fn plan(planner: &mut Planner) {
         let is_alone = files.len() == 1;
         for (file, page) in files {
             let (name, source) = (planner.run_name(&file, is_alone), file.clone());
-            let part = ImportPart::new(name.clone(), vec![file], move |builder| page.read(&source, builder));
-            planner.add_run(name, COMPUTE, vec![part]);
+            let part = ImportPart::new(name, vec![file], move |builder| page.read(&source, builder));
+            planner.add_alone(COMPUTE, part);
         }
     }
 }
@@ -122,7 +119,7 @@ fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, SystemsFile)>)
     let is_alone = kept.len() == 1;
     for (file, source, _) in kept {
         let name = planner.run_name(&file, is_alone);
-        let part = ImportPart::new(name.clone(), vec![file.clone()], move |builder| {
+        let part = ImportPart::new(name, vec![file.clone()], move |builder| {
             match &source {
                 SystemsFile::Export => export::read(&file, builder)?,
                 SystemsFile::Stats(report) => report.read(&file, builder)?,
@@ -130,7 +127,7 @@ fn plan_systems(planner: &mut Planner, mut files: Vec<(InputFile, SystemsFile)>)
             builder.expect_kernels("Profile with `nsys profile --trace=cuda,nvtx`.");
             Ok(())
         });
-        planner.add_run(name, SYSTEMS, vec![part]);
+        planner.add_alone(SYSTEMS, part);
     }
 }
 
@@ -170,13 +167,13 @@ fn explain_unreadable(planner: &mut Planner, readable: &[(&InputFile, &str)]) {
         }
     }
     let is_ncu_log = |file: &InputFile| file.head().lines().any(|line| line.starts_with("==PROF=="));
-    for (log, ()) in planner.take(|file| is_ncu_log(file).then_some(())) {
+    for log in planner.take_if(is_ncu_log) {
         let failure = log.head().lines().find_map(|line| line.strip_prefix("==ERROR==")).map(str::trim);
         let cause =
             failure.map_or("run ncu with --csv".to_owned(), |text| format!("it says {}", crate::error::excerpt(text)));
         planner.skip(log.path(), format!("Nsight Compute's output has no CSV table; {cause}"));
     }
-    for (table, ()) in planner.take(|file| stats::is_other_report(file).then_some(())) {
+    for table in planner.take_if(stats::is_other_report) {
         planner.skip(
             table.path(),
             "a report of Nsight Systems without kernels; bring cuda_gpu_trace or cuda_gpu_kern_sum",

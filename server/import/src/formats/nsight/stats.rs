@@ -122,14 +122,8 @@ impl Report {
                 return Ok(());
             }
             let (kernel, calls) = (builder.kernel(row.text(name)), row.integer(instances)?);
-            builder.run.kernel_totals.push(KernelTotal {
-                kernel,
-                calls,
-                total_ns,
-                min_ns,
-                max_ns,
-                ..KernelTotal::default()
-            });
+            let total = KernelTotal { kernel, calls, total_ns, min_ns, max_ns, ..KernelTotal::default() };
+            builder.run.kernel_totals.push(total);
 
             Ok(())
         })?;
@@ -179,15 +173,8 @@ impl Report {
                 let resources = Resources { lds_bytes, vgprs: row.integer(registers)?, ..Resources::default() };
                 let launch = builder.launch(Launch { shape: Shape::of_blocks(blocks, axes(row, block)?), resources });
                 let kernel = builder.kernel(row.text(name));
-                builder.dispatch(Dispatch {
-                    kernel,
-                    launch,
-                    lane,
-                    start_ns,
-                    duration_ns,
-                    source_id: None,
-                    correlation,
-                })?;
+                let dispatch = Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id: None, correlation };
+                builder.dispatch(dispatch)?;
                 Ok(())
             })?;
         }

@@ -16,15 +16,10 @@ pub(super) struct KinetoEvent<'a> {
     cat: Text<'a>,
     #[serde(borrow, default)]
     pub name: Text<'a>,
-    #[serde(borrow)]
     pub pid: Raw<'a>,
-    #[serde(borrow)]
     pub tid: Raw<'a>,
-    #[serde(borrow)]
     pub ts: Raw<'a>,
-    #[serde(borrow)]
     pub dur: Raw<'a>,
-    #[serde(borrow)]
     pub args: Option<Arguments<'a>>,
 }
 
@@ -32,21 +27,16 @@ pub(super) struct KinetoEvent<'a> {
 pub(super) struct Arguments<'a> {
     #[serde(borrow)]
     pub device: Raw<'a>,
-    #[serde(borrow)]
     pub stream: Raw<'a>,
-    #[serde(borrow)]
     pub correlation: Raw<'a>,
-    #[serde(borrow)]
     pub grid: Raw<'a>,
-    #[serde(borrow)]
     pub block: Raw<'a>,
-    #[serde(borrow)]
     pub bytes: Raw<'a>,
-    #[serde(borrow, rename = "registers per thread")]
+    #[serde(rename = "registers per thread")]
     pub registers: Raw<'a>,
-    #[serde(borrow, rename = "shared memory")]
+    #[serde(rename = "shared memory")]
     pub shared_memory: Raw<'a>,
-    #[serde(borrow, rename = "Input Dims", alias = "Input dims")]
+    #[serde(rename = "Input Dims", alias = "Input dims")]
     pub input_dimensions: Raw<'a>,
 }
 

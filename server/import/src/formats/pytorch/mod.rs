@@ -8,14 +8,11 @@ mod record;
 mod tests;
 mod trace;
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
 use profboard_model::{Cause, RunBuilder};
-use regex::Regex;
+use regex::regex;
 
 use crate::input::InputFile;
-use crate::plan::{Grouping, ImportPart, Planner};
+use crate::plan::{Grouping, ImportPart, Planner, grouped};
 use crate::read::json;
 
 const FORMAT: &str = "pytorch";
@@ -43,9 +40,8 @@ fn recognise(file: &InputFile) -> Option<JobSeat> {
 }
 
 fn place(text: &str) -> Option<JobSeat> {
-    static INFO: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""distributedInfo"\s*:\s*\{"#).expect("the pattern is valid"));
-    let info = &text[INFO.find(text)?.end()..];
+    let opening = regex!(r#""distributedInfo"\s*:\s*\{"#);
+    let info = &text[opening.find(text)?.end()..];
     let number = |key: &str| {
         let value = info.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start();
         value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
@@ -62,10 +58,7 @@ fn job_folder(file: &InputFile, rank: Option<u32>) -> &str {
 }
 
 pub(super) fn plan(planner: &mut Planner) {
-    let mut folders: BTreeMap<String, Vec<(InputFile, JobSeat)>> = BTreeMap::new();
-    for (file, place) in planner.take(recognise) {
-        folders.entry(job_folder(&file, place.rank).to_owned()).or_default().push((file, place));
-    }
+    let folders = grouped(planner.take(recognise), |(file, place)| job_folder(file, place.rank).to_owned());
     for (folder, files) in folders {
         let runs = windows(files);
         if runs.len() > 1 && runs.iter().any(|run| run.len() > 1) {
@@ -79,7 +72,7 @@ pub(super) fn plan(planner: &mut Planner) {
                 Some(name) if run.len() > 1 && runs.len() == 1 && !name.is_empty() => name.to_owned(),
                 _ => planner.run_name(&run[0].0, runs.len() == 1),
             };
-            let ranks = if planner.grouping() == Grouping::Separate { 1 } else { run.len() as u32 };
+            let ranks = if planner.grouping == Grouping::Separate { 1 } else { run.len() as u32 };
             let parts =
                 run.iter().map(|(file, place)| part(planner.run_name(file, false), file, *place, ranks)).collect();
             planner.add_run(name, FORMAT, parts);

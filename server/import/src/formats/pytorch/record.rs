@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use profboard_model::{
-    Cause, CounterTotal, DeviceId, Dispatch, Lane, LaneId, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
+    Cause, CounterTotal, DeviceId, Dispatch, Lane, Process, ProcessId, RunBuilder, Shape, Span, SpanKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,8 +24,6 @@ struct TraceRecorder<'a, 'sink> {
     is_amd: bool,
     /// Those that ran kernels, by the events' number for them.
     devices: BTreeMap<Option<i64>, DeviceId>,
-    /// By place in the trace's lanes, and whether it is a GPU's.
-    lanes: FxHashMap<(u32, bool), LaneId>,
 }
 
 pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) -> Result<()> {
@@ -37,8 +35,7 @@ pub(super) fn record(trace: Trace, rank: Option<u32>, builder: &mut RunBuilder) 
     let pid = trace.host_calls.iter().chain(&trace.annotations).find_map(|call| trace.lanes[call.lane as usize].0);
     let process = builder.process(Process { host: None, pid, rank });
     let is_amd = device::is_amd(&trace);
-    let mut recorder =
-        TraceRecorder { trace, builder, process, is_amd, devices: BTreeMap::new(), lanes: Default::default() };
+    let mut recorder = TraceRecorder { trace, builder, process, is_amd, devices: BTreeMap::new() };
     recorder.add_devices();
     recorder.add_spans()?;
     recorder.add_kernels()?;
@@ -66,24 +63,13 @@ impl TraceRecorder<'_, '_> {
     }
 
     fn add_spans(&mut self) -> Result<()> {
-        let mut labels = FxHashMap::default();
         for (kind, event, bytes) in self.trace.spans() {
-            let is_on_gpu = kind == SpanKind::Copy;
-            let lane = *(self.lanes.entry((event.lane, is_on_gpu))).or_insert_with(|| {
-                self.builder.lane(lane(&self.trace, event, self.process, is_on_gpu.then_some(&self.devices)))
-            });
-            let label =
-                *labels.entry(event.name).or_insert_with(|| self.builder.label(&self.trace.names.get(event.name)));
+            let devices = (kind == SpanKind::Copy).then_some(&self.devices);
+            let lane = self.builder.lane(lane(&self.trace, event, self.process, devices));
+            let label = self.builder.label(&self.trace.names.get(event.name));
             let (start_ns, duration_ns) = (event.start_ns.checked_add(self.trace.base_ns), Some(event.duration_ns));
-            self.builder.span(Span {
-                kind,
-                label,
-                lane,
-                start_ns,
-                duration_ns,
-                bytes,
-                correlation: event.correlation,
-            })?;
+            let correlation = event.correlation;
+            self.builder.span(Span { kind, label, lane, start_ns, duration_ns, bytes, correlation })?;
         }
         Ok(())
     }
@@ -112,8 +98,7 @@ impl TraceRecorder<'_, '_> {
                 let name = trace.names.get(event.name);
                 (builder.kernel(&name), name.contains("nccl") || name.contains("rccl"))
             });
-            let lane = *(self.lanes.entry((event.lane, true)))
-                .or_insert_with(|| builder.lane(lane(trace, event, self.process, Some(&self.devices))));
+            let lane = builder.lane(lane(trace, event, self.process, Some(&self.devices)));
             let launch = builder.launch_from(launch, origin);
             let (start_ns, duration_ns) = (event.start_ns.checked_add(trace.base_ns), Some(event.duration_ns));
             let correlation = event.correlation;

@@ -1,6 +1,6 @@
 //! Decides which sources are passes or ranks of one run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use profboard_model::Cause;
 
@@ -8,7 +8,7 @@ use super::location::{Location, is_container};
 use super::recorder::Recorder;
 use super::source::Source;
 use crate::Grouping;
-use crate::plan::{ImportPart, Planner};
+use crate::plan::{ImportPart, Planner, grouped};
 
 /// Ranks that launch little may not overlap, but a profiler cannot end and start again within this time.
 const RANK_GAP_NS: i64 = 100_000_000;
@@ -17,20 +17,12 @@ const RANK_GAP_NS: i64 = 100_000_000;
 type Passes = Vec<Source>;
 
 pub(super) fn plan_runs(planner: &mut Planner, sources: Vec<Source>) {
-    let mut bundles: BTreeMap<String, Vec<Source>> = BTreeMap::new();
-    let mut families: BTreeMap<_, Vec<Source>> = BTreeMap::new();
-    for source in sources {
-        let location = &source.location;
-        match &source.bundle {
-            Some(bundle) => bundles.entry(bundle.clone()).or_default().push(source),
-            None => {
-                let key = (location.root.clone(), location.family(), location.pass.is_some(), source.format);
-                families.entry(key).or_default().push(source);
-            }
-        }
-    }
+    let mut bundles = grouped(sources, |source| source.bundle.clone());
+    let families = grouped(bundles.remove(&None).unwrap_or_default(), |Source { location, format, .. }| {
+        (location.root.clone(), location.family(), location.pass.is_some(), *format)
+    });
     for (path, members) in bundles {
-        plan_bundle(planner, &path, members);
+        plan_bundle(planner, &path.unwrap_or_default(), members);
     }
     for ((root, _, has_passes, _), mut family) in families {
         family.sort_by_cached_key(|source| (source.location.host_folder.clone(), source.location.numbers()));
@@ -54,7 +46,7 @@ fn plan_bundle(planner: &mut Planner, path: &str, members: Vec<Source>) {
         let key = if is_one_program { member.survey.counters.clone() } else { Vec::new() };
         by_counters.entry(key).or_default().push(member);
     }
-    if by_counters.len() > 1 && planner.grouping() != Grouping::Separate {
+    if by_counters.len() > 1 && planner.grouping != Grouping::Separate {
         planner.assume(path, "Its processes ran one command with different counters, so they were taken as passes.");
         add_passes(planner, name, by_counters.into_values().collect());
     } else {
@@ -68,12 +60,8 @@ fn plan_passes(planner: &mut Planner, root: &str, family: Vec<Source>) {
     let in_first_pass = family.iter().filter(|source| source.location.pass == family[0].location.pass).count();
 
     let is_by_prefix = prefixes.len() <= in_first_pass && !family.iter().all(|source| source.location.names_process());
-    let mut runs: BTreeMap<String, BTreeMap<Option<u32>, Vec<Source>>> = BTreeMap::new();
-    for source in family {
-        let key = if is_by_prefix { source.location.prefix.clone() } else { String::new() };
-        runs.entry(key).or_default().entry(source.location.pass).or_default().push(source);
-    }
-    for passes in runs.into_values() {
+    for run in grouped(family, |source| is_by_prefix.then(|| source.location.prefix.clone())).into_values() {
+        let passes = grouped(run, |source| source.location.pass);
         if passes.values().any(|ranks| ranks.len() > 1) {
             planner.assume(root, "The processes of one pass were taken as ranks, and matched across passes in order.");
         }

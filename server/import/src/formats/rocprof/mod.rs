@@ -2,7 +2,6 @@
 //! write to a [`recorder::Recorder`].
 
 mod agent;
-mod database;
 mod event;
 mod group;
 mod id_map;

@@ -43,7 +43,6 @@ pub(super) struct Recorder<'a, 'sink> {
     rank: Option<u32>,
     gpus: FxHashMap<i64, Device>,
     lanes: FxHashMap<Place, LaneId>,
-    last_lane: Option<(Place, LaneId)>,
     first_process: Option<ProcessId>,
     /// From 1, where there are several.
     pass: Option<u32>,
@@ -69,7 +68,6 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
             rank: None,
             gpus: FxHashMap::default(),
             lanes: FxHashMap::default(),
-            last_lane: None,
             first_process: None,
             pass: None,
             lineups: FxHashMap::default(),
@@ -105,7 +103,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     pub fn set_machine(&mut self, host: Option<String>, gpus: FxHashMap<i64, Device>) -> Result<()> {
         self.flush()?;
         self.host = host.or(self.host.take());
-        (self.gpus, self.lanes, self.last_lane, self.slots) = (gpus, FxHashMap::default(), None, IdMap::default());
+        (self.gpus, self.lanes, self.slots) = (gpus, FxHashMap::default(), IdMap::default());
         Ok(())
     }
 
@@ -133,10 +131,6 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
 
     pub fn unnamed_kernel(&mut self, id: i64) -> KernelId {
         self.builder.unnamed_kernel(&self.path, id)
-    }
-
-    pub fn admit_total(&mut self, name: &str, total_ns: Option<i64>) -> bool {
-        self.builder.admit_total(&self.path, name, total_ns)
     }
 
     pub fn knows(&self, key: Key) -> bool {
@@ -192,9 +186,7 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
     }
 
     fn lane(&mut self, place: Place) -> LaneId {
-        let last = self.last_lane.filter(|(last, _)| *last == place).map(|(_, lane)| lane);
-        if let Some(lane) = last.or_else(|| self.lanes.get(&place).copied()) {
-            self.last_lane = Some((place, lane));
+        if let Some(&lane) = self.lanes.get(&place) {
             return lane;
         }
         let device = place.gpu.map(|key| {
@@ -260,15 +252,8 @@ impl<'a, 'sink> Recorder<'a, 'sink> {
         let Launched { ref setting, source_id, correlation, .. } = *launched;
         let (launch, lane) =
             *setting.ids.get_or_init(|| (self.builder.launch(setting.launch), self.lane(setting.place)));
-        Ok(Some(self.builder.dispatch(Dispatch {
-            kernel: setting.kernel,
-            launch,
-            lane,
-            start_ns,
-            duration_ns,
-            source_id,
-            correlation,
-        })?))
+        let dispatch = Dispatch { kernel: setting.kernel, launch, lane, start_ns, duration_ns, source_id, correlation };
+        Ok(Some(self.builder.dispatch(dispatch)?))
     }
 
     fn end_pass(&mut self, source: &Source) -> Result<()> {

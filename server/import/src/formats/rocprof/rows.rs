@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use profboard_model::{Cause, Interval};
+use profboard_model::Cause;
 
 use super::recorder::Recorder;
 use crate::error::Result;
@@ -61,10 +61,6 @@ impl Sheet {
         }
         Ok(())
     }
-}
-
-pub(super) fn interval(row: &Row, start: Option<Column>, end: Option<Column>) -> Result<Interval> {
-    Ok(row.timestamp(start)?.to(row.timestamp(end)?))
 }
 
 /// A second reader of the file, opened only if a row needs mending: the CSV parser drops stray quotes.

@@ -3,7 +3,6 @@
 use profboard_model::{Cause, Counter, Interval, LabelId, Launch, Resources, Shape, SpanKind, direction};
 use rusqlite::Row;
 
-use super::database::{Cache, Database, axes};
 use super::event::{Launched, Place, Setting, Timed};
 use super::id_map::Key;
 use super::location::{self, Location};
@@ -12,6 +11,7 @@ use super::source::{Source, Survey};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::Planner;
+use crate::read::database::{Cache, Database, axes};
 use crate::read::sqlite::{float, integer, text};
 
 /// Launch calls that take their grid in work-items. The others take it in workgroups.
@@ -22,15 +22,8 @@ const OVERHEAD: [&str; 3] = ["::writeRows", "hcc_activity_callback", "rpd_tracer
 pub(super) fn find(planner: &mut Planner) -> Vec<Source> {
     let has_tables =
         |file: &InputFile| ["rocpd_op", "rocpd_api"].iter().all(|name| file.tables().iter().any(|t| t == name));
-    let mut sources = Vec::new();
-    for (file, ()) in planner.take(|file| has_tables(file).then_some(())) {
-        match source(&file) {
-            Ok(Some(source)) => sources.push(source),
-            Ok(None) => planner.skip(file.path(), "the trace is empty: it has no kernels, copies or host calls"),
-            Err(error) => planner.fail(error),
-        }
-    }
-    sources
+    let survey = |file: &InputFile| source(file).map(Vec::from_iter);
+    Source::find(planner, has_tables, survey, "the trace is empty: it has no kernels, copies or host calls")
 }
 
 fn source(file: &InputFile) -> Result<Option<Source>> {
@@ -43,7 +36,7 @@ fn source(file: &InputFile) -> Result<Option<Source>> {
     let pid = database
         .first("select min(pid) from rocpd_api having min(pid) = max(pid)", [], |row| integer(row, 0))?
         .flatten();
-    let survey = Survey { has_kernels: database.first(named, [], |_| ())?.is_some(), pid, ..Survey::default() };
+    let survey = Survey { has_kernels: database.exists(named, [])?, pid, ..Survey::default() };
     let (location, own_file) = (Location::new(file, &location::prefix(file, &[]), None), file.clone());
     let mut source = Source::new("rpd", vec![file.clone()], location, survey, move |out| read(&own_file, out));
     source.bundle = Some(file.path().to_owned());
@@ -82,11 +75,7 @@ enum Work {
 /// Whether launch calls' grids are as the program gave them. The tracer's rocprofiler-sdk backend writes work-items
 /// for all, and no field names the backend, so this goes by its traces. `None` where nothing tells.
 fn has_grids_as_given(database: &Database) -> Result<Option<bool>> {
-    let has_string = |pattern: &str| {
-        Ok::<_, crate::Error>(
-            database.first("select 1 from rocpd_string where string glob ?1", [pattern], |_| ())?.is_some(),
-        )
-    };
+    let has_string = |pattern: &str| database.exists("select 1 from rocpd_string where string glob ?1", [pattern]);
     if has_string("MEMORY_COPY_*")? || has_string("KERNEL_DISPATCH*")? {
         return Ok(Some(false));
     }
@@ -95,7 +84,7 @@ fn has_grids_as_given(database: &Database) -> Result<Option<bool>> {
         || has_string("hcc_activity_callback")?
         || has_string("Copy*To*")?
         || has_string("cudaLaunch*")?
-        || database.first(uneven, [], |_| ())?.is_some();
+        || database.exists(uneven, [])?;
     Ok(is_given.then_some(true))
 }
 
@@ -143,13 +132,8 @@ fn read_operations(database: &Database, has_counters: bool, out: &mut Recorder) 
                 let in_workgroups =
                     if in_work_items.get(call_name, takes_work_items)? { Some(false) } else { as_given };
                 let (launch, key) = (launch_of(row, in_workgroups), id.filter(|_| has_counters).map(Key::new));
-                out.launch(Launched {
-                    setting: Setting::new(kernel, launch, place),
-                    time,
-                    source_id: id,
-                    correlation: call,
-                    key,
-                })
+                let setting = Setting::new(kernel, launch, place);
+                out.launch(Launched { setting, time, source_id: id, correlation: call, key })
             }
         }
     })
@@ -169,12 +153,8 @@ fn work(database: &Database, kind: Option<i64>, description: Option<i64>, out: &
 
 fn launch_of(row: &Row, in_workgroups: Option<bool>) -> Launch {
     let (given, workgroup) = (axes(row, 11), axes(row, 14));
-    let scaled = || {
-        let (given, workgroup) = (given?, workgroup?);
-        let [x, y, z] = [0, 1, 2].map(|axis| given[axis].checked_mul(workgroup[axis]));
-        Some([x?, y?, z?])
-    };
-    let grid = in_workgroups.and_then(|in_workgroups| if in_workgroups { scaled() } else { given });
+    let scaled = Shape::of_blocks(given, workgroup).grid;
+    let grid = in_workgroups.and_then(|in_workgroups| if in_workgroups { scaled } else { given });
     let resources = Resources { lds_bytes: integer(row, 17), scratch_bytes: integer(row, 18), ..Resources::default() };
     Launch { shape: Shape { grid, workgroup }, resources }
 }
@@ -209,7 +189,7 @@ fn read_calls(database: &Database, out: &mut Recorder) -> Result<()> {
             Ok((!is_overhead).then(|| (kind, out.builder.label(&name), name == "UserMarker")))
         })?;
         let Some((kind, mut label, has_message)) = named else { return Ok(()) };
-        if has_message && let Some(message) = database.first(&message_query, [args], |row| text(row, 0))?.flatten() {
+        if has_message && let Some(message) = database.text(&message_query, [args])? {
             label = out.builder.label(&message);
         }
         let place = Place { pid, thread, ..Place::default() };

@@ -6,6 +6,7 @@ use super::location::Location;
 use super::recorder::Recorder;
 use crate::error::Result;
 use crate::input::InputFile;
+use crate::plan::Planner;
 
 type ReadSource = Box<dyn Fn(&mut Recorder) -> Result<()> + Send + Sync>;
 
@@ -52,6 +53,24 @@ impl Source {
     ) -> Self {
         let survey = Survey { pid: survey.pid.or(location.pid()), ..survey };
         Self { format, files, location, survey, bundle: None, doubts: Vec::new(), read: Box::new(read) }
+    }
+
+    /// The sources in the files of one format. A file without any is skipped, and `why_empty` is the reason.
+    pub fn find(
+        planner: &mut Planner,
+        recognise: impl Fn(&InputFile) -> bool + Sync,
+        survey: impl Fn(&InputFile) -> Result<Vec<Self>>,
+        why_empty: &str,
+    ) -> Vec<Self> {
+        let mut sources = Vec::new();
+        for file in planner.take_if(recognise) {
+            match survey(&file) {
+                Ok(found) if found.is_empty() => planner.skip(file.path(), why_empty),
+                Ok(found) => sources.extend(found),
+                Err(error) => planner.fail(error),
+            }
+        }
+        sources
     }
 
     pub fn path(&self) -> &str {

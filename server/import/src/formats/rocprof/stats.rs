@@ -64,7 +64,7 @@ impl Summary {
             all_calls = all_calls.saturating_add(calls.unwrap_or(0));
             shares = shares.zip(row.float(share).ok().flatten()).map(|(sum, share)| sum + share);
             rows += 1.0;
-            if !out.admit_total(text, total_ns) {
+            if !out.builder.admit_total(self.sheet.file.path(), text, total_ns) {
                 return Ok(());
             }
             let process = Some(out.process(None));

@@ -1,18 +1,16 @@
 //! Turns a row into a dispatch, in either layout.
 
-use profboard_model::{
-    Device, Dispatch, Interval, Lane, LaneId, Launch, ProcessId, Resources, RunBuilder, Shape, Timing,
-};
+use profboard_model::{Device, Dispatch, Interval, Lane, LaneId, Launch, ProcessId, RunBuilder, Shape, Timing};
 use rustc_hash::FxHashMap;
 
 use super::columns::Columns;
 use crate::error::Result;
 
-use crate::read::table::Row;
+use crate::read::table::{Row, resources};
 
 /// `None` for a bad row. Its counters are worth keeping without times.
 pub(super) fn timing(row: &Row, columns: &Columns, builder: &mut RunBuilder) -> Result<Option<Timing>> {
-    let interval = match row.timestamp(columns.start)?.to(row.timestamp(columns.end)?) {
+    let interval = match row.interval(columns.start, columns.end)? {
         // No kernel takes no time: equal ends were rounded, or never recorded.
         Interval::Known { duration: 0, .. } | Interval::Known { start: Some(0), .. } => Interval::Untimed,
         interval => interval.or_untimed(),
@@ -42,16 +40,9 @@ impl Describer {
     ) -> Result<Option<Dispatch>> {
         let name = row.text(at.kernel);
         let Some(timing) = timing.filter(|_| builder.admit_name(row.file().path(), name)) else { return Ok(None) };
-        let launch = Launch {
-            shape: Shape::flat(row.integer(at.grid)?, row.integer(at.workgroup)?),
-            resources: Resources {
-                lds_bytes: row.integer(at.lds)?,
-                scratch_bytes: row.integer(at.scratch)?,
-                vgprs: row.integer(at.vgprs)?,
-                accum_vgprs: row.integer(at.accum_vgprs)?,
-                sgprs: row.integer(at.sgprs)?,
-            },
-        };
+        let shape = Shape::flat(row.integer(at.grid)?, row.integer(at.workgroup)?);
+        let cells = [at.lds, at.scratch, at.vgprs, at.accum_vgprs, at.sgprs].map(|column| row.integer(column));
+        let launch = Launch { shape, resources: resources(cells)? };
         let number = row.integer(at.gpu)?;
         let lane = *self.lanes.entry(number).or_insert_with(|| {
             let device = builder.device(Device { number, ..self.device.clone() });

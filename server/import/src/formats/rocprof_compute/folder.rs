@@ -105,7 +105,7 @@ pub(super) fn claim(planner: &mut Planner) -> Vec<Workload> {
         }
         finished.insert(folder, has_dispatches);
     }
-    planner.take(|file| claimed.contains(file.path()).then_some(()));
+    planner.take_if(|file| claimed.contains(file.path()));
     claim_subfolders(&finished, planner);
     workloads
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use indexmap::{IndexMap, IndexSet};
-use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, KernelId, LaneId, LaunchId, RunBuilder};
+use profboard_model::{Cause, Counter, CounterId, Dispatch, DispatchIndex, KernelId, RunBuilder};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::columns::{ACCUMULATOR, Columns, Csv, counter_name, counter_value};
@@ -61,14 +61,6 @@ fn block_before(file: &mut File, end: &mut u64) -> io::Result<Vec<u8>> {
     Ok(block)
 }
 
-/// What the first row of a dispatch says about it.
-struct FirstRow {
-    kernel: KernelId,
-    launch: LaunchId,
-    lane: LaneId,
-    start_ns: Option<i64>,
-}
-
 /// Consecutive rows of one dispatch in one pass.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Stretch {
@@ -81,8 +73,8 @@ struct Stretch {
 struct Stack {
     /// Kernels with their grid, workgroup and LDS sizes.
     shapes: IndexSet<(KernelId, [Option<u64>; 3]), FxBuildHasher>,
-    /// By dispatch id and place in `shapes`.
-    dispatches: IndexMap<(Option<i64>, u32), FirstRow, FxBuildHasher>,
+    /// By dispatch id and place in `shapes`, each as its first row describes it.
+    dispatches: IndexMap<(Option<i64>, u32), Dispatch, FxBuildHasher>,
     stretches: Vec<Stretch>,
 }
 
@@ -135,11 +127,11 @@ impl Stack {
     ) -> Result<Option<(u32, bool)>> {
         let timing = timing(row, columns, builder)?;
         let Some(described) = describer.dispatch(row, columns, timing, builder)? else { return Ok(None) };
-        let Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id, .. } = described;
+        let Dispatch { kernel, duration_ns, source_id, .. } = described;
         let sizes = [row.integer(columns.grid)?, row.integer(columns.workgroup)?, row.integer(columns.lds)?];
         let entry = self.dispatches.entry((source_id, self.shapes.insert_full((kernel, sizes)).0 as u32));
         let dispatch = entry.index() as u32;
-        entry.or_insert(FirstRow { kernel, launch, lane, start_ns });
+        entry.or_insert(described);
         self.stretches.extend(duration_ns.map(|duration_ns| Stretch { dispatch, duration_ns, rows: 0 }));
         Ok(Some((dispatch, duration_ns.is_some())))
     }
@@ -147,10 +139,9 @@ impl Stack {
     fn write_dispatches(mut self, builder: &mut RunBuilder) -> Result<()> {
         self.stretches.sort_unstable();
         let mut timed = self.stretches.chunk_by(|a, b| a.dispatch == b.dispatch).peekable();
-        for (index, ((source_id, _), first)) in self.dispatches.into_iter().enumerate() {
+        for (index, first) in self.dispatches.into_values().enumerate() {
             let duration_ns = timed.next_if(|stretches| stretches[0].dispatch as usize == index).and_then(median);
-            let FirstRow { kernel, launch, lane, start_ns } = first;
-            builder.dispatch(Dispatch { kernel, launch, lane, start_ns, duration_ns, source_id, correlation: None })?;
+            builder.dispatch(Dispatch { duration_ns, ..first })?;
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ pub(super) fn plan(planner: &mut Planner) {
     for workload in folder::claim(planner) {
         match workload.job() {
             Some(job) => jobs.entry(job).or_default().push(workload),
-            None => planner.add_run(workload.name(), FORMAT, vec![part(workload)]),
+            None => planner.add_alone(FORMAT, part(workload)),
         }
     }
     for ((folder, _), workloads) in jobs {

@@ -135,7 +135,7 @@ impl System {
     fn read_facts(&mut self, row: &Row, header: &Header) {
         let mut number = |names: &[&str]| {
             row.float(header.any_column(names)).unwrap_or_else(|error| {
-                self.doubts.push(Cause::UnreadableFact { problem: error.into_cause() });
+                self.doubts.push(Cause::UnreadableFact { problem: error.into_note("").text });
                 None
             })
         };

@@ -1,10 +1,8 @@
 //! From what a file says of each input, implementation and metric to cells that passed, failed or are wrong.
 
-use std::sync::LazyLock;
-
 use indexmap::{IndexMap, IndexSet};
 use profboard_model::{Benchmark, BenchmarkCell, benchmark_metric as metric};
-use regex::Regex;
+use regex::regex;
 use rustc_hash::FxHashMap;
 
 use super::names;
@@ -25,9 +23,8 @@ pub(super) enum Reading {
 
 /// `0.006615 (±9.10%)` as its two numbers. Terminals and editors can garble the sign between them.
 pub(super) fn split_spread(text: &str) -> (&str, Option<&str>) {
-    static SPREAD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(\S+) \([^0-9]{0,4}([0-9.,]+|inf|nan)%\)$").expect("the pattern is valid"));
-    let parts = text.ends_with("%)").then(|| SPREAD.captures(text)).flatten().map(|found| found.extract().1);
+    let with_spread = regex!(r"^(\S+) \([^0-9]{0,4}([0-9.,]+|inf|nan)%\)$");
+    let parts = text.ends_with("%)").then(|| with_spread.captures(text)).flatten().map(|found| found.extract().1);
     parts.map_or((text, None), |[value, spread]| (value, Some(spread)))
 }
 

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
 use profboard_model::Benchmark;
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 
 use serde_json::Value;
@@ -32,10 +30,9 @@ struct Document {
 }
 
 pub(super) fn read(file: &InputFile) -> Option<Result<Results>> {
-    static KEY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""tritonbench_[^"\[]+(\[[^\n]*?|-pass)"\s*:"#).expect("the pattern is valid"));
+    let key = || regex!(r#""tritonbench_[^"\[]+(\[[^\n]*?|-pass)"\s*:"#);
     let head = json::head(file);
-    (head.starts_with('{') && KEY.is_match(head))
+    (head.starts_with('{') && key().is_match(head))
         .then(|| results(json::read(file, |json| json.value())?).map_err(|cause| file.error(cause)))
 }
 

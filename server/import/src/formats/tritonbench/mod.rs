@@ -65,15 +65,9 @@ pub(super) fn plan(planner: &mut Planner) {
         }
     }
     for (folder, files) in folders {
-        let mut skip_lists = Vec::new();
-        for (file, list) in
-            planner.take(|file| (file.folder() == folder && is_skip_file(file)).then(|| skip_list(file)))
-        {
-            match list {
-                Ok(list) => skip_lists.push((file, list)),
-                Err(error) => planner.fail(error),
-            }
-        }
+        let read_list = |file: &InputFile| Ok((file.clone(), skip_list(file)?));
+        let skip_lists =
+            planner.take_sound(|file| (file.folder() == folder && is_skip_file(file)).then(|| read_list(file)));
         grouping::plan(planner, &folder, files, &skip_lists);
     }
 }
@@ -84,13 +78,9 @@ fn is_skip_file(file: &InputFile) -> bool {
 }
 
 fn skip_list(file: &InputFile) -> Result<SkipList> {
-    skip_file::parse_skip_list(&whole_text(file)?).map_err(|error| file.error(error))
-}
-
-fn whole_text(file: &InputFile) -> Result<String> {
     let (mut lines, mut text) = (Lines::open(file)?, String::new());
     while let Some(line) = lines.next_line()? {
         text.extend([line.text, "\n"]);
     }
-    Ok(text)
+    skip_file::parse_skip_list(&text).map_err(|error| file.error(error))
 }

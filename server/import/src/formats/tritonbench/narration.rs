@@ -1,10 +1,9 @@
 //! What the lines around a table say: which operator it is of, how it was run, and whether it ended early.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
 use profboard_model::{Benchmark, BenchmarkCell};
-use regex::Regex;
+use regex::regex;
 
 use super::cells::shortened;
 use super::{Results, names};
@@ -28,10 +27,6 @@ struct Exception {
     message: Option<String>,
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
 /// The value of `--name value` or `--name=value`.
 fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
     words.iter().enumerate().rev().find_map(|(at, word)| match word.strip_prefix(name)? {
@@ -42,29 +37,25 @@ fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
 
 impl Narration {
     pub fn hear(&mut self, line: &str, results: &mut Results) {
-        static NOTABLE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"run\.py .*--(op|kernel)[ =]|Running (input ID|\S+ benchmark with)|terminating early")
-        });
-        static HELION: LazyLock<Regex> = LazyLock::new(|| pattern(r"Running (\S+) benchmark with .*Helion"));
-        static BACKEND: LazyLock<Regex> = LazyLock::new(|| pattern(r"on backend (\S+),"));
-        static RAISED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.]*(Error|Exception|Interrupt)(: |$)"));
+        let notable = regex!(r"run\.py .*--(op|kernel)[ =]|Running (input ID|\S+ benchmark with)|terminating early");
         if self.input.1 > 0 {
             self.input.1 -= 1;
             self.input.0 = (self.input.1 == 0).then(|| line.trim().to_owned());
         }
-        if let Some(exception) = self.exception.as_mut().filter(|_| RAISED.is_match(line)) {
+        let is_raised = || regex!(r"^[\w.]*(Error|Exception|Interrupt)(: |$)").is_match(line);
+        if let Some(exception) = self.exception.as_mut().filter(|_| is_raised()) {
             exception.message = Some(shortened(line));
         }
-        if !NOTABLE.is_match(line) {
+        if !notable.is_match(line) {
             return;
         }
         if line.contains("terminating early with partial results") {
-            let implementation = BACKEND.captures(line).map(|found| found[1].to_owned());
+            let implementation = regex!(r"on backend (\S+),").captures(line).map(|found| found[1].to_owned());
             self.exception = Some(Exception { implementation, input: self.input.0.take(), message: None });
         } else if line.contains("Running input ID") {
             // A table of one cell follows: a title, dashes and the input.
             self.input = (None, 3);
-        } else if let Some(found) = HELION.captures(line) {
+        } else if let Some(found) = regex!(r"Running (\S+) benchmark with .*Helion").captures(line) {
             let named = names::benchmark(&found[1]);
             if self.expected.front().is_none_or(|expected| expected.operator != named.operator) {
                 self.expected = [named].into();

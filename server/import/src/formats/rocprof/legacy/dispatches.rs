@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 
-use profboard_model::{Cause, Counter, CounterId, Interval, Launch, Resources, Shape};
+use profboard_model::{Cause, Counter, CounterId, Interval, Launch, Shape};
 
 use super::BARRIER;
 use super::spelling::with_case_restored;
 use crate::error::Result;
-use crate::formats::rocprof::database::Database;
 use crate::formats::rocprof::event::{Launched, Place, Setting};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
-use crate::formats::rocprof::rows::{self, Sheet};
+use crate::formats::rocprof::rows::Sheet;
+use crate::read::database::Database;
 use crate::read::sqlite;
-use crate::read::table::{Column, Row};
+use crate::read::table::{Column, Row, resources};
 
 /// Columns that are read for nothing, but are not counters either.
 const IGNORED: [&str; 17] = [
@@ -58,7 +58,7 @@ impl RowCells for Row {
     }
 
     fn interval(&self, start: Option<usize>, end: Option<usize>) -> Result<Interval> {
-        rows::interval(self, start.map(Column), end.map(Column))
+        self.interval(start.map(Column), end.map(Column))
     }
 }
 
@@ -144,13 +144,8 @@ impl DispatchColumns {
         }
         self.rows += 1;
         let size = |column| Ok::<_, crate::Error>(row.integer::<u64>(column)?.filter(|size| *size > 0));
-        let resources = Resources {
-            lds_bytes: row.integer(self.lds)?,
-            scratch_bytes: row.integer(self.scratch)?,
-            vgprs: row.integer(self.vgprs)?,
-            accum_vgprs: row.integer(self.accum_vgprs)?,
-            sgprs: row.integer(self.sgprs)?,
-        };
+        let cells = [self.lds, self.scratch, self.vgprs, self.accum_vgprs, self.sgprs];
+        let resources = resources(cells.map(|column| row.integer(column)))?;
         let launch = Launch { shape: Shape::flat(size(self.grid)?, size(self.workgroup)?), resources };
         let place = Place {
             pid: row.integer(self.pid)?,

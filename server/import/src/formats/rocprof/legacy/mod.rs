@@ -7,7 +7,6 @@ mod trace;
 
 use std::collections::BTreeMap;
 
-use super::database::Database;
 use super::location::{self, Location};
 use super::recorder::Recorder;
 use super::rows::Sheet;
@@ -16,6 +15,7 @@ use super::stats::{Subject, Summary};
 use crate::error::Result;
 use crate::input::InputFile;
 use crate::plan::Planner;
+use crate::read::database::Database;
 use crate::read::json;
 
 /// Listed among the kernels of a HIP trace, but not one.

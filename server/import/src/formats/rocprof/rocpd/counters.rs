@@ -8,9 +8,9 @@ use rustc_hash::FxBuildHasher;
 use super::VALUES;
 use super::dispatches::Replays;
 use crate::error::Result;
-use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
+use crate::read::database::{Cache, Database};
 use crate::read::sqlite::{float, integer, text};
 
 /// The sorted names of the counters of the first event that has any.
@@ -76,8 +76,8 @@ fn is_grouped(database: &Database, event_column: &str, is_dispatch: impl Fn(i64)
 }
 
 fn counter(database: &Database, id: Option<i64>, out: &mut Recorder) -> Result<Option<CounterId>> {
-    let name = database.first("select name from {rocpd_info_pmc} where id = ?1", [id], |row| text(row, 0))?;
-    Ok(name.flatten().map(|name| out.builder.counter(Counter::named(&name))))
+    let name = database.text("select name from {rocpd_info_pmc} where id = ?1", [id])?;
+    Ok(name.map(|name| out.builder.counter(Counter::named(&name))))
 }
 
 /// The rows of one counter for one event.

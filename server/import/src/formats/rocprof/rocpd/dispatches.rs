@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::{DISPATCHES, RealIds};
 use crate::error::Result;
-use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::event::{Launched, Place, Setting};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
+use crate::read::database::{Cache, Database};
 
 use crate::read::sqlite::{integer, text};
 
@@ -21,6 +21,8 @@ pub(super) type Replays = FxHashMap<i64, i64>;
 const NEEDED: &str = "event_id start end kernel_id agent_id";
 const OPTIONAL: &str = "pid queue_id stream_id group_segment_size private_segment_size grid_size_x grid_size_y \
                         grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z dispatch_id";
+const SYMBOL: &str =
+    "display_name kernel_name group_segment_size private_segment_size arch_vgpr_count accum_vgpr_count sgpr_count";
 /// The needed columns, the optional ones, and the `stack_id` of the event.
 type Values = [i64; 18];
 /// The columns from `kernel_id` to the last size, which most rows share with many others.
@@ -92,20 +94,13 @@ pub(super) fn read(database: &Database, pids: &RealIds, has_values: bool, out: &
 
 /// Symbols are looked up as they are met: the table lists every loaded kernel, run or not.
 fn kernel(database: &Database, id: i64, out: &mut Recorder) -> Result<(KernelId, Resources)> {
-    let columns = database.optional(
-        "rocpd_info_kernel_symbol",
-        "display_name kernel_name group_segment_size private_segment_size arch_vgpr_count accum_vgpr_count sgpr_count",
-    )?;
-    let found = database.first(
-        &format!("select {columns} from {{rocpd_info_kernel_symbol}} t where id = ?1"),
-        [id],
-        |row| {
-            let [lds_bytes, scratch_bytes, vgprs, accum_vgprs, sgprs] =
-                [2, 3, 4, 5, 6].map(|column| integer(row, column));
-            (text(row, 0), text(row, 1), Resources { lds_bytes, scratch_bytes, vgprs, accum_vgprs, sgprs })
-        },
-    )?;
-    let (display, symbol, resources) = found.unwrap_or_default();
+    let select = database.select("rocpd_info_kernel_symbol", SYMBOL)?;
+    let parse = |row: &Row| {
+        let [lds_bytes, scratch_bytes, vgprs, accum_vgprs, sgprs] = [2, 3, 4, 5, 6].map(|column| integer(row, column));
+        (text(row, 0), text(row, 1), Resources { lds_bytes, scratch_bytes, vgprs, accum_vgprs, sgprs })
+    };
+    let (display, symbol, resources) =
+        database.first(&format!("{select} where id = ?1"), [id], parse)?.unwrap_or_default();
     let kernel = match display.as_ref().or(symbol.as_ref()) {
         Some(name) => out.builder.kernel(name),
         None => out.unnamed_kernel(id),

@@ -11,14 +11,14 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::agent;
-use super::database::Database;
 use super::location::{self, Location};
 use super::recorder::Recorder;
-use super::settings::Settings;
+use super::settings;
 use super::source::{Source, Survey, guid};
 use crate::error::{Result, excerpt};
 use crate::input::InputFile;
 use crate::plan::Planner;
+use crate::read::database::Database;
 use crate::read::sqlite::{integer, text};
 
 const DISPATCHES: &str = "rocpd_kernel_dispatch";
@@ -28,18 +28,11 @@ const SAMPLES: &str = "rocpd_sample";
 const VALUES: &str = "rocpd_pmc_event";
 
 pub(super) fn find(planner: &mut Planner) -> Vec<Source> {
-    let mut sources = Vec::new();
-    for (file, ()) in planner.take(|file| suffixes(file).next().map(drop)) {
-        match suffixes(&file).filter_map(|suffix| source(&file, suffix).transpose()).collect::<Result<Vec<_>>>() {
-            Ok(found) if found.is_empty() => planner.skip(
-                file.path(),
-                "the database has no kernels, copies or host calls: nothing was traced, or the program crashed \
-                 before the profiler wrote them",
-            ),
-            Ok(found) => sources.extend(found),
-            Err(error) => planner.fail(error),
-        }
-    }
+    let has_dispatch_table = |file: &InputFile| suffixes(file).next().is_some();
+    let survey = |file: &InputFile| suffixes(file).filter_map(|suffix| source(file, suffix).transpose()).collect();
+    let why_empty = "the database has no kernels, copies or host calls: nothing was traced, or the program crashed \
+                     before the profiler wrote them";
+    let mut sources = Source::find(planner, has_dispatch_table, survey, why_empty);
     package::bundle(planner, &mut sources);
     sources
 }
@@ -66,11 +59,11 @@ fn source(file: &InputFile, suffix: &str) -> Result<Option<Source>> {
 }
 
 fn check_version(database: &Database) -> Result<()> {
-    if database.columns(DISPATCHES)?.iter().any(|column| column == "start") {
+    if database.has_column(DISPATCHES, "start")? {
         return Ok(());
     }
     let query = "select value from {rocpd_metadata} where tag = 'schema_version'";
-    let stated = database.first(query, [], |row| text(row, 0)).ok().flatten().flatten();
+    let stated = database.text(query, []).ok().flatten();
     let version = match stated {
         _ if database.has("rocpd_timestamp") => "4".to_owned(),
         Some(version) => excerpt(&version),
@@ -84,12 +77,11 @@ fn check_version(database: &Database) -> Result<()> {
 fn survey(database: &Database, suffix: &str) -> Result<Survey> {
     let mut survey = Survey { guid: guid(suffix), ..Survey::default() };
     if database.has("rocpd_info_node") {
-        survey.host = database.first("select hostname from {rocpd_info_node}", [], |row| text(row, 0))?.flatten();
+        survey.host = database.text("select hostname from {rocpd_info_node}", [])?;
     }
     if database.has("rocpd_info_process") {
         // Never `select *` here: the row also holds the environment, with its keys and tokens.
-        let columns = database.optional("rocpd_info_process", "pid command start end")?;
-        database.first(&format!("select {columns} from {{rocpd_info_process}} t"), [], |row| {
+        database.first(&database.select("rocpd_info_process", "pid command start end")?, [], |row| {
             (survey.pid, survey.command) = (integer(row, 0), text(row, 1));
             survey.window = integer(row, 2).zip(integer(row, 3)).filter(|(start, end)| 0 < *start && start < end);
         })?;
@@ -146,20 +138,13 @@ impl RealIds {
     }
 }
 
-fn settings(database: &Database) -> Result<Settings> {
-    if !database.has("rocpd_info_process") {
-        return Ok(Settings::default());
-    }
-    let query = format!("select {} from {{rocpd_info_process}} t", database.optional("rocpd_info_process", "extdata")?);
-    Ok(Settings::new(&json(database.first(&query, [], |row| text(row, 0))?.flatten())))
-}
-
 fn read(file: &InputFile, suffix: &str, out: &mut Recorder) -> Result<()> {
     let mut database = Database::open(file, suffix)?;
     database.will_scan(&[DISPATCHES, COPIES, REGIONS, VALUES]);
     let gpus = gpus(&database)?;
     let pids = RealIds::load(&database, "rocpd_info_process", "pid")?;
-    settings(&database)?.report(out);
+    let configs = database.all("rocpd_info_process", "extdata", |row| text(row, 0))?;
+    settings::report(&json(configs.into_iter().next().flatten()), false, out.builder);
     out.set_machine(None, gpus.clone())?;
     let has_values = database.has_rows(VALUES)?;
     let replays = dispatches::read(&database, &pids, has_values, out)?;

@@ -4,8 +4,8 @@ use profboard_model::QuantityId;
 
 use super::{SAMPLES, VALUES};
 use crate::error::Result;
-use crate::formats::rocprof::database::Database;
 use crate::formats::rocprof::recorder::Recorder;
+use crate::read::database::Database;
 use crate::read::sqlite::{integer, text};
 
 /// The file's names, and the quantities that they are. It gives GB as the unit of memory, but the values are MB.

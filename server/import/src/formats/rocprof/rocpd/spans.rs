@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{COPIES, REGIONS, RealIds, SAMPLES, json};
 use crate::error::Result;
-use crate::formats::rocprof::database::{Cache, Database};
 use crate::formats::rocprof::event::{Place, Timed, span_kind};
 use crate::formats::rocprof::recorder::Recorder;
+use crate::read::database::{Cache, Database};
 use crate::read::sqlite::{integer, text};
 
 const WITH_EVENT: &str = "t left join {rocpd_event} e on e.id = t.event_id";

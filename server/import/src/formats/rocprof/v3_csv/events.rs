@@ -1,6 +1,6 @@
 //! The rows of one process's CSV files.
 
-use profboard_model::{Cause, Counter, CounterId, KernelId, Launch, Resources, Shape, SpanKind, direction};
+use profboard_model::{Cause, Counter, CounterId, KernelId, Launch, Shape, SpanKind, direction};
 use rustc_hash::FxHashMap;
 
 use super::agents::{self, Agents};
@@ -9,9 +9,9 @@ use crate::error::Result;
 use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::{IdMap, Key};
 use crate::formats::rocprof::recorder::Recorder;
-use crate::formats::rocprof::rows::{Sheet, interval};
+use crate::formats::rocprof::rows::Sheet;
 use crate::formats::rocprof::source::guid;
-use crate::read::table::{Column, Header, Row};
+use crate::read::table::{Column, Header, Row, resources};
 
 pub(super) fn read(set: &FileSet, out: &mut Recorder) -> Result<()> {
     let mut agents = Agents::default();
@@ -55,7 +55,7 @@ impl Common {
 
     fn timed(&self, row: &Row, place: Place) -> Result<Timed> {
         let correlation = row.integer(self.correlation)?.filter(|id| *id != 0);
-        Ok(Timed { place, time: interval(row, self.start, self.end)?, bytes: None, correlation })
+        Ok(Timed { place, time: row.interval(self.start, self.end)?, bytes: None, correlation })
     }
 }
 
@@ -103,17 +103,8 @@ impl LaunchColumns {
             let (x, y, z) = (row.integer(x)?, row.integer(y)?.unwrap_or(1), row.integer(z)?.unwrap_or(1));
             Ok(x.map(|x| [x, y, z]).filter(|sizes| !sizes.contains(&0)))
         };
-        let [lds, scratch, vgprs, accum_vgprs, sgprs] = self.resources.map(|column| row.integer(column));
-        Ok(Launch {
-            shape: Shape { grid: sizes(self.grid)?, workgroup: sizes(self.workgroup)? },
-            resources: Resources {
-                lds_bytes: lds?,
-                scratch_bytes: scratch?,
-                vgprs: vgprs?,
-                accum_vgprs: accum_vgprs?,
-                sgprs: sgprs?,
-            },
-        })
+        let shape = Shape { grid: sizes(self.grid)?, workgroup: sizes(self.workgroup)? };
+        Ok(Launch { shape, resources: resources(self.resources.map(|column| row.integer(column)))? })
     }
 }
 

@@ -202,7 +202,7 @@ fn split(planner: &mut Planner, mut set: FileSet, richer: &[Source]) -> Result<V
     }
     let listed = guids.len();
     guids.retain(|guid| original(guid).is_none());
-    if planner.grouping() == Grouping::Separate && listed > 1 {
+    if planner.grouping == Grouping::Separate && listed > 1 {
         return Ok(guids.into_iter().map(|guid| FileSet { guids: Some([guid].into()), ..set.clone() }).collect());
     }
     set.guids = (guids.len() < listed).then_some(guids);

@@ -6,14 +6,15 @@ use profboard_model::{Counter, CounterId, Interval, KernelId, Launch, Resources,
 use super::Catalogue;
 use super::records::{self, Axes, Collected, Item, JsonEvent};
 use crate::error::Result;
-use crate::formats::rocprof::database::Cache;
 use crate::formats::rocprof::event::{Launched, Place, Setting, Timed, span_kind};
 use crate::formats::rocprof::id_map::Key;
 use crate::formats::rocprof::recorder::Recorder;
+use crate::formats::rocprof::settings;
 use crate::input::InputFile;
+use crate::read::database::Cache;
 
 pub(super) fn read(file: &InputFile, process: usize, catalogue: &Catalogue, out: &mut Recorder) -> Result<()> {
-    catalogue.settings().report(out);
+    settings::report(&catalogue.metadata.config, catalogue.has_thread_trace, out.builder);
     out.set_machine(None, catalogue.gpus.clone())?;
     let mut reader = ItemReader { catalogue, kernels: Cache::new(), counters: Cache::new(), out };
     // Launches come from the trace where there is one, so counters have to wait for it.
@@ -83,14 +84,8 @@ impl<'a> ItemReader<'a, '_, '_> {
         };
         let Timed { time, correlation, .. } = timed(dispatch, place);
         let key = info.dispatch_id.filter(|_| self.catalogue.has_counters).map(Key::new);
-        let launch = Launch { shape: Shape { grid, workgroup }, resources };
-        self.out.launch(Launched {
-            setting: Setting::new(kernel, launch, place),
-            time,
-            source_id: info.dispatch_id,
-            correlation,
-            key,
-        })
+        let setting = Setting::new(kernel, Launch { shape: Shape { grid, workgroup }, resources }, place);
+        self.out.launch(Launched { setting, time, source_id: info.dispatch_id, correlation, key })
     }
 
     fn collect(&mut self, collected: &Collected) -> Result<()> {
@@ -131,11 +126,8 @@ impl<'a> ItemReader<'a, '_, '_> {
         let label = self.out.builder.label(direction::from_text(self.operation(copy).1.unwrap_or_default()));
         let mut ends = [copy.dst_agent_id, copy.src_agent_id].into_iter().filter_map(records::Handle::id);
         let gpu = ends.find(|agent| self.catalogue.gpus.contains_key(agent));
-        self.out.span(
-            SpanKind::Copy,
-            label,
-            timed(copy, Place { gpu, stream: copy.stream_id.id(), ..Place::default() }),
-        )
+        let place = Place { gpu, stream: copy.stream_id.id(), ..Place::default() };
+        self.out.span(SpanKind::Copy, label, timed(copy, place))
     }
 
     fn call(&mut self, call: &JsonEvent) -> Result<()> {

@@ -12,7 +12,6 @@ use serde_json::Value;
 use self::records::{Item, Metadata, Operations, Symbol, TOP_KEY};
 use super::agent;
 use super::location::{self, Location};
-use super::settings::Settings;
 use super::source::{Source, Survey};
 use crate::error::Result;
 use crate::input::InputFile;
@@ -60,12 +59,6 @@ impl Catalogue {
         }
     }
 
-    fn settings(&self) -> Settings {
-        let mut settings = Settings::new(&self.metadata.config);
-        settings.traces_threads |= self.has_thread_trace;
-        settings
-    }
-
     fn survey(&self) -> Survey {
         let Metadata { node, pid, init_time, fini_time, command, .. } = &self.metadata;
         Survey {
@@ -88,21 +81,12 @@ fn gpu(agent: &Value) -> Option<(i64, Device)> {
 
 pub(super) fn find(planner: &mut Planner) -> Vec<Source> {
     let is_results = |file: &InputFile| {
-        let inside = json::head(file).strip_prefix('{')?.trim_start().strip_prefix('"')?;
-        inside.starts_with(TOP_KEY).then_some(())
+        let inside = json::head(file).strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"'));
+        inside.is_some_and(|inside| inside.starts_with(TOP_KEY))
     };
-    let mut found = Vec::new();
-    for (file, ()) in planner.take(is_results) {
-        match sources(&file) {
-            Ok(sources) if sources.is_empty() => planner.skip(
-                file.path(),
-                "the file has no kernels, copies or host calls, as after a thread trace; record with --kernel-trace",
-            ),
-            Ok(sources) => found.extend(sources),
-            Err(error) => planner.fail(error),
-        }
-    }
-    found
+    let why_empty =
+        "the file has no kernels, copies or host calls, as after a thread trace; record with --kernel-trace";
+    Source::find(planner, is_results, sources, why_empty)
 }
 
 fn sources(file: &InputFile) -> Result<Vec<Source>> {
