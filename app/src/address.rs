@@ -5,7 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::{use_location, use_navigate};
-use profboard_api::{PageLink, link};
+use profboard_api::{CompareQuery, PageLink, link};
 use serde::de::DeserializeOwned;
 
 type Pairs = Vec<(String, String)>;
@@ -67,6 +67,12 @@ impl Address {
         Memo::new(move |_| self.get(&name).unwrap_or_default())
     }
 
+    /// The number of rows before the page that the parameter `page` names.
+    pub fn offset(self, page_rows: u64) -> u64 {
+        let page: u64 = self.get("page").and_then(|page| page.parse().ok()).unwrap_or(1);
+        page.saturating_sub(1).saturating_mul(page_rows)
+    }
+
     pub fn parse<T: DeserializeOwned>(self) -> Result<T, String> {
         self.pairs.with(|pairs| link::parse(&link::encode(pairs)))
     }
@@ -76,12 +82,8 @@ impl Address {
     pub fn with(self, changes: &[(&str, &str)]) -> String {
         let mut pairs = self.pairs.get();
         pairs.retain(|pair| changes.iter().all(|change| change.0 != pair.0));
-        pairs.extend(
-            changes
-                .iter()
-                .filter(|change| !change.1.is_empty())
-                .map(|change| (change.0.to_owned(), change.1.to_owned())),
-        );
+        let given = changes.iter().filter(|change| !change.1.is_empty());
+        pairs.extend(given.map(|change| (change.0.to_owned(), change.1.to_owned())));
         match (self.path(), link::encode(&pairs)) {
             (path, query) if !query.is_empty() => format!("{path}?{query}"),
             (path, _) if path.is_empty() => "./".to_owned(),
@@ -129,9 +131,12 @@ impl Address {
 
     fn open(self, link: &str, replace: bool, scroll: bool) {
         let target = format!("{}/{}", prefix(), link.trim_start_matches("./"));
-        self.navigate.get_value()(
-            &target,
-            NavigateOptions { resolve: false, replace, scroll, ..NavigateOptions::default() },
-        );
+        let options = NavigateOptions { resolve: false, replace, scroll, ..NavigateOptions::default() };
+        self.navigate.get_value()(&target, options);
     }
+}
+
+/// The comparison of these sides, with no selection.
+pub fn compare_link(base: &str, candidates: &[String]) -> String {
+    link::compare(&CompareQuery { base: base.to_owned(), candidate: candidates.to_vec(), ..CompareQuery::default() })
 }

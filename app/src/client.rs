@@ -19,19 +19,23 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn unreachable() -> Self {
-        Self { status: 0, message: "The server does not answer. Is profboard still running?".to_owned(), formula: None }
+    pub fn new(status: u16, message: impl Into<String>) -> Self {
+        Self { status, message: message.into(), formula: None }
+    }
+
+    fn unreachable() -> Self {
+        Self::new(0, "The server does not answer. Is profboard still running?")
     }
 
     /// For what the page itself refuses.
     pub fn of_input(message: impl Into<String>) -> Self {
-        Self { status: 400, message: message.into(), formula: None }
+        Self::new(400, message)
     }
 
     pub fn from_answer(status: u16, body: &str) -> Self {
         match serde_json::from_str(body) {
             Ok(ApiError { error, formula }) => Self { status, message: error, formula },
-            Err(_) => Self { status, message: format!("The server answered with status {status}."), formula: None },
+            Err(_) => Self::new(status, format!("The server answered with status {status}.")),
         }
     }
 }
@@ -52,11 +56,8 @@ async fn call(method: Method, route: &str, body: Option<String>) -> Result<Strin
 }
 
 pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    serde_json::from_str(json).map_err(|error| Failure {
-        status: 0,
-        message: format!("The server's answer is not understood; reload the page. ({error})"),
-        formula: None,
-    })
+    serde_json::from_str(json)
+        .map_err(|error| Failure::new(0, format!("The server's answer is not understood; reload the page. ({error})")))
 }
 
 pub async fn get<T: DeserializeOwned>(route: &str) -> Result<T, Failure> {
@@ -115,13 +116,10 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
     /// Asks for nothing while the route is `None`.
     pub fn when(route: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
         let remote = Self { answer: RwSignal::new(None), is_loading: RwSignal::new(false) };
-        follow(
-            Box::new(route),
-            remote.is_loading,
-            Arc::new(move |text| {
-                remote.answer.try_set(Some(text.and_then(|text| decode(&text)).map(Arc::new)));
-            }),
-        );
+        let deliver = move |text: Result<String, Failure>| {
+            remote.answer.try_set(Some(text.and_then(|text| decode(&text)).map(Arc::new)));
+        };
+        follow(Box::new(route), remote.is_loading, Arc::new(deliver));
         remote
     }
 

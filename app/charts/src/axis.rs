@@ -10,11 +10,12 @@ use crate::canvas::{Align, Canvas, Font};
 /// Room below a horizontal axis for its ticks and title.
 pub(crate) const FOOT: f64 = 42.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Unit {
     Nanoseconds,
     /// Whole things, so ticks fall on whole numbers.
     Count,
+    #[default]
     Quantity,
     Ratio,
     /// From 0 to 100.
@@ -54,7 +55,7 @@ impl Unit {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Axis {
     pub title: String,
     pub unit: Unit,
@@ -69,14 +70,7 @@ pub struct Axis {
 
 impl Axis {
     pub fn linear(title: impl Into<String>, unit: Unit) -> Self {
-        Self {
-            title: title.into(),
-            unit,
-            logarithmic: false,
-            categories: Vec::new(),
-            stops: Vec::new(),
-            has_zero: false,
-        }
+        Self { title: title.into(), unit, ..Self::default() }
     }
 
     pub fn logarithmic(title: impl Into<String>, unit: Unit) -> Self {
@@ -85,9 +79,8 @@ impl Axis {
 
     /// Logarithmic where the largest values would flatten the rest. 1, 2, 4 and 8 are just wide enough.
     pub fn fitting(self, values: impl IntoIterator<Item = f64>) -> Self {
-        let ends = |(low, high): (f64, f64), value| (low.min(value), high.max(value));
-        let (low, high) = values.into_iter().fold((f64::MAX, f64::MIN), ends);
-        Self { logarithmic: low > 0.0 && high / low >= 8.0, ..self }
+        let is_wide = |(low, high): (f64, f64)| low > 0.0 && high / low >= 8.0;
+        Self { logarithmic: extremes(values).is_some_and(is_wide), ..self }
     }
 
     /// The heading of a CSV column of its values, which are not scaled there.
@@ -103,11 +96,7 @@ impl Axis {
     pub(crate) fn scale(&self, values: impl IntoIterator<Item = f64>, margin: f64, pixels: (f64, f64)) -> Scale<'_> {
         let values = values.into_iter().chain(self.has_zero.then_some(0.0));
         let warped = values.filter(|value| self.can_show(*value)).map(|value| self.warp(value));
-        let (low, high) = warped
-            .fold(None, |range, value| {
-                Some(range.map_or((value, value), |(low, high): (f64, f64)| (low.min(value), high.max(value))))
-            })
-            .unwrap_or((0.0, 1.0));
+        let (low, high) = extremes(warped).unwrap_or((0.0, 1.0));
         let spare = match high - low {
             0.0 if self.logarithmic || self.unit == Unit::Count || low == 0.0 => 1.0,
             0.0 if self.unit == Unit::Date => 86_400.0,
@@ -125,6 +114,11 @@ impl Axis {
     pub(crate) fn full_title(&self) -> String {
         if self.logarithmic { format!("{} (log scale)", self.title) } else { self.title.clone() }
     }
+}
+
+/// The lowest and the highest value.
+fn extremes(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 pub(crate) struct Scale<'a> {

@@ -1,11 +1,10 @@
 //! Horizontal bars: a row for each name, and in it a bar for each series.
 
 use profboard_api::format;
-use profboard_api::sheet::{Sheet, SheetCell};
 
 use crate::axis::FOOT;
 use crate::canvas::{self, Align, Font, Legend, RowLabels};
-use crate::{Axis, Chart, Figure, Ink, Series, Tip};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, sheet};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bars {
@@ -26,14 +25,20 @@ pub struct BarRow {
     pub link: Option<String>,
 }
 
+impl BarRow {
+    /// For a chart of one series.
+    pub fn single(label: &str, value: Option<f64>, link: Option<String>) -> Self {
+        Self { label: label.to_owned(), values: vec![value], link, ..Self::default() }
+    }
+}
+
 impl Bars {
+    pub fn single(axis: Axis, series: Series, rows: impl Iterator<Item = BarRow>) -> Self {
+        Self { axis, series: vec![series], rows: rows.collect() }
+    }
+
     fn caption(&self, row: &BarRow, index: usize) -> String {
-        let letter = self
-            .series
-            .get(index)
-            .and_then(|series| series.letter)
-            .map(|letter| format!("{letter}  "))
-            .unwrap_or_default();
+        let letter = self.series.get(index).map(Series::prefix).unwrap_or_default();
         let remark =
             row.remark.as_ref().filter(|_| index == 0).map(|remark| format!(" · {remark}")).unwrap_or_default();
         format!("{letter}{}{remark}", format::or_unknown(row.values[index], |value| self.axis.unit.format(value)))
@@ -73,23 +78,15 @@ impl Chart for Bars {
                     lines.push((series.label(), format::or_unknown(*value, |value| self.axis.unit.format(value))));
                 }
                 lines.extend(row.details.iter().cloned());
-                canvas.hotspot(
-                    (0.0, top),
-                    (width, top + pitch),
-                    Tip { title: row.label.clone(), lines, link: row.link.clone() },
-                );
+                let tip = Tip { title: row.label.clone(), lines, link: row.link.clone() };
+                canvas.hotspot((0.0, top), (width, top + pitch), tip);
             }
         })
     }
 
     fn csv(&self) -> String {
-        let columns: Vec<String> = self.series.iter().map(|series| self.axis.column(&series.label())).collect();
-        let mut sheet = Sheet::with_header(["Name"].into_iter().chain(columns.iter().map(String::as_str)));
-        for row in &self.rows {
-            sheet.row(
-                [SheetCell::Text(&row.label)].into_iter().chain(row.values.iter().copied().map(SheetCell::Number)),
-            );
-        }
-        sheet.into_csv()
+        let columns = self.series.iter().map(|series| self.axis.column(&series.label()));
+        let rows = self.rows.iter().map(|row| (vec![&row.label], row.values.clone()));
+        sheet::csv(["Name".to_owned()].into_iter().chain(columns), rows)
     }
 }

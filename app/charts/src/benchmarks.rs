@@ -3,18 +3,13 @@
 use profboard_api::{BenchmarkDetail, BenchmarkStatus, Benchmarks, format, link};
 
 use crate::panels::{Mark, Panel, Panels};
-use crate::{Axis, Ink, RatioRow, Ratios, Series, Speedup, Tip, Unit};
+use crate::{Axis, Ink, RatioRow, Ratios, Series, Speedup, Tip, Unit, pairs};
 
 const SHOWN_BENCHMARKS: usize = 16;
 
 pub fn runs(page: &Benchmarks) -> Vec<Series> {
     let inks = Ink::distinct(page.runs.iter().map(|run| run.id.as_str()));
     page.runs.iter().zip(inks).map(|(run, ink)| Series::new(&run.label, ink)).collect()
-}
-
-/// The link that shows this benchmark in detail.
-fn opener(name: &str) -> String {
-    format!("?{}", link::encode(&[("benchmark".to_owned(), name.to_owned())]))
 }
 
 /// Each later run against the first, for the benchmarks in which they differ most.
@@ -24,7 +19,8 @@ pub fn speedups(page: &Benchmarks) -> Ratios {
             benchmark.runs.iter().skip(1).map(|best| {
                 Some(Speedup { factor: 1.0 / best.as_ref()?.time_ratio?, interval: None, is_certain: true })
             });
-        RatioRow { label: benchmark.name.clone(), speedups: speedups.collect(), link: Some(opener(&benchmark.name)) }
+        let link = Some(format!("?{}", link::encode(&pairs([("benchmark", benchmark.name.clone())]))));
+        RatioRow { label: benchmark.name.clone(), speedups: speedups.collect(), link }
     });
     let largest = |row: &RatioRow| row.speedups.iter().flatten().map(|it| it.factor.ln().abs().to_bits()).max();
     let mut rows: Vec<RatioRow> = rows.filter(|row| largest(row).is_some()).collect();
@@ -67,11 +63,7 @@ pub fn against_size(page: &Benchmarks, detail: &BenchmarkDetail, layout: Layout)
             y,
             range: spread.map(|spread| [y * (1.0 - spread).max(0.0), y * (1.0 + spread)]),
             is_struck_out: result.status != BenchmarkStatus::Ok,
-            tip: Tip {
-                title: input.name.clone(),
-                lines: lines.map(|(name, value)| (name.to_owned(), value)).into(),
-                link: None,
-            },
+            tip: Tip { title: input.name.clone(), lines: pairs(lines), link: None },
         })
     };
     let (inputs, implementations) = (0..detail.inputs.len(), 0..detail.implementations.len());

@@ -42,6 +42,11 @@ pub struct Tip {
     pub link: Option<String>,
 }
 
+/// Names and values, as tips and lists take them. A name without a value is left out.
+pub fn pairs<'a>(all: impl IntoIterator<Item = (&'a str, impl Into<Option<String>>)>) -> Vec<(String, String)> {
+    all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.into()?))).collect()
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Align {
     Start,

@@ -44,21 +44,15 @@ pub fn speedups(comparison: &Comparison, basis: Basis, link: Linker) -> Ratios {
     let rows = comparison.rows.iter().filter_map(|row| {
         let speedups = row.changes.iter().map(|change| {
             let ratio = if basis == Basis::Total { change.total_ratio } else { change.ratio };
+            let interval = change.interval.filter(|_| basis == Basis::PerCall);
             Some(Speedup {
                 factor: 1.0 / ratio.filter(|ratio| *ratio > 0.0 && !change.work_may_differ)?,
-                interval: change
-                    .interval
-                    .filter(|_| basis == Basis::PerCall)
-                    .map(|[low, high]| [1.0 / high, 1.0 / low]),
+                interval: interval.map(|[low, high]| [1.0 / high, 1.0 / low]),
                 is_certain: matches!(change.verdict, None | Some(Verdict::Slower | Verdict::Faster)),
             })
         });
-        let speedups: Vec<_> = speedups.collect();
-        speedups.iter().any(Option::is_some).then(|| RatioRow {
-            label: row.name.short_name.clone(),
-            speedups,
-            link: link(row),
-        })
+        let drawn = RatioRow { label: row.name.short_name.clone(), speedups: speedups.collect(), link: link(row) };
+        drawn.speedups.iter().any(Option::is_some).then_some(drawn)
     });
     Ratios {
         title: if basis == Basis::Total { "Speed-up in total" } else { "Speed-up per call" }.to_owned(),

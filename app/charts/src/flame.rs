@@ -1,10 +1,8 @@
 //! A flame graph with its roots at the top: each frame is as wide as its size, and lies within its parent.
 
-use profboard_api::sheet::{Sheet, SheetCell};
-
 use crate::axis::FOOT;
 use crate::canvas::{self, Align, Font, Legend};
-use crate::{Axis, Chart, Figure, Ink, Series, Tip};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, sheet};
 
 const ROW_HEIGHT: f64 = 22.0;
 /// Text stays readable on the darkest frame, in both themes.
@@ -106,12 +104,8 @@ impl Chart for Flame {
     }
 
     fn csv(&self) -> String {
-        let mut sheet = Sheet::with_header(["Name", "Depth", &self.axis.column(&self.axis.title)]);
-        for frame in &self.frames {
-            let numbers = [Some(frame.depth.into()), frame.size].map(SheetCell::Number);
-            sheet.row([SheetCell::Text(&frame.tip.title)].into_iter().chain(numbers));
-        }
-        sheet.into_csv()
+        let rows = self.frames.iter().map(|frame| (vec![&frame.tip.title], vec![Some(frame.depth.into()), frame.size]));
+        sheet::csv(["Name", "Depth", &self.axis.column(&self.axis.title)], rows)
     }
 }
 

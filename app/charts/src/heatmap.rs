@@ -1,10 +1,9 @@
 //! A grid of labelled rows and columns, each cell shaded by its value.
 
 use profboard_api::format;
-use profboard_api::sheet::{Sheet, SheetCell};
 
 use crate::canvas::{self, Align, Canvas, Font, RowLabels};
-use crate::{Chart, Figure, Ink, Tip, Unit};
+use crate::{Chart, Figure, Ink, Tip, Unit, sheet};
 
 const ROW_HEIGHT: f64 = 24.0;
 const HEAD: f64 = 22.0;
@@ -146,12 +145,8 @@ impl Chart for HeatMap {
 
     fn csv(&self) -> String {
         let corner = crate::Axis::linear("", self.unit).column(&self.title);
-        let mut sheet = Sheet::with_header([&corner].into_iter().chain(&self.columns).map(String::as_str));
-        for row in &self.rows {
-            let values = row.cells.iter().map(|cell| SheetCell::Number(cell.value));
-            sheet.row([SheetCell::Text(&row.label)].into_iter().chain(values));
-        }
-        sheet.into_csv()
+        let rows = self.rows.iter().map(|row| (vec![&row.label], row.cells.iter().map(|cell| cell.value).collect()));
+        sheet::csv([&corner].into_iter().chain(&self.columns), rows)
     }
 }
 

@@ -1,11 +1,10 @@
 //! Distributions of durations, alone or laid over each other.
 
-use profboard_api::sheet::{Sheet, SheetCell};
 use profboard_api::{Bin, format};
 
 use crate::axis::{FOOT, Frame};
 use crate::canvas::{self, Align, Font, Legend};
-use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit, sheet};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
@@ -25,11 +24,10 @@ impl Chart for Histogram {
         let across = Axis { logarithmic: bins_grow, ..Axis::linear("Duration", Unit::Nanoseconds) };
         // Sides differ in their number of dispatches, so laid over each other they show shares.
         let is_overlay = self.series.len() > 1;
-        let upright = if is_overlay {
-            Axis::linear("Share of dispatches", Unit::Percent)
-        } else {
-            Axis::linear("Dispatches", Unit::Count)
-        };
+        let (title, unit) =
+            if is_overlay { ("Share of dispatches", Unit::Percent) } else { ("Dispatches", Unit::Count) };
+        let upright = Axis::linear(title, unit);
+        let opacity = if is_overlay { 0.6 } else { 1.0 };
         let heights = |bins: &[Bin]| -> Vec<f64> {
             let whole =
                 if is_overlay { bins.iter().map(|bin| bin.count).sum::<u64>().max(1) as f64 / 100.0 } else { 1.0 };
@@ -48,12 +46,7 @@ impl Chart for Histogram {
                 for (bin, &height) in bins.iter().zip(&heights).filter(|(bin, _)| bin.count > 0) {
                     // A lone outlier must stay visible beside thousands.
                     let corner = (x.place(bin.from_ns), y.place(height).min(bottom - 2.0));
-                    canvas.rectangle(
-                        corner,
-                        (x.place(bin.to_ns) - 1.0, bottom),
-                        series.ink,
-                        if is_overlay { 0.6 } else { 1.0 },
-                    );
+                    canvas.rectangle(corner, (x.place(bin.to_ns) - 1.0, bottom), series.ink, opacity);
                 }
                 let peak = bins.iter().zip(&heights).max_by(|a, b| a.1.total_cmp(b.1));
                 if let (Some(letter), Some((bin, &height))) = (series.letter, peak) {
@@ -76,23 +69,16 @@ impl Chart for Histogram {
                     Some((series.label(), format::counted(bins.get(index)?.count, "dispatch")))
                 });
                 let title = format!("{} to {}", format::duration(bin.from_ns), format::duration(bin.to_ns));
-                canvas.hotspot(
-                    (x.place(bin.from_ns), top),
-                    (x.place(bin.to_ns), bottom),
-                    Tip { title, lines: counts.collect(), link: None },
-                );
+                let tip = Tip { title, lines: counts.collect(), link: None };
+                canvas.hotspot((x.place(bin.from_ns), top), (x.place(bin.to_ns), bottom), tip);
             }
         })
     }
 
     fn csv(&self) -> String {
-        let mut sheet = Sheet::with_header(["Series", "From (ns)", "To (ns)", "Dispatches"]);
-        for (series, bins) in &self.series {
-            for bin in bins {
-                let numbers = [bin.from_ns, bin.to_ns, bin.count as f64].map(|number| SheetCell::Number(Some(number)));
-                sheet.row([SheetCell::Text(&series.name)].into_iter().chain(numbers));
-            }
-        }
-        sheet.into_csv()
+        let rows = self.series.iter().flat_map(|(series, bins)| {
+            bins.iter().map(|bin| (vec![&series.name], [bin.from_ns, bin.to_ns, bin.count as f64].map(Some).into()))
+        });
+        sheet::csv(["Series", "From (ns)", "To (ns)", "Dispatches"], rows)
     }
 }

@@ -83,6 +83,11 @@ impl Series {
         Self { name: name.into(), ink, letter: None }
     }
 
+    /// Goes before a value, and is empty without a letter.
+    pub(crate) fn prefix(&self) -> String {
+        self.letter.map(|letter| format!("{letter}  ")).unwrap_or_default()
+    }
+
     pub(crate) fn label(&self) -> String {
         self.letter.map_or_else(|| self.name.clone(), |letter| format!("{letter}: {}", self.name))
     }

@@ -16,12 +16,13 @@ mod panels;
 mod plot;
 mod ratios;
 mod roofline;
+mod sheet;
 pub mod trend;
 mod waterfall;
 
 pub use axis::{Axis, Unit};
 pub use bars::{BarRow, Bars};
-pub use canvas::{Figure, Hotspot, Tip};
+pub use canvas::{Figure, Hotspot, Tip, pairs};
 pub use flame::{Flame, FlameFrame, parents};
 pub use gauges::{Gauge, Gauges};
 pub use heatmap::{HeatCell, HeatMap, HeatRow, Shading};

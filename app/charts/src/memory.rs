@@ -4,7 +4,7 @@ use profboard_api::sheet::{Sheet, SheetCell};
 use profboard_api::{Metric, format};
 
 use crate::canvas::{self, Align, Canvas, Font};
-use crate::{Chart, Figure, Ink, Tip};
+use crate::{Chart, Figure, Ink, Tip, pairs};
 
 const ROW: f64 = 100.0;
 const GAP: f64 = 10.0;
@@ -150,8 +150,7 @@ impl MemoryChart {
     fn explain(&self, canvas: &mut Canvas, id: &str, (left, right): (f64, f64), y: f64) {
         let Some(metric) = self.metric(id) else { return };
         let lines = [("Value", Some(self.text(id, false))), ("Meaning", Some(metric.meaning.clone()))];
-        let lines = lines.into_iter().chain([("Doubt", metric.doubt.clone())]);
-        let lines = lines.filter_map(|(name, text)| Some((name.to_owned(), text?))).collect();
+        let lines = pairs(lines.into_iter().chain([("Doubt", metric.doubt.clone())]));
         let tip = Tip { title: metric.name.clone(), lines, link: Some((self.link)(id)) };
         canvas.hotspot((left, y - LINE / 2.0), (right, y + LINE / 2.0), tip);
     }

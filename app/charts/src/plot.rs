@@ -2,11 +2,10 @@
 
 use profboard_api::Bucket;
 use profboard_api::format;
-use profboard_api::sheet::{Sheet, SheetCell};
 
 use crate::axis::{FOOT, Frame};
 use crate::canvas::{self, Canvas, Legend};
-use crate::{Axis, Chart, Figure, Series, Tip, Unit};
+use crate::{Axis, Chart, Figure, Series, Tip, Unit, sheet};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plot {
@@ -22,6 +21,12 @@ pub struct Trace {
     pub series: Series,
     pub line: Line,
     pub points: Vec<Point>,
+}
+
+impl Trace {
+    pub fn new(series: Series, line: Line, points: impl IntoIterator<Item = Point>) -> Self {
+        Self { series, line, points: points.into_iter().collect() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,18 +53,14 @@ impl Plot {
         let y = y.fitting(buckets.iter().flat_map(|bucket| [bucket.min, bucket.max]));
         let is_bucketed = buckets.iter().any(|bucket| bucket.last > bucket.first);
         let points = buckets.iter().map(|bucket| {
+            let (first, last) = (format::count(bucket.first), format::count(bucket.last));
             let line = |name: &str, value| (name.to_owned(), y.unit.format(value));
-            let tip = match is_bucketed {
-                true => Tip {
-                    title: format!("Dispatches {} to {}", format::count(bucket.first), format::count(bucket.last)),
-                    lines: vec![line("Max", bucket.max), line("Median", bucket.median), line("Min", bucket.min)],
-                    link: None,
-                },
-                false => Tip {
-                    title: format!("Dispatch {}", format::count(bucket.first)),
-                    lines: vec![line(&y.title, bucket.median)],
-                    link: None,
-                },
+            let (title, lines) = match is_bucketed {
+                true => (
+                    format!("Dispatches {first} to {last}"),
+                    vec![line("Max", bucket.max), line("Median", bucket.median), line("Min", bucket.min)],
+                ),
+                false => (format!("Dispatch {first}"), vec![line(&y.title, bucket.median)]),
             };
             let radius = match buckets.len() {
                 _ if is_bucketed => 0.0,
@@ -67,16 +68,10 @@ impl Plot {
                 _ => 2.0,
             };
             let x = (bucket.first + bucket.last) as f64 / 2.0;
-            Point {
-                x,
-                y: bucket.median,
-                range: is_bucketed.then_some([bucket.min, bucket.max]),
-                radius,
-                tip: Some(tip),
-            }
+            let range = is_bucketed.then_some([bucket.min, bucket.max]);
+            Point { x, y: bucket.median, range, radius, tip: Some(Tip { title, lines, link: None }) }
         });
-        let trace =
-            Trace { series, line: if is_bucketed { Line::Solid } else { Line::None }, points: points.collect() };
+        let trace = Trace::new(series, if is_bucketed { Line::Solid } else { Line::None }, points);
         let title = if is_bucketed { "Dispatch (line: median; band: min to max)" } else { "Dispatch" };
         Self { x: Axis::linear(title, Unit::Count), y, height: 180.0, traces: vec![trace] }
     }
@@ -126,18 +121,12 @@ impl Chart for Plot {
 
     fn csv(&self) -> String {
         let (x, y) = (self.x.column(&self.x.title), self.y.column(&self.y.title));
-        let mut sheet = Sheet::with_header(["Series", &x, &y, "Min", "Max"]);
-        for trace in &self.traces {
-            for point in &trace.points {
-                let numbers = [
-                    Some(point.x),
-                    Some(point.y),
-                    point.range.map(|range| range[0]),
-                    point.range.map(|range| range[1]),
-                ];
-                sheet.row([SheetCell::Text(&trace.series.name)].into_iter().chain(numbers.map(SheetCell::Number)));
-            }
-        }
-        sheet.into_csv()
+        let rows = self.traces.iter().flat_map(|trace| {
+            trace.points.iter().map(|point| {
+                let [min, max] = point.range.map_or([None; 2], |range| range.map(Some));
+                (vec![&trace.series.name], vec![Some(point.x), Some(point.y), min, max])
+            })
+        });
+        sheet::csv(["Series", &x, &y, "Min", "Max"], rows)
     }
 }

@@ -1,11 +1,10 @@
 //! Speed-ups as bars from 1×, on a scale where twice as fast and twice as slow are equally long.
 
 use profboard_api::format;
-use profboard_api::sheet::{Sheet, SheetCell};
 
 use crate::axis::FOOT;
 use crate::canvas::{self, Align, Font, Legend, RowLabels};
-use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit, sheet};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ratios {
@@ -64,49 +63,28 @@ impl Chart for Ratios {
                     lines.push((series.label(), format::speedup(speedup.factor)));
                     if let Some([low, high]) = speedup.interval {
                         canvas.line([(place(low), middle), (place(high), middle)], Ink::Text, 1);
-                        lines.push((
-                            "95% interval of the speed-up".to_owned(),
-                            format!("{} to {}", format::ratio(low), format::ratio(high)),
-                        ));
+                        let ends = format!("{} to {}", format::ratio(low), format::ratio(high));
+                        lines.push(("95% interval of the speed-up".to_owned(), ends));
                     }
-                    let letter = series
-                        .letter
-                        .filter(|_| self.series.len() > 1)
-                        .map(|letter| format!("{letter}  "))
-                        .unwrap_or_default();
+                    let letter = if self.series.len() > 1 { series.prefix() } else { String::new() };
+                    let caption = letter + &format::speedup(speedup.factor);
                     let text_ink = if speedup.is_certain { Ink::Text } else { Ink::Muted };
-                    canvas.text(
-                        &(letter + &format::speedup(speedup.factor)),
-                        (width - CAPTION + 4.0, middle),
-                        Align::Start,
-                        Font::Label,
-                        text_ink,
-                    );
+                    canvas.text(&caption, (width - CAPTION + 4.0, middle), Align::Start, Font::Label, text_ink);
                 }
-                canvas.hotspot(
-                    (0.0, top),
-                    (width, top + pitch),
-                    Tip { title: row.label.clone(), lines, link: row.link.clone() },
-                );
+                let tip = Tip { title: row.label.clone(), lines, link: row.link.clone() };
+                canvas.hotspot((0.0, top), (width, top + pitch), tip);
             }
             canvas.line([(place(1.0), legend.height), (place(1.0), bottom)], Ink::Neutral, 1);
         })
     }
 
     fn csv(&self) -> String {
-        let mut sheet = Sheet::with_header(["Name", "Series", "Speed-up", "Low", "High"]);
-        for row in &self.rows {
-            for (speedup, series) in row.speedups.iter().zip(&self.series) {
-                let interval = speedup.and_then(|speedup| speedup.interval);
-                let numbers =
-                    [speedup.map(|speedup| speedup.factor), interval.map(|ends| ends[0]), interval.map(|ends| ends[1])];
-                sheet.row(
-                    [SheetCell::Text(&row.label), SheetCell::Text(&series.name)]
-                        .into_iter()
-                        .chain(numbers.map(SheetCell::Number)),
-                );
-            }
-        }
-        sheet.into_csv()
+        let rows = self.rows.iter().flat_map(|row| {
+            row.speedups.iter().zip(&self.series).map(|(speedup, series)| {
+                let [low, high] = speedup.and_then(|speedup| speedup.interval).map_or([None; 2], |ends| ends.map(Some));
+                (vec![&row.label, &series.name], vec![speedup.map(|speedup| speedup.factor), low, high])
+            })
+        });
+        sheet::csv(["Name", "Series", "Speed-up", "Low", "High"], rows)
     }
 }

@@ -7,7 +7,7 @@ use profboard_api::{Ceiling, CeilingOrigin, Roofline, RooflineGpu, RooflinePoint
 
 use crate::axis::{FOOT, Frame};
 use crate::canvas::{self, Align, Canvas, Font, Legend, Position};
-use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit};
+use crate::{Axis, Chart, Figure, Ink, Series, Tip, Unit, pairs};
 
 const HEIGHT: f64 = 380.0;
 const NAMED_KERNELS: usize = 10;
@@ -144,11 +144,7 @@ impl RooflineChart {
             ("Of its roof", roof.map(|(share, roof)| format!("{} ({roof})", format::percent(share)))),
             ("Time", Some(format::nanoseconds(point.total_ns))),
         ];
-        Tip {
-            title: point.short_name.clone(),
-            lines: lines.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))).collect(),
-            link: Some((self.link)(gpu, point)),
-        }
+        Tip { title: point.short_name.clone(), lines: pairs(lines), link: Some((self.link)(gpu, point)) }
     }
 }
 
@@ -163,21 +159,15 @@ impl Chart for RooflineChart {
         let xs = span(self.points().map(|point| point.intensity).chain(ridges), 5.0, 10.0);
         let rates = self.points().map(|point| point.gflops).chain(ceilings().map(|(_, value)| value));
         let ys = span(rates.map(|rate| rate * GIGA), 5.0, 2.5);
-        let across = Axis::logarithmic(
-            format!("FLOP per byte of {} traffic", self.roofline.level.replace("Memory", "memory")),
-            Unit::Quantity,
-        );
+        let level = self.roofline.level.replace("Memory", "memory");
+        let across = Axis::logarithmic(format!("FLOP per byte of {level} traffic"), Unit::Quantity);
         let up = Axis::logarithmic("FLOP/s", Unit::Quantity);
         let longest = self.points().filter_map(|point| point.total_ns).max().unwrap_or(1).max(1) as f64;
         let radius = |point: &RooflinePoint| 3.0 + 8.0 * (point.total_ns.unwrap_or(0).max(0) as f64 / longest).sqrt();
         canvas::draw(width, bottom + FOOT, |canvas| {
             legend.draw(canvas);
-            let frame = Frame::draw(
-                canvas,
-                across.scale(xs, 0.0, (0.0, width)),
-                up.scale(ys, 0.0, (bottom, top)),
-                width - margin,
-            );
+            let (x, y) = (across.scale(xs, 0.0, (0.0, width)), up.scale(ys, 0.0, (bottom, top)));
+            let frame = Frame::draw(canvas, x, y, width - margin);
             let place = |point: &RooflinePoint| (frame.x.place(point.intensity), frame.y.place(point.gflops * GIGA));
             let dot = |point: &RooflinePoint| {
                 let ((x, y), radius) = (place(point), radius(point));
@@ -193,11 +183,8 @@ impl Chart for RooflineChart {
                         let length = (x - from.0).hypot(y - from.1);
                         let part = 1.0 - (size + 1.0) / length;
                         if length > size + 8.0 {
-                            canvas.arrow(
-                                from,
-                                (from.0 + (x - from.0) * part, from.1 + (y - from.1) * part),
-                                series.ink,
-                            );
+                            let edge = (from.0 + (x - from.0) * part, from.1 + (y - from.1) * part);
+                            canvas.arrow(from, edge, series.ink);
                         }
                     }
                     canvas.dot((x, y), size, series.ink, 0.75);
@@ -225,12 +212,8 @@ impl Chart for RooflineChart {
                 let time = point.total_ns.map(|ns| ns as f64);
                 let numbers = [Some(point.intensity), Some(point.gflops), point.of_roof, time].map(SheetCell::Number);
                 let roof = point.roof_in_words().unwrap_or_default();
-                sheet.row(
-                    [SheetCell::Text(&gpu.label), SheetCell::Text(&point.kernel)]
-                        .into_iter()
-                        .chain(numbers)
-                        .chain([SheetCell::Text(&roof)]),
-                );
+                let [gpu, kernel, roof] = [&gpu.label, &point.kernel, &roof].map(|text| SheetCell::Text(text));
+                sheet.row([gpu, kernel].into_iter().chain(numbers).chain([roof]));
             }
         }
         sheet.into_csv()

@@ -2,7 +2,7 @@
 
 use profboard_api::{Trend, TrendLine, TrendPoint, TrendScale, TrendStep, format, link};
 
-use crate::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit};
+use crate::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit, pairs};
 
 pub fn unit(trend: &Trend) -> Unit {
     if trend.unit.as_deref() == Some("ns") { Unit::Nanoseconds } else { Unit::Quantity }
@@ -24,17 +24,11 @@ pub fn plot(trend: &Trend) -> Plot {
     let mut traces: Vec<Trace> = trend.steps.iter().filter_map(|step| step_mark(trend, step)).collect();
     for (line, ink) in trend.lines.iter().zip(inks) {
         let points = |is_excluded| {
-            line.points
-                .iter()
-                .filter(move |point| point.is_excluded == is_excluded)
-                .filter_map(|point| run_point(trend, line, point))
+            let own = line.points.iter().filter(move |point| point.is_excluded == is_excluded);
+            own.filter_map(|point| run_point(trend, line, point))
         };
-        traces.push(Trace {
-            series: Series::new(&line.label, ink),
-            line: Line::Solid,
-            points: points(false).collect(),
-        });
-        traces.push(Trace { series: Series::new("", Ink::Neutral), line: Line::None, points: points(true).collect() });
+        traces.push(Trace::new(Series::new(&line.label, ink), Line::Solid, points(false)));
+        traces.push(Trace::new(Series::new("", Ink::Neutral), Line::None, points(true)));
     }
     Plot { x, y, height: 300.0, traces }
 }
@@ -58,22 +52,11 @@ fn step_mark(trend: &Trend, step: &TrendStep) -> Option<Trace> {
     let (last_before, first_after) =
         (points.get((step.point as usize).checked_sub(1)?)?, points.get(step.point as usize)?);
     let x = (last_before.x + first_after.x) / 2.0;
-    let levels = [("Before", step.before), ("After", step.after)]
-        .map(|(name, level)| (name.to_owned(), unit(trend).format(level)));
-    let tip = Tip {
-        title: format!(
-            "Step of {} at {}: click to compare",
-            format::or_unknown(step.ratio, format::ratio),
-            first_after.label
-        ),
-        lines: levels.to_vec(),
-        link: Some(step.link.clone()),
-    };
+    let lines = pairs([("Before", unit(trend).format(step.before)), ("After", unit(trend).format(step.after))]);
+    let ratio = format::or_unknown(step.ratio, format::ratio);
+    let title = format!("Step of {ratio} at {}: click to compare", first_after.label);
+    let tip = Tip { title, lines, link: Some(step.link.clone()) };
     let corner = |y| Point { x, y, ..Point::default() };
     let dot = Point { radius: 6.0, tip: Some(tip), ..corner((step.before + step.after) / 2.0) };
-    Some(Trace {
-        series: Series::new("", Ink::Text),
-        line: Line::Dashed,
-        points: vec![corner(step.before), dot, corner(step.after)],
-    })
+    Some(Trace::new(Series::new("", Ink::Text), Line::Dashed, [corner(step.before), dot, corner(step.after)]))
 }

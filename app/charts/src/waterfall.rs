@@ -1,11 +1,10 @@
 //! The parts of a change in time, each starting where the one before it ended.
 
-use profboard_api::sheet::{Sheet, SheetCell};
 use profboard_api::{WaterfallStep, format};
 
 use crate::axis::FOOT;
 use crate::canvas::{self, Align, Font, RowLabels};
-use crate::{Axis, Chart, Figure, Ink, Tip, Unit};
+use crate::{Axis, Chart, Figure, Ink, Tip, Unit, sheet};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waterfall {
@@ -40,12 +39,8 @@ impl Chart for Waterfall {
                     Some(_) => Ink::Better,
                 };
                 labels.draw(canvas, label, top + PITCH / 2.0);
-                canvas.rectangle(
-                    (start.min(end), top + 5.0),
-                    (start.max(end).max(start.min(end) + 1.0), top + PITCH - 5.0),
-                    ink,
-                    0.9,
-                );
+                let (left, right) = (start.min(end), start.max(end));
+                canvas.rectangle((left, top + 5.0), (right.max(left + 1.0), top + PITCH - 5.0), ink, 0.9);
                 canvas.text(&format::change(to - from), (width, top + PITCH / 2.0), Align::End, Font::Label, Ink::Text);
                 let mut lines = vec![("Change".to_owned(), format::change(to - from))];
                 if let Some(step) = step {
@@ -58,14 +53,8 @@ impl Chart for Waterfall {
     }
 
     fn csv(&self) -> String {
-        let mut sheet = Sheet::with_header(["Cause", "Change (ns)", "Rows"]);
-        for step in &self.steps {
-            sheet.row([
-                SheetCell::Text(&step.label),
-                SheetCell::Number(Some(step.change_ns as f64)),
-                SheetCell::Number(Some(step.rows as f64)),
-            ]);
-        }
-        sheet.into_csv()
+        let numbers = |step: &Step| vec![Some(step.change_ns as f64), Some(step.rows as f64)];
+        let rows = self.steps.iter().map(|step| (vec![&step.label], numbers(step)));
+        sheet::csv(["Cause", "Change (ns)", "Rows"], rows)
     }
 }

@@ -23,3 +23,9 @@ pub fn Tile(label: &'static str, value: String, #[prop(optional, into)] remark: 
 pub fn Facts(facts: Vec<(String, String)>) -> impl IntoView {
     view! { <dl class="facts">{facts.into_iter().map(|(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> }).collect_view()}</dl> }
 }
+
+/// A page's heading, with its buttons.
+#[component]
+pub fn PageHead(title: &'static str, children: Children) -> impl IntoView {
+    view! { <div class="page-head"><h1>{title}</h1><div class="actions">{children()}</div></div> }
+}

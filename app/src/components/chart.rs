@@ -33,9 +33,8 @@ pub fn ChartCard(
         let Some(figure) = figure.get_untracked() else { return };
         let (title, width) = (name.get_value(), width.get_untracked());
         let file_name = format!("{}.svg", browser::slug(&title));
-        scope
-            .get_value()
-            .save(address, file_name, "image/svg+xml", move |lines| figure.captioned_svg(width, &title, &lines));
+        let svg = move |lines: Vec<_>| figure.captioned_svg(width, &title, &lines);
+        scope.get_value().save(address, file_name, "image/svg+xml", svg);
     };
     let save_csv = move |_| scope.get_value().save_csv(address, &name.get_value(), chart.read_value().csv());
     let tools = move || {
@@ -47,7 +46,7 @@ pub fn ChartCard(
     };
     view! {
         <Card title=title.clone() tools>
-            <div class="chart" node_ref=container>{redrawn(move || figure.get().map(|figure| view! { <Drawing figure title=title.clone() width=width.get_untracked() /> }).into_any())}</div>
+            <div class="chart" node_ref=container>{redrawn(move || figure.get().map(|figure| view! { <Drawing figure title=title.clone() width=width.get_untracked() /> }))}</div>
             {children.map(|children| children())}
         </Card>
     }
@@ -134,12 +133,9 @@ fn Drawing(figure: Arc<Figure>, title: String, width: f64) -> impl IntoView {
     let pixels = |value: f64| format!("{value}px");
     let overlay = move || {
         let Hotspot { left, top, width: across, height, tip } = spot.get()?;
-        let tip_left = move || {
-            pixels(focus.get().map_or(0.0, |(_, x)| {
-                if x + TIP_WIDTH + 16.0 < width { x + 16.0 } else { (x - TIP_WIDTH - 16.0).max(0.0) }
-            }))
-        };
         let is_flipped = move || focus.get().is_some_and(|(_, x)| x + TIP_WIDTH + 16.0 >= width);
+        let beside = move |x: f64| if is_flipped() { (x - TIP_WIDTH - 16.0).max(0.0) } else { x + 16.0 };
+        let tip_left = move || pixels(focus.get().map_or(0.0, |(_, x)| beside(x)));
         Some(view! {
             <div class="highlight" style:left=pixels(left) style:top=pixels(top) style:width=pixels(across) style:height=pixels(height)></div>
             <div class="tip" class:flipped=is_flipped style:left=tip_left style:top=pixels(top + height.min(32.0))>

@@ -109,12 +109,8 @@ pub fn Pager(
         address.set(&[(&param.get_value(), &if is_implied { String::new() } else { page.to_string() })]);
     };
     let range = move || {
-        format!(
-            "{} to {} of {}",
-            format::count((page() - 1) * size + 1),
-            format::count(total.min(page() * size)),
-            format::count(total)
-        )
+        let [first, last, total] = [(page() - 1) * size + 1, total.min(page() * size), total].map(format::count);
+        format!("{first} to {last} of {total}")
     };
     (last > 1).then(|| {
         view! {
@@ -160,6 +156,11 @@ pub fn Menu(label: &'static str, icon: &'static str, children: Children) -> impl
     }
 }
 
+/// Puts the default, whose value is empty, before the other options.
+pub fn after_default(title: &str, others: impl Iterator<Item = (String, String)>) -> Options {
+    [(String::new(), title.to_owned())].into_iter().chain(others).collect()
+}
+
 /// What rows can be, for the parameter `by`. The one in use comes first, so that it shows when none was asked for.
 pub fn subject_options(current: Subject, all: &[Subject]) -> Options {
     let others = all.iter().filter(|subject| **subject != current);
@@ -167,4 +168,24 @@ pub fn subject_options(current: Subject, all: &[Subject]) -> Options {
         (serde_json::to_string(subject).unwrap_or_default().replace('"', ""), subject.noun().to_owned())
     };
     [current].iter().chain(others).map(option).collect()
+}
+
+/// As [`subject_options`], with titles such as "By kernel".
+pub fn by_subject(current: Subject, all: &[Subject]) -> Options {
+    subject_options(current, all).into_iter().map(|(value, noun)| (value, format!("By {noun}"))).collect()
+}
+
+/// Leads a table's row. It keeps `value` in the parameter `pick` while it is ticked.
+pub fn tick_box(label: String, value: String) -> ViewFn {
+    let (address, value) = (Address::current(), StoredValue::new(value));
+    let is_ticked = move || address.all("pick").contains(&value.read_value());
+    let toggle = move |_| address.toggle("pick", &value.get_value());
+    ViewFn::from(
+        move || view! { <input type="checkbox" aria-label=label.clone() prop:checked=is_ticked on:change=toggle /> },
+    )
+}
+
+/// Adds an item to a list, or takes it out, as the tick box of `event` says.
+pub fn toggle_in<T: PartialEq>(list: &mut Vec<T>, item: T, event: &leptos::ev::Event) {
+    if event_target_checked(event) { list.push(item) } else { list.retain(|other| *other != item) }
 }

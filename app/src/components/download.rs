@@ -64,11 +64,11 @@ impl Scope {
     }
 
     /// Makes it the scope of all that `content` builds.
-    pub fn around(self, content: impl FnOnce() -> AnyView) -> AnyView {
+    pub fn around<V: IntoAny>(self, content: impl FnOnce() -> V) -> AnyView {
         let owner = Owner::new();
         let view = owner.with(|| {
             provide_context(self);
-            content()
+            content().into_any()
         });
         OwnedView::new_with_owner(view, owner).into_any()
     }

@@ -87,6 +87,6 @@ impl Draft {
                 </div>
             }
         };
-        super::redrawn(move || self.clashes.get().into_iter().map(clash).collect_view().into_any())
+        super::redrawn(move || self.clashes.get().into_iter().map(clash).collect_view())
     }
 }

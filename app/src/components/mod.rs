@@ -23,9 +23,12 @@ mod text;
 mod toasts;
 
 pub use branch::{branch, branch_scope, zoom_link};
-pub use card::{Card, Facts, Tile};
+pub use card::{Card, Facts, PageHead, Tile};
 pub use chart::{ChartCard, height_of, width_of};
-pub use controls::{Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, icon_button, subject_options};
+pub use controls::{
+    Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, after_default, by_subject, icon_button,
+    subject_options, tick_box, toggle_in,
+};
 pub use dialog::Dialog;
 pub use download::Scope;
 pub use draft::{Draft, Fields, fields};
@@ -35,13 +38,13 @@ pub use run_edit::{EditRun, parse_tags};
 pub use run_labels::{DeviceChips, RunLink, TagChips, synthetic_chip};
 pub use run_picker::RunPicker;
 pub use runs_edit::EditRuns;
-pub use saving::Saving;
+pub use saving::{Form, Saving};
 pub use selection::{
     SelectionNotice, chosen_selection, follow_selection, narrowed, narrowed_by, narrowed_only_by, narrowed_to_side,
-    part_picker, part_scope, selection_scope,
+    part_picker, part_scope, place_choice, selection_scope,
 };
 pub use share::CopyLink;
-pub use states::{Diagnostics, Empty, Failed, Warnings, loaded, redrawn};
+pub use states::{Diagnostics, Empty, Failed, Warnings, loaded, not_recorded, redrawn};
 pub use tabs::{Tab, tabbed};
-pub use text::{Command, Headline, Notes, Sentence, hover_text};
+pub use text::{Command, Headline, Notes, Sentence, code_name};
 pub use toasts::{ToastList, Toasts};

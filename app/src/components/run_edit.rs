@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use profboard_api::{Run, RunEdit, SYNTHETIC_TAG};
 
-use super::{Dialog, Draft, Fields, Saving, fields};
+use super::{Dialog, Draft, Fields, Form, Saving, fields};
 use crate::client::{self, Failure};
 
 const TITLES: [&str; 5] = ["Name", "Notes", "Architecture", "Model", "Date"];
@@ -49,8 +49,7 @@ fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
     let tags = RwSignal::new(own_tags.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join("\n"));
     let inputs = texts(&run).map(RwSignal::new);
     let [name, notes, arch, device, date] = inputs;
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let save = move || {
         let route = format!("runs/{}", run.id);
         let typed = parse_tags(&tags.get_untracked());
         let typed = typed.map(|tags| run_fields(inputs.map(|input| input.get_untracked()), &tags));
@@ -65,8 +64,9 @@ fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
             client::patch::<Run>(&route, &edit).await.map(drop)
         });
     };
+    let others = move || view! { <button type="button" on:click=move |_| is_open.set(false)>"Cancel"</button> };
     view! {
-        <form class="form" on:submit=save>
+        <Form saving save others>
             <label>"Name"<input required bind:value=name /></label>
             <div class="fields">
                 <label>"Model"<input placeholder="MI300X, BW1000" bind:value=device /></label>
@@ -76,11 +76,6 @@ fn EditForm(run: Run, is_open: RwSignal<bool>) -> impl IntoView {
             <label>"Tags, one to a line"<textarea rows="4" placeholder="project=solver\ncommit=1a2b3c4" bind:value=tags></textarea></label>
             <label>"Notes"<textarea rows="3" bind:value=notes></textarea></label>
             {draft.clashes()}
-            {saving.problem()}
-            <div class="actions end">
-                <button type="button" on:click=move |_| is_open.set(false)>"Cancel"</button>
-                <button class="primary">"Save"</button>
-            </div>
-        </form>
+        </Form>
     }
 }

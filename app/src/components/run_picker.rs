@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use profboard_api::{MAX_SIDES, Page, Run, RunQuery, format, link};
 
-use super::{DeviceChips, Dialog, loaded, synthetic_chip};
+use super::{DeviceChips, Dialog, loaded, synthetic_chip, toggle_in};
 use crate::client::Remote;
 
 const SHOWN: u64 = 60;
@@ -33,27 +33,12 @@ fn Choices(
 ) -> impl IntoView {
     let (search, picked) = (RwSignal::new(String::new()), RwSignal::new(Vec::<String>::new()));
     let runs = Remote::<Page<Run>>::new(move || {
-        format!(
-            "runs?{}",
-            link::query(&RunQuery {
-                q: Some(search.get()),
-                format: Some(only_format.to_owned()),
-                limit: Some(SHOWN),
-                ..RunQuery::default()
-            })
-        )
+        let (q, format) = (Some(search.get()), Some(only_format.to_owned()));
+        format!("runs?{}", link::query(&RunQuery { q, format, limit: Some(SHOWN), ..RunQuery::default() }))
     });
     let choice = move |run: &Run| {
         let id = StoredValue::new(run.id.clone());
-        let tick = move |event| {
-            picked.update(|picked| {
-                if event_target_checked(&event) {
-                    picked.push(id.get_value())
-                } else {
-                    picked.retain(|other| *other != id.get_value())
-                }
-            })
-        };
+        let tick = move |event| toggle_in(&mut picked.write(), id.get_value(), &event);
         view! {
             <label class="choice">
                 <input type="checkbox" prop:checked=move || picked.read().contains(&id.get_value()) on:change=tick />
@@ -71,14 +56,10 @@ fn Choices(
             _ => String::new(),
         };
         view! { <div class="choices">{page.items.iter().map(choice).collect_view()}<p class="muted">{remark}</p></div> }
-            .into_any()
     });
     let tick_all = move |_| {
-        picked.set(
-            untrack(|| runs.value())
-                .map(|page| page.items.iter().map(|run| run.id.clone()).collect())
-                .unwrap_or_default(),
-        )
+        let shown = untrack(|| runs.value());
+        picked.set(shown.iter().flat_map(|page| &page.items).map(|run| run.id.clone()).collect());
     };
     let confirm = move |_| {
         let ids = picked.get_untracked();

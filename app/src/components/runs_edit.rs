@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use profboard_api::{DeviceEntry, Page, Run, RunEdit, format, gpus_of};
 
-use super::{Dialog, Icon, Saving, Toasts, parse_tags, redrawn};
+use super::{Dialog, Form, Icon, Saving, Toasts, parse_tags, redrawn};
 use crate::client::{self, Failure, Remote};
 
 #[component]
@@ -80,7 +80,7 @@ async fn edit_all(runs: Vec<Run>, shared: RunEdit, gpu: Gpu, relabelled: Vec<Run
     Ok(kept)
 }
 
-fn other_gpus(runs: Vec<Run>, relabels: RwSignal<bool>) -> AnyView {
+fn other_gpus(runs: Vec<Run>, relabels: RwSignal<bool>) -> impl IntoView {
     let (count, are_several) = (format::counted(runs.len() as u64, "run"), runs.len() > 1);
     let has = if are_several { "have another GPU, and keep it" } else { "has another GPU, and keeps it" };
     let items =
@@ -95,7 +95,6 @@ fn other_gpus(runs: Vec<Run>, relabels: RwSignal<bool>) -> AnyView {
             </label>
         </div>
     }
-    .into_any()
 }
 
 #[component]
@@ -116,8 +115,7 @@ fn BulkForm(runs: Vec<Run>, is_open: RwSignal<bool>) -> impl IntoView {
     let relabels = RwSignal::new(false);
     // The tick is for the runs that were listed beside it.
     Effect::new(move || others.with(|_| relabels.set(false)));
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let save = move || {
         let given = |field: RwSignal<String>| Some(field.get_untracked()).filter(|text| !text.is_empty());
         let shared = parse_tags(&tags.get_untracked()).map(|tags| {
             let tags = tags.into_iter().chain(given(project).map(|project| ("project".to_owned(), project)));
@@ -140,20 +138,18 @@ fn BulkForm(runs: Vec<Run>, is_open: RwSignal<bool>) -> impl IntoView {
         });
     };
     view! {
-        <form class="form" on:submit=save>
+        <Form saving save>
             <p class="muted">{format!("For {count}. What you leave empty stays as it is, and so does a GPU that a run already names.")}</p>
             <div class="fields">
                 <label>"Model"<input placeholder="MI300X, BW1000" bind:value=device /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
             </div>
-            {redrawn(move || (!others.read().is_empty()).then(|| other_gpus(others.get(), relabels)).into_any())}
+            {redrawn(move || (!others.read().is_empty()).then(|| other_gpus(others.get(), relabels)))}
             <div class="fields">
                 <label>"Project"<input bind:value=project /></label>
                 <label>"Date"<input type="date" bind:value=date /></label>
             </div>
             <label>"Tags, one to a line; key= removes one"<textarea rows="3" placeholder="branch=main" bind:value=tags></textarea></label>
-            {saving.problem()}
-            <div class="actions end"><button class="primary">"Save"</button></div>
-        </form>
+        </Form>
     }
 }

@@ -57,3 +57,21 @@ impl Saving {
         view! { <p class="problem" role="alert">{move || self.problem.get()}</p> }.into_any()
     }
 }
+
+/// A dialog's form. `others` are buttons that stand before the one that saves.
+#[component]
+pub fn Form(
+    saving: Saving,
+    save: impl Fn() + 'static,
+    #[prop(default = "Save")] label: &'static str,
+    #[prop(optional, into)] others: ViewFn,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <form class="form" on:submit=move |event| { event.prevent_default(); save() }>
+            {children()}
+            {saving.problem()}
+            <div class="actions end">{others.run()}<button class="primary">{label}</button></div>
+        </form>
+    }
+}

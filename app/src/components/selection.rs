@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use profboard_api::{Overview, Run, RunDetail, Selection, link};
 
-use super::{Choice, Scope, Warnings};
+use super::{Choice, Scope, Warnings, after_default};
 use crate::address::Address;
 
 /// What downloads call each of a selection's parameters.
@@ -114,20 +114,20 @@ fn describe(name: &str, value: &str) -> String {
     format!("{title}: {}", range.map_or_else(|| value.to_owned(), |range| range.describe()))
 }
 
+/// Chooses a rank or a device, where there are several.
+pub fn place_choice(param: &'static str, label: &'static str, places: Vec<(String, String)>) -> Option<impl IntoView> {
+    let options = after_default(&format!("All {param}s"), places.into_iter());
+    (options.len() > 2).then(|| view! { <Choice param label options /> })
+}
+
 /// Shows nothing for a run of one rank and one device.
 pub fn part_picker(overview: &Overview) -> AnyView {
-    let choice = |param: &'static str, label: &'static str, mut options: Vec<(String, String)>| {
-        (options.len() > 1).then(|| {
-            options.insert(0, (String::new(), format!("All {param}s")));
-            view! { <Choice param label options /> }
-        })
-    };
     let ranks = overview.ranks.iter().map(|rank| (rank.rank.to_string(), rank.label.clone()));
     let devices = overview.devices.iter().map(|device| (device.index.to_string(), device.label.clone()));
     view! {
         <span class="actions part">
-            {choice("rank", "Rank", ranks.collect())}
-            {choice("device", "Device", devices.collect())}
+            {place_choice("rank", "Rank", ranks.collect())}
+            {place_choice("device", "Device", devices.collect())}
         </span>
     }
     .into_any()

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use profboard_api::{NewView, SavedView, link};
 
 use super::controls::copy;
-use super::{Dialog, Icon, Saving, Toasts};
+use super::{Dialog, Form, Icon, Saving, Toasts};
 use crate::account::Account;
 use crate::address::Address;
 use crate::client;
@@ -32,8 +32,7 @@ pub fn CopyLink(#[prop(optional, into)] pinned: Signal<Vec<(&'static str, String
 fn SaveForm(link: String, is_open: RwSignal<bool>) -> impl IntoView {
     let (account, toasts) = (Account::current(), Toasts::current());
     let (saving, [title, note]) = (Saving::new(is_open), std::array::from_fn(|_| RwSignal::new(String::new())));
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let save = move || {
         let view = NewView { title: title.get_untracked(), note: note.get_untracked(), link: link.clone() };
         saving.send(async move {
             let saved = client::post::<SavedView>("views", &view).await?;
@@ -42,11 +41,9 @@ fn SaveForm(link: String, is_open: RwSignal<bool>) -> impl IntoView {
         });
     };
     view! {
-        <form class="form" on:submit=save>
+        <Form saving save label="Save and copy the link">
             <label>"Title"<input required bind:value=title /></label>
             <label>"Note"<textarea rows="3" placeholder="What should a reader look at?" bind:value=note></textarea></label>
-            {saving.problem()}
-            <div class="actions end"><button class="primary">"Save and copy the link"</button></div>
-        </form>
+        </Form>
     }
 }

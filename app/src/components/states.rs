@@ -6,18 +6,18 @@ use leptos::either::Either;
 use leptos::prelude::*;
 use profboard_api::{Diagnostic, Selection, Severity};
 
-use super::{Icon, Sentence};
+use super::{Command, Icon, Sentence};
 use crate::address::Address;
 use crate::client::{Changes, Failure, Remote};
 
 /// A placeholder, then the data or the failure. While newer data loads, the old stays, dimmed.
-pub fn loaded<T: Send + Sync + 'static>(
+pub fn loaded<T: Send + Sync + 'static, V: IntoAny>(
     remote: Remote<T>,
-    show: impl Fn(Arc<T>) -> AnyView + Send + 'static,
+    show: impl Fn(Arc<T>) -> V + Send + 'static,
 ) -> AnyView {
     let content = move || match remote.answer.get() {
         None => placeholder(),
-        Some(Ok(value)) => untrack(|| show(value)),
+        Some(Ok(value)) => untrack(|| show(value).into_any()),
         Some(Err(failure)) => Failed(FailedProps { failure }).into_any(),
     };
     dimmed_while(remote.is_loading, redrawn(content))
@@ -29,8 +29,8 @@ fn dimmed_while(is_loading: RwSignal<bool>, content: AnyView) -> AnyView {
 
 /// Builds the view anew whenever something that it reads changes. A plain closure would patch the old elements in
 /// place, and components inside would keep the old ones' state.
-pub fn redrawn(content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    alternating(Box::new(content))
+pub fn redrawn<V: IntoAny>(content: impl Fn() -> V + Send + 'static) -> AnyView {
+    alternating(Box::new(move || content().into_any()))
 }
 
 fn alternating(content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
@@ -86,6 +86,12 @@ pub fn Failed(failure: Failure) -> impl IntoView {
 #[component]
 pub fn Empty(#[prop(into)] title: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! { <div class="empty"><h2>{title}</h2>{children.map(|children| children())}</div> }
+}
+
+/// As [`Empty`], with labelled commands that record what is missing.
+pub fn not_recorded(title: &'static str, commands: &[(&'static str, &'static str)]) -> AnyView {
+    let commands = commands.iter().map(|&(label, text)| view! { <Command label text /> }).collect_view();
+    view! { <Empty title>{commands}</Empty> }.into_any()
 }
 
 /// Lost data stands out, what may mislead is amber, and ordinary facts are quiet.

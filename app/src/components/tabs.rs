@@ -25,7 +25,7 @@ pub fn tabbed<T: Clone + Send + Sync + 'static>(tabs: &'static [Tab<T>], subject
     let links = links.collect_view();
     view! {
         <nav class="tabs" aria-label="Views">{links}</nav>
-        {redrawn(move || tabs.get(chosen.get()).map(|tab| untrack(|| (tab.view)(subject.clone()))).into_any())}
+        {redrawn(move || tabs.get(chosen.get()).map(|tab| untrack(|| (tab.view)(subject.clone()))))}
     }
     .into_any()
 }

@@ -5,8 +5,16 @@ use leptos::prelude::*;
 use super::CopyButton;
 
 /// As much of a name as a hover can hold.
-pub fn hover_text(name: &str) -> String {
+fn hover_text(name: &str) -> String {
     name.chars().take(500).collect()
+}
+
+/// A name from the user's code, in full on hover.
+pub fn code_name(short: String, full: &str, link: Option<String>) -> AnyView {
+    match link {
+        Some(link) => view! { <a class="name" href=link title=hover_text(full)>{short}</a> }.into_any(),
+        None => view! { <span class="name" title=hover_text(full)>{short}</span> }.into_any(),
+    }
 }
 
 /// A sentence from the server, whose names stand between backticks.

@@ -11,7 +11,6 @@ use crate::client::{Changes, Failure};
 
 #[derive(Clone)]
 struct Toast {
-    number: u32,
     text: String,
     is_error: bool,
     undo: Option<std::sync::Arc<dyn Fn() + Send + Sync>>,
@@ -34,15 +33,15 @@ impl Toasts {
     }
 
     pub fn say(self, text: impl Into<String>) {
-        self.show(Toast { number: 0, text: text.into(), is_error: false, undo: None }, 3);
+        self.show(Toast { text: text.into(), is_error: false, undo: None }, 3);
     }
 
     pub fn complain(self, text: impl Into<String>) {
-        self.show(Toast { number: 0, text: text.into(), is_error: true, undo: None }, 15);
+        self.show(Toast { text: text.into(), is_error: true, undo: None }, 15);
     }
 
     pub fn offer_undo(self, text: impl Into<String>, undo: impl Fn() + Send + Sync + 'static) {
-        self.show(Toast { number: 0, text: text.into(), is_error: false, undo: Some(std::sync::Arc::new(undo)) }, 20);
+        self.show(Toast { text: text.into(), is_error: false, undo: Some(std::sync::Arc::new(undo)) }, 20);
     }
 
     /// Runs something that changes the store, shows its failure if it has one, and has every view load again.
@@ -58,8 +57,9 @@ impl Toasts {
     fn show(self, toast: Toast, seconds: u64) {
         let number = self.count.get_value() + 1;
         self.count.set_value(number);
-        self.shown.set(Some(Toast { number, ..toast }));
-        let expire = move || self.shown.update(|shown| *shown = shown.take().filter(|toast| toast.number != number));
+        self.shown.set(Some(toast));
+        let expire =
+            move || self.shown.update(|shown| *shown = shown.take().filter(|_| self.count.get_value() != number));
         set_timeout(expire, Duration::from_secs(seconds));
     }
 }
@@ -68,7 +68,7 @@ impl Toasts {
 pub fn ToastList() -> impl IntoView {
     let toasts = Toasts::current();
     let toast = move || {
-        let Toast { text, is_error, undo, .. } = toasts.shown.get()?;
+        let Toast { text, is_error, undo } = toasts.shown.get()?;
         let undo = undo.map(|undo| {
             view! { <button on:click=move |_| { toasts.shown.set(None); undo() }>"Undo"</button> }
         });

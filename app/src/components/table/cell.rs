@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use profboard_api::format;
 use profboard_api::sheet::SheetCell;
 
-use crate::components::hover_text;
+use crate::components::code_name;
 
 #[derive(Clone)]
 enum Value {
@@ -127,13 +127,7 @@ impl Cell {
         let shown = self.shown.clone();
         match (&self.look, &self.value) {
             (Look::Custom(view), _) => view.run(),
-            (Look::Name { link }, Value::Text(full)) => {
-                let hover = hover_text(full);
-                match link {
-                    Some(link) => view! { <a class="name" href=link.clone() title=hover>{shown}</a> }.into_any(),
-                    None => view! { <span class="name" title=hover>{shown}</span> }.into_any(),
-                }
-            }
+            (Look::Name { link }, Value::Text(full)) => code_name(shown, full, link.clone()),
             (Look::Clipped, _) => view! { <span class="clipped" title=shown.clone()>{shown.clone()}</span> }.into_any(),
             (Look::Interval(_), _) => view! { <span class="muted">{shown}</span> }.into_any(),
             (Look::Share, Value::Number(Some(share))) => {

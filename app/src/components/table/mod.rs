@@ -48,13 +48,11 @@ impl Contents {
         let matches =
             |row: &Row| search.split_whitespace().all(|word| row.cells.iter().any(|cell| cell.mentions(word)));
         let mut order: Vec<usize> = (0..self.rows.len()).filter(|&index| matches(&self.rows[index])).collect();
-        if let Some(column) = self
-            .headings
-            .iter()
-            .position(|heading| !sort.is_empty() && browser::slug(heading) == sort.trim_start_matches('-'))
-        {
-            order
-                .sort_by(|&a, &b| self.rows[a].cells[column].order(&self.rows[b].cells[column], sort.starts_with('-')));
+        let is_sorted_by =
+            |heading: &String| !sort.is_empty() && browser::slug(heading) == sort.trim_start_matches('-');
+        if let Some(column) = self.headings.iter().position(is_sorted_by) {
+            let cell = |row: usize| &self.rows[row].cells[column];
+            order.sort_by(|&a, &b| cell(a).order(cell(b), sort.starts_with('-')));
         }
         order
     }
@@ -147,6 +145,18 @@ pub fn TableCard(
             {children.map(|children| children())}
         </Card>
     }
+}
+
+/// A plain [`TableCard`], or nothing where there are no rows.
+pub fn table_if_any(
+    id: &'static str,
+    title: &'static str,
+    titles: &[&str],
+    rows: impl Iterator<Item = Row>,
+    page_rows: usize,
+) -> Option<AnyView> {
+    let (headings, rows) = (headings(titles), Vec::from_iter(rows));
+    (!rows.is_empty()).then(|| view! { <TableCard id title headings rows page_rows /> }.into_any())
 }
 
 /// A click sorts, a second reverses, and a third goes back to the natural order.

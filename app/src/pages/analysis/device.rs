@@ -5,7 +5,7 @@ use profboard_api::{ArchitectureQuery, DeviceEntry, GpuFact, Page, Run, RunDetai
 
 use crate::account::Account;
 use crate::client::{self, Failure, Remote};
-use crate::components::{Dialog, Draft, Fields, Icon, Saving, Toasts, fields, redrawn};
+use crate::components::{Dialog, Draft, Fields, Form, Icon, Saving, Toasts, fields, redrawn};
 
 /// Says which GPU a run's counters are read against, and flags a run on several kinds.
 pub fn line(run: &RunDetail) -> AnyView {
@@ -43,7 +43,7 @@ pub fn line(run: &RunDetail) -> AnyView {
             </div>
         }
     });
-    view! { {flag}{redrawn(move || show().into_any())} }.into_any()
+    view! { {flag}{redrawn(move || show())} }.into_any()
 }
 
 /// The number in a field of a form, written as the server's would be. Empty where the field is.
@@ -81,36 +81,33 @@ async fn correct(run: &str, draft: Draft, typed: Fields) -> Result<(), Failure> 
     client::patch::<Run>(&format!("runs/{run}"), &edit).await.map(drop)
 }
 
-fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> AnyView {
+fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> impl IntoView {
     let (toasts, saving, draft) = (Toasts::current(), Saving::new(is_open), Draft::new(gpu_fields(&gpu)));
     let models = Remote::<Page<DeviceEntry>>::new(|| "devices".to_owned());
     let [product, arch] = [&gpu.product, &gpu.arch].map(|name| RwSignal::new(name.clone().unwrap_or_default()));
     let facts = gpu.facts.iter().map(|fact| (fact.clone(), RwSignal::new(number_text(fact.value))));
     let (facts, run) = (StoredValue::new(facts.collect::<Vec<_>>()), StoredValue::new(run));
-    let send = move |typed: Result<Fields, Failure>| {
-        let run = run.get_value();
+    let is_corrected = gpu.is_corrected;
+    let typed = move || {
+        let mut typed = fields([(MODEL, product.get_untracked()), (ARCHITECTURE, arch.get_untracked())]);
+        for (GpuFact { title, .. }, input) in facts.get_value() {
+            typed.extend(fields([(title.as_str(), typed_number(&title, &input.get_untracked())?)]));
+        }
+        Ok::<_, Failure>(typed)
+    };
+    let save = move || {
+        let (run, typed) = (run.get_value(), typed());
         saving.send(async move {
             correct(&run, draft, typed?).await?;
             toasts.say("Saved. Metrics, peaks and findings follow.");
             Ok(())
         });
     };
-    let typed = move || {
-        let mut typed = fields([(MODEL, product.get_untracked()), (ARCHITECTURE, arch.get_untracked())]);
-        for (GpuFact { title, .. }, input) in facts.get_value() {
-            typed.extend(fields([(title.as_str(), typed_number(&title, &input.get_untracked())?)]));
-        }
-        Ok(typed)
-    };
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
-        send(typed());
-    };
     // The inputs are emptied, so that Save means the same if a clash has to be decided first.
     let undo = move |_| {
         let inputs = facts.get_value().into_iter().map(|(_, input)| input).chain([product, arch]);
         inputs.for_each(|input| input.set(String::new()));
-        send(typed());
+        save();
     };
     let names = move || {
         let option = |entry: &DeviceEntry| view! { <option value=entry.model.product.clone()></option> };
@@ -119,8 +116,10 @@ fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> AnyView {
     let inputs = facts.get_value().into_iter().map(|(fact, field)| {
         view! { <label><span>{fact.title}" "<small class="muted">{fact.origin}</small></span><input inputmode="decimal" placeholder="unknown" bind:value=field /></label> }
     });
+    let others =
+        move || is_corrected.then(|| view! { <button type="button" on:click=undo>"Go back to the files"</button> });
     view! {
-        <form class="form" on:submit=save>
+        <Form saving save others>
             <p class="muted">"A model of the "<a href="architectures/devices">"catalogue"</a>" brings its rated peaks. An emptied field goes back to what the files say."</p>
             <div class="fields">
                 <label>"Model"<input list="models" placeholder="MI300X, BW1000" bind:value=product /></label>
@@ -129,12 +128,6 @@ fn form(run: String, gpu: RunGpu, is_open: RwSignal<bool>) -> AnyView {
             <datalist id="models">{names}</datalist>
             <div class="field-grid">{inputs.collect_view()}</div>
             {draft.clashes()}
-            {saving.problem()}
-            <div class="actions end">
-                {gpu.is_corrected.then(|| view! { <button type="button" on:click=undo>"Go back to the files"</button> })}
-                <button class="primary">"Save"</button>
-            </div>
-        </form>
+        </Form>
     }
-    .into_any()
 }

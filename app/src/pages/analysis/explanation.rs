@@ -60,12 +60,11 @@ fn chart(metric: &Metric, gpu: &MetricGpu, route: String) -> AnyView {
     let label = gpu.label.clone();
     loaded(Remote::<Page<MetricSeries>>::new(move || route.clone()), move |all| {
         let own = all.items.iter().find(|series| series.metric.gpu == label && !series.sequence.is_empty());
-        let card = own.map(|MetricSeries { metric, sequence }| {
+        own.map(|MetricSeries { metric, sequence }| {
             let axis = Axis::linear(title(metric), unit(metric));
             let plot = Plot::over_dispatches(axis, Series::new(&metric.name, Ink::Series(0)), sequence);
             view! { <ChartCard title="Over dispatches" chart=Arc::new(plot) /> }
-        });
-        card.into_any()
+        })
     })
 }
 
@@ -91,14 +90,9 @@ pub fn channel_map(metric: &Metric, gpu: &MetricGpu) -> HeatMap {
             details: vec![titled("Channel", channel.to_string())],
             ..HeatCell::from(*value)
         };
-        HeatRow {
-            label: if has_row_per_die {
-                format!("Die {row}")
-            } else {
-                format!("{first}–{}", first + values.len() - 1)
-            },
-            cells: values.iter().zip(first..).map(cell).collect(),
-        }
+        let label =
+            if has_row_per_die { format!("Die {row}") } else { format!("{first}–{}", first + values.len() - 1) };
+        HeatRow { label, cells: values.iter().zip(first..).map(cell).collect() }
     };
     HeatMap {
         title: title(metric),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{Finding, FindingKind, Findings, KernelFindings, RunDetail, format, link};
 
-use super::{Target, counter_commands};
+use super::{Target, needs_counters};
 use crate::client::Remote;
-use crate::components::{Diagnostics, Empty, Headline, Pager, loaded, narrowed, redrawn};
+use crate::components::{Diagnostics, Headline, Pager, loaded, narrowed, redrawn};
 
 const PAGE_KERNELS: usize = 20;
 
@@ -49,21 +49,16 @@ pub fn of_kernel(target: &Target, is_expected: bool) -> AnyView {
             {cards.collect_view()}
             {(is_expected && found.items.is_empty()).then(|| view! { <p class="muted">{SILENCE}</p> })}
         }
-        .into_any()
     };
-    if is_expected { loaded(remote, show) } else { redrawn(move || remote.value().map(show).into_any()) }
+    if is_expected { loaded(remote, show) } else { redrawn(move || remote.value().map(show)) }
 }
 
 const SILENCE: &str = "No finding: the calls are too short to judge, or the counters too few or too doubtful.";
 
 fn nothing() -> AnyView {
-    view! {
-        <Empty title="The evidence supports no finding">
-            <p>"Launches tell of grid size, occupancy and scratch memory. What bounds a kernel takes counters, and calls long enough to outweigh the profiler."</p>
-            {counter_commands()}
-        </Empty>
-    }
-    .into_any()
+    let hint = "Launches tell of grid size, occupancy and scratch memory. \
+                What bounds a kernel takes counters, and calls long enough to outweigh the profiler.";
+    needs_counters("The evidence supports no finding", hint)
 }
 
 fn kernel_card(run: &str, item: &KernelFindings) -> AnyView {

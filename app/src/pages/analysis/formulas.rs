@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::{MetricQuery, Metrics, format};
+use profboard_api::{Metric, MetricQuery, Metrics, format};
 
 use super::panels::Choices;
 use super::{Target, by_gpu, explanation};
@@ -40,7 +40,7 @@ pub fn view(target: Target, choices: Choices) -> AnyView {
                 placeholder="Your own formula, such as SQ_INSTS_VALU / SQ_WAVES or flops / memory_bytes" />
             <button><Icon name="add" />"Add formula"</button>
         </form>
-        {redrawn(move || fault.get().map(|(text, failure)| pointed(&text, failure)).into_any())}
+        {redrawn(move || fault.get().map(|(text, failure)| pointed(&text, failure)))}
         <For each=move || formulas.get() key=|text| text.clone() let:text>{card(target.get_value(), choices, text)}</For>
     }
     .into_any()
@@ -72,12 +72,8 @@ fn card(target: Target, choices: Choices, text: String) -> AnyView {
     let figures = loaded(remote, move |metrics| {
         by_gpu(&metrics, &|gpu, metrics| {
             let Some(metric) = metrics.first() else { return ().into_any() };
-            let figures = [
-                ("Time-weighted", metric.weighted_mean),
-                ("Mean", metric.mean),
-                ("Min", metric.min),
-                ("Max", metric.max),
-            ];
+            let Metric { weighted_mean, mean, min, max, .. } = *metric;
+            let figures = [("Time-weighted", weighted_mean), ("Mean", mean), ("Min", min), ("Max", max)];
             let tiles =
                 figures.map(|(label, value)| view! { <Tile label value=format::or_unknown(value, format::figure) /> });
             view! { <dl class="tiles">{tiles}</dl>{explanation::view(metric, gpu, route("metrics/series"))} }.into_any()

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, RunDetail, Selection, link};
 
-use crate::components::{Command, Scope, narrowed};
+use crate::components::{Command, Empty, Scope, narrowed};
 
 /// With fewer counters most of a kernel's analysis, and most of any one panel, would be unknown.
 pub const MANY_COUNTERS: u64 = 12;
@@ -30,10 +30,8 @@ impl Target {
     /// `route` is `metrics` or `metrics/series`.
     fn route(&self, route: &str, query: MetricQuery) -> String {
         let route = link::with_query(format!("runs/{}/{route}", self.run.run.id), &link::query(&query));
-        narrowed(link::selected(
-            route,
-            &Selection { kernel: Vec::from_iter(self.kernel.clone()), ..Selection::default() },
-        ))
+        let selection = Selection { kernel: Vec::from_iter(self.kernel.clone()), ..Selection::default() };
+        narrowed(link::selected(route, &selection))
     }
 }
 
@@ -50,11 +48,15 @@ fn by_gpu(metrics: &Metrics, show: &dyn Fn(&MetricGpu, Vec<Metric>) -> AnyView) 
     metrics.gpus.iter().map(section).collect_view().into_any()
 }
 
-fn counter_commands() -> impl IntoView {
+fn needs_counters(title: &'static str, hint: &'static str) -> AnyView {
     view! {
-        <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
-        <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+        <Empty title>
+            <p>{hint}</p>
+            <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
+            <Command label="Hygon" text="hipprof --pmc --pmc-type 3 ./app" />
+        </Empty>
     }
+    .into_any()
 }
 
 /// Opens the metric with this id in its panel.

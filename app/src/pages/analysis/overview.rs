@@ -85,17 +85,12 @@ fn mix(title: &'static str, tables: &[&str], metrics: &[Metric]) -> Option<AnyVi
     used.retain(|(_, count)| *count > 0.0);
     used.sort_by(|a, b| b.1.total_cmp(&a.1));
     let row = |(metric, count): (&Metric, f64)| BarRow {
-        label: metric.name.clone(),
-        values: vec![Some(count)],
         remark: all.map(|all| format::percent(count / all)),
         details: vec![titled("Meaning", &metric.meaning)],
-        link: Some(metric_link(&metric.id)),
+        ..BarRow::single(&metric.name, Some(count), Some(metric_link(&metric.id)))
     };
-    let chart = Bars {
-        axis: Axis::linear("Instructions in a mean dispatch", Unit::Quantity),
-        series: vec![Series::new("Instructions", Ink::Series(0))],
-        rows: used.into_iter().map(row).collect(),
-    };
+    let axis = Axis::linear("Instructions in a mean dispatch", Unit::Quantity);
+    let chart = Bars::single(axis, Series::new("Instructions", Ink::Series(0)), used.into_iter().map(row));
     (!chart.rows.is_empty()).then(|| view! { <ChartCard title chart=Arc::new(chart) /> }.into_any())
 }
 
@@ -118,5 +113,5 @@ fn channels(target: Target) -> AnyView {
         let remark = explanation::spread(metric);
         view! { <ChartCard title="L2 channels" chart tools><p class="muted">{remark}</p></ChartCard> }.into_any()
     };
-    redrawn(move || remote.value().map(|metrics| by_gpu(&metrics, &card)).into_any())
+    redrawn(move || remote.value().map(|metrics| by_gpu(&metrics, &card)))
 }

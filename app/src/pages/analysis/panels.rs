@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use profboard_api::{Metric, MetricGpu, MetricQuery, Metrics, Norm, format};
 
-use super::{MANY_COUNTERS, Target, by_gpu, counter_commands, explanation, formulas, titled};
+use super::{MANY_COUNTERS, Target, by_gpu, explanation, formulas, needs_counters, titled};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Choice, Diagnostics, Empty, Icon, Scope, SearchBox, loaded, redrawn};
+use crate::components::{Choice, Diagnostics, Icon, Scope, SearchBox, loaded, redrawn};
 
 /// In place of a panel's id: the metrics of all panels that have a value.
 const KNOWN: &str = "known";
@@ -66,7 +66,7 @@ impl Choices {
                 <div class="panel-list">
                     <SearchBox param="search" label="Search metrics or counters" />
                     <Choice param="norm" label="What counts are divided by" options=norms.map(|(value, noun)| titled(value, format!("Counts per {noun}"))).to_vec() />
-                    <nav aria-label="Panels">{redrawn(move || links().into_any())}</nav>
+                    <nav aria-label="Panels">{redrawn(move || links())}</nav>
                 </div>
                 <div class="stack">{content}</div>
             </div>
@@ -97,16 +97,10 @@ pub fn view(target: Target) -> AnyView {
 }
 
 pub fn nothing() -> AnyView {
-    view! {
-        <Empty title="No metric to show">
-            <p>"Try another panel, or fewer words. Most metrics need counters such as these:"</p>
-            {counter_commands()}
-        </Empty>
-    }
-    .into_any()
+    needs_counters("No metric to show", "Try another panel, or fewer words. Most metrics need counters such as these:")
 }
 
-fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> AnyView {
+fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> impl IntoView + use<> {
     let are_several = gpu.dispatches != Some(1);
     let table = |metrics: &[Metric]| {
         let has_peaks = metrics.iter().any(|metric| metric.peak.is_some());
@@ -116,14 +110,12 @@ fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> A
         titles.extend(["Rated peak", "Of rated peak"].iter().filter(|_| has_peaks));
         let row = |metric: &Metric| {
             let mut cells = vec![name(metric), figure(metric.value(), metric.doubt.clone()), Cell::text(&metric.unit)];
-            cells.extend(
-                [metric.mean, metric.min, metric.max].iter().filter(|_| has_spread).map(|value| figure(*value, None)),
-            );
+            if has_spread {
+                cells.extend([metric.mean, metric.min, metric.max].map(|value| figure(value, None)));
+            }
             cells.extend([figure(metric.peak, None), Cell::share(metric.of_peak)].into_iter().filter(|_| has_peaks));
-            let series = target.route(
-                "metrics/series",
-                MetricQuery { panel: Some(metric.id.clone()), norm, ..MetricQuery::default() },
-            );
+            let query = MetricQuery { panel: Some(metric.id.clone()), norm, ..MetricQuery::default() };
+            let series = target.route("metrics/series", query);
             let (id, metric, gpu) = (metric.id.clone(), metric.clone(), gpu.clone());
             let detail = ViewFn::from(move || explanation::view(&metric, &gpu, series.clone()));
             Row { detail: Some((id, detail)), ..Row::from(cells) }
@@ -140,7 +132,6 @@ fn of_gpu(target: &Target, norm: Norm, gpu: &MetricGpu, metrics: &[Metric]) -> A
         {if metrics.is_empty() { nothing() } else { scope.into_any() }}
         {metrics.chunk_by(|a, b| a.table_id() == b.table_id()).map(table).collect_view()}
     }
-    .into_any()
 }
 
 fn name(metric: &Metric) -> Cell {

@@ -9,7 +9,7 @@ use profboard_charts::RooflineChart;
 use super::titled;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::table::{Cell, Row, table_if_any};
 use crate::components::{
     Card, ChartCard, Choice, Command, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, loaded, narrowed, redrawn,
     selection_scope,
@@ -63,10 +63,8 @@ fn card(runs: Runs, roofline: &Arc<Roofline>, list: Vec<profboard_api::Diagnosti
         let nothing = "No kernel has both operations of this precision and traffic at this level.";
         return Some(view! { <Card title="Roofline" tools><p class="nothing">{nothing}</p></Card> }.into_any());
     }
-    let chart = Arc::new(RooflineChart {
-        roofline: Arc::clone(roofline),
-        link: Box::new(move |gpu, point| runs.link(gpu, point)),
-    });
+    let link = Box::new(move |gpu: &RooflineGpu, point: &RooflinePoint| runs.link(gpu, point));
+    let chart = Arc::new(RooflineChart { roofline: Arc::clone(roofline), link });
     let arrows = if roofline.gpus.len() > 1 { " Arrows lead from A to the same kernel in the others." } else { "" };
     let card = view! {
         <ChartCard title="Roofline" chart tools>
@@ -84,14 +82,8 @@ pub fn beside(runs: Vec<String>, kernel: Option<String>) -> AnyView {
     // The page of a kernel names it, and the page's own run.
     let scope = if kernel.is_some() { Scope::current() } else { runs.scope() };
     let scope = scope.parameter("Memory level", "level").parameter("Precision", "precision");
-    scope.around(|| {
-        redrawn(move || {
-            remote
-                .value()
-                .and_then(|roofline| untrack(|| card(runs, &roofline, roofline.diagnostics.to_vec())))
-                .into_any()
-        })
-    })
+    let show = move |roofline: Arc<Roofline>| untrack(|| card(runs, &roofline, roofline.diagnostics.to_vec()));
+    scope.around(|| redrawn(move || remote.value().and_then(show)))
 }
 
 /// For the tab of a run.
@@ -128,7 +120,6 @@ pub fn of_run(run: Arc<RunDetail>) -> AnyView {
 fn table(runs: Runs, roofline: &Roofline) -> Option<AnyView> {
     let are_several = roofline.gpus.len() > 1;
     let row = |gpu: &RooflineGpu, point: &RooflinePoint| {
-        let text = |text: &Option<String>| Cell::text(text.as_deref().unwrap_or(format::UNKNOWN));
         let mut cells = vec![
             Cell::name(&point.short_name, &point.kernel, Some(runs.link(gpu, point))),
             Cell::duration(point.total_ns),
@@ -136,14 +127,13 @@ fn table(runs: Runs, roofline: &Roofline) -> Option<AnyView> {
             Cell::number(Some(point.intensity), format::three_digits),
             Cell::number(Some(point.gb_per_s * 1e9), format::bandwidth),
             Cell::share(point.of_roof),
-            text(&point.roof_in_words()),
+            Cell::text(point.roof_in_words().as_deref().unwrap_or(format::UNKNOWN)),
         ];
         cells.extend(are_several.then(|| Cell::clipped(&gpu.label)));
         Row::from(cells)
     };
-    let rows: Vec<Row> =
-        roofline.gpus.iter().flat_map(|gpu| gpu.points.iter().map(move |point| row(gpu, point))).collect();
-    let titles = ["Kernel", "Total", "Rate", "FLOP per byte", "Traffic", "Of its roof", "Roof", "GPU"];
-    let headings = headings(&titles[..rows.first()?.cells.len()]);
-    Some(view! { <TableCard id="roofline" title="Kernels on the roofline" headings rows /> }.into_any())
+    let rows = roofline.gpus.iter().flat_map(|gpu| gpu.points.iter().map(move |point| row(gpu, point)));
+    let mut titles = vec!["Kernel", "Total", "Rate", "FLOP per byte", "Traffic", "Of its roof", "Roof"];
+    titles.extend(are_several.then_some("GPU"));
+    table_if_any("roofline", "Kernels on the roofline", &titles, rows, 50)
 }

@@ -6,7 +6,9 @@ use profboard_api::{DeviceEntry, DeviceModel, Page, format};
 use crate::account::Account;
 use crate::client::{self, Failure, Remote};
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Dialog, Draft, Fields, Headline, Icon, Saving, Toasts, fields, icon_button, loaded};
+use crate::components::{
+    Dialog, Draft, Fields, Form, Headline, Icon, PageHead, Saving, Toasts, fields, icon_button, loaded,
+};
 use crate::pages::analysis::device::{number_text, typed_number};
 
 const HEADINGS: [&str; 10] =
@@ -30,15 +32,11 @@ pub fn CataloguePage() -> impl IntoView {
                 <p class="muted">"Arithmetic peaks are in TFLOP/s, without sparsity. Open a row for its sources."</p>
             </TableCard>
         }
-        .into_any()
     });
     view! {
-        <div class="page-head">
-            <h1>"Device catalogue"</h1>
-            <div class="actions">
-                {edit.map(|edit| view! { <button class="primary" on:click=move |_| edit.run(DeviceEntry::default())><Icon name="add" />"Add a model"</button> })}
-            </div>
-        </div>
+        <PageHead title="Device catalogue">
+            {edit.map(|edit| view! { <button class="primary" on:click=move |_| edit.run(DeviceEntry::default())><Icon name="add" />"Add a model"</button> })}
+        </PageHead>
         {table}
         <Dialog title="GPU model" is_open>{form(edited.get_value(), is_open)}</Dialog>
     }
@@ -58,7 +56,7 @@ fn row(entry: &DeviceEntry, edit: Option<Callback<DeviceEntry>>) -> Row {
     Row { cells, lead, detail: Some((model.product.clone(), ViewFn::from(move || sources(&model)))) }
 }
 
-fn sources(model: &DeviceModel) -> AnyView {
+fn sources(model: &DeviceModel) -> impl IntoView + use<> {
     let source = |text: &String| match text.starts_with("https://") || text.starts_with("http://") {
         true => view! { <li><a href=text.clone() rel="external noreferrer" target="_blank">{text.clone()}</a></li> }
             .into_any(),
@@ -71,7 +69,6 @@ fn sources(model: &DeviceModel) -> AnyView {
             <ul>{model.sources.iter().map(source).collect_view()}</ul>
         </div>
     }
-    .into_any()
 }
 
 const TEXT_TITLES: [&str; 4] = ["Architecture", "Other names", "Sources", "Note"];
@@ -134,7 +131,7 @@ async fn reset(toasts: Toasts, product: String) -> Result<(), Failure> {
     Ok(())
 }
 
-fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open: RwSignal<bool>) -> AnyView {
+fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open: RwSignal<bool>) -> impl IntoView {
     let (toasts, saving, draft) = (Toasts::current(), Saving::new(is_open), Draft::new(model_fields(model.clone())));
     let figures = model.figures().map(|figure| RwSignal::new(number_text(*figure)));
     let text_inputs = texts(&model).map(RwSignal::new);
@@ -147,8 +144,7 @@ fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open:
         }
         Ok::<_, Failure>(typed)
     };
-    let save = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let save = move || {
         let (product, typed) = (product.get_untracked(), typed());
         saving.send(async move {
             if is_new { add(product, typed?).await } else { change(product, draft, typed?).await }.map(drop)
@@ -158,8 +154,10 @@ fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open:
     let inputs = figures.into_iter().zip(DeviceModel::FIGURES).map(|(field, title)| {
         view! { <label>{title}<input inputmode="decimal" placeholder="unknown" bind:value=field /></label> }
     });
+    let label = if is_built_in { "Restore the built-in figures" } else { "Remove the model" };
+    let others = move || is_edited.then(|| view! { <button type="button" on:click=remove>{label}</button> });
     view! {
-        <form class="form" on:submit=save>
+        <Form saving save others>
             <div class="fields">
                 <label>"Model"<input required readonly=!is_new placeholder="Instinct MI300X" bind:value=product /></label>
                 <label>"Architecture"<input placeholder="gfx942, sm_90" bind:value=arch /></label>
@@ -171,12 +169,6 @@ fn form(DeviceEntry { mut model, is_built_in, is_edited }: DeviceEntry, is_open:
             </div>
             <label>"Note"<input bind:value=note /></label>
             {draft.clashes()}
-            {saving.problem()}
-            <div class="actions end">
-                {is_edited.then(|| view! { <button type="button" on:click=remove>{if is_built_in { "Restore the built-in figures" } else { "Remove the model" }}</button> })}
-                <button class="primary">"Save"</button>
-            </div>
-        </form>
+        </Form>
     }
-    .into_any()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use profboard_api::{ArchitectureCell, ArchitectureGpu, ArchitectureRow, Architectures, format, link};
-use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit};
+use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit, pairs};
 
 use crate::components::{ChartCard, narrowed};
 
@@ -57,11 +57,8 @@ fn heat_map(answer: &Architectures, title: &str, unit: Unit, read: Reading) -> H
             ("Predicted speed-up", predicted.map(|(ratio, peak)| format!("{}, by {peak}", format::ratio(ratio)))),
             ("Notes", Some(cell.notes.join("; ")).filter(|notes| !notes.is_empty())),
         ];
-        HeatCell {
-            details: details.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))).collect(),
-            link: Some(super::tables::cell_link(answer, gpu, cell)),
-            ..HeatCell::from(read(cell))
-        }
+        let link = Some(super::tables::cell_link(answer, gpu, cell));
+        HeatCell { details: pairs(details), link, ..HeatCell::from(read(cell)) }
     };
     let row = |row: &ArchitectureRow| HeatRow {
         label: row.name.short_name.clone(),

@@ -17,8 +17,8 @@ use super::analysis::roofline;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, Command, CopyLink, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, Switch, icon_button, loaded,
-    narrowed, redrawn, selection_scope, synthetic_chip,
+    Card, Command, CopyLink, Diagnostics, Empty, Headline, Icon, PageHead, RunPicker, Scope, Switch, icon_button,
+    loaded, narrowed, redrawn, selection_scope, synthetic_chip,
 };
 
 #[component]
@@ -37,27 +37,19 @@ pub fn ArchitecturesPage() -> impl IntoView {
     let as_comparison = move || {
         let ArchitectureQuery { run, selection, pair } = query.get();
         let (base, candidate) = run.split_first().filter(|(_, others)| !others.is_empty())?;
-        let query = CompareQuery {
-            base: base.clone(),
-            candidate: candidate.to_vec(),
-            selection,
-            pair,
-            ..CompareQuery::default()
-        };
+        let (base, candidate) = (base.clone(), candidate.to_vec());
+        let query = CompareQuery { base, candidate, selection, pair, ..CompareQuery::default() };
         Some(view! { <a class="button" href=link::compare(&query)><Icon name="compare" />"Open in Compare"</a> })
     };
     view! {
-        <div class="page-head">
-            <h1>"Architectures"</h1>
-            <div class="actions">
-                <button class:primary=move || !has_runs.get() on:click=move |_| is_picking.set(true)>
-                    <Icon name="add" />{move || if has_runs.get() { "Add runs" } else { "Choose runs" }}
-                </button>
-                {as_comparison}
-                <a class="button" href="architectures/devices">"Device catalogue"</a>
-                <Show when=move || has_runs.get()><CopyLink /></Show>
-            </div>
-        </div>
+        <PageHead title="Architectures">
+            <button class:primary=move || !has_runs.get() on:click=move |_| is_picking.set(true)>
+                <Icon name="add" />{move || if has_runs.get() { "Add runs" } else { "Choose runs" }}
+            </button>
+            {as_comparison}
+            <a class="button" href="architectures/devices">"Device catalogue"</a>
+            <Show when=move || has_runs.get()><CopyLink /></Show>
+        </PageHead>
         {redrawn(move || if has_runs.get() { untrack(|| across_gpus(query)) } else { untrack(suggestions) })}
         <RunPicker title="Runs of one workload" is_open=is_picking on_pick=add max hint="One run for each GPU. The first is the baseline." />
     }

@@ -8,11 +8,8 @@ use crate::components::table::{Cell, Row, TableCard};
 
 /// The page of a kernel on one GPU; or of its run, where the rows are not kernels.
 pub fn cell_link(answer: &Architectures, gpu: &ArchitectureGpu, cell: &ArchitectureCell) -> String {
-    narrowed(if answer.subject.has_dispatches() {
-        link::kernel(&gpu.run.id, &cell.key)
-    } else {
-        link::run(&gpu.run.id)
-    })
+    let run = &gpu.run.id;
+    narrowed(if answer.subject.has_dispatches() { link::kernel(run, &cell.key) } else { link::run(run) })
 }
 
 pub fn peaks(answer: &Architectures) -> AnyView {

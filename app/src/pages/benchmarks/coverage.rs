@@ -80,7 +80,7 @@ pub fn view(page: &Benchmarks) -> AnyView {
     .into_any()
 }
 
-fn skip_form(runs: Vec<String>, is_open: RwSignal<bool>) -> AnyView {
+fn skip_form(runs: Vec<String>, is_open: RwSignal<bool>) -> impl IntoView {
     let (address, saving) = (Address::current(), Saving::new(is_open));
     let text = RwSignal::new(address.get("skip").unwrap_or_default());
     let apply = move |_| {
@@ -101,5 +101,4 @@ fn skip_form(runs: Vec<String>, is_open: RwSignal<bool>) -> AnyView {
             <div class="actions end"><button class="primary" on:click=apply>"Apply"</button></div>
         </div>
     }
-    .into_any()
 }

@@ -12,8 +12,7 @@ use crate::components::table::{Cell, Row, TableCard};
 use crate::components::{ChartCard, Choice, Headline, Scope, Segments, redrawn};
 
 /// The chosen one comes first, since a list shows its first entry where the address names none.
-fn menu(param: &'static str, label: &'static str, chosen: &str, all: Vec<(String, String)>) -> AnyView {
-    let mut options = all;
+fn menu(param: &'static str, label: &'static str, chosen: &str, mut options: Vec<(String, String)>) -> AnyView {
     if untrack(|| Address::current().get(param)).as_deref() != Some(chosen) {
         options.sort_by_key(|(value, _)| value != chosen);
     }
@@ -86,9 +85,8 @@ fn means(page: &Benchmarks, detail: &BenchmarkDetail) -> AnyView {
         for series in detail.series.iter().map(|of_run| &of_run[at]) {
             let text = format::or_unknown(series.mean, |mean| detail.metric.format(mean));
             let has_run = series.results.iter().any(|result| result.value.is_some());
-            cells.push(
-                exported(series.mean.map(|mean| detail.metric.in_base_unit(mean))).shown_as(move || text.clone()),
-            );
+            let mean = exported(series.mean.map(|mean| detail.metric.in_base_unit(mean)));
+            cells.push(mean.shown_as(move || text.clone()));
             cells.push(Cell::count(detail.metric.is_higher_better.filter(|_| has_run).map(|_| series.wins)));
         }
         Row::from(cells)

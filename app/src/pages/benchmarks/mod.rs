@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 pub use coverage::{result_cell, unit_cell};
 use leptos::prelude::*;
-use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, CompareQuery, MAX_SIDES, RunDetail, link};
+use profboard_api::{BENCHMARK_FORMAT, BenchmarkQuery, Benchmarks, MAX_SIDES, RunDetail, link};
 use profboard_charts::benchmarks as charts;
 
-use crate::address::Address;
+use crate::address::{Address, compare_link};
 use crate::client::Remote;
 use crate::components::{
-    Command, CopyLink, Diagnostics, Empty, Headline, Icon, RunPicker, Scope, Segments, icon_button, loaded, redrawn,
+    Command, CopyLink, Diagnostics, Empty, Headline, Icon, PageHead, RunPicker, Scope, Segments, icon_button, loaded,
+    redrawn,
 };
 
 /// Of these runs, or else of those that the address names.
@@ -42,20 +43,15 @@ pub fn BenchmarksPage() -> impl IntoView {
     let compare = move || {
         let ids = shown();
         let (base, candidates) = ids.split_first().filter(|_| ids.len() > 1)?;
-        let query = CompareQuery { base: base.clone(), candidate: candidates.to_vec(), ..CompareQuery::default() };
-        Some(
-            view! { <a class="button" href=link::compare(&query)><Icon name="compare" />"Compare result by result"</a> },
-        )
+        let link = compare_link(base, candidates);
+        Some(view! { <a class="button" href=link><Icon name="compare" />"Compare result by result"</a> })
     };
     view! {
-        <div class="page-head">
-            <h1>"Benchmarks"</h1>
-            <div class="actions">
-                <button on:click=move |_| is_picking.set(true)><Icon name="edit" />"Choose runs"</button>
-                {compare}
-                <CopyLink pinned />
-            </div>
-        </div>
+        <PageHead title="Benchmarks">
+            <button on:click=move |_| is_picking.set(true)><Icon name="edit" />"Choose runs"</button>
+            {compare}
+            <CopyLink pinned />
+        </PageHead>
         {loaded(remote, side_by_side)}
         <RunPicker title="Choose runs" is_open=is_picking on_pick=pick max=MAX_SIDES only_format=BENCHMARK_FORMAT hint="The first that you tick is the baseline." />
     }
@@ -112,7 +108,7 @@ fn run_chips(page: &Benchmarks) -> AnyView {
     view! { <div class="actions">{chips.collect_view()}</div> }.into_any()
 }
 
-fn body(page: Arc<Benchmarks>) -> AnyView {
+fn body(page: Arc<Benchmarks>) -> impl IntoView {
     let show = Address::current().watch("show");
     let scope = Scope::of_runs(ids(&page)).parameter("Skip file", "skip");
     let content = move || match show.get() == "coverage" {
@@ -123,5 +119,4 @@ fn body(page: Arc<Benchmarks>) -> AnyView {
         <div class="actions"><Segments param="show" label="Show" options=&[("", "Results"), ("coverage", "Coverage")] /></div>
         {scope.around(|| redrawn(content))}
     }
-    .into_any()
 }

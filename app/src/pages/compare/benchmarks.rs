@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{BenchmarkQuery, ComparedRow, Comparison, Verdict, format, link};
+use profboard_api::{BenchmarkQuery, ComparedRow, Comparison, format, link};
 use profboard_charts::comparison::{self as charts, Basis};
 
-use super::rows::verdict;
+use super::rows::{verdict, verdict_cell};
 use crate::components::ChartCard;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::pages::benchmarks::{result_cell, unit_cell};
@@ -15,10 +15,8 @@ pub fn body(comparison: &Comparison) -> AnyView {
     let run = comparison.sides.iter().filter_map(|side| Some(side.runs.first()?.id.clone())).collect();
     let runs = BenchmarkQuery { run, ..BenchmarkQuery::default() };
     let opener = |row: &ComparedRow| {
-        Some(link::benchmarks(&BenchmarkQuery {
-            benchmark: Some(row.benchmark.as_ref()?.name.clone()),
-            ..runs.clone()
-        }))
+        let benchmark = Some(row.benchmark.as_ref()?.name.clone());
+        Some(link::benchmarks(&BenchmarkQuery { benchmark, ..runs.clone() }))
     };
     let mut speedups = charts::speedups(comparison, Basis::PerCall, &opener);
     speedups.title = "Speed-up".to_owned();
@@ -47,17 +45,13 @@ fn row(row: &ComparedRow, link: Option<String>, has_verdicts: bool) -> Option<Ro
     cells.push(unit_cell(Some(&of.metric)));
     cells.extend(of.results.iter().map(|result| result_cell(result, &of.metric)));
     cells.extend(row.changes.iter().cloned().map(|change| {
-        let (cell, shown) =
-            (Cell::number(change.ratio, format::ratio), format::or_unknown(change.ratio, format::ratio));
-        if has_verdicts || change.verdict.is_none() {
-            cell
-        } else {
-            cell.shown_as(move || view! { {verdict(&change)}" "{shown.clone()} })
+        let cell = Cell::number(change.ratio, format::ratio);
+        let shown = format::or_unknown(change.ratio, format::ratio);
+        match has_verdicts || change.verdict.is_none() {
+            true => cell,
+            false => cell.shown_as(move || view! { {verdict(&change)}" "{shown.clone()} }),
         }
     }));
-    let change = row.change.clone();
-    cells.extend(
-        has_verdicts.then(|| Cell::text(change.verdict.map_or("", Verdict::word)).shown_as(move || verdict(&change))),
-    );
+    cells.extend(has_verdicts.then(|| verdict_cell(row.change.clone())));
     Some(cells.into())
 }

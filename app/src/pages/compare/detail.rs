@@ -34,17 +34,14 @@ pub fn view(compared: &Compared, index: usize) -> AnyView {
                 {(!measures.is_empty()).then(|| view! { <TableCard id="measures" title="Per dispatch, largest change first" headings rows=measures page_rows=8 /> })}
             </div>
         }
-        .into_any()
     })
 }
 
 fn remarks(row: &ComparedRow) -> String {
     let remarks = row.changes.iter().zip('B'..).map(|(change, letter)| {
         let how = change.matched_by.map_or("on one side only", rows::matching);
-        format!(
-            "{letter} against A: {}.",
-            [how].into_iter().chain(change.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("; ")
-        )
+        let notes = Vec::from_iter([how].into_iter().chain(change.notes.iter().map(String::as_str)));
+        format!("{letter} against A: {}.", notes.join("; "))
     });
     remarks.collect::<Vec<_>>().join(" ")
 }
@@ -60,30 +57,22 @@ fn side_line(
     let (names, shapes) = (detail.names.get(side)?, detail.shapes.get(side)?);
     let more = (shapes.len() > SHOWN_SHAPES).then(|| format!("{} more", shapes.len() - SHOWN_SHAPES));
     let shapes = shapes.iter().take(SHOWN_SHAPES).cloned().chain(more).collect::<Vec<_>>().join(" · ");
-    let link = if compared.comparison.subject.has_dispatches() {
-        link::kernel(&run.id, &cell.key)
-    } else {
-        link::run(&run.id)
-    };
-    let names = names
-        .iter()
-        .map(|name| view! { <a class="name" href=narrowed_to_side(run, link.clone()) title=name.clone()>{name.clone()}</a> })
-        .collect_view();
+    let is_kernel = compared.comparison.subject.has_dispatches();
+    let link = narrowed_to_side(run, if is_kernel { link::kernel(&run.id, &cell.key) } else { link::run(&run.id) });
+    let names =
+        names.iter().map(|name| view! { <a class="name" href=link.clone() title=name.clone()>{name.clone()}</a> });
     let line = view! {
         <div class=format!("side-line {}", series.ink.name())>
             <b class="letter">{series.letter.map(String::from)}</b>
-            <div>{names}<span class="muted">{shapes}</span></div>
+            <div>{names.collect_view()}<span class="muted">{shapes}</span></div>
         </div>
     };
     Some(line.into_any())
 }
 
 fn measure_row(measure: &ComparedFigure) -> Row {
-    let name = measure
-        .unit
-        .as_ref()
-        .filter(|unit| !unit.is_empty())
-        .map_or_else(|| measure.name.clone(), |unit| format!("{} ({unit})", measure.name));
+    let unit = measure.unit.as_ref().filter(|unit| !unit.is_empty());
+    let name = unit.map_or_else(|| measure.name.clone(), |unit| format!("{} ({unit})", measure.name));
     let kind = match measure.kind {
         FigureKind::Launch => "launch",
         FigureKind::Counter => "counter",

@@ -56,7 +56,7 @@ pub fn view(Compared { comparison, query, .. }: &Compared) -> AnyView {
             {choices.around(list, tables)}
         }
     };
-    redrawn(move || is_shown.get().then(|| untrack(&section)).into_any())
+    redrawn(move || is_shown.get().then(|| untrack(&section)))
 }
 
 fn tables(metrics: &ComparedMetrics, hides_unknown: bool) -> AnyView {

@@ -19,8 +19,8 @@ use crate::address::Address;
 use crate::client::{self, Remote};
 use crate::components::table::{Cell, Row, TableCard};
 use crate::components::{
-    ChartCard, Choice, CopyLink, Diagnostics, Empty, Headline, Menu, RunPicker, Scope, SearchBox, Segments, Switch,
-    loaded, redrawn,
+    ChartCard, Choice, CopyLink, Diagnostics, Empty, Headline, Menu, PageHead, RunPicker, Scope, SearchBox, Segments,
+    Switch, by_subject, loaded, place_choice, redrawn,
 };
 
 /// What the page's parts draw from.
@@ -86,20 +86,17 @@ fn Ready(query: Memo<CompareQuery>) -> impl IntoView {
         view! { <a rel="external" download href=move || client::url(&format!("compare/export/{format}?{}", link::query(&query.get())))>{title}</a> }
     };
     view! {
-        <div class="page-head">
-            <h1>"Compare"</h1>
-            <div class="actions">
-                <Menu label="Export" icon="download">{export("html", "Report with charts (HTML)")}{export("md", "Markdown")}{export("csv", "CSV")}</Menu>
-                <CopyLink pinned=fixed_sides />
-            </div>
-        </div>
-        {redrawn(move || remote.value().map(answer).into_any())}
+        <PageHead title="Compare">
+            <Menu label="Export" icon="download">{export("html", "Report with charts (HTML)")}{export("md", "Markdown")}{export("csv", "CSV")}</Menu>
+            <CopyLink pinned=fixed_sides />
+        </PageHead>
+        {redrawn(move || remote.value().map(answer))}
         <Controls remote />
         {loaded(remote, move |comparison| scope::of(&comparison).around(|| body(Compared { comparison, query: query.get(), basis })))}
     }
 }
 
-fn answer(comparison: Arc<Comparison>) -> AnyView {
+fn answer(comparison: Arc<Comparison>) -> impl IntoView {
     let are_several = comparison.outcomes.len() > 1;
     let headlines = comparison.outcomes.iter().zip('B'..).map(|(outcome, letter)| {
         let text = if are_several { format!("{letter}: {}", outcome.headline) } else { outcome.headline.clone() };
@@ -110,20 +107,16 @@ fn answer(comparison: Arc<Comparison>) -> AnyView {
         <div class="headlines" class:several=are_several>{headlines.collect_view()}</div>
         <Diagnostics list=comparison.diagnostics.to_vec() />
     }
-    .into_any()
 }
 
 #[component]
 fn Controls(remote: Remote<Comparison>) -> impl IntoView {
     let subjects = Memo::new(move |_| {
-        remote
-            .value()
-            .map(|comparison| (comparison.subject, comparison.subjects.clone(), comparison.has_gpu_region_times))
+        remote.value().map(|found| (found.subject, found.subjects.clone(), found.has_gpu_region_times))
     });
     let choices = move || {
         let (current, all, has_gpu_times) = subjects.get()?;
-        let options = crate::components::subject_options(current, &all).into_iter();
-        let options: Vec<_> = options.map(|(value, noun)| (value, format!("By {noun}"))).collect();
+        let options = by_subject(current, &all);
         // A hidden kernel stays hidden under any subject. Other rows have no meaning under another.
         let resets = if current == Subject::Kernels { "" } else { "hide" };
         Some(view! {
@@ -136,12 +129,11 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
     });
     let part_choices = move || {
         let choices = [("rank", "Rank"), ("device", "Device")].into_iter().zip(parts.get());
-        let choices = choices.filter(|(_, numbers)| numbers.len() > 1).map(|((param, label), numbers)| {
-            let each = numbers.iter().map(|number| (number.to_string(), format!("{label} {number}")));
-            let options = [(String::new(), format!("All {param}s"))].into_iter().chain(each).collect();
-            view! { <Choice param label options /> }
+        let choices = choices.map(|((param, label), numbers)| {
+            let places = numbers.iter().map(|number| (number.to_string(), format!("{label} {number}")));
+            place_choice(param, label, places.collect())
         });
-        choices.collect_view().into_any()
+        choices.collect_view()
     };
     let warmups = [
         ("", "Keep all dispatches"),
@@ -158,7 +150,7 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
             <div hidden=move || is_by(&[Subject::Benchmarks, Subject::Kinds])><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
             <div hidden=lacks_dispatches><Choice param="warmup" label="Warm-up" unlisted options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
-            {redrawn(move || choices().into_any())}
+            {redrawn(move || choices())}
             {redrawn(part_choices)}
             <div hidden=lacks_dispatches><Switch param="hide_setup" label="Hide set-up kernels" /></div>
         </div>
@@ -176,11 +168,8 @@ fn body(compared: Compared) -> AnyView {
     }
     let waterfalls = (0..comparison.outcomes.len()).zip('B'..).filter_map(|(index, letter)| {
         let chart = charts::waterfall(&comparison, index);
-        let title = if comparison.outcomes.len() > 1 {
-            format!("Where the change from A to {letter} comes from")
-        } else {
-            "Where the change comes from".to_owned()
-        };
+        let sides = if comparison.outcomes.len() > 1 { format!(" from A to {letter}") } else { String::new() };
+        let title = format!("Where the change{sides} comes from");
         chart.steps.iter().any(|step| step.change_ns != 0).then(|| view! { <ChartCard title chart=Arc::new(chart) /> })
     });
     let (waterfalls, differences) = (waterfalls.collect_view(), differences(&comparison));
@@ -195,7 +184,6 @@ fn body(compared: Compared) -> AnyView {
                 <ChartCard title="Durations" chart=Arc::new(durations) />
                 {(!speedups.rows.is_empty()).then(|| view! { <ChartCard title="Speed-up over A" chart=Arc::new(speedups) /> })}
             }
-            .into_any()
         })
     };
     view! {

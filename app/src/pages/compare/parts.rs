@@ -21,18 +21,11 @@ pub fn view(compared: &Comparison, parts: &[RowPart]) -> AnyView {
     for part in parts {
         for ((side, series), of_part) in compared.sides.iter().zip(&series).zip(&part.sides) {
             let (letter, ink) = (series.letter.map(String::from).unwrap_or_default(), series.ink.name());
+            let letter = Cell::text(&letter)
+                .shown_as(move || view! { <span class=ink.clone()><b class="letter">{letter.clone()}</b></span> });
             for kernel in of_part.iter().flat_map(|side| &side.kernels) {
-                let (shown, ink, link) = (
-                    letter.clone(),
-                    ink.clone(),
-                    side.runs.first().map(|run| narrowed_to_side(run, link::kernel(&run.id, &kernel.key))),
-                );
-                let mut cells = vec![
-                    Cell::text(&letter).shown_as(
-                        move || view! { <span class=ink.clone()><b class="letter">{shown.clone()}</b></span> },
-                    ),
-                    Cell::name(&kernel.short_name, &kernel.short_name, link),
-                ];
+                let link = side.runs.first().map(|run| narrowed_to_side(run, link::kernel(&run.id, &kernel.key)));
+                let mut cells = vec![letter.clone(), Cell::name(&kernel.short_name, &kernel.short_name, link)];
                 cells.extend(has_inputs.then(|| inputs(part)));
                 cells.extend([Cell::number(kernel.calls, format::mean_count), Cell::duration(kernel.total_ns)]);
                 kernels.push(Row::from(cells));

@@ -9,7 +9,7 @@ use profboard_charts::comparison::Basis;
 use super::{Compared, detail};
 use crate::address::Address;
 use crate::components::table::{Cell, Row, TableCard};
-use crate::components::{Icon, Scope, hover_text};
+use crate::components::{Icon, Scope, code_name, toggle_in};
 
 /// For each ticked row: its key, and the entry of `pair` that made it, or else the keys of its kernels.
 type Ticked = RwSignal<Vec<(String, String)>>;
@@ -24,14 +24,11 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     let has_calls = comparison.subject.has_calls();
     let calls = if comparison.subject.has_dispatches() { "Dispatches" } else { "Calls" };
     headings.extend(letters().filter(|_| is_pair && has_calls).map(|letter| format!("{calls} {letter}")));
-    headings.extend(letters().map(|letter| {
-        format!("{} {letter}", if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" })
-    }));
+    let time = if compared.basis.get_untracked() == Basis::Total { "Total" } else { "Mean" };
+    headings.extend(letters().map(|letter| format!("{time} {letter}")));
+    let interval = if has_calls { "Per call, 95%" } else { "95% interval" };
     match is_pair {
-        true => headings.extend(
-            ["Time change", "Ratio B/A", if has_calls { "Per call, 95%" } else { "95% interval" }, "Verdict"]
-                .map(str::to_owned),
-        ),
+        true => headings.extend(["Time change", "Ratio B/A", interval, "Verdict"].map(str::to_owned)),
         false => headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A"))),
     }
     let rows = comparison.rows.iter().enumerate().map(|(index, row)| table_row(compared, index, row, ticked)).collect();
@@ -59,15 +56,12 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
 fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticked) -> Row {
     let (basis, is_pair) = (compared.basis.get_untracked(), row.cells.len() == 2);
     let shared = compared.clone();
-    let mut cells = vec![
-        Cell::name(&row.name.short_name, &row.name.kernel, None).shown_as(move || name(&shared.comparison.rows[index])),
-    ];
+    let named = Cell::name(&row.name.short_name, &row.name.kernel, None);
+    let mut cells = vec![named.shown_as(move || name(&shared.comparison.rows[index]))];
     let sides = || row.cells.iter().map(Option::as_ref);
-    cells.extend(
-        sides()
-            .filter(|_| is_pair && compared.comparison.subject.has_calls())
-            .map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)),
-    );
+    if is_pair && compared.comparison.subject.has_calls() {
+        cells.extend(sides().map(|cell| Cell::number(cell.and_then(|cell| cell.calls), format::mean_count)));
+    }
     cells.extend(sides().map(|cell| match basis {
         Basis::Total => Cell::duration(cell.and_then(|cell| cell.total_ns)),
         Basis::PerCall => Cell::number(cell.and_then(|cell| cell.per_call_ns), format::duration),
@@ -79,7 +73,7 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
             Cell::number(change.change_ns.map(|ns| ns as f64), format::change),
             Cell::number(ratio(&change), format::ratio),
             Cell::interval(change.interval),
-            Cell::text(change.verdict.map_or("", Verdict::word)).shown_as(move || verdict(&change)),
+            verdict_cell(change),
         ]);
     } else {
         cells.extend(row.changes.iter().cloned().map(|change| {
@@ -92,15 +86,7 @@ fn table_row(compared: &Compared, index: usize, row: &ComparedRow, ticked: Ticke
     let (label, shared) = (format!("Tick {}", row.name.short_name), compared.clone());
     let lead = move || {
         let entry = StoredValue::new(entry.clone());
-        let tick = move |event| {
-            ticked.update(|all| {
-                if event_target_checked(&event) {
-                    all.push(entry.get_value())
-                } else {
-                    all.retain(|other| *other != entry.get_value())
-                }
-            })
-        };
+        let tick = move |event| toggle_in(&mut ticked.write(), entry.get_value(), &event);
         view! { <input type="checkbox" aria-label=label.clone() prop:checked=move || ticked.read().contains(&entry.get_value()) on:change=tick /> }
     };
     let name = row.name.short_name.clone();
@@ -117,30 +103,24 @@ pub fn matching(matched_by: MatchedBy) -> &'static str {
     }
 }
 
-fn name(row: &ComparedRow) -> AnyView {
+fn name(row: &ComparedRow) -> impl IntoView + use<> {
     let address = Address::current();
-    let others: BTreeSet<String> = row
-        .cells
-        .iter()
-        .flatten()
-        .map(|cell| cell.short_name.clone())
-        .filter(|name| *name != row.name.short_name)
-        .collect();
-    let how = row
-        .changes
-        .iter()
-        .filter_map(|change| change.matched_by)
-        .find(|matched_by| *matched_by != MatchedBy::Name)
-        .map(matching);
+    let names = row.cells.iter().flatten().map(|cell| cell.short_name.clone());
+    let others: BTreeSet<String> = names.filter(|name| *name != row.name.short_name).collect();
+    let mut matches = row.changes.iter().filter_map(|change| change.matched_by);
+    let how = matches.find(|matched_by| *matched_by != MatchedBy::Name).map(matching);
     // A key alone in `pair` is matched by its exact name only, which undoes a looser match.
     let entry = row.pair.clone().unwrap_or_else(|| row.name.key.clone());
     let undo = how.map(|how| view! { <button class="chip" title="Take these apart" on:click=move |_| address.toggle("pair", &entry)>{how}<Icon name="close" /></button> });
     view! {
-        <span class="name" title=hover_text(&row.name.kernel)>{row.name.short_name.clone()}</span>
+        {code_name(row.name.short_name.clone(), &row.name.kernel, None)}
         {others.into_iter().map(|other| view! { <span class="name muted" title=other.clone()>"→ "{other.clone()}</span> }).collect_view()}
         {undo}
     }
-    .into_any()
+}
+
+pub fn verdict_cell(change: Change) -> Cell {
+    Cell::text(change.verdict.map_or("", Verdict::word)).shown_as(move || verdict(&change))
 }
 
 pub fn verdict(change: &Change) -> AnyView {

@@ -17,11 +17,7 @@ fn written(address: Address) -> Vec<String> {
 }
 
 fn parameters(sides: &[String]) -> Vec<(&'static str, String)> {
-    sides
-        .iter()
-        .enumerate()
-        .map(|(index, side)| (if index == 0 { "base" } else { "candidate" }, side.clone()))
-        .collect()
+    ["base"].into_iter().chain(std::iter::repeat("candidate")).zip(sides.iter().cloned()).collect()
 }
 
 /// The parameters that name each side's runs by id, where the address names them by tag.
@@ -63,10 +59,8 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
     let unplaced = runs.filter(|run| run.kernels.is_some() && run.arch.is_empty() && run.products.is_empty());
     let (unplaced, is_placing) = (unplaced.cloned().collect::<Vec<_>>(), RwSignal::new(false));
     let can_place = !unplaced.is_empty() && Account::current().can_edit();
-    let cards =
-        comparison.sides.iter().zip(comparison::sides(&comparison)).enumerate().map(|(index, (side, series))| {
-            view! { <SideCard side=side.clone() series index count choose /> }
-        });
+    let sides = comparison.sides.iter().cloned().zip(comparison::sides(&comparison));
+    let cards = sides.enumerate().map(|(index, (side, series))| view! { <SideCard side series index count choose /> });
     view! {
         <div class="sides">
             {cards.collect_view()}

@@ -85,7 +85,6 @@ impl Shown<'_> {
                 <ChartCard title="Differential flame graph" chart=Arc::new(self.flame(&all[range.clone()])) tools />
                 <TreeCard id="tree" title headings rows tree=tree[range].to_vec() page_rows=30 />
             }
-            .into_any()
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use profboard_api::{Ensemble, EnsembleLine, EnsemblePoint, Scaling, format};
-use profboard_charts::{Axis, BarRow, Bars, Ink, Line, Plot, Point, Series, Tip, Trace, Unit};
+use profboard_charts::{Axis, BarRow, Bars, Ink, Line, Plot, Point, Series, Tip, Trace, Unit, pairs};
 
 use super::points;
 use crate::components::{ChartCard, Notes};
@@ -83,13 +83,13 @@ fn dot(ensemble: &Ensemble, line: &EnsembleLine, point: &EnsemblePoint, y: f64) 
         point.ideal.map(|ideal| ("Ideal", text(ideal))),
         point.efficiency.map(|efficiency| ("Efficiency", format::percent(efficiency))),
     ];
-    let lines = lines.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect();
+    let lines = pairs(lines.into_iter().flatten());
     let tip = Tip { title: format!("{} {}", ensemble.x, point.label), lines, link: Some(points::link(point)) };
     Point { x: point.x, y, range: None, radius: 4.0, tip: Some(tip) }
 }
 
 fn ideal(series: Series, points: impl Iterator<Item = (f64, f64)>) -> Trace {
-    Trace { series, line: Line::Dashed, points: points.map(|(x, y)| Point { x, y, ..Point::default() }).collect() }
+    Trace::new(series, Line::Dashed, points.map(|(x, y)| Point { x, y, ..Point::default() }))
 }
 
 fn values(ensemble: &Ensemble, lines: &Lines) -> Plot {
@@ -100,11 +100,7 @@ fn values(ensemble: &Ensemble, lines: &Lines) -> Plot {
             range: has_repeats.then_some([point.min, point.max]),
             ..dot(ensemble, line, point, point.value)
         };
-        traces.push(Trace {
-            series: series.clone(),
-            line: Line::Solid,
-            points: line.points.iter().map(point).collect(),
-        });
+        traces.push(Trace::new(series.clone(), Line::Solid, line.points.iter().map(point)));
         if ensemble.scaling.is_some() {
             let series = match lines.len() {
                 1 => Series::new("Ideal (dashed)", Ink::Muted),
@@ -127,7 +123,7 @@ fn values(ensemble: &Ensemble, lines: &Lines) -> Plot {
 fn efficiency(ensemble: &Ensemble, lines: &Lines) -> Plot {
     let trace = |(series, line): &(Series, &EnsembleLine)| {
         let points = line.points.iter().filter_map(|point| Some(dot(ensemble, line, point, point.efficiency? * 100.0)));
-        Trace { series: series.clone(), line: Line::Solid, points: points.collect() }
+        Trace::new(series.clone(), Line::Solid, points)
     };
     let sizes = || all_points(lines).into_iter().map(|point| point.x);
     let ends = [sizes().fold(f64::MAX, f64::min), sizes().fold(f64::MIN, f64::max)];

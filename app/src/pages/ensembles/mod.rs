@@ -11,8 +11,7 @@ use wasm_bindgen::JsCast;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Choice, Command, CopyLink, Diagnostics, Empty, Headline, Scope, SearchBox, Segments, Switch, loaded,
-    subject_options,
+    Choice, Command, CopyLink, Diagnostics, Empty, Headline, Scope, SearchBox, Segments, Switch, by_subject, loaded,
 };
 
 #[component]
@@ -93,8 +92,7 @@ fn choice(param: &'static str, label: &'static str, first: (&str, &str), rest: V
 fn controls(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {
     let plain = |names: &[String]| names.iter().map(|name| (name.clone(), name.clone())).collect::<Vec<_>>();
     let rows = ensemble.rows.iter().map(|row| (row.key.clone(), row.short_name.clone())).collect();
-    let subjects = subject_options(ensemble.subject, &ensemble.subjects).into_iter();
-    let subjects: Vec<_> = subjects.map(|(value, noun)| (value, format!("By {noun}"))).collect();
+    let subjects = by_subject(ensemble.subject, &ensemble.subjects);
     let group = ensemble.group.as_deref().map_or(("none", "nothing"), |group| (group, group));
     let groups = [vec![("none".to_owned(), "nothing".to_owned())], plain(&ensemble.fields)].concat();
     let has_calls = query.row.is_some() && query.metric.is_none() || query.per_call;

@@ -1,11 +1,11 @@
 //! An ensemble's points as a table, from which some can be compared.
 
 use leptos::prelude::*;
-use profboard_api::{CompareQuery, Ensemble, EnsembleLine, EnsemblePoint, MAX_SIDES, Scaling, format, link};
+use profboard_api::{Ensemble, EnsembleLine, EnsemblePoint, MAX_SIDES, Scaling, format, link};
 
-use crate::address::Address;
-use crate::components::Icon;
+use crate::address::{Address, compare_link};
 use crate::components::table::{Cell, Columns, TableCard};
+use crate::components::{Icon, tick_box};
 
 /// To its run, or to the ensemble of its runs.
 pub fn link(point: &EnsemblePoint) -> String {
@@ -48,24 +48,15 @@ pub fn table(ensemble: &Ensemble) -> AnyView {
     let Columns { headings, mut rows, .. } = table;
     // A point's runs are the repeats of one side.
     let sides: Vec<String> = points.iter().map(|(_, point)| point.runs.join(",")).collect();
-    let known = sides.clone();
-    let picked =
-        Memo::new(move |_| Vec::from_iter(address.all("pick").into_iter().filter(|side| known.contains(side))));
-    for ((row, (line, point)), side) in rows.iter_mut().zip(&points).zip(sides) {
-        let (label, side) = (format!("Tick {}, {}", line.label, point.label), StoredValue::new(side));
-        let lead = move || {
-            view! {
-                <input type="checkbox" aria-label=label.clone() prop:checked=move || picked.read().contains(&side.get_value())
-                    on:change=move |_| address.toggle("pick", &side.get_value()) />
-            }
-        };
-        row.lead = Some(lead.into());
+    for ((row, (line, point)), side) in rows.iter_mut().zip(&points).zip(&sides) {
+        row.lead = Some(tick_box(format!("Tick {}, {}", line.label, point.label), side.clone()));
     }
+    let picked =
+        Memo::new(move |_| Vec::from_iter(address.all("pick").into_iter().filter(|side| sides.contains(side))));
     let compare = move || match picked.read().as_slice() {
         [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
-            let query = CompareQuery { base: base.clone(), candidate: rest.to_vec(), ..CompareQuery::default() };
-            view! { <a class="button small primary" href=link::compare(&query)><Icon name="compare" />"Compare"</a> }
-                .into_any()
+            let link = compare_link(base, rest);
+            view! { <a class="button small primary" href=link><Icon name="compare" />"Compare"</a> }.into_any()
         }
         _ => view! { <span class="muted">"Tick a baseline, then others, to compare"</span> }.into_any(),
     };

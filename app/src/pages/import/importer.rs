@@ -16,6 +16,8 @@ use crate::client::{self, Changes, Failure};
 use crate::components::{Toasts, parse_tags};
 
 const POLL_MS: u32 = 120;
+const BROKEN_UPLOAD: &str =
+    "The upload broke off. The server may be down, or the files over its size limit or unreadable.";
 
 #[derive(Clone)]
 pub enum Stage {
@@ -151,18 +153,12 @@ impl Importer {
 
     /// `None` where the upload was cancelled.
     async fn upload_and_follow(self) -> Result<Option<Job>, Failure> {
-        let broken = |_| Failure {
-            status: 0,
-            message: "The upload broke off. The server may be down, or the files over its size limit or unreadable."
-                .to_owned(),
-            formula: None,
-        };
+        let broken = |_| Failure::new(0, BROKEN_UPLOAD);
         let Some((status, body)) = self.upload().await.map_err(broken)? else { return Ok(None) };
-        let mut job: Job = if (200..300).contains(&status) {
-            client::decode(&body)?
-        } else {
+        if !(200..300).contains(&status) {
             return Err(Failure::from_answer(status, &body));
-        };
+        }
+        let mut job: Job = client::decode(&body)?;
         while job.state == JobState::Running {
             let route = format!("imports/{}", job.id);
             self.stage.set(Stage::Importing(job));

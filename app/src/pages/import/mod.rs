@@ -138,9 +138,8 @@ fn Progress() -> impl IntoView {
     });
     let share = move || state.with(|&(_, done, total)| (total > 0.0).then(|| done / total));
     let amount = move || {
-        state.with(|&(_, done, total)| {
-            (total > 0.0).then(|| format!("{} of {}", format::bytes(done), format::bytes(total)))
-        })
+        let (_, done, total) = state.get();
+        (total > 0.0).then(|| format!("{} of {}", format::bytes(done), format::bytes(total)))
     };
     view! {
         <div class="card progress">

@@ -3,24 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use leptos::prelude::*;
-use profboard_api::{
-    ArchitectureQuery, CompareQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link,
-};
+use profboard_api::{ArchitectureQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link};
 
 use super::Importer;
-use crate::address::Address;
+use crate::address::compare_link;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Card, DeviceChips, Headline, Icon, RunLink, Sentence, Warnings};
+use crate::components::{Card, DeviceChips, Headline, Icon, RunLink, Sentence, Warnings, tick_box};
 use crate::pages::runs::selection::SelectionBar;
 
 const TREND_FROM_DAYS: usize = 6;
 
 fn summary(report: &ImportReport) -> String {
     let count = |items: usize, noun| format::counted(items as u64, noun);
-    let runs = if report.runs.is_empty() {
-        "Nothing was imported".to_owned()
-    } else {
-        format!("Imported {}", count(report.runs.len(), "run"))
+    let runs = match report.runs.len() {
+        0 => "Nothing was imported".to_owned(),
+        runs => format!("Imported {}", count(runs, "run")),
     };
     let failed = (!report.failed.is_empty()).then(|| count(report.failed.len(), "failure"));
     let skipped = (!report.skipped.is_empty()).then(|| format!("{} skipped", count(report.skipped.len(), "file")));
@@ -29,13 +26,6 @@ fn summary(report: &ImportReport) -> String {
 
 fn run_row(run: &Run) -> Row {
     let (named, placed) = (run.clone(), run.clone());
-    let (address, id, label) = (Address::current(), StoredValue::new(run.id.clone()), format!("Tick {}", run.name));
-    let tick = move || {
-        view! {
-            <input type="checkbox" aria-label=label.clone() prop:checked=move || address.all("pick").contains(&id.read_value())
-                on:change=move |_| address.toggle("pick", &id.get_value()) />
-        }
-    };
     let cells = vec![
         Cell::text(&run.name).shown_as(move || view! { <RunLink run=named.clone() /> }),
         Cell::text(run.arch.join(" ")).shown_as(move || view! { <DeviceChips run=placed.clone() /> }),
@@ -44,7 +34,7 @@ fn run_row(run: &Run) -> Row {
         Cell::count(run.dispatches),
         Cell::duration(run.kernel_time_ns),
     ];
-    Row { cells, lead: Some(tick.into()), detail: None }
+    Row { cells, lead: Some(tick_box(format!("Tick {}", run.name), run.id.clone())), detail: None }
 }
 
 /// The trend of the runs, where they span enough days to have one.
@@ -62,10 +52,10 @@ fn architectures_link(runs: &[Run]) -> Option<String> {
     (gpus.len() == runs.len() && (3..=MAX_SIDES).contains(&runs.len())).then(|| link::architectures(&query))
 }
 
-fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> AnyView {
-    let items = notes
-        .map(|(path, text)| view! { <li><code>{path.clone()}</code><span><Sentence text=text.clone() /></span></li> });
-    view! { <ul class="notes" tabindex="0">{items.collect_view()}</ul> }.into_any()
+fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> Option<AnyView> {
+    let item = |(path, text): (&String, &String)| view! { <li><code>{path.clone()}</code><span><Sentence text=text.clone() /></span></li> };
+    let items = Vec::from_iter(notes.map(item));
+    (!items.is_empty()).then(|| view! { <ul class="notes" tabindex="0">{items}</ul> }.into_any())
 }
 
 /// Each warning once, beside the runs that have it. Those of few runs come first, so that a common one cannot bury them.
@@ -82,7 +72,7 @@ fn warnings(runs: &[Run]) -> Option<AnyView> {
         more => format!("{} and {more} more", names[..NAMED_RUNS].join(", ")),
     };
     let lines: Vec<(String, &String)> = warnings.iter().map(|(text, names)| (named(names), *text)).collect();
-    (!lines.is_empty()).then(|| notes(lines.iter().map(|(names, text)| (names, *text))))
+    notes(lines.iter().map(|(names, text)| (names, *text)))
 }
 
 #[component]
@@ -92,23 +82,18 @@ pub fn Report(report: ImportReport) -> impl IntoView {
     let next = match ids.as_slice() {
         [] => None,
         [only] => Some(("Open the run", link::run(only))),
-        [base, rest @ ..] if rest.len() < MAX_SIDES => Some((
-            "Compare them",
-            link::compare(&CompareQuery { base: base.clone(), candidate: rest.to_vec(), ..CompareQuery::default() }),
-        )),
+        [base, rest @ ..] if rest.len() < MAX_SIDES => Some(("Compare them", compare_link(base, rest))),
         _ => Some(("See all runs", "./".to_owned())),
     };
-    let failed = (!report.failed.is_empty()).then(|| notes(report.failed.iter().map(|note| (&note.path, &note.error))));
-    let skipped =
-        (!report.skipped.is_empty()).then(|| notes(report.skipped.iter().map(|note| (&note.path, &note.reason))));
-    let assumed = (!report.assumptions.is_empty())
-        .then(|| notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption))));
+    let failed = notes(report.failed.iter().map(|note| (&note.path, &note.error)));
+    let skipped = notes(report.skipped.iter().map(|note| (&note.path, &note.reason)));
+    let assumed = notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption)));
     let next = architectures_link(&report.runs).map(|link| ("Compare the GPUs", link)).or(next);
     let next = trend_link(&report.runs).map(|link| ("See the trend", link)).or(next);
     let warned = warnings(&report.runs);
     let regrouping = importer.regrouping.get_value();
-    let known = Vec::from_iter(report.known.iter().filter(|run| !regrouping.has_made(&run.id)));
-    let known = (!known.is_empty()).then(|| notes(known.into_iter().map(|run| (&run.name, &run.note))));
+    let known =
+        notes(report.known.iter().filter(|run| !regrouping.has_made(&run.id)).map(|run| (&run.name, &run.note)));
     let replaced = regrouping.outcome.map(|outcome| match outcome {
         Ok(text) => {
             view! { <p class="muted">{text}" "<a href="./?deleted=true">"See the deleted runs"</a></p> }.into_any()

@@ -19,12 +19,8 @@ pub fn view(subject: Subject) -> AnyView {
             Some("fastest") => DispatchOrder::Fastest,
             _ => DispatchOrder::First,
         };
-        let page: u64 = address.get("page").and_then(|page| page.parse().ok()).unwrap_or(1);
-        let offset = page.saturating_sub(1).saturating_mul(PAGE_DISPATCHES);
-        subject.route(&format!(
-            "dispatches?{}",
-            link::query(&DispatchQuery { sort, limit: Some(PAGE_DISPATCHES), offset: Some(offset) })
-        ))
+        let query = DispatchQuery { sort, limit: Some(PAGE_DISPATCHES), offset: Some(address.offset(PAGE_DISPATCHES)) };
+        subject.route(&format!("dispatches?{}", link::query(&query)))
     });
     let table = loaded(dispatches, |page| {
         let total = page.total;
@@ -34,8 +30,7 @@ pub fn view(subject: Subject) -> AnyView {
                 headings=headings(&["Number", "Duration", "Profiler's id", "Start (ns)", "Grid (work-items)", "Workgroup", "Device", "Queue", "Rank"])>
                 <Pager param="page" total size=PAGE_DISPATCHES />
             </TableCard>
-        }
-        .into_any())
+        })
     });
     view! {
         <div class="actions"><Segments param="order" label="Order" resets="page" options=&[("", "In order"), ("slowest", "Slowest first"), ("fastest", "Fastest first")] /></div>

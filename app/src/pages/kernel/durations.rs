@@ -7,25 +7,19 @@ use profboard_api::{Breakdown, ResourceUse, format};
 use profboard_charts::{Axis, Histogram, Ink, Plot, Series, Unit};
 
 use super::Subject;
-use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty};
+use crate::components::table::{Cell, Row, table_if_any};
+use crate::components::{ChartCard, not_recorded};
 
 const STATISTICS: [&str; 6] = ["Dispatches", "Total", "Min", "Median", "p95", "Max"];
 
 pub fn view(subject: Subject) -> AnyView {
     let detail = &subject.detail;
-    let resources: Vec<Row> = detail.resources.iter().map(resource_row).collect();
-    let shapes: Vec<Row> = detail.shapes.iter().map(shape_row).collect();
+    let shape_titles = [&["Grid (work-items)", "Workgroup", "Workgroups"][..], &STATISTICS].concat();
+    let resource_titles = ["Dispatches", "VGPRs", "AGPRs", "SGPRs", "LDS per workgroup", "Scratch per work-item"];
     view! {
         {charts(&subject)}
-        {(!shapes.is_empty()).then(|| view! {
-            <TableCard id="shapes" title="Launch shapes" rows=shapes page_rows=15
-                headings=headings(&[&["Grid (work-items)", "Workgroup", "Workgroups"][..], &STATISTICS].concat()) />
-        })}
-        {(!resources.is_empty()).then(|| view! {
-            <TableCard id="resources" title="Resources" rows=resources page_rows=15
-                headings=headings(&["Dispatches", "VGPRs", "AGPRs", "SGPRs", "LDS per workgroup", "Scratch per work-item"]) />
-        })}
+        {table_if_any("shapes", "Launch shapes", &shape_titles, detail.shapes.iter().map(shape_row), 15)}
+        {table_if_any("resources", "Resources", &resource_titles, detail.resources.iter().map(resource_row), 15)}
         {parts("devices", "By device", "Device", &detail.devices)}
         {parts("ranks", "By process", "Process", &detail.ranks)}
     }
@@ -34,13 +28,8 @@ pub fn view(subject: Subject) -> AnyView {
 
 fn charts(Subject { run, detail }: &Subject) -> AnyView {
     if detail.histogram.is_empty() {
-        return view! {
-            <Empty title="The files have no durations of single dispatches">
-                <Command label="AMD" text="rocprofv3 --kernel-trace -- ./app" />
-                <Command label="Hygon" text="hipprof --hip-trace ./app" />
-            </Empty>
-        }
-        .into_any();
+        let commands = [("AMD", "rocprofv3 --kernel-trace -- ./app"), ("Hygon", "hipprof --hip-trace ./app")];
+        return not_recorded("The files have no durations of single dispatches", &commands);
     }
     let (series, times) = (Series::new("Count", Ink::of(&run.run.id)), &detail.kernel.durations);
     let marks = [("median", times.median_ns), ("p95", times.p95_ns)]
@@ -82,14 +71,10 @@ fn resource_row(used: &ResourceUse) -> Row {
     ])
 }
 
-fn parts(
-    id: &'static str,
-    title: &'static str,
-    first: &'static str,
-    parts: &[Breakdown],
-) -> Option<impl IntoView + use<>> {
-    let rows: Vec<Row> = parts.iter().map(|part| with_statistics(vec![Cell::text(&part.label)], part)).collect();
-    (rows.len() > 1).then(
-        || view! { <TableCard id title headings=headings(&[&[first][..], &STATISTICS].concat()) rows page_rows=16 /> },
-    )
+fn parts(id: &'static str, title: &'static str, first: &str, parts: &[Breakdown]) -> Option<AnyView> {
+    if parts.len() < 2 {
+        return None;
+    }
+    let rows = parts.iter().map(|part| with_statistics(vec![Cell::text(&part.label)], part));
+    table_if_any(id, title, &[&[first][..], &STATISTICS].concat(), rows, 16)
 }

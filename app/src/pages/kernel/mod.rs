@@ -6,6 +6,7 @@ mod durations;
 
 use std::sync::Arc;
 
+pub use counters::counter_row;
 use leptos::prelude::*;
 use profboard_api::{KernelDetail, RunDetail, format};
 
@@ -107,7 +108,6 @@ pub fn KernelPage() -> impl IntoView {
                 {findings}
                 {part_scope(&run).line("Kernel", kernel.short_name.clone()).around(|| tabbed(TABS, subject))}
             }
-            .into_any()
         });
         view! { {byline}{body} }.into_any()
     })

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{CounterTotal, Kernel, Page, RunDetail, format, link};
-use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
+use profboard_api::{CounterTotal, Kernel, Page, RunDetail, link};
+use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit, pairs};
 
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
 use crate::components::{ChartCard, Choice, loaded, narrowed, redrawn};
+use crate::pages::kernel::counter_row;
 
 const CHARTED_KERNELS: usize = 15;
 
@@ -37,46 +38,29 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
                 Some(view! { <ChartCard title="Counter by kernel" chart=Arc::new(bars(&id, &name, &rows)) tools /> })
             };
             view! {
-                {redrawn(move || chart().into_any())}
+                {redrawn(move || chart())}
                 <TableCard id="counters" title="Counters" headings=headings(&["Kernel", "Counter", "Unit", "Dispatches", "Sum", "Mean"]) rows=table />
             }
-            .into_any()
         })
     })
 }
 
 fn kernel_link(run: &str, counter: &CounterTotal) -> Option<String> {
-    Some(narrowed(format!(
-        "{}?{}",
-        link::kernel(run, &counter.kernel_key),
-        link::encode(&[("tab".to_owned(), "counters".to_owned()), ("counter".to_owned(), counter.counter.clone())])
-    )))
+    let query = link::encode(&pairs([("tab", "counters".to_owned()), ("counter", counter.counter.clone())]));
+    Some(narrowed(link::with_query(link::kernel(run, &counter.kernel_key), &query)))
 }
 
 fn bars(run: &str, name: &str, rows: &[(String, CounterTotal)]) -> Bars {
     let own = || rows.iter().filter(|(_, counter)| counter.counter == name);
     let has_means = own().all(|(_, counter)| counter.mean.is_some());
-    let rows = own().take(CHARTED_KERNELS).map(|(kernel, counter)| BarRow {
-        label: kernel.clone(),
-        values: vec![if has_means { counter.mean } else { counter.sum }],
-        link: kernel_link(run, counter),
-        ..BarRow::default()
+    let rows = own().take(CHARTED_KERNELS).map(|(kernel, counter)| {
+        BarRow::single(kernel, if has_means { counter.mean } else { counter.sum }, kernel_link(run, counter))
     });
     let title = format!("{name}, {}", if has_means { "mean per dispatch" } else { "sum" });
-    Bars {
-        axis: Axis::linear(title, Unit::Quantity),
-        series: vec![Series::new(name, Ink::of(run))],
-        rows: rows.collect(),
-    }
+    Bars::single(Axis::linear(title, Unit::Quantity), Series::new(name, Ink::of(run)), rows)
 }
 
 fn table_row(run: &str, kernel: &str, counter: &CounterTotal) -> Row {
-    Row::from(vec![
-        Cell::name(kernel, &counter.kernel, kernel_link(run, counter)),
-        Cell::name(&counter.counter, &counter.counter, None),
-        Cell::text(counter.unit.clone().unwrap_or_default()),
-        Cell::count(counter.dispatches),
-        Cell::number(counter.sum, format::quantity),
-        Cell::number(counter.mean, format::quantity),
-    ])
+    let kernel = Cell::name(kernel, &counter.kernel, kernel_link(run, counter));
+    counter_row(vec![kernel, Cell::name(&counter.counter, &counter.counter, None)], counter)
 }

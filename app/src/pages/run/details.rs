@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use profboard_api::{Device, RunDetail, format};
+use profboard_charts::pairs;
 
-use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::table::{Cell, Row, table_if_any};
 use crate::components::{Card, Facts};
 
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
@@ -16,12 +17,8 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         ("From", origins.join("\n")),
         ("Hosts", overview.hosts.join(", ")),
     ];
-    let source = source
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect();
-    let devices: Vec<Row> = overview.devices.iter().map(device_row).collect();
+    let source = pairs(source.into_iter().filter(|(_, value)| !value.is_empty()));
+    let device_titles = ["Device", "Architecture", "Model", "Dispatches", "Kernel time", "Busy"];
     let fact = |(name, value): (&String, &f64)| (fact_title(name), format::figure(*value));
     let hardware = overview.devices.first().map(|device| device.facts.iter().map(fact).collect::<Vec<_>>());
     let hardware_title =
@@ -33,16 +30,13 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
             Cell::text(value).shown_as(move || view! { <div class="wrapped">{text.clone()}</div> }),
         ])
     });
-    let metadata: Vec<Row> = metadata.collect();
     view! {
-        {(!devices.is_empty()).then(|| view! {
-            <TableCard id="devices" title="Devices" headings=headings(&["Device", "Architecture", "Model", "Dispatches", "Kernel time", "Busy"]) rows=devices />
-        })}
+        {table_if_any("devices", "Devices", &device_titles, overview.devices.iter().map(device_row), 50)}
         <div class="columns">
             <Card title="Source"><Facts facts=source /></Card>
             {hardware.filter(|facts| !facts.is_empty()).map(|facts| view! { <Card title=hardware_title><Facts facts /></Card> })}
         </div>
-        {(!metadata.is_empty()).then(|| view! { <TableCard id="metadata" title="Metadata" headings=headings(&["Field", "Value"]) rows=metadata /> })}
+        {table_if_any("metadata", "Metadata", &["Field", "Value"], metadata, 50)}
     }
     .into_any()
 }

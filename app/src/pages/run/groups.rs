@@ -9,7 +9,7 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, Scope, Segments, Sentence, loaded, narrowed, redrawn};
+use crate::components::{ChartCard, Scope, Segments, Sentence, loaded, narrowed, not_recorded, redrawn};
 
 const TOP_GROUPS: usize = 12;
 const WITH_OPERATORS: &[(&str, &str)] = &[("", "By kernel"), ("operators", "By operator"), ("kinds", "By kind")];
@@ -36,12 +36,9 @@ fn groups(run: String, are_operators: bool) -> AnyView {
     let route = narrowed(format!("runs/{run}/{id}"));
     loaded(Remote::<KernelGroups>::new(move || route.clone()), move |groups| {
         if groups.items.is_empty() {
-            return view! {
-                <Empty title="No kernel here is tied to an operator">
-                    <Command label="PyTorch" text="torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA], record_shapes=True)" />
-                </Empty>
-            }
-            .into_any();
+            let command =
+                "torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA], record_shapes=True)";
+            return not_recorded("No kernel here is tied to an operator", &[("PyTorch", command)]);
         }
         let titles: &[&str] = match are_operators {
             true => &["Operator", "Kind", "Calls", "Dispatches", "Total", "Share"],
@@ -61,15 +58,12 @@ fn groups(run: String, are_operators: bool) -> AnyView {
 fn chart(run: &str, groups: &[KernelGroup]) -> Bars {
     let rows = groups.iter().take(TOP_GROUPS).filter_map(|group| {
         Some(BarRow {
-            label: group.name.clone(),
-            values: vec![Some(group.total_ns? as f64)],
             remark: group.share.map(format::percent),
             details: vec![("Dispatches".to_owned(), format::or_unknown(group.calls, format::count))],
-            link: Some(format!("?open={}", group.key)),
+            ..BarRow::single(&group.name, Some(group.total_ns? as f64), Some(format!("?open={}", group.key)))
         })
     });
-    let series = vec![Series::new("Total", Ink::of(run))];
-    Bars { axis: Axis::linear("Kernel time", Unit::Nanoseconds), series, rows: rows.collect() }
+    Bars::single(Axis::linear("Kernel time", Unit::Nanoseconds), Series::new("Total", Ink::of(run)), rows)
 }
 
 fn row(run: &str, groups: &Arc<KernelGroups>, index: usize, is_operator: bool) -> Row {
@@ -93,12 +87,8 @@ fn members(run: &str, group: &KernelGroup) -> AnyView {
         cells.extend([Cell::count(kernel.calls), Cell::duration(kernel.total_ns)]);
         Row::from(cells)
     });
-    let titles: &[&str] = if has_inputs {
-        &["Kernel", "Input shapes", "Dispatches", "Total"]
-    } else {
-        &["Kernel", "Dispatches", "Total"]
-    };
-    Scope::current().line("Kernels of", &group.name).around(|| {
-        view! { <TableCard id="members" title="Its kernels" headings=headings(titles) rows=rows.collect() page_rows=10 /> }.into_any()
-    })
+    let titles = ["Kernel"].into_iter().chain(has_inputs.then_some("Input shapes")).chain(["Dispatches", "Total"]);
+    let (headings, rows) = (titles.map(str::to_owned).collect(), rows.collect());
+    let table = || view! { <TableCard id="members" title="Its kernels" headings rows page_rows=10 /> };
+    Scope::current().line("Kernels of", &group.name).around(table)
 }

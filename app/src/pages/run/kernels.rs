@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use profboard_api::{CallTotal, CopyTotal, Kernel, Page, RunDetail, RunGpu, format, link};
-use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
+use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit, pairs};
 
 use crate::client::Remote;
-use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{ChartCard, Command, Empty, Scope, chosen_selection, loaded, narrowed};
+use crate::components::table::{Cell, Row, TableCard, headings, table_if_any};
+use crate::components::{ChartCard, Empty, Scope, chosen_selection, loaded, narrowed, not_recorded};
 
 const TOP_KERNELS: usize = 10;
 
@@ -19,15 +19,13 @@ fn kernels(id: StoredValue<String>) -> AnyView {
             return view! { <Empty title="No kernel is in this selection" /> }.into_any();
         }
         if page.items.is_empty() {
-            return view! {
-                <Empty title="This run recorded no kernels">
-                    <Command label="AMD" text="rocprofv3 --kernel-trace -- ./app" />
-                    <Command label="NVIDIA" text="nsys profile --trace=cuda,nvtx --export=sqlite ./app" />
-                    <Command label="Hygon" text="hipprof --hip-trace ./app" />
-                    <Command label="Caliper" text="CALI_CONFIG=rocm-activity-profile ./app" />
-                </Empty>
-            }
-            .into_any();
+            let commands = [
+                ("AMD", "rocprofv3 --kernel-trace -- ./app"),
+                ("NVIDIA", "nsys profile --trace=cuda,nvtx --export=sqlite ./app"),
+                ("Hygon", "hipprof --hip-trace ./app"),
+                ("Caliper", "CALI_CONFIG=rocm-activity-profile ./app"),
+            ];
+            return not_recorded("This run recorded no kernels", &commands);
         }
         let id = id.get_value();
         let chart = top_kernels(&id, &page.items);
@@ -51,7 +49,6 @@ fn kernels_by_gpu(id: StoredValue<String>) -> AnyView {
                     <ChartCard title chart=Arc::new(top_kernels(&run, &gpu.kernels)) />
                     {table(table_id, "Kernels", &run, &gpu.kernels)}
                 }
-                .into_any()
             })
         };
         let used = gpus.items.iter().filter(|gpu| !gpu.kernels.is_empty());
@@ -68,11 +65,10 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let show = if detail.run.is_mixed() { kernels_by_gpu } else { kernels };
     let kernels = super::groups::or_kernels(&detail, move || show(id));
     let overview = &detail.overview;
-    let copies: Vec<Row> = overview.copies.iter().map(copy_row).collect();
     view! {
         {kernels}
         <div class="columns narrow">
-            {(!copies.is_empty()).then(|| view! { <TableCard id="copies" title="Copies" headings=headings(&["Direction", "Calls", "Size", "Time", "Bandwidth"]) rows=copies /> })}
+            {table_if_any("copies", "Copies", &["Direction", "Calls", "Size", "Time", "Bandwidth"], overview.copies.iter().map(copy_row), 50)}
             {call_table("markers", "Marked ranges", &overview.markers)}
             {call_table("host", "Host calls", &overview.host_calls)}
         </div>
@@ -89,22 +85,15 @@ pub fn table(id: &'static str, title: &'static str, run: &str, kernels: &[Kernel
 fn top_kernels(run: &str, kernels: &[Kernel]) -> Bars {
     let rows = kernels.iter().take(TOP_KERNELS).filter_map(|kernel| {
         let times = &kernel.durations;
+        let (calls, mean) = (format::or_unknown(times.calls, format::count), format::nanoseconds(times.mean_ns));
+        let link = narrowed(link::kernel(run, &kernel.key));
         Some(BarRow {
-            label: kernel.short_name.clone(),
-            values: vec![Some(times.total_ns? as f64)],
             remark: kernel.share.map(format::percent),
-            details: vec![
-                ("Dispatches".to_owned(), format::or_unknown(times.calls, format::count)),
-                ("Mean".to_owned(), format::nanoseconds(times.mean_ns)),
-            ],
-            link: Some(narrowed(link::kernel(run, &kernel.key))),
+            details: pairs([("Dispatches", calls), ("Mean", mean)]),
+            ..BarRow::single(&kernel.short_name, Some(times.total_ns? as f64), Some(link))
         })
     });
-    Bars {
-        axis: Axis::linear("Kernel time", Unit::Nanoseconds),
-        series: vec![Series::new("Total", Ink::of(run))],
-        rows: rows.collect(),
-    }
+    Bars::single(Axis::linear("Kernel time", Unit::Nanoseconds), Series::new("Total", Ink::of(run)), rows)
 }
 
 fn kernel_row(run: &str, kernel: &Kernel) -> Row {
@@ -129,15 +118,10 @@ fn copy_row(copy: &CopyTotal) -> Row {
     ])
 }
 
-fn call_table(id: &'static str, title: &'static str, calls: &[CallTotal]) -> Option<impl IntoView + use<>> {
-    let row = |call: &CallTotal| {
-        Row::from(vec![
-            Cell::name(&call.name, &call.name, None),
-            Cell::count(call.calls),
-            Cell::duration(call.total_ns),
-        ])
-    };
-    let rows: Vec<Row> = calls.iter().map(row).collect();
-    (!rows.is_empty())
-        .then(|| view! { <TableCard id title headings=headings(&["Name", "Calls", "Host time"]) rows page_rows=10 /> })
+fn call_table(id: &'static str, title: &'static str, calls: &[CallTotal]) -> Option<AnyView> {
+    let rows = calls.iter().map(|call| {
+        let name = Cell::name(&call.name, &call.name, None);
+        Row::from(vec![name, Cell::count(call.calls), Cell::duration(call.total_ns)])
+    });
+    table_if_any(id, title, &["Name", "Calls", "Host time"], rows, 10)
 }

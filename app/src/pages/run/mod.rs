@@ -98,7 +98,6 @@ pub fn RunPage() -> impl IntoView {
             <summary::Summary detail=Arc::clone(&detail) />
             {part_scope(&detail).around(|| tabbed(TABS, Arc::clone(&detail)))}
         }
-        .into_any()
     })
 }
 
@@ -108,12 +107,8 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
     let (editing, is_picking) = (RwSignal::new(None), RwSignal::new(false));
     let edit = move |_| editing.set(Some(stored.get_value()));
     let compare = Callback::new(move |others: Vec<String>| {
-        address.go(&link::compare(&CompareQuery {
-            base: stored.get_value().id,
-            candidate: others,
-            selection: untrack(chosen_selection),
-            ..CompareQuery::default()
-        }));
+        let (base, selection) = (stored.get_value().id, untrack(chosen_selection));
+        address.go(&link::compare(&CompareQuery { base, candidate: others, selection, ..CompareQuery::default() }));
     });
     let can_edit = Account::current().can_edit();
     view! {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use profboard_api::{Balance, BalanceRow, Member, RankQuery, RunDetail, Selection, Subject, format, link};
-use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit};
+use profboard_charts::{Axis, BarRow, Bars, HeatCell, HeatMap, HeatRow, Ink, Series, Shading, Unit, pairs};
 
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, TableCard};
 use crate::components::{
-    ChartCard, Choice, Command, Empty, Headline, Notes, Segments, loaded, narrowed_by, redrawn, subject_options,
+    ChartCard, Choice, Headline, Notes, Segments, by_subject, loaded, narrowed_by, not_recorded, redrawn,
 };
 
 const CHARTED: usize = 12;
@@ -26,14 +26,13 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let has_both = Memo::new(move |_| remote.value().is_some_and(|balance| balance.has_both));
     let subject = move || {
         let all = subjects.get();
-        let options = subject_options(*all.first().filter(|_| all.len() > 1)?, &all).into_iter();
-        let options: Vec<_> = options.map(|(value, noun)| (value, format!("By {noun}"))).collect();
+        let options = by_subject(*all.first().filter(|_| all.len() > 1)?, &all);
         Some(view! { <Choice param="ranks.by" label="Rows" options /> })
     };
     view! {
-        {redrawn(move || remote.value().map(|balance| view! { <Headline text=balance.headline.clone() /><Notes notes=balance.notes.clone() /> }).into_any())}
+        {redrawn(move || remote.value().map(|balance| view! { <Headline text=balance.headline.clone() /><Notes notes=balance.notes.clone() /> }))}
         <div class="actions optional">
-            {redrawn(move || subject().into_any())}
+            {redrawn(move || subject())}
             <Show when=move || has_both.get()><Segments param="ranks.devices" label="Columns" options=&[("", "Ranks"), ("true", "Devices")] /></Show>
         </div>
         {loaded(remote, move |balance| Shown { run: &id.get_value(), balance: &balance }.view())}
@@ -50,13 +49,11 @@ impl Shown<'_> {
     fn view(&self) -> AnyView {
         let balance = self.balance;
         if balance.rows.is_empty() {
-            return view! {
-                <Empty title="No times of several ranks or devices were recorded">
-                    <Command label="AMD" text="mpirun -n 8 rocprofv3 --kernel-trace -d out -- ./app" />
-                    <Command label="Caliper" text="CALI_CONFIG=runtime-profile,profile.mpi mpirun -n 8 ./app" />
-                </Empty>
-            }
-            .into_any();
+            let commands = [
+                ("AMD", "mpirun -n 8 rocprofv3 --kernel-trace -d out -- ./app"),
+                ("Caliper", "CALI_CONFIG=runtime-profile,profile.mpi mpirun -n 8 ./app"),
+            ];
+            return not_recorded("No times of several ranks or devices were recorded", &commands);
         }
         if balance.members.is_empty() {
             return view! { <ChartCard title="Least even regions" chart=Arc::new(self.spread()) />{self.rows()} }
@@ -89,9 +86,9 @@ impl Shown<'_> {
         let name =
             row.filter(|_| self.balance.subject == Subject::Regions).map(|row| row.name.short_name.replace(" / ", " "));
         let part = member.map(|member| (self.noun(), member.number.to_string()));
-        let pairs = [Some(("tab", tab.to_owned())), part, name.map(|name| ("tree.q", name))];
-        let pairs: Vec<_> = pairs.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect();
-        narrowed_by(Selection::OF_EVERY_PLACE, format!("{page}?{}", link::encode(&pairs)))
+        let query =
+            pairs([Some(("tab", tab.to_owned())), part, name.map(|name| ("tree.q", name))].into_iter().flatten());
+        narrowed_by(Selection::OF_EVERY_PLACE, format!("{page}?{}", link::encode(&query)))
     }
 
     /// Waiting differs so much between ranks that on one scale it would wash out the work.
@@ -100,14 +97,11 @@ impl Shown<'_> {
         let row = |row: &BalanceRow| {
             let cell = |(at, member): (usize, &Member)| {
                 let (time, ratio) = (row.times_ns[at], row.over_mean[at]);
-                let details = [
-                    (!is_communication).then(|| ("Time", format::nanoseconds(time))),
-                    Some(("Mean", format::duration(row.mean_ns))),
-                ];
+                let shown_time = (!is_communication).then(|| format::nanoseconds(time));
                 HeatCell {
                     value: if is_communication { time.map(|ns| ns as f64) } else { ratio },
                     text: None,
-                    details: details.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect(),
+                    details: pairs([("Time", shown_time), ("Mean", Some(format::duration(row.mean_ns)))]),
                     link: time.map(|_| self.link(Some(row), Some(member))),
                 }
             };

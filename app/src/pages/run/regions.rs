@@ -10,8 +10,8 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, Nested, TableCard, TreeCard, paths};
 use crate::components::{
-    ChartCard, Choice, Command, Empty, Headline, Notes, Scope, Segments, branch, branch_scope, loaded, narrowed,
-    narrowed_by, redrawn, zoom_link,
+    ChartCard, Choice, Headline, Notes, Scope, Segments, branch, branch_scope, loaded, narrowed, narrowed_by,
+    not_recorded, redrawn, zoom_link,
 };
 
 const TOP_NAMES: usize = 12;
@@ -66,13 +66,11 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     };
     let body = loaded(remote, move |tree| {
         if tree.nodes.is_empty() {
-            return view! {
-                <Empty title="No regions were measured here">
-                    <Command label="roctx ranges" text="rocprofv3 --marker-trace --hip-trace --kernel-trace -- ./app" />
-                    <Command label="Caliper" text="CALI_CONFIG=rocm-activity-profile,output.format=cali ./app" />
-                </Empty>
-            }
-            .into_any();
+            let commands = [
+                ("roctx ranges", "rocprofv3 --marker-trace --hip-trace --kernel-trace -- ./app"),
+                ("Caliper", "CALI_CONFIG=rocm-activity-profile,output.format=cali ./app"),
+            ];
+            return not_recorded("No regions were measured here", &commands);
         }
         redrawn(move || {
             let is_exclusive = if is_flat.get() { basis.get() != "inclusive" } else { basis.get() == "exclusive" };
@@ -83,7 +81,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         })
     });
     view! {
-        {redrawn(move || answer().into_any())}
+        {redrawn(move || answer())}
         <div class="actions">
             {redrawn(metric)}
             <Segments param="tree.view" label="Layout" resets="tree.basis" options=&[("", "Top-down"), ("flat", "Flat")] />
@@ -151,7 +149,6 @@ impl Shown<'_> {
                 {flames.collect_view()}
                 <TreeCard id="tree" title="Call tree" headings rows tree=tree[range].to_vec() />
             }
-            .into_any()
         })
     }
 
@@ -175,14 +172,8 @@ impl Shown<'_> {
         let is_used = |kind| nodes.iter().any(|node| node.kind == kind && node.values[column].inclusive.is_some());
         let key = KINDS.into_iter().filter(|known| is_used(known.0)).map(|(_, word, ink)| Series::new(word, ink));
         let shade = if chosen.adds_up { "of its own" } else { &chosen.title };
-        Flame {
-            axis: Axis::linear(
-                format!("{}, inclusive. A stronger colour means more {shade}.", metric.title),
-                unit(metric),
-            ),
-            key: key.collect(),
-            frames: nodes.iter().map(frame).collect(),
-        }
+        let title = format!("{}, inclusive. A stronger colour means more {shade}.", metric.title);
+        Flame { axis: Axis::linear(title, unit(metric)), key: key.collect(), frames: nodes.iter().map(frame).collect() }
     }
 
     fn facts(&self, node: &TreeNode) -> Vec<(String, String)> {
@@ -205,15 +196,11 @@ impl Shown<'_> {
         let has_launched = self.is_exclusive && nodes.iter().any(is_launched);
         let charted = nodes.iter().filter(|node| value(node).is_some() && (!has_launched || is_launched(node)));
         let bars = charted.take(TOP_NAMES).map(|node| BarRow {
-            label: node.name.clone(),
-            values: vec![value(node)],
             remark: self.value(node.share).filter(|_| metric.adds_up).map(format::percent),
-            link: self.kernel_link(node),
-            ..BarRow::default()
+            ..BarRow::single(&node.name, value(node), self.kernel_link(node))
         });
         let title = if metric.adds_up { format!("{}, {}", metric.title, self.basis()) } else { metric.title.clone() };
-        let series = vec![Series::new(&title, Ink::of(self.run))];
-        let chart = Bars { axis: Axis::linear(title, unit(metric)), series, rows: bars.collect() };
+        let chart = Bars::single(Axis::linear(&title, unit(metric)), Series::new(&title, Ink::of(self.run)), bars);
         let names: Vec<String> = nodes.iter().map(|node| node.name.clone()).collect();
         let Columns { headings, rows, .. } = self.table(&nodes, &names);
         view! {
@@ -234,13 +221,9 @@ impl Shown<'_> {
         let sizing = self.tree.columns.iter().position(|metric| metric.adds_up);
         for (column, metric) in self.tree.columns.iter().enumerate() {
             let text = if metric.is_time { format::duration } else { format::quantity };
-            let is_main = column == 0 || ["host", "gpu"].contains(&&*metric.id);
-            if metric.adds_up && is_main {
-                let title = if ["host", "gpu"].contains(&&*metric.id) {
-                    metric.title.trim_end_matches(" time")
-                } else {
-                    &metric.title
-                };
+            let is_clock = ["host", "gpu"].contains(&&*metric.id);
+            if metric.adds_up && (column == 0 || is_clock) {
+                let title = if is_clock { metric.title.trim_end_matches(" time") } else { &metric.title };
                 table.add(&format!("{title} incl."), &|node| Cell::number(node.values[column].inclusive, text));
                 table.add(&format!("{title} excl."), &|node| Cell::number(node.values[column].exclusive, text));
             } else {

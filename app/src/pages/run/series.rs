@@ -9,44 +9,38 @@ use profboard_charts::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::{Cell, Columns, TableCard};
-use crate::components::{ChartCard, Choice, Command, Empty, Headline, Scope, loaded, narrowed_by, redrawn};
+use crate::components::{ChartCard, Choice, Headline, Scope, loaded, narrowed_by, not_recorded, redrawn};
 
 /// With more blocks than this, dots would hide the line.
 const DOTTED_BLOCKS: usize = 80;
 
 pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let (id, asked) = (StoredValue::new(detail.run.id.clone()), Address::current().watch("series"));
-    loaded(
-        Remote::<Page<LoopSeries>>::new(move || {
-            narrowed_by(Selection::PLACE, format!("runs/{}/series", id.get_value()))
-        }),
-        move |page| {
-            if page.items.is_empty() {
-                let command = view! { <Command label="Caliper" text="CALI_CONFIG=spot,timeseries ./app" /> };
-                return view! { <Empty title="No loop was measured here">{command}</Empty> }.into_any();
-            }
-            let options: Vec<_> = page.items.iter().map(|series| (label(series), label(series))).collect();
-            let page = StoredValue::new(page);
-            let chosen = move || {
-                let all = &page.read_value().items;
-                all.iter().find(|series| label(series) == asked.get()).unwrap_or(&all[0]).clone()
-            };
-            let body = move || {
-                let series = chosen();
-                let chart = Arc::new(plot(&series, Ink::of(&id.get_value())));
-                Scope::current().line("Series", label(&series)).around(|| {
-                    view! { <ChartCard title="Over iterations" chart />{table(&page.read_value().items, &series)} }
-                        .into_any()
-                })
-            };
-            view! {
-                {redrawn(move || view! { <Headline text=chosen().headline /> }.into_any())}
-                <div class="actions roomy"><Choice param="series" label="Series" options /></div>
-                {redrawn(body)}
-            }
-            .into_any()
-        },
-    )
+    let route = move || narrowed_by(Selection::PLACE, format!("runs/{}/series", id.get_value()));
+    loaded(Remote::<Page<LoopSeries>>::new(route), move |page| {
+        if page.items.is_empty() {
+            return not_recorded("No loop was measured here", &[("Caliper", "CALI_CONFIG=spot,timeseries ./app")]);
+        }
+        let options: Vec<_> = page.items.iter().map(|series| (label(series), label(series))).collect();
+        let page = StoredValue::new(page);
+        let chosen = move || {
+            let all = &page.read_value().items;
+            all.iter().find(|series| label(series) == asked.get()).unwrap_or(&all[0]).clone()
+        };
+        let body = move || {
+            let series = chosen();
+            let chart = Arc::new(plot(&series, Ink::of(&id.get_value())));
+            Scope::current().line("Series", label(&series)).around(|| {
+                view! { <ChartCard title="Over iterations" chart />{table(&page.read_value().items, &series)} }
+            })
+        };
+        view! {
+            {redrawn(move || view! { <Headline text=chosen().headline /> })}
+            <div class="actions roomy"><Choice param="series" label="Series" options /></div>
+            {redrawn(body)}
+        }
+        .into_any()
+    })
 }
 
 fn label(series: &LoopSeries) -> String {

@@ -13,30 +13,20 @@ pub fn Summary(detail: Arc<RunDetail>) -> impl IntoView {
     let (mut tiles, part) = (Vec::new(), untrack(chosen_selection));
     if let Some(kernels) = run.kernels {
         let gpus = overview.devices.iter().filter(|device| device.kernel_time_ns.is_some()).count() as u64;
-        tiles.push((
-            "Kernel time",
-            format::nanoseconds(run.kernel_time_ns),
-            if gpus > 1 { format!("summed over {gpus} GPUs") } else { String::new() },
-        ));
-        tiles.push((
-            "Dispatches",
-            format::or_unknown(run.dispatches, format::count),
-            format!("of {}", format::counted(kernels, "kernel")),
-        ));
+        let summed = if gpus > 1 { format!("summed over {gpus} GPUs") } else { String::new() };
+        tiles.push(("Kernel time", format::nanoseconds(run.kernel_time_ns), summed));
+        let kernels = format!("of {}", format::counted(kernels, "kernel"));
+        tiles.push(("Dispatches", format::or_unknown(run.dispatches, format::count), kernels));
     }
     if let Some(share) = overview.busy_share {
         tiles.push(("GPU busy", format::percent(share), "from first kernel to last".to_owned()));
     }
     if let Some(copied) = &overview.all_copies {
-        let rate = copied
-            .bytes
-            .zip(copied.bytes_per_second)
-            .map(|(bytes, rate)| format!("{} at {}", format::bytes(bytes as f64), format::bandwidth(rate)));
-        tiles.push((
-            "Copies",
-            format::nanoseconds(copied.total_ns),
-            rate.or(copied.calls.map(|calls| format::counted(calls, "call"))).unwrap_or_default(),
-        ));
+        let remark = match copied.bytes.zip(copied.bytes_per_second) {
+            Some((bytes, rate)) => format!("{} at {}", format::bytes(bytes as f64), format::bandwidth(rate)),
+            None => copied.calls.map(|calls| format::counted(calls, "call")).unwrap_or_default(),
+        };
+        tiles.push(("Copies", format::nanoseconds(copied.total_ns), remark));
     }
     if let Some(longest) = overview.host_calls.first() {
         let scope = match part.device.is_empty() {

@@ -9,7 +9,7 @@ use profboard_api::{Facet, Facets, Page, Run, RunQuery, format, link};
 use super::import::Welcome;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, loaded, redrawn};
+use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, after_default, loaded, redrawn};
 
 const PAGE_RUNS: u64 = 50;
 
@@ -33,9 +33,8 @@ fn DeletedLink() -> impl IntoView {
     let deleted = Remote::<Page<Run>>::new(|| "runs?deleted=true&limit=0".to_owned());
     move || {
         let total = deleted.value().map(|page| page.total).filter(|total| *total > 0)?;
-        Some(
-            view! { <a class="button" href="./?deleted=true"><Icon name="delete" />{format!("Deleted ({})", format::count(total))}</a> },
-        )
+        let label = format!("Deleted ({})", format::count(total));
+        Some(view! { <a class="button" href="./?deleted=true"><Icon name="delete" />{label}</a> })
     }
 }
 
@@ -52,13 +51,10 @@ fn nothing(query: &RunQuery) -> AnyView {
 #[component]
 fn Runs(facets: Remote<Facets>, are_deleted: bool) -> impl IntoView {
     let address = Address::current();
-    let query = Memo::new(move |_| {
-        let page: u64 = address.get("page").and_then(|page| page.parse().ok()).unwrap_or(1);
-        RunQuery {
-            limit: Some(PAGE_RUNS),
-            offset: Some(page.saturating_sub(1).saturating_mul(PAGE_RUNS)),
-            ..address.parse().unwrap_or_default()
-        }
+    let query = Memo::new(move |_| RunQuery {
+        limit: Some(PAGE_RUNS),
+        offset: Some(address.offset(PAGE_RUNS)),
+        ..address.parse().unwrap_or_default()
     });
     let runs = Remote::<Page<Run>>::new(move || format!("runs?{}", link::query(&query.get())));
     let editing = RwSignal::new(None);
@@ -93,11 +89,10 @@ fn Runs(facets: Remote<Facets>, are_deleted: bool) -> impl IntoView {
     }
 }
 
-fn options(all: &str, facets: Vec<Facet>) -> Vec<(String, String)> {
-    let values = facets
-        .into_iter()
-        .map(|facet| (facet.value.clone(), format!("{} ({})", facet.value, format::count(facet.runs))));
-    [(String::new(), all.to_owned())].into_iter().chain(values).collect()
+/// `all` titles the first option, which filters nothing.
+pub fn facet_options(all: &str, facets: &[Facet]) -> Vec<(String, String)> {
+    let option = |facet: &Facet| (facet.value.clone(), format!("{} ({})", facet.value, format::count(facet.runs)));
+    after_default(all, facets.iter().map(option))
 }
 
 #[component]
@@ -108,16 +103,15 @@ fn Filters(facets: Facets) -> impl IntoView {
         let (mut tags, chosen) = (untrack(|| address.all("tag")), select.value());
         select.set_value("");
         tags.retain(|tag| *tag != chosen);
-        address.set(
-            &tags.iter().chain([&chosen]).map(|tag| ("tag", tag.as_str())).chain([("page", "")]).collect::<Vec<_>>(),
-        );
+        tags.push(chosen);
+        address.set(&Vec::from_iter(tags.iter().map(|tag| ("tag", tag.as_str())).chain([("page", "")])));
     };
-    let tags = options("Filter by tag", facets.tag)
+    let tags = facet_options("Filter by tag", &facets.tag)
         .into_iter()
         .map(|(value, title)| view! { <option value=value>{title}</option> });
     view! {
-        <Choice param="arch" label="Architecture" options=options("All architectures", facets.arch) resets="page" />
-        <Choice param="format" label="Format" options=options("All formats", facets.format) resets="page" />
+        <Choice param="arch" label="Architecture" options=facet_options("All architectures", &facets.arch) resets="page" />
+        <Choice param="format" label="Format" options=facet_options("All formats", &facets.format) resets="page" />
         <select aria-label="Filter by tag" on:change=add_tag>{tags.collect_view()}</select>
     }
 }

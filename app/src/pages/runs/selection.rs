@@ -1,10 +1,10 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureQuery, CompareQuery, MAX_SIDES, Run, format, link};
+use profboard_api::{ArchitectureQuery, MAX_SIDES, Run, format, link};
 
 use crate::account::Account;
-use crate::address::Address;
+use crate::address::{Address, compare_link};
 use crate::components::{EditRuns, Icon, Toasts, delete_runs, restore_runs};
 
 /// Ticks outlast a search, so that runs from two searches can be compared. Only those `in_view` are ever changed.
@@ -21,10 +21,8 @@ pub fn SelectionBar(in_view: Signal<Vec<Run>>, #[prop(optional)] are_deleted: bo
     let untick_targets = move || {
         let ids = target_ids();
         move || {
-            address.set_all(
-                "pick",
-                &Vec::from_iter(untrack(|| address.all("pick")).into_iter().filter(|id| !ids.contains(id))),
-            )
+            let others = untrack(|| address.all("pick")).into_iter().filter(|id| !ids.contains(id));
+            address.set_all("pick", &Vec::from_iter(others));
         }
     };
     let label = move |action: &'static str| match (out_of_view.get(), targets.read().len()) {
@@ -58,14 +56,9 @@ pub fn SelectionBar(in_view: Signal<Vec<Run>>, #[prop(optional)] are_deleted: bo
 fn links(picked: &[String]) -> AnyView {
     let compare = match picked {
         [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
-            let link = link::compare(&CompareQuery {
-                base: base.clone(),
-                candidate: rest.to_vec(),
-                ..CompareQuery::default()
-            });
             let gpus = ArchitectureQuery { run: picked.to_vec(), ..ArchitectureQuery::default() };
             view! {
-                <a class="button primary" href=link title="The first one ticked is the baseline"><Icon name="compare" />"Compare"</a>
+                <a class="button primary" href=compare_link(base, rest) title="The first one ticked is the baseline"><Icon name="compare" />"Compare"</a>
                 <a class="button" href=link::architectures(&gpus) title="For one workload on several GPUs">"Across GPUs"</a>
             }
             .into_any()

@@ -43,7 +43,7 @@ fn entry(missing: &MissingRun) -> AnyView {
     }
 }
 
-fn notice(missing: &MissingRuns, page: &PageLink) -> AnyView {
+fn notice(missing: &MissingRuns, page: &PageLink) -> impl IntoView + use<> {
     let (toasts, can_edit) = (Toasts::current(), Account::current().can_edit());
     let restorable = Vec::from_iter(missing.runs.iter().filter(|run| run.name.is_some()).map(|run| run.run.clone()));
     let (rest, is_one) = (going_on(missing, page), missing.runs.len() == 1);
@@ -68,11 +68,8 @@ fn notice(missing: &MissingRuns, page: &PageLink) -> AnyView {
     };
     let ask_editor =
         (!can_edit && !restorable.is_empty()).then(|| view! { <p>"Restoring needs an editor's token."</p> });
-    let label = if is_one {
-        "Restore".to_owned()
-    } else {
-        format!("Restore {}", format::counted(restorable.len() as u64, "run"))
-    };
+    let count = format::counted(restorable.len() as u64, "run");
+    let label = if is_one { "Restore".to_owned() } else { format!("Restore {count}") };
     let restore = (can_edit && !restorable.is_empty()).then(|| {
         view! { <button class="primary" on:click=move |_| restore_runs(toasts, restorable.clone(), || ())><Icon name="restore" />{label}</button> }
     });
@@ -85,5 +82,4 @@ fn notice(missing: &MissingRuns, page: &PageLink) -> AnyView {
             <div class="actions">{restore}<a class="button" href=way_on.1>{way_on.0}</a></div>
         </div>
     }
-    .into_any()
 }

@@ -9,7 +9,7 @@ use profboard_api::{Page, PageLink, SAVED_PARAMETER, SavedView, format, link};
 use crate::account::Account;
 use crate::address::Address;
 use crate::client::{self, Remote};
-use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::table::{Cell, Row, table_if_any};
 use crate::components::{CopyButton, Empty, Icon, Toasts, loaded};
 
 #[component]
@@ -35,8 +35,7 @@ fn all() -> Remote<Page<SavedView>> {
 }
 
 fn table<'a>(title: &'static str, views: impl Iterator<Item = &'a SavedView>) -> Option<AnyView> {
-    let (headings, rows) = (headings(&["Title", "Note", "Saved (UTC)", "Short link"]), Vec::from_iter(views.map(row)));
-    (!rows.is_empty()).then(|| view! { <TableCard id="views" title headings rows /> }.into_any())
+    table_if_any("views", title, &["Title", "Note", "Saved (UTC)", "Short link"], views.map(row), 50)
 }
 
 fn row(saved: &SavedView) -> Row {

@@ -9,7 +9,7 @@ use profboard_api::{SqlQuery, SqlResult, format, link};
 
 use crate::address::Address;
 use crate::client::{Changes, Failure, Remote};
-use crate::components::{Choice, CopyLink, Empty, Sentence, loaded, redrawn};
+use crate::components::{Choice, CopyLink, Empty, PageHead, Sentence, loaded, redrawn};
 
 const MIN_LINES: usize = 5;
 const MAX_LINES: usize = 20;
@@ -20,20 +20,15 @@ pub fn SqlPage() -> impl IntoView {
     let address = Address::current();
     let query = Memo::new(move |_| address.parse::<SqlQuery>());
     let has_query = Memo::new(move |_| query.get().map(|query| !query.q.trim().is_empty()));
-    let answer = move || {
-        match has_query.get() {
+    let hint = "Write a SELECT over the views, down to single dispatches and counter values, or start from an example. \
+                `profboard sql` runs the same queries in a terminal.";
+    let answer = move || match has_query.get() {
         Ok(true) => answer(Memo::new(move |_| query.get().unwrap_or_default())),
-        Ok(false) => view! {
-            <Empty title="Ask the runs anything">
-                <p><Sentence text="Write a SELECT over the views, down to single dispatches and counter values, or start from an example. `profboard sql` runs the same queries in a terminal." /></p>
-            </Empty>
-        }
-        .into_any(),
+        Ok(false) => view! { <Empty title="Ask the runs anything"><p><Sentence text=hint /></p></Empty> }.into_any(),
         Err(cause) => view! { <Empty title="This link is damaged"><p>{cause}</p></Empty> }.into_any(),
-    }
     };
     view! {
-        <div class="page-head"><h1>"SQL"</h1><div class="actions"><CopyLink /></div></div>
+        <PageHead title="SQL"><CopyLink /></PageHead>
         <div class="sql-page">
             <div class="stack"><Editor />{redrawn(answer)}</div>
             <aside class="stack" aria-label="Reference">{reference::view()}</aside>

@@ -17,7 +17,6 @@ pub fn view() -> AnyView {
             <Card title="Examples"><ul class="sql-examples">{examples}</ul></Card>
             <Card title="Views">{views}</Card>
         }
-        .into_any()
     })
 }
 

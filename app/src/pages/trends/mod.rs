@@ -7,11 +7,12 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{ALL_WORKLOADS, Trend, TrendQuery, TrendStep, format, link};
 
+use super::runs::facet_options;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     Card, ChartCard, Choice, Command, CopyLink, Diagnostics, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch,
-    loaded, redrawn,
+    after_default, loaded, redrawn,
 };
 
 const SHOWN_CAUSES: usize = 4;
@@ -37,7 +38,7 @@ pub fn TrendsPage() -> impl IntoView {
         <div class="page-head"><h1>"Trends"</h1><CopyLink /></div>
         <div class="actions toolbar">
             <SearchBox param="q" label="Search runs" resets="workload" />
-            {redrawn(move || trend.value().map(|trend| menus(&trend)).into_any())}
+            {redrawn(move || trend.value().map(|trend| menus(&trend)))}
         </div>
         {loaded(trend, |trend| scope(&trend).around(|| body(trend)))}
     }
@@ -45,31 +46,15 @@ pub fn TrendsPage() -> impl IntoView {
 
 /// A list whose first entry is the default.
 fn with_default(values: &[String]) -> Vec<(String, String)> {
-    values
-        .iter()
-        .enumerate()
-        .map(|(index, value)| (if index == 0 { String::new() } else { value.clone() }, value.clone()))
-        .collect()
+    let keys = [String::new()].into_iter().chain(values.iter().skip(1).cloned());
+    keys.zip(values.iter().cloned()).collect()
 }
 
-fn menus(trend: &Trend) -> AnyView {
+fn menus(trend: &Trend) -> impl IntoView + use<> {
     let choices = &trend.choices;
-    let first = |title: &str| [(String::new(), title.to_owned())].into_iter();
-    let projects: Vec<_> = first("All")
-        .chain(
-            choices
-                .projects
-                .iter()
-                .map(|project| (project.value.clone(), format!("{} ({})", project.value, format::count(project.runs)))),
-        )
-        .collect();
     let is_timed = trend.subject.adds_up();
-    let rows = first(if is_timed { "Total" } else { "All" })
-        .chain(choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone())))
-        .collect();
-    let metrics = first(if is_timed { "Time" } else { "Automatic" })
-        .chain(choices.metrics.iter().map(|metric| (metric.clone(), metric.clone())))
-        .collect();
+    let rows = choices.rows.iter().map(|row| (row.key.clone(), row.short_name.clone()));
+    let metrics = choices.metrics.iter().map(|metric| (metric.clone(), metric.clone()));
     let workloads = choices.workloads.iter();
     let workloads =
         workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, format::count(work.runs)))).collect();
@@ -80,16 +65,15 @@ fn menus(trend: &Trend) -> AnyView {
     };
     let has_row = is_timed && untrack(|| Address::current().get("row").is_some());
     view! {
-        {menu("project", "Project", projects)}
+        {menu("project", "Project", facet_options("All", &choices.projects))}
         {menu("workload", "Workload", workloads)}
         {menu("by", "By", crate::components::subject_options(trend.subject, &choices.subjects))}
-        {menu("metric", "Plot", metrics)}
-        {menu("row", "Of", rows)}
+        {menu("metric", "Plot", after_default(if is_timed { "Time" } else { "Automatic" }, metrics))}
+        {menu("row", "Of", after_default(if is_timed { "Total" } else { "All" }, rows))}
         {menu("x", "Over", with_default(&choices.x))}
         {menu("split", "A line per", with_default(&choices.split))}
         {has_row.then(|| view! { <Switch param="per_call" label="Per call" /> })}
     }
-    .into_any()
 }
 
 fn scope(trend: &Trend) -> Scope {

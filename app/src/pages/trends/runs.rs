@@ -16,10 +16,9 @@ pub fn table(trend: &Trend) -> AnyView {
     points.sort_by(|a, b| b.1.x.total_cmp(&a.1.x));
     let rows = points.into_iter().map(|(line, point)| {
         let (name, link) = (point.name.clone(), link::run(&point.run));
+        let named = move || view! { <a class="clipped long" href=link.clone() title=name.clone()>{name.clone()}</a> };
         Row::from(vec![
-            Cell::text(&point.name).shown_as(
-                move || view! { <a class="clipped long" href=link.clone() title=name.clone()>{name.clone()}</a> },
-            ),
+            Cell::text(&point.name).shown_as(named),
             Cell::clipped(line),
             Cell::clipped(&point.label),
             Cell::number(point.value, format),

@@ -39,11 +39,10 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
             <Card title="Timeline" tools=move || tools(viewer)>{tracks::view(viewer)}{sampled::view(viewer)}{selection::view(viewer)}</Card>
             {range::tables(viewer)}
         }
-        .into_any()
     })
 }
 
-fn tools(viewer: Viewer) -> AnyView {
+fn tools(viewer: Viewer) -> impl IntoView {
     view! {
         {search::view(viewer)}
         {icon_button("Zoom out", "subtract", move || viewer.zoom(4.0, 0.5))}
@@ -53,7 +52,6 @@ fn tools(viewer: Viewer) -> AnyView {
             <Icon name="download" />"Chrome trace"
         </a>
     }
-    .into_any()
 }
 
 fn button(label: &'static str, action: impl Fn() + Send + 'static) -> AnyView {

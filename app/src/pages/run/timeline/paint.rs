@@ -184,12 +184,8 @@ impl Painter<'_> {
         let extent = self.extent(place.start_ns, place.start_ns + place.duration_ns, 2.0);
         let Some(((left, width), top)) = extent.zip(self.top(place.row)) else { return };
         self.use_pen(ink, thickness);
-        self.pen.stroke_rect(
-            left - thickness / 2.0,
-            top - thickness / 2.0,
-            width + thickness,
-            SLICE_HEIGHT + thickness,
-        );
+        let half = thickness / 2.0;
+        self.pen.stroke_rect(left - half, top - half, width + thickness, SLICE_HEIGHT + thickness);
     }
 
     fn use_pen(&self, ink: usize, thickness: f64) {

@@ -2,11 +2,12 @@
 
 use leptos::prelude::*;
 use profboard_api::timeline::{RangeKernels, TimeRange, TimeSplit};
-use profboard_api::{CompareQuery, MAX_SIDES, format, link};
+use profboard_api::{MAX_SIDES, format};
 
 use super::selection::fact;
 use super::viewer::Viewer;
 use super::{button, layout, split};
+use crate::address::compare_link;
 use crate::browser;
 use crate::client::Remote;
 use crate::components::{Headline, RunPicker, Scope, Toasts, icon_button, loaded, redrawn};
@@ -16,13 +17,10 @@ use crate::pages::run::kernels;
 /// browser, so that it is still there on another run's timeline.
 const BASELINE: &str = "profboard.baseline-range";
 
-pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
+pub fn line(viewer: Viewer, range: TimeRange) -> impl IntoView {
     let (toasts, is_picking, kept) =
         (Toasts::current(), RwSignal::new(false), RwSignal::new(browser::setting(BASELINE)));
     let side = move || format!("{}@{range}", viewer.run.read_value().id);
-    let compare = move |base: String, candidate: Vec<String>| {
-        viewer.address.go(&link::compare(&CompareQuery { base, candidate, ..CompareQuery::default() }));
-    };
     let keep = move || {
         let text = format!("{}\n{} ({})", side(), viewer.run.read_value().name, range.describe());
         browser::store_setting(BASELINE, &text);
@@ -32,13 +30,10 @@ pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
     let against_kept = move || {
         let text = kept.get()?;
         let (base, title) = text.split_once('\n').filter(|(base, _)| *base != side())?;
-        let page =
-            link::compare(&CompareQuery { base: base.to_owned(), candidate: vec![side()], ..CompareQuery::default() });
-        Some(
-            view! { <a class="button small primary" href=page title=format!("The baseline is {title}")>"Compare with baseline"</a> },
-        )
+        let (page, hover) = (compare_link(base, &[side()]), format!("The baseline is {title}"));
+        Some(view! { <a class="button small primary" href=page title=hover>"Compare with baseline"</a> })
     };
-    let on_pick = Callback::new(move |runs: Vec<String>| compare(side(), runs));
+    let on_pick = Callback::new(move |runs: Vec<String>| viewer.address.go(&compare_link(&side(), &runs)));
     view! {
         <div class="line" role="group" aria-label="Selected range">
             <span class="chip">"Range"</span>
@@ -55,7 +50,6 @@ pub fn line(viewer: Viewer, range: TimeRange) -> AnyView {
         </div>
         <RunPicker title="Compare the range with" is_open=is_picking on_pick max=MAX_SIDES - 1 hint="The range is the baseline." />
     }
-    .into_any()
 }
 
 fn process_choice(viewer: Viewer, range: TimeRange) -> Option<AnyView> {
@@ -86,7 +80,6 @@ pub fn tables(viewer: Viewer) -> AnyView {
                 <Headline text=table.headline.clone() />
                 {(!table.kernels.is_empty()).then(|| kernels::table("range", "Kernels in the range", &run, &table.kernels))}
             }
-            .into_any()
         });
         let split =
             loaded(Remote::<TimeSplit>::when(move || route("split")), move |split| split::cards(viewer, &split, true));

@@ -8,8 +8,7 @@ use profboard_api::{format, link};
 
 use super::viewer::Viewer;
 use crate::client::{self, Remote};
-use crate::components::icon_button;
-use crate::components::{SearchBox, Toasts};
+use crate::components::{SearchBox, Toasts, icon_button};
 
 /// From the selected event, or else from the window's edge.
 fn step(viewer: Viewer, toasts: Toasts, backward: bool) {

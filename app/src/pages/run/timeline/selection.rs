@@ -9,7 +9,7 @@ use profboard_api::{format, link};
 use super::tracks::kind_name;
 use super::viewer::Viewer;
 use super::{button, range};
-use crate::components::{hover_text, icon_button, redrawn};
+use crate::components::{code_name, icon_button, redrawn};
 
 const HINTS: [(&str, &str); 6] = [
     ("Wheel, W, S", "zoom"),
@@ -25,15 +25,12 @@ pub fn view(viewer: Viewer) -> AnyView {
     let event = move || match viewer.details.answer.get().filter(|_| has_event.get()) {
         Some(Ok(event)) => untrack(|| describe(viewer, event)),
         Some(Err(failure)) => view! { <span class="problem">{failure.message}</span> }.into_any(),
-        None => {
-            let hints = HINTS.map(|(keys, effect)| view! { <span class="muted"><kbd>{keys}</kbd>{effect}</span> });
-            hints.into_iter().collect_view().into_any()
-        }
+        None => HINTS.map(|(keys, effect)| view! { <span class="muted"><kbd>{keys}</kbd>{effect}</span> }).into_any(),
     };
     view! {
         <div class="timeline-status">
             <div class="line event" role="status" aria-label="Selected event">{redrawn(event)}</div>
-            {redrawn(move || viewer.range.get().map(|range| untrack(|| range::line(viewer, range))).into_any())}
+            {redrawn(move || viewer.range.get().map(|range| untrack(|| range::line(viewer, range))))}
         </div>
     }
     .into_any()
@@ -44,15 +41,8 @@ pub fn fact(label: &str, value: String) -> AnyView {
 }
 
 fn describe(viewer: Viewer, event: Arc<TimelineEvent>) -> AnyView {
-    let (place, short) = (event.place, event.short_name.clone());
-    let full = hover_text(&event.name);
-    let name = match &event.kernel_key {
-        Some(key) => {
-            view! { <a class="name" href=link::kernel(&viewer.run.read_value().id, key) title=full>{short}</a> }
-                .into_any()
-        }
-        None => view! { <span class="name" title=full>{short}</span> }.into_any(),
-    };
+    let place = event.place;
+    let page = event.kernel_key.as_ref().map(|key| link::kernel(&viewer.run.read_value().id, key));
     let times = [
         fact("Duration", format::duration(place.duration_ns as f64)),
         fact("Start", api::start_of(place.start_ns, place.duration_ns)),
@@ -62,7 +52,7 @@ fn describe(viewer: Viewer, event: Arc<TimelineEvent>) -> AnyView {
     let can_be_range = event.kind != EventKind::Kernel && place.duration_ns > 0;
     view! {
         <span class="chip">{kind_name(event.kind)}</span>
-        {name}
+        {code_name(event.short_name.clone(), &event.name, page)}
         {facts.collect_view()}
         <div class="actions grow end">
             {event.linked.map(|linked| button(other_end, move || viewer.go_to(linked)))}

@@ -53,7 +53,7 @@ fn gpu_row(gpu: &GpuTime, parts: &[Part]) -> Row {
     Row::from([Cell::clipped(&gpu.gpu), elapsed].into_iter().chain(times).collect::<Vec<_>>())
 }
 
-fn bar(gpu: &GpuTime) -> AnyView {
+fn bar(gpu: &GpuTime) -> impl IntoView + use<> {
     let pieces = PARTS.iter().filter_map(|(title, ink, time)| {
         let share = time(gpu).filter(|time| *time > 0)? as f64 / gpu.elapsed_ns as f64;
         let mut hover = format!("{title}: {}", format::percent(share));
@@ -63,7 +63,6 @@ fn bar(gpu: &GpuTime) -> AnyView {
         Some(view! { <i title=hover style:width=format!("{}%", 100.0 * share) style:background=format!("var(--{ink})")></i> })
     });
     view! { <div class="split"><span class="pieces">{pieces.collect_view()}</span><span>{format::duration(gpu.elapsed_ns as f64)}</span></div> }
-        .into_any()
 }
 
 fn gap_row(viewer: Viewer, gap: &IdleGap, names_gpu: bool) -> Row {

@@ -90,7 +90,7 @@ pub fn view(viewer: Viewer) -> AnyView {
                     ></canvas>
                 </div>
             </div>
-            <div class="over-canvas">{redrawn(move || hovered.get().map(|slice| tip(viewer, slice)).into_any())}</div>
+            <div class="over-canvas">{redrawn(move || hovered.get().map(|slice| tip(viewer, slice)))}</div>
             <div class="offscreen inks" node_ref=inks on:transitionend=move |_| theme.notify()>{probes.into_iter().collect_view()}</div>
         </div>
         <p class="problem" role="alert">{slices.problem}</p>
@@ -134,7 +134,7 @@ fn name(viewer: Viewer, band: Band) -> AnyView {
     .into_any()
 }
 
-fn tip(viewer: Viewer, Slice { place, events, busy_ns, name }: Slice) -> AnyView {
+fn tip(viewer: Viewer, Slice { place, events, busy_ns, name }: Slice) -> impl IntoView {
     let start = ("Start", api::start_of(place.start_ns, place.duration_ns));
     let (title, facts) = match events {
         1 => (name.short_name, vec![(kind_name(name.kind), format::duration(place.duration_ns as f64)), start]),
@@ -153,5 +153,4 @@ fn tip(viewer: Viewer, Slice { place, events, busy_ns, name }: Slice) -> AnyView
             <div><strong>{title}</strong><Facts facts /></div>
         </div>
     }
-    .into_any()
 }
