@@ -5,22 +5,21 @@ use serde::{Deserialize, Serialize};
 use crate::{Ceiling, Outcome, RowName, Run, Subject};
 
 /// The query of `GET /architectures`, and of the page `/architectures`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct ArchitectureQuery {
     /// Runs of one workload, on up to eight GPUs. The first is the baseline.
     pub run: Vec<String>,
     #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    #[param(ignore, value_type = String)]
     pub selection: crate::Selection,
     /// Kernel keys joined by `.`, which are to be one row.
     pub pair: Vec<String>,
 }
 
 /// `GET /architectures`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Architectures {
     pub headline: String,
     /// What the rows are. For benchmarks there are none: `GET /benchmarks` has them, for the same `run`s.
@@ -37,8 +36,7 @@ pub struct Architectures {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ArchitectureGpu {
     pub run: Run,
     /// Short, and unlike the others.
@@ -58,8 +56,7 @@ pub struct ArchitectureGpu {
     pub rated_by: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct PeakRatio {
     pub name: String,
     pub peak: Option<Ceiling>,
@@ -67,8 +64,7 @@ pub struct PeakRatio {
     pub ratio: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ArchitectureRow {
     #[serde(flatten)]
     pub name: RowName,
@@ -76,8 +72,7 @@ pub struct ArchitectureRow {
     pub cells: Vec<Option<ArchitectureCell>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ArchitectureCell {
     /// The kernel's key in this run.
     pub key: String,
@@ -96,8 +91,7 @@ pub struct ArchitectureCell {
 }
 
 /// `GET /architectures/sets` lists a page of these: runs that look like one workload on several GPUs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RunSet {
     pub name: String,
     pub runs: Vec<String>,

@@ -8,8 +8,7 @@ use crate::{Measure, Outcome, format};
 pub const BENCHMARK_FORMAT: &str = "tritonbench";
 
 /// `GET /runs/{id}/benchmarks` lists a page of these.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkRow {
     pub operator: String,
     /// `fwd`, `bwd`, `fwd_bwd` or `fwd_no_grad`; null where the file does not say.
@@ -31,8 +30,9 @@ pub struct BenchmarkRow {
     pub text: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum BenchmarkStatus {
     #[default]
@@ -61,8 +61,8 @@ impl BenchmarkStatus {
 }
 
 /// The query of `GET /benchmarks`, and of the page `/benchmarks`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct BenchmarkQuery {
     /// The ids of up to eight runs. When absent, the latest run of each GPU.
@@ -75,8 +75,7 @@ pub struct BenchmarkQuery {
 }
 
 /// `GET /benchmarks`: runs side by side.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Benchmarks {
     pub headline: String,
     #[serde(flatten)]
@@ -92,8 +91,7 @@ pub struct Benchmarks {
     pub coverage: Vec<CoverageRow>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkRun {
     pub id: String,
     /// Its GPU where that tells the runs apart, or else its name.
@@ -101,8 +99,7 @@ pub struct BenchmarkRun {
 }
 
 /// One operator in one mode, with the fastest correct implementation taken at each input.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkSummary {
     /// The operator and its mode, as in `layer_norm bwd`.
     pub name: String,
@@ -115,8 +112,7 @@ pub struct BenchmarkSummary {
     pub runs: Vec<Option<BenchmarkBest>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkBest {
     /// The one that is fastest at the most inputs.
     pub implementation: String,
@@ -128,8 +124,7 @@ pub struct BenchmarkBest {
     pub largest_time_ratio: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkDetail {
     pub name: String,
     /// The `row` of its trend.
@@ -146,8 +141,7 @@ pub struct BenchmarkDetail {
     pub series: Vec<Vec<BenchmarkSeries>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkInput {
     pub name: String,
     /// The product of the numbers in its name. Either every input has one, or none.
@@ -156,8 +150,7 @@ pub struct BenchmarkInput {
     pub is_shared: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkSeries {
     /// One for each input.
     pub results: Vec<BenchmarkResult>,
@@ -166,8 +159,7 @@ pub struct BenchmarkSeries {
     pub wins: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BenchmarkResult {
     pub status: BenchmarkStatus,
     /// A wrong result has one too, but it never wins and is in no mean.
@@ -198,8 +190,7 @@ impl BenchmarkResult {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CoverageRow {
     pub benchmark: String,
     /// Null for the row that tells of crashes of the whole benchmark.
@@ -208,8 +199,7 @@ pub struct CoverageRow {
     pub runs: Vec<Vec<Coverage>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Coverage {
     pub status: BenchmarkStatus,
     /// How many inputs have it; null for a whole benchmark.
@@ -219,8 +209,7 @@ pub struct Coverage {
 }
 
 /// What a row of a comparison of benchmarks is of.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ComparedBenchmark {
     pub name: String,
     pub implementation: String,

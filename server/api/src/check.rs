@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Comparison, ScopeLine, Selection};
 
 /// The query of `GET /check`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct CheckQuery {
     /// Run ids or tags, as in a comparison.
@@ -28,13 +28,12 @@ pub struct CheckQuery {
     /// As in a comparison.
     pub pair: Vec<String>,
     #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    #[param(ignore, value_type = String)]
     pub selection: Selection,
 }
 
 /// `GET /check`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Check {
     pub status: CheckStatus,
     pub headline: String,
@@ -49,8 +48,7 @@ pub struct Check {
     pub comparison: Option<Comparison>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckStatus {
     Passed,
@@ -63,8 +61,7 @@ pub enum CheckStatus {
 }
 
 /// One thing that was checked.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CheckItem {
     pub kind: CheckKind,
     /// A kernel, a region or `total`; for a budget, followed by the limit's name.
@@ -73,8 +70,7 @@ pub struct CheckItem {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckKind {
     #[default]

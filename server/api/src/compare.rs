@@ -8,8 +8,8 @@ use crate::{Bin, Combine, Run, Selection};
 pub const MAX_SIDES: usize = 8;
 
 /// The query of `GET /compare`, and of the page `/compare`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct CompareQuery {
     /// A run id; or repeats, joined by commas; or tags that the runs must all have, as `branch=main,machine=a`.
@@ -20,7 +20,7 @@ pub struct CompareQuery {
     /// Kernel keys joined by `.`, or full names joined by `=`, which are to be one row. A key alone is matched by its exact name only.
     pub pair: Vec<String>,
     #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    #[param(ignore, value_type = String)]
     pub selection: Selection,
     /// When absent: operators across vendors, else kernels, unless a run has none.
     pub by: Option<Subject>,
@@ -29,8 +29,7 @@ pub struct CompareQuery {
 }
 
 /// `GET /compare`. With the same query, `GET /compare/export/{format}` downloads it as `html`, `md` or `csv`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Comparison {
     /// The baseline, then each candidate.
     pub sides: Vec<Side>,
@@ -61,8 +60,7 @@ pub struct Comparison {
     pub scope: Vec<ScopeLine>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ScopeLine {
     /// Such as `Filter`.
     pub name: String,
@@ -76,8 +74,7 @@ impl std::fmt::Display for ScopeLine {
 }
 
 /// What the rows are. Runs without kernels compare by region.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     #[default]
@@ -140,8 +137,7 @@ impl Subject {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Side {
     /// Short, and unlike the other sides'.
     pub label: String,
@@ -151,8 +147,7 @@ pub struct Side {
 }
 
 /// How one candidate did against the baseline.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Outcome {
     pub headline: String,
     /// On the total time. Null between different GPU models.
@@ -169,8 +164,7 @@ pub struct Outcome {
     pub waterfall: Vec<WaterfallStep>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct WaterfallStep {
     pub label: String,
     pub change_ns: i64,
@@ -180,8 +174,7 @@ pub struct WaterfallStep {
     pub is_neutral: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RowName {
     pub key: String,
     /// The cleaned name, on the first side that has it.
@@ -189,8 +182,7 @@ pub struct RowName {
     pub short_name: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ComparedRow {
     #[serde(flatten)]
     pub name: RowName,
@@ -209,8 +201,7 @@ pub struct ComparedRow {
 }
 
 /// A kernel on one side, for one run: the mean over repeats.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Cell {
     /// Its key and its short name on this side; the first, where several were grouped.
     pub key: String,
@@ -221,8 +212,7 @@ pub struct Cell {
     pub per_call_ns: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Change {
     /// Null between different GPU models.
     pub verdict: Option<Verdict>,
@@ -246,16 +236,14 @@ pub struct Change {
 }
 
 /// Time of a row that no verdict covers.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Unjudged {
     pub cause: UnjudgedCause,
     /// Of the time of all rows shown, each on its slower side. For a row without any time, its share of the calls.
     pub share: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum UnjudgedCause {
     /// A side has no time for the row.
@@ -268,8 +256,7 @@ pub enum UnjudgedCause {
     UntimedCalls,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Slower,
@@ -297,8 +284,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MatchedBy {
     #[default]
@@ -309,8 +295,7 @@ pub enum MatchedBy {
 }
 
 /// Two rows, each on one side only, that look like one kernel renamed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Suggestion {
     pub base: RowName,
     pub candidate: RowName,
@@ -318,8 +303,7 @@ pub struct Suggestion {
     pub pair: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Difference {
     pub name: String,
     /// One for each side.
@@ -327,8 +311,7 @@ pub struct Difference {
 }
 
 /// `GET /compare/rows/{key}`, with the comparison's query.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RowDetail {
     /// For each side, the full names of the kernels in this row.
     pub names: Vec<Vec<String>>,
@@ -343,8 +326,7 @@ pub struct RowDetail {
 }
 
 /// A figure per dispatch. One that a side lacks is null there.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ComparedFigure {
     pub kind: FigureKind,
     pub name: String,
@@ -355,8 +337,7 @@ pub struct ComparedFigure {
     pub ratios: Vec<Option<f64>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FigureKind {
     #[default]

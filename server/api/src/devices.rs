@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The body of `POST /devices`, which adds a model or replaces the one of that name.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DeviceModel {
     pub product: String,
@@ -50,17 +49,16 @@ impl DeviceModel {
 }
 
 /// The query of `POST /devices`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct DeviceSaving {
     /// When absent, the model replaces any of that name.
-    #[cfg_attr(feature = "openapi", param(inline))]
+    #[param(inline)]
     pub only: Option<DeviceIntent>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DeviceIntent {
     /// Refuses a model that has any name of one in the catalogue.
@@ -80,8 +78,7 @@ pub fn gpus_of<'a>(runs: impl IntoIterator<Item = &'a crate::Run>) -> Vec<String
 }
 
 /// `GET /devices` lists a page of these. `DELETE /devices/{product}` takes back what users entered.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct DeviceEntry {
     pub model: DeviceModel,
     pub is_built_in: bool,
@@ -90,8 +87,7 @@ pub struct DeviceEntry {
 }
 
 /// `GET /runs/{id}/gpus` lists a page of these: each kind of GPU in a run, as metrics and peaks take it to be.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RunGpu {
     pub label: String,
     /// Its main facts in a sentence.
@@ -108,8 +104,7 @@ pub struct RunGpu {
     pub kernels: Vec<crate::Kernel>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GpuFact {
     /// As in formulas, and in a run's `facts`.
     pub name: String,

@@ -8,8 +8,8 @@ use crate::{RowName, Subject};
 pub const RUNS_OF_VIEW: &str = "view:";
 
 /// The query of `GET /ensembles`, and of the page `/ensembles`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct EnsembleQuery {
     /// Run ids, joined by commas, or `view:ID` for those of a saved view; all runs when absent.
@@ -33,8 +33,7 @@ pub struct EnsembleQuery {
     pub scaling: Option<Scaling>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scaling {
     /// The whole problem stays the same.
@@ -45,8 +44,7 @@ pub enum Scaling {
 }
 
 /// `GET /ensembles`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Ensemble {
     pub headline: String,
     #[serde(flatten)]
@@ -77,16 +75,14 @@ pub struct Ensemble {
     pub fields: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct EnsembleMember {
     pub id: String,
     pub name: String,
 }
 
 /// A tag, a metadata field, or one of `name`, `format`, `arch`, `gpu` and `gpus`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct FieldFacet {
     pub field: String,
     pub values: Vec<FacetValue>,
@@ -94,8 +90,7 @@ pub struct FieldFacet {
     pub more: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct FacetValue {
     pub value: String,
     /// Among the runs that the filters on other fields keep.
@@ -103,16 +98,14 @@ pub struct FacetValue {
     pub is_chosen: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct EnsembleLine {
     pub label: String,
     pub points: Vec<EnsemblePoint>,
 }
 
 /// The runs of one group that have the same `x`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct EnsemblePoint {
     pub x: f64,
     pub label: String,

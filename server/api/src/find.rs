@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 /// The query of `GET /find`, which answers with a short list of [`Found`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct FindQuery {
     /// Words that must all occur.
@@ -13,8 +13,7 @@ pub struct FindQuery {
     pub run: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Found {
     /// `run`, `kernel` or `view`.
     pub kind: String,

@@ -3,21 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 /// The query of `GET /runs/{id}/findings`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct FindingQuery {
     /// The one kernel to report on. Unlike a selection's, it keeps its share of the run's time.
-    #[cfg_attr(feature = "openapi", param(ignore))]
+    #[param(ignore)]
     pub kernel: Option<String>,
     #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    #[param(ignore, value_type = String)]
     pub selection: crate::Selection,
 }
 
 /// `GET /runs/{id}/findings`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Findings {
     pub headline: String,
     /// The kernels of which there is something to say, largest total first; once for each kind of GPU.
@@ -27,8 +26,7 @@ pub struct Findings {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct KernelFindings {
     pub key: String,
     pub kernel: String,
@@ -42,8 +40,7 @@ pub struct KernelFindings {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Finding {
     pub kind: FindingKind,
     pub title: String,
@@ -51,8 +48,7 @@ pub struct Finding {
     pub next_step: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     MemoryBound,

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 pub const UNATTRIBUTED: &str = "(unattributed)";
 
 /// `GET /runs/{id}/operators` and `GET /runs/{id}/kinds`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct KernelGroups {
     pub headline: String,
     /// The share of kernel time that has no operator. Null for kinds.
@@ -17,8 +16,7 @@ pub struct KernelGroups {
     pub total: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct KernelGroup {
     pub key: String,
     pub name: String,
@@ -36,8 +34,7 @@ pub struct KernelGroup {
 }
 
 /// A kernel's part in a group, at one set of the operator's input shapes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GroupedKernel {
     pub key: String,
     pub short_name: String,
@@ -48,8 +45,7 @@ pub struct GroupedKernel {
 }
 
 /// Within a compared operator, one set of input shapes. A kind has one part.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RowPart {
     pub inputs: Option<String>,
     /// One for each side; null where it lacks these shapes.
@@ -59,8 +55,7 @@ pub struct RowPart {
 }
 
 /// For one run: the mean over repeats.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct PartSide {
     /// Of the operator.
     pub calls: Option<f64>,

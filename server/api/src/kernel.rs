@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// `GET /runs/{id}/kernels` lists a page of these, largest total first.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Kernel {
     /// A hash of the name: the same in every run, and what links use.
     pub key: String,
@@ -22,8 +21,7 @@ pub struct Kernel {
     pub by_model: Vec<ModelDurations>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ModelDurations {
     pub arch: Option<String>,
     pub product: Option<String>,
@@ -32,8 +30,7 @@ pub struct ModelDurations {
 }
 
 /// Quantiles are exact, with linear interpolation between neighbours.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Durations {
     pub calls: Option<u64>,
     pub total_ns: Option<i64>,
@@ -45,8 +42,7 @@ pub struct Durations {
 }
 
 /// `GET /runs/{id}/counters` lists a page of these.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CounterTotal {
     pub kernel: String,
     pub kernel_key: String,
@@ -59,8 +55,7 @@ pub struct CounterTotal {
 }
 
 /// `GET /runs/{id}/kernels/{key}`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct KernelDetail {
     pub kernel: Kernel,
     pub headline: String,
@@ -77,8 +72,7 @@ pub struct KernelDetail {
 }
 
 /// Some of a kernel's dispatches.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Breakdown {
     pub label: String,
     /// Where they are those of one launch shape.
@@ -87,8 +81,7 @@ pub struct Breakdown {
     pub durations: Durations,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Shape {
     /// In work-items.
     pub grid: Option<[u64; 3]>,
@@ -96,8 +89,7 @@ pub struct Shape {
     pub workgroups: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ResourceUse {
     pub calls: Option<u64>,
     pub vgprs: Option<u32>,
@@ -108,8 +100,7 @@ pub struct ResourceUse {
 }
 
 /// Dispatches that took from `from_ns` up to `to_ns`. Over a wide range, bins grow by a constant factor.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Bin {
     pub from_ns: f64,
     pub to_ns: f64,
@@ -117,8 +108,7 @@ pub struct Bin {
 }
 
 /// Consecutive dispatches of a kernel, numbered from 1. In a short series each has a bucket of its own.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Bucket {
     pub first: u64,
     pub last: u64,
@@ -128,19 +118,18 @@ pub struct Bucket {
 }
 
 /// The query of `GET /runs/{id}/kernels/{key}/dispatches`, which lists a page of [`Dispatch`]es.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct DispatchQuery {
-    #[cfg_attr(feature = "openapi", param(inline))]
+    #[param(inline)]
     pub sort: DispatchOrder,
     /// 100 when absent.
     pub limit: Option<u64>,
     pub offset: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DispatchOrder {
     #[default]
@@ -149,8 +138,7 @@ pub enum DispatchOrder {
     Fastest,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Dispatch {
     /// Its place among the kernel's dispatches, from 1.
     pub number: u64,
@@ -166,8 +154,8 @@ pub struct Dispatch {
 }
 
 /// The query of `GET /runs/{id}/kernels/{key}/counter`, which answers with the counter's [`Bucket`]s.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct CounterQuery {
     pub name: String,

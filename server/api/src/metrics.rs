@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Bucket;
 
 /// What counts are divided by. Ratios and rates are the same under each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Norm {
     #[default]
@@ -32,11 +31,11 @@ impl Norm {
 }
 
 /// For `GET /runs/{id}/metrics` and `GET /runs/{id}/metrics/series`, beside a selection.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct MetricQuery {
-    #[cfg_attr(feature = "openapi", param(inline))]
+    #[param(inline)]
     pub norm: Norm,
     /// Panels, tables or metrics by id (`17`, `17.2`, `17.2.read-bw`) or panels by part of their name, with commas between.
     pub panel: Option<String>,
@@ -47,8 +46,7 @@ pub struct MetricQuery {
 }
 
 /// `GET /runs/{id}/metrics`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Metrics {
     /// In the catalogue's order, and once for each of `gpus`.
     pub items: Vec<Metric>,
@@ -59,8 +57,7 @@ pub struct Metrics {
 }
 
 /// What is wrong with a formula.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct FormulaFault {
     /// Counted from 1.
     pub character: usize,
@@ -68,8 +65,7 @@ pub struct FormulaFault {
 }
 
 /// The GPUs of one kind in a selection. Different kinds are never averaged.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MetricGpu {
     pub label: String,
     pub arch: Option<String>,
@@ -81,8 +77,7 @@ pub struct MetricGpu {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Metric {
     /// Such as `17.2.read-bw`: the same on every architecture.
     pub id: String,
@@ -130,8 +125,7 @@ impl Metric {
 }
 
 /// A term, counter or fact that a formula uses, directly or through a term.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MetricInput {
     pub name: String,
     /// A term's own formula.
@@ -140,8 +134,7 @@ pub struct MetricInput {
 }
 
 /// `GET /runs/{id}/metrics/series` lists one of these for each kind of GPU.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MetricSeries {
     pub metric: Metric,
     /// The value over the selected dispatches, in order. Empty for totals, and for a metric of channels.
@@ -149,13 +142,13 @@ pub struct MetricSeries {
 }
 
 /// For `GET /compare/metrics`, beside the comparison's own query.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct ComparedMetricQuery {
     /// The key of a row of the comparison. Whole runs, when absent.
     pub row: Option<String>,
-    #[cfg_attr(feature = "openapi", param(inline))]
+    #[param(inline)]
     pub norm: Norm,
     /// As for one run's metrics.
     pub panel: Option<String>,
@@ -163,8 +156,7 @@ pub struct ComparedMetricQuery {
 }
 
 /// `GET /compare/metrics`. All of it is empty where no run has counters.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ComparedMetrics {
     /// The sides' letters. A side on several kinds of GPU has a column for each.
     pub columns: Vec<String>,
@@ -174,8 +166,7 @@ pub struct ComparedMetrics {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ComparedMetric {
     pub id: String,
     pub table: String,
@@ -186,8 +177,7 @@ pub struct ComparedMetric {
     pub cells: Vec<MetricCell>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MetricCell {
     /// Time-weighted, and the mean over repeats.
     pub value: Option<f64>,

@@ -4,16 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{RowName, Subject};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Rank {
     /// Where no process has a rank, they are counted from 0.
     pub rank: u32,
     pub label: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct RankQuery {
     /// Kernels when absent, unless the run has none.
@@ -23,8 +22,7 @@ pub struct RankQuery {
 }
 
 /// `GET /runs/{id}/ranks`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Balance {
     pub headline: String,
     pub notes: Vec<String>,
@@ -47,8 +45,7 @@ pub struct Balance {
 }
 
 /// A rank or a device.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Member {
     pub label: String,
     /// What a [`Selection`](crate::Selection) calls it.
@@ -62,8 +59,7 @@ pub struct Member {
 }
 
 /// A kernel, or the exclusive time of all regions with one name.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct BalanceRow {
     #[serde(flatten)]
     pub name: RowName,

@@ -3,29 +3,28 @@
 use serde::{Deserialize, Serialize};
 
 /// The query of `GET /roofline`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct RooflineQuery {
     /// One to eight runs. Arrows start at the first.
     pub run: Vec<String>,
     /// Only this kernel of the first run, by its key, and its matches in the others.
-    #[cfg_attr(feature = "openapi", param(ignore))]
+    #[param(ignore)]
     pub kernel: Option<String>,
     /// Whose bytes count: `HBM` (the default), `L2`, `L1` or `LDS`.
     pub level: Option<String>,
     /// Whose operations count, such as `FP32` or `MFMA_F16`. All together, when absent.
     pub precision: Option<String>,
     #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", param(ignore, value_type = String))]
+    #[param(ignore, value_type = String)]
     pub selection: crate::Selection,
     /// The selection applies to every run, and not only to the first.
     pub narrow_all: bool,
 }
 
 /// `GET /roofline`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Roofline {
     pub headline: String,
     /// One for each kind of GPU in each run.
@@ -40,8 +39,7 @@ pub struct Roofline {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RooflineGpu {
     pub run: String,
     pub label: String,
@@ -53,16 +51,14 @@ pub struct RooflineGpu {
     pub points: Vec<RooflinePoint>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Ceiling {
     pub name: String,
     pub value: f64,
     pub origin: CeilingOrigin,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CeilingOrigin {
     /// By benchmarks that came with the run.
@@ -85,8 +81,7 @@ impl CeilingOrigin {
 }
 
 /// A kernel's sums, divided.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RooflinePoint {
     pub key: String,
     pub kernel: String,

@@ -11,8 +11,7 @@ use crate::{Diagnostic, Severity};
 pub const SYNTHETIC_TAG: &str = "synthetic";
 
 /// `GET /runs` lists a page of these, chosen by a [`RunQuery`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Run {
     pub id: String,
     pub name: String,
@@ -38,7 +37,7 @@ pub struct Run {
     pub imported_at: String,
     /// Only in a comparison whose side is a range of the timeline: that range, as `FROM-TO`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+    #[schema(value_type = Option<String>)]
     pub range: Option<TimeRange>,
 }
 
@@ -85,8 +84,8 @@ impl Run {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct RunQuery {
     /// Words that must all occur in the id, names, notes, tags, devices or metadata (as `key=value`).
@@ -104,8 +103,7 @@ pub struct RunQuery {
     pub offset: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunOrder {
     #[default]
@@ -120,8 +118,7 @@ pub enum RunOrder {
 }
 
 /// `GET /facets`: the values that runs can be filtered by.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Facets {
     /// How many runs there are.
     pub runs: u64,
@@ -131,8 +128,7 @@ pub struct Facets {
     pub tag: Vec<Facet>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Facet {
     pub value: String,
     pub runs: u64,
@@ -141,8 +137,7 @@ pub struct Facet {
 /// The body of `PATCH /runs/{id}`, which answers with the [`Run`]. What is absent stays as it is.
 ///
 /// `DELETE /runs/{id}` deletes a run, and `POST /runs/{id}/restore` undoes that and answers with the [`Run`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunEdit {
     pub name: Option<String>,
@@ -160,8 +155,7 @@ pub struct RunEdit {
 }
 
 /// The body of `PATCH /runs`, which answers with a page of the edited runs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BulkEdit {
     /// Their ids.
@@ -180,8 +174,7 @@ pub struct BulkEdit {
 }
 
 /// `GET /runs/{id}`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RunDetail {
     #[serde(flatten)]
     pub run: Run,
@@ -192,8 +185,7 @@ pub struct RunDetail {
 }
 
 /// What a run holds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Overview {
     /// Where its time went, in a sentence.
     pub headline: String,
@@ -230,8 +222,7 @@ pub struct Overview {
     pub has_timeline: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Device {
     /// Its place in the run's list, which queries refer to.
     pub index: u32,
@@ -247,8 +238,7 @@ pub struct Device {
 }
 
 /// `GET /runs/{id}/copies` lists a page of these.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CopyTotal {
     pub direction: String,
     pub calls: Option<u64>,
@@ -258,8 +248,7 @@ pub struct CopyTotal {
 }
 
 /// All host calls, or all marked ranges, of one name. They nest, so their times do not add up.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CallTotal {
     pub name: String,
     pub calls: Option<u64>,
@@ -267,8 +256,7 @@ pub struct CallTotal {
 }
 
 /// `GET /runs/{id}/regions` lists a page of these, parents before their children.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Region {
     /// Empty for the time outside every region.
     pub path: Vec<String>,

@@ -11,8 +11,8 @@ use crate::link;
 use crate::timeline::TimeRange;
 
 /// What is left empty selects everything. A dispatch is selected if it meets all the rest.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default, try_from = "BTreeMap<String, Values>")]
 pub struct Selection {
     /// One of the run's `ranks`; may be repeated.
@@ -20,12 +20,12 @@ pub struct Selection {
     /// A device's index in the run; may be repeated.
     pub device: Vec<u32>,
     /// What starts in `FROM-TO`, in nanoseconds of the timeline, or in `FROM-TO:PROCESS` with a track's `process`.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    #[param(value_type = Option<String>)]
     pub range: Option<TimeRange>,
     /// A kernel's key, its name, or a part of the name that no other has; may be repeated.
     pub kernel: Vec<String>,
     /// The profiler's dispatch ids, such as `3,10-20`.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    #[param(value_type = Option<String>)]
     pub dispatch: Option<DispatchIds>,
     /// Leaves out the kernel, or the row of a comparison, with this key or full name; may be repeated.
     pub hide: Vec<String>,

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// `GET /session`, which answers 401 where a sign-in is needed. `POST /session` with a [`SignIn`] sets the cookie and
 /// answers the same; `DELETE /session` clears it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Session {
     /// The token's name; null on a server that needs no sign-in.
     pub name: Option<String>,
@@ -15,8 +14,7 @@ pub struct Session {
     pub version: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SignIn {
     pub token: String,
 }

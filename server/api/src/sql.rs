@@ -10,8 +10,8 @@ pub const DEFAULT_SQL_SECONDS: u64 = 10;
 /// On a server. The command line may wait longer for a store of its own.
 pub const MAX_SQL_SECONDS: u64 = 60;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct SqlQuery {
     /// One SELECT statement, in SQLite's dialect.
@@ -22,8 +22,7 @@ pub struct SqlQuery {
     pub timeout: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(untagged)]
 pub enum SqlValue {
     Integer(i64),
@@ -32,8 +31,7 @@ pub enum SqlValue {
 }
 
 /// `GET /sql`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SqlResult {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Option<SqlValue>>>,
@@ -58,23 +56,20 @@ impl SqlResult {
 }
 
 /// `GET /sql/schema`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SqlSchema {
     pub views: Vec<SqlView>,
     pub examples: Vec<SqlExample>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SqlView {
     pub name: String,
     pub description: String,
     pub columns: Vec<SqlColumn>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SqlColumn {
     pub name: String,
     /// `integer`, `real` or `text`.
@@ -82,8 +77,7 @@ pub struct SqlColumn {
     pub description: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SqlExample {
     pub title: String,
     pub sql: String,

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Kernel, format};
 
 /// `GET /runs/{id}/timeline`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Timeline {
     pub end_ns: i64,
     pub tracks: Vec<Track>,
@@ -17,8 +16,7 @@ pub struct Timeline {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Track {
     /// The rank or process.
     pub group: String,
@@ -31,8 +29,7 @@ pub struct Track {
     pub events: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EventKind {
     Kernel,
@@ -43,8 +40,8 @@ pub enum EventKind {
     Marker,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct WindowQuery {
     pub from: i64,
@@ -59,8 +56,7 @@ pub struct WindowQuery {
 }
 
 /// `GET /runs/{id}/timeline/window`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimelineWindow {
     pub from_ns: i64,
     pub to_ns: i64,
@@ -71,8 +67,7 @@ pub struct TimelineWindow {
 }
 
 /// `GET /runs/{id}/timeline/samples` lists a page of these, for a [`WindowQuery`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SampledTrack {
     /// Such as `power`.
     pub quantity: String,
@@ -82,8 +77,7 @@ pub struct SampledTrack {
     pub points: Vec<(i64, f64)>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimelineRow {
     pub row: u32,
     /// In time order, each `[start_ns, duration_ns, events, busy_ns, place in names]`. Several events go by the name
@@ -91,8 +85,7 @@ pub struct TimelineRow {
     pub slices: Vec<[i64; 5]>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct EventName {
     /// The same in every window of the run.
     pub id: u32,
@@ -104,16 +97,15 @@ pub struct EventName {
 }
 
 /// An event's place: no other of any length starts in the same row at the same time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct EventPlace {
     pub row: u32,
     pub start_ns: i64,
     pub duration_ns: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct EventQuery {
     pub row: u32,
@@ -122,8 +114,7 @@ pub struct EventQuery {
 }
 
 /// `GET /runs/{id}/timeline/event`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimelineEvent {
     pub place: EventPlace,
     pub kind: EventKind,
@@ -136,8 +127,8 @@ pub struct TimelineEvent {
     pub linked: Option<EventPlace>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct MatchQuery {
     /// Part of a name, in any case.
@@ -150,8 +141,7 @@ pub struct MatchQuery {
 }
 
 /// `GET /runs/{id}/timeline/search`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimelineMatch {
     /// In the whole run.
     pub matches: u64,
@@ -159,8 +149,7 @@ pub struct TimelineMatch {
 }
 
 /// `GET /runs/{id}/timeline/split`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimeSplit {
     pub headline: String,
     /// Empty where idle time is unknown.
@@ -170,8 +159,7 @@ pub struct TimeSplit {
 }
 
 /// Each instant counts once, for the first of these four that applies.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct GpuTime {
     pub gpu: String,
     pub elapsed_ns: i64,
@@ -184,8 +172,7 @@ pub struct GpuTime {
     pub hidden_communication_ns: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct IdleGap {
     pub gpu: String,
     /// The GPU's first row.
@@ -198,8 +185,7 @@ pub struct IdleGap {
 }
 
 /// `GET /runs/{id}/timeline/kernels`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct RangeKernels {
     pub headline: String,
     /// Of the dispatches that start in the range, with their whole durations.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Combine, Verdict};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct TreeQuery {
     /// The id of one of the tree's `metrics`; the first when absent.
@@ -13,8 +13,7 @@ pub struct TreeQuery {
 }
 
 /// `GET /runs/{id}/tree`, with a [`TreeQuery`] and a [`Selection`](crate::Selection). Values are means over ranks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CallTree {
     pub headline: String,
     /// How the values came about, where that is not plain.
@@ -28,8 +27,7 @@ pub struct CallTree {
     pub flat: Vec<TreeNode>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TreeMetric {
     /// `host`, `gpu`, `counter:NAME` or `attribute:NAME`.
     pub id: String,
@@ -42,8 +40,7 @@ pub struct TreeMetric {
     pub combine: Combine,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NodeKind {
     #[default]
@@ -52,16 +49,14 @@ pub enum NodeKind {
     Copy,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Amount {
     pub inclusive: Option<f64>,
     /// Without the regions below, but with the kernels and copies that the region launched itself.
     pub exclusive: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TreeNode {
     /// Names the node in links.
     pub key: String,
@@ -82,8 +77,7 @@ pub struct TreeNode {
 }
 
 /// `GET /compare/tree`, with the query of a comparison. It sets the first candidate against the baseline.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TreeDifference {
     pub headline: String,
     pub notes: Vec<String>,
@@ -97,8 +91,7 @@ pub struct TreeDifference {
     pub nodes: Vec<DifferenceNode>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct DifferenceNode {
     pub key: String,
     pub name: String,
@@ -113,8 +106,7 @@ pub struct DifferenceNode {
     pub flops_per_second: [Option<f64>; 2],
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TimePair {
     /// Null on a side without the region.
     pub base_ns: Option<f64>,
@@ -125,8 +117,7 @@ pub struct TimePair {
 }
 
 /// `GET /runs/{id}/series` lists a page of these.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LoopSeries {
     /// The loop, with its rank if it has one.
     pub name: String,

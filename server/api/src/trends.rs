@@ -14,8 +14,8 @@ pub const NEW_BASELINE_TAG: &str = "new-baseline";
 pub const ALL_WORKLOADS: &str = "all";
 
 /// The query of `GET /trends`, and of the page `/trends`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct TrendQuery {
     /// These four choose the runs, as on the list of runs.
@@ -41,8 +41,7 @@ pub struct TrendQuery {
 }
 
 /// `GET /trends`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Trend {
     pub headline: String,
     pub subject: Subject,
@@ -62,8 +61,7 @@ pub struct Trend {
     pub diagnostics: crate::Diagnostics,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendAxis {
     pub name: String,
     pub scale: TrendScale,
@@ -72,8 +70,7 @@ pub struct TrendAxis {
 }
 
 /// What a point's `x` is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TrendScale {
     /// Unix seconds.
@@ -84,16 +81,14 @@ pub enum TrendScale {
     Category,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendLine {
     pub label: String,
     /// One for each run, by rising `x`.
     pub points: Vec<TrendPoint>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendPoint {
     /// The run's id.
     pub run: String,
@@ -108,8 +103,7 @@ pub struct TrendPoint {
 }
 
 /// A lasting change of level on one line.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendStep {
     /// Indices of the line, and of its first point after the step.
     pub line: u32,
@@ -126,8 +120,7 @@ pub struct TrendStep {
     pub link: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct StepCause {
     #[serde(flatten)]
     pub name: RowName,
@@ -138,8 +131,7 @@ pub struct StepCause {
 }
 
 /// What the parameters of a [`TrendQuery`] can be.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendChoices {
     /// Of all runs; the other lists are of the chosen ones.
     pub projects: Vec<Facet>,
@@ -154,8 +146,7 @@ pub struct TrendChoices {
     pub workloads: Vec<TrendWorkload>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct TrendWorkload {
     /// The value of the parameter `workload`.
     pub key: String,

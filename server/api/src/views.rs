@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The body of `POST /views`, which answers with the [`SavedView`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewView {
     pub title: String,
@@ -17,8 +16,7 @@ pub struct NewView {
 /// `GET /views/{id}`; `GET /views` lists a page of these, the latest first; `DELETE /views/{id}` answers with it.
 ///
 /// Its short link is the page `/v/{id}`, which reads it and goes on to `link`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SavedView {
     pub id: String,
     pub title: String,
@@ -28,8 +26,8 @@ pub struct SavedView {
 }
 
 /// The query of `GET /missing-runs`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct LinkQuery {
     /// A page's address, relative to the server's root. With `saved=ID`, the runs that this view had count too.
@@ -37,8 +35,7 @@ pub struct LinkQuery {
 }
 
 /// `GET /missing-runs`: the runs that a link needs and the server no longer has.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MissingRuns {
     /// As it was asked for.
     pub link: String,
@@ -47,8 +44,7 @@ pub struct MissingRuns {
     pub workload: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MissingRun {
     /// As the link names it.
     pub run: String,

@@ -9,7 +9,8 @@ use profboard_analysis::Summarizer;
 use profboard_analysis::timeline::TimelineBuilder;
 use profboard_api as api;
 use profboard_import::{Context, Grouping, Inputs, Limits, Note, Plan, PlannedRun, Progress};
-use profboard_model::{Run, Summary, in_order};
+use profboard_model::{Run, Summary};
+use profboard_pipeline::in_order;
 use profboard_store::{DatasetWriter, RunEdit, Scratch, Store};
 
 use super::publisher::{Publisher, ReadRun};

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use profboard_model::in_order;
+use profboard_pipeline::in_order;
 use rusqlite::{OptionalExtension, params};
 
 use crate::chunks::events::Chunk;

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use profboard_model::in_order;
+use profboard_pipeline::in_order;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use crate::error::Result;

@@ -8,8 +8,9 @@ use std::io::{self, Write};
 pub use event::event;
 use profboard_analysis::timeline::{self as analysis, Built, TimelineBuilder};
 use profboard_api::timeline as api;
+use profboard_model::Run;
 use profboard_model::timeline::{Event, Name, NameId, NodeId, Timeline};
-use profboard_model::{Run, in_order};
+use profboard_pipeline::in_order;
 use profboard_store::{PackedNode, TimelineWriter};
 
 use super::view::RunView;

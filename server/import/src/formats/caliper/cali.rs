@@ -1,6 +1,7 @@
 //! Reads a .cali stream, and notices where it was cut off or written over.
 
-use profboard_model::{Cause, in_order};
+use profboard_model::Cause;
+use profboard_pipeline::in_order;
 
 use super::globals::VERSION;
 use super::line::{FieldLists, Fields, Parsed, RECORD_START, unindented};

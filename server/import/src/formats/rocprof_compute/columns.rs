@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use profboard_model::{Cause, CounterId, DispatchIndex, RunBuilder, in_order};
+use profboard_model::{Cause, CounterId, DispatchIndex, RunBuilder};
+use profboard_pipeline::in_order;
 
 use crate::error::Result;
 use crate::input::InputFile;
