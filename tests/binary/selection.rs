@@ -101,10 +101,11 @@ fn every_route_applies_each_parameter_or_refuses_it_by_name() {
                 }
             }
             // An import's `device` is a model, and an ensemble's `filter` chooses runs.
-            if path.ends_with("/imports") || path.ends_with("/ensembles") {
-                continue;
-            }
-            for (name, value, impossible) in PARAMETERS.into_iter().filter(|(name, ..)| is_declared(name)) {
+            let selects =
+                |name: &str| !path.ends_with("/imports") && (name != "filter" || !path.ends_with("/ensembles"));
+            for (name, value, impossible) in
+                PARAMETERS.into_iter().filter(|(name, ..)| is_declared(name) && selects(name))
+            {
                 let (whole, part) = (server.call("GET", &route), call(name, value));
                 assert_eq!(whole.status, 200, "{route}: {}", whole.text);
                 // What leaves `gemm` out leaves nothing of its row.
@@ -135,6 +136,7 @@ fn every_command_applies_each_flag_or_refuses_it_by_name() {
         let call: &[&str] = match command {
             "compare" | "check" => &[command, "a", "b"],
             "analyze" => &[command, "-p", "a"],
+            "trends" => &[command, "--json"],
             "metrics" => &[command, "a", "--formula", "SQ_WAVES"],
             _ => &[command, "a"],
         };
@@ -257,4 +259,16 @@ fn a_comparison_s_rows_are_paged_and_all_else_covers_every_row() {
     let (all, second) = (server.get(&route), server.get(&format!("{route}&limit=1&offset=1")));
     assert_eq!((&second["rows"], &second["total"]), (&json!([all["rows"][1]]), &json!(2)));
     assert_eq!((&second["sides"], &second["outcomes"]), (&all["sides"], &all["outcomes"]));
+}
+
+#[test]
+fn a_trend_has_the_selected_part_of_each_run_and_names_runs_without_it() {
+    let (sandbox, ..) = two_jobs();
+    sandbox.import("single", &small_trace(1));
+    let trend = sandbox.json(&["trends", "--workload", "all", "--rank", "1", "--hide", "fill", "--warmup", "1"]);
+    // Rank 1 runs `gemm` for 9, 11 and 13 units.
+    let mut totals: Vec<f64> = serde_json::from_value(column(&trend["lines"][0]["points"], "value")).unwrap();
+    totals.sort_by(f64::total_cmp);
+    assert_eq!(totals, [2400.0, 3600.0]);
+    assert_contains(&trend["warnings"].to_string(), "does not fit 1 run, which the figures leave out. One is single");
 }

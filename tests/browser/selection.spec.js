@@ -34,6 +34,6 @@ test("a selection that cannot be met says why, and can be cleared", async ({ pag
   await expect(page.getByRole("alert")).toContainText("typo");
   await page.getByRole("link", { name: "Clear the selection" }).click();
   await expect(headline(page)).toBeVisible();
-  await page.goto(`${server.url}/trends?rank=1`);
+  await page.goto(`${server.url}/sql?rank=1`);
   await expect(page.getByText("rank has no meaning on this page")).toBeVisible();
 });

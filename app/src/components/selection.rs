@@ -23,12 +23,19 @@ fn compares_runs(address: Address) -> bool {
     ["compare", "architectures"].contains(&address.path().as_str())
 }
 
+/// Whether the page is of many runs, and applies this parameter to each. An ensemble's `filter` chooses runs.
+fn selects_in_many_runs(address: Address, name: &str) -> bool {
+    let path = address.path();
+    Selection::OF_MANY_RUNS.contains(&name) && (path == "trends" || path == "ensembles" && name != "filter")
+}
+
 /// The parameters of the address that select a part of a run, as they are written: the server refuses a bad value.
 fn selecting_pairs(address: Address) -> Vec<(String, String)> {
     let is_of_run = address.path().starts_with("runs/");
     let selects = |name: &&&str| match **name {
         // The timeline marks its range, and goes on showing what lies around it.
         "range" if is_of_run => address.get("tab").as_deref() != Some("timeline"),
+        name if selects_in_many_runs(address, name) => true,
         // A comparison applies names to its rows, so they say nothing of any one run.
         name => is_of_run || compares_runs(address) && !Selection::BY_NAME.contains(&name),
     };
@@ -80,6 +87,7 @@ pub fn SelectionNotice() -> impl IntoView {
         let is_applied = |name: &str| match name {
             "pair" => compares_runs(address),
             "filter" if path == "ensembles" => true,
+            name if selects_in_many_runs(address, name) => true,
             name => Selection::ALL.contains(&name) && (path.starts_with("runs/") || compares_runs(address)),
         };
         let pairs: Vec<(String, String)> = address.parse().unwrap_or_default();
@@ -89,7 +97,7 @@ pub fn SelectionNotice() -> impl IntoView {
     let unseen = Memo::new(move |_| {
         let mut pairs = selecting_pairs(address);
         let has_control = |name: &str| match address.path().as_str() {
-            "architectures" => false,
+            "architectures" | "trends" | "ensembles" => false,
             "compare" if name == "warmup" => true,
             // A picker shows one value.
             _ => Selection::PLACE.contains(&name) && address.all(name).len() == 1,

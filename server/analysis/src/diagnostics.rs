@@ -92,6 +92,8 @@ diagnostics! {
         "This is the commonest program. Filter or search for the other {}.", some(others, "run");
     Warning only_latest_runs(; shown: usize, runs: usize) =
         "Only the latest {} of {} runs are shown. Filter them further.", count(shown as u64), count(runs as u64);
+    Warning unselectable_runs(cause; runs: usize) =
+        "The selection does not fit {}, which the figures leave out. One is {cause}.", some(runs, "run");
     Warning no_run_of_workload[run]() = "None of these runs does the same work as {run}.";
     Warning several_workloads(; workloads: usize) = "These runs look like {workloads} different workloads.";
     Warning several_programs() = "Some of these runs are of different programs. Choose a project or a tag.";

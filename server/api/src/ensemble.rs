@@ -22,6 +22,9 @@ pub struct EnsembleQuery {
     pub row: Option<String>,
     /// When absent, what most of the runs have.
     pub by: Option<Subject>,
+    #[serde(flatten)]
+    #[param(ignore, value_type = String)]
+    pub selection: crate::Selection,
     /// Plots the row's mean time per call, not its total.
     pub per_call: bool,
     /// Plots this counter, derived metric or numeric field, not time.

@@ -48,6 +48,8 @@ impl Selection {
     pub const OF_REGIONS: &[&str] = &["rank", "device", "range", "hide", "filter", "hide_setup"];
     /// Those that apply where ranks or devices stand side by side.
     pub const OF_EVERY_PLACE: &[&str] = &["range", "kernel", "dispatch", "hide", "filter", "hide_setup", "warmup"];
+    /// Those that mean the same in each of many runs. A trend's or an ensemble's `row` stands for `kernel`.
+    pub const OF_MANY_RUNS: &[&str] = &["rank", "device", "hide", "filter", "hide_setup", "warmup"];
     /// Those that go by names. A comparison applies them to its rows.
     pub const BY_NAME: &[&str] = &["hide", "filter", "hide_setup"];
 

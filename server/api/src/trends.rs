@@ -38,6 +38,9 @@ pub struct TrendQuery {
     pub split: Option<String>,
     /// When absent, what most of the runs have.
     pub by: Option<Subject>,
+    #[serde(flatten)]
+    #[param(ignore, value_type = String)]
+    pub selection: crate::Selection,
 }
 
 /// `GET /trends`.

@@ -60,9 +60,9 @@ impl Selects for PlaceAndTimeArgs {
 
 /// All but the picks of kernels and dispatches, which `analyze` makes in its own way.
 #[derive(clap::Args)]
-pub struct CutArgs {
+pub struct CutArgs<Within: Selects = PlaceAndTimeArgs> {
     #[command(flatten)]
-    place_and_time: PlaceAndTimeArgs,
+    within: Within,
     /// Only kernels, or rows of a comparison, whose name has this text or matches this /pattern/
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -77,14 +77,14 @@ pub struct CutArgs {
     warmup: u32,
 }
 
-impl Selects for CutArgs {
+impl<Within: Selects> Selects for CutArgs<Within> {
     fn selection(&self) -> Selection {
         Selection {
             filter: self.filter.clone(),
             hide: self.hide.clone(),
             hide_setup: self.hide_setup,
             warmup: self.warmup,
-            ..self.place_and_time.selection()
+            ..self.within.selection()
         }
     }
 }

@@ -3,6 +3,7 @@ use profboard_api::{self as api, Trend, format};
 
 use super::Outcome;
 use super::output::{self, Format};
+use super::selection::{CutArgs, PlaceArgs, Selects};
 use super::target::{DataFolder, TargetArgs};
 use crate::operations::trends;
 
@@ -37,6 +38,8 @@ pub struct Args {
     #[arg(long, value_name = "FIELD")]
     split: Option<String>,
     #[command(flatten)]
+    selection: CutArgs<PlaceArgs>,
+    #[command(flatten)]
     format: Format,
     #[command(flatten)]
     target: TargetArgs,
@@ -44,7 +47,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { project, tag, arch, workload, row, per_call, metric, over, split, format, target } = self;
+        let Self { project, tag, arch, workload, row, per_call, metric, over, split, selection, format, target } = self;
         let row = row.as_deref().map(names::key);
         let query = api::TrendQuery {
             project,
@@ -56,6 +59,7 @@ impl Args {
             metric,
             x: over,
             split,
+            selection: selection.selection(),
             ..Default::default()
         };
         format.print(

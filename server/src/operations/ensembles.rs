@@ -1,16 +1,16 @@
 //! Ensembles of stored runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use profboard_analysis::diagnostics;
 use profboard_analysis::ensemble::{self, Fields, Filter};
+use profboard_analysis::{Profile, diagnostics};
 use profboard_api as api;
 use profboard_store::{RunRecord, Store};
 
-use super::trends::{MAX_ROWS, MAX_RUNS, profile_even_if_deleted, with_metrics};
+use super::trends::with_metrics;
 use super::views::{self, Time};
-use super::{Error, Result, runs, trees};
+use super::{Error, Result, members, runs};
 
 pub fn ensemble(store: &Store, query: &api::EnsembleQuery) -> Result<api::Ensemble> {
     ensemble_at(store, query, Time::Now)
@@ -45,26 +45,21 @@ fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<
     let fields: Vec<Fields> = records.iter().map(|record| of_record(record)).collect();
     let kept: Vec<_> = records.iter().zip(&fields).filter(|(_, fields)| filter.keeps(fields)).collect();
 
-    let (mut loaded, mut rows) = (Vec::new(), 0_u64);
-    for &(record, fields) in kept.iter().take(MAX_RUNS) {
-        let mut profile = profile_even_if_deleted(store, record)?;
-        if record.deleted_at.is_none() {
-            trees::add_tree_if_wanted(store, &mut profile, query.by)?;
-        }
-        rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(profile.run.regions.len() as u64);
-        loaded.push(ensemble::EnsembleRun { profile: Arc::unwrap_or_clone(profile), fields: fields.clone() });
-        if rows >= MAX_ROWS {
-            break;
-        }
-    }
+    let kept_records = Vec::from_iter(kept.iter().map(|(record, _)| &***record));
+    let members = members::load(store, &kept_records, &query.selection, query.by)?;
+    let fields_by_id: BTreeMap<&String, &Fields> = kept.iter().map(|(record, fields)| (&record.id, *fields)).collect();
+    let with_fields = |profile: Arc<Profile>| ensemble::EnsembleRun {
+        fields: fields_by_id[&profile.listed.id].clone(),
+        profile: Arc::unwrap_or_clone(profile),
+    };
+    let loaded = Vec::from_iter(members.profiles.into_iter().map(with_fields));
     let latest_counted = loaded.iter().map(|run| &run.profile).find(|profile| !profile.run.counters.is_empty());
     let latest_counted = latest_counted.filter(|_| time == Time::Now);
-    let mut answer = with_metrics(store, latest_counted, |metrics| ensemble::ensemble(&loaded, query, metrics))??;
+    let mut answer =
+        with_metrics(store, latest_counted, &query.selection, |metrics| ensemble::ensemble(&loaded, query, metrics))??;
     if missing > 0 {
         answer.diagnostics.push(diagnostics::deleted_runs(missing));
     }
-    if loaded.len() < kept.len() {
-        answer.diagnostics.push(diagnostics::only_latest_runs(loaded.len(), kept.len()));
-    }
+    answer.diagnostics.extend(members.diagnostics);
     Ok(api::Ensemble { kept: kept.len() as u64, runs: records.len() as u64, facets: filter.facets(&fields), ..answer })
 }

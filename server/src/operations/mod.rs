@@ -15,6 +15,7 @@ pub mod import;
 pub mod kernel;
 mod known;
 pub mod listings;
+mod members;
 pub mod metrics;
 pub mod previews;
 pub mod profiles;

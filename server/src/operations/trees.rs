@@ -10,16 +10,6 @@ use super::sides::Sides;
 use super::view::{RunView, refuse};
 use super::{Error, Result};
 
-/// For one whole run of many. Nesting marked ranges takes a scan, so it is done only where regions are asked for, or
-/// the run has no kernels.
-pub fn add_tree_if_wanted(store: &Store, profile: &mut Arc<Profile>, by: Option<Subject>) -> Result<()> {
-    let is_wanted = by.map_or(profile.summary.kernels.is_empty(), |by| by == Subject::Regions);
-    if is_wanted && tree::has_ranges(&profile.run, &profile.summary) {
-        Arc::make_mut(profile).run = RunView::whole(store, &profile.listed.id)?.run_with_tree()?.0;
-    }
-    Ok(())
-}
-
 /// Marked ranges have start times, and the regions of a profile have none.
 fn refuse_range_of_regions(view: &RunView) -> Result<()> {
     match view.whole_profile().run.regions.is_empty() {

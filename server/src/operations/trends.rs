@@ -11,17 +11,14 @@ use profboard_model::KernelId;
 use profboard_store::{RunRecord, Store};
 
 use super::compare::{derived_metrics, metric_name};
+use super::members::{self, Members};
 use super::view::RunView;
 use super::views::Time;
 use super::{Error, Result, profiles, runs, search, sides};
 
-/// A trend takes the latest runs until it has this many, or this many kernels and regions in all.
-pub const MAX_RUNS: usize = 1000;
-pub const MAX_ROWS: u64 = 500_000;
-
 pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     let records = sides::history(store, run_query(query))?;
-    let profiles = latest_profiles(store, &records, query)?;
+    let Members { profiles, diagnostics: left_out } = latest_members(store, &records, query)?;
     let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
     let mut query = query.clone();
     if let Some(named) = workload_run(&query) {
@@ -38,7 +35,8 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     }
     let query = &query;
     let latest_counted = oldest_first.iter().copied().rfind(|profile| !profile.run.counters.is_empty());
-    let mut trend = with_metrics(store, latest_counted, |metrics| trends::trend(&oldest_first, query, metrics))??;
+    let mut trend =
+        with_metrics(store, latest_counted, &query.selection, |metrics| trends::trend(&oldest_first, query, metrics))??;
 
     let plotted: BTreeSet<&String> = trend.lines.iter().flat_map(|line| &line.points).map(|point| &point.run).collect();
     let shown = records.iter().filter(|record| plotted.contains(&record.id));
@@ -46,9 +44,7 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     if projects.len() > 1 && query.split.as_deref() != Some(PROJECT_TAG) {
         trend.diagnostics.push(diagnostics::several_projects());
     }
-    if profiles.len() < records.len() {
-        trend.diagnostics.push(diagnostics::only_latest_runs(profiles.len(), records.len()));
-    }
+    trend.diagnostics.extend(left_out);
     trend.choices.projects = search::projects(store)?;
     Ok(trend)
 }
@@ -59,7 +55,7 @@ pub fn workload_at(store: &Store, query: &api::TrendQuery, time: Time) -> Result
     let mut records = time.runs(store, run_query(query))?;
     records.reverse();
     records.sort_by_key(|record| sides::time(record));
-    let profiles = latest_profiles(store, &records, query)?;
+    let profiles = latest_members(store, &records, query)?.profiles;
     let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
     let mut query = query.clone();
     if let Some(named) = workload_run(&query) {
@@ -88,37 +84,19 @@ fn member_like(runs: &[&Profile], named: &Profile, query: &api::TrendQuery) -> O
     itself.or_else(|| trends::same_work(runs, named, query)).map(|run| run.listed.id.clone())
 }
 
-/// `records` come oldest first, and their profiles latest first.
-fn latest_profiles(store: &Store, records: &[Arc<RunRecord>], query: &api::TrendQuery) -> Result<Vec<Arc<Profile>>> {
-    let (mut profiles, mut rows) = (Vec::new(), 0_u64);
-    for record in records.iter().rev().take(MAX_RUNS) {
-        let mut profile = profile_even_if_deleted(store, record)?;
-        if record.deleted_at.is_none() {
-            super::trees::add_tree_if_wanted(store, &mut profile, query.by)?;
-        }
-        profiles.push(profile);
-        rows = rows.saturating_add(record.kernels.unwrap_or(0)).saturating_add(record.regions);
-        if rows >= MAX_ROWS {
-            break;
-        }
-    }
-    Ok(profiles)
-}
-
-pub fn profile_even_if_deleted(store: &Store, record: &RunRecord) -> Result<Arc<Profile>> {
-    if record.deleted_at.is_none() {
-        return profiles::of_record(store, record);
-    }
-    Ok(profiles::whole(&store.open_run(&record.id)?.ok_or_else(|| runs::not_found(&record.id))?)?)
+/// `records` come oldest first.
+fn latest_members(store: &Store, records: &[Arc<RunRecord>], query: &api::TrendQuery) -> Result<Members> {
+    members::load(store, &Vec::from_iter(records.iter().rev().map(|record| &**record)), &query.selection, query.by)
 }
 
 /// Lets `work` read counters and derived metrics from the store, and fails if any reading did.
 pub fn with_metrics<T>(
     store: &Store,
     latest_counted: Option<&Profile>,
+    selection: &api::Selection,
     work: impl FnOnce(&dyn MetricReader) -> T,
 ) -> Result<T> {
-    let metrics = StoredMetrics { store, latest_counted, failure: RefCell::default() };
+    let metrics = StoredMetrics { store, latest_counted, selection, failure: RefCell::default() };
     let outcome = work(&metrics);
     metrics.failure.into_inner().map_or(Ok(outcome), Err)
 }
@@ -127,6 +105,7 @@ struct StoredMetrics<'a> {
     store: &'a Store,
     /// Finding out which metrics a run has takes all its counters, so one run stands for the rest.
     latest_counted: Option<&'a Profile>,
+    selection: &'a api::Selection,
     failure: RefCell<Option<Error>>,
 }
 
@@ -155,7 +134,7 @@ impl MetricReader for StoredMetrics<'_> {
             return None;
         }
         self.noting_failure(|| {
-            let view = RunView::whole(self.store, &profile.listed.id)?;
+            let view = RunView::whole(self.store, &profile.listed.id)?.select(self.selection)?;
             if profile.run.counters.iter().all(|counter| counter.name != name) {
                 let is_wanted =
                     |metric: &profboard_analysis::metrics::MetricRecipe| metric_name(metric.table, metric.name) == name;

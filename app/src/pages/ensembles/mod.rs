@@ -12,6 +12,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     Choice, Command, CopyLink, Diagnostics, Empty, Headline, Scope, SearchBox, Segments, Switch, by_subject, loaded,
+    selection_scope,
 };
 
 #[component]
@@ -52,7 +53,7 @@ fn refocus(label: &str) -> Option<()> {
 fn scope(ensemble: &Ensemble) -> Scope {
     let names = Vec::from_iter(ensemble.members.iter().map(|member| member.name.as_str()));
     let scope = Scope::of_named_runs(&names, &ensemble.gpus).line("Figure", &ensemble.title);
-    scope.parameter("Search", "q").parameter("Filter", "filter").parameter("Scaling", "scaling")
+    selection_scope(scope, "").parameter("Search", "q").parameter("Filter", "filter").parameter("Scaling", "scaling")
 }
 
 fn body(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {

@@ -5,13 +5,13 @@ use profboard_api::{Ensemble, EnsembleLine, EnsemblePoint, MAX_SIDES, Scaling, f
 
 use crate::address::{Address, compare_link};
 use crate::components::table::{Cell, Columns, TableCard};
-use crate::components::{Icon, tick_box};
+use crate::components::{Icon, narrowed, tick_box};
 
 /// To its run, or to the ensemble of its runs.
 pub fn link(point: &EnsemblePoint) -> String {
     match &point.runs[..] {
-        [only] => link::run(only),
-        several => link::ensemble(several),
+        [only] => narrowed(link::run(only)),
+        several => narrowed(link::ensemble(several)),
     }
 }
 
@@ -55,7 +55,7 @@ pub fn table(ensemble: &Ensemble) -> AnyView {
         Memo::new(move |_| Vec::from_iter(address.all("pick").into_iter().filter(|side| sides.contains(side))));
     let compare = move || match picked.read().as_slice() {
         [base, rest @ ..] if (1..MAX_SIDES).contains(&rest.len()) => {
-            let link = compare_link(base, rest);
+            let link = narrowed(compare_link(base, rest));
             view! { <a class="button small primary" href=link><Icon name="compare" />"Compare"</a> }.into_any()
         }
         _ => view! { <span class="muted">"Tick a baseline, then others, to compare"</span> }.into_any(),

@@ -12,7 +12,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     Card, ChartCard, Choice, Command, CopyLink, Diagnostics, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch,
-    after_default, loaded, redrawn,
+    after_default, follow_selection, loaded, redrawn, selection_scope,
 };
 
 const SHOWN_CAUSES: usize = 4;
@@ -23,7 +23,7 @@ pub fn TrendsPage() -> impl IntoView {
     let address = Address::current();
     let trend = Remote::<Trend>::when(move || {
         (address.path() == "trends")
-            .then(|| format!("trends?{}", link::query(&address.parse::<TrendQuery>().unwrap_or_default())))
+            .then(|| follow_selection(link::trends(&address.parse::<TrendQuery>().unwrap_or_default())))
     });
     // The workload that the server picked goes into the address, so that other choices and copied links stay with it.
     Effect::new(move || {
@@ -80,7 +80,7 @@ fn scope(trend: &Trend) -> Scope {
     let names = Vec::from_iter(trend.lines.iter().flat_map(|line| &line.points).map(|point| point.name.as_str()));
     let workload = trend.choices.workloads.first().map(|workload| workload.label.clone()).unwrap_or_default();
     let scope = Scope::of_named_runs(&names, &trend.gpus).line("Figure", &trend.title).line("Workload", workload);
-    scope
+    selection_scope(scope, "")
         .parameter("Search", "q")
         .parameter("Project", "project")
         .parameter("Tags", "tag")

@@ -6,8 +6,8 @@ use profboard_charts::{Unit, trend};
 
 use crate::account::Account;
 use crate::client;
-use crate::components::Toasts;
 use crate::components::table::{Cell, Row, TableCard, headings};
+use crate::components::{Toasts, narrowed};
 
 pub fn table(trend: &Trend) -> AnyView {
     let format = if trend::unit(trend) == Unit::Nanoseconds { format::duration } else { format::quantity };
@@ -15,7 +15,7 @@ pub fn table(trend: &Trend) -> AnyView {
         trend.lines.iter().flat_map(|line| line.points.iter().map(|point| (line.label.as_str(), point))).collect();
     points.sort_by(|a, b| b.1.x.total_cmp(&a.1.x));
     let rows = points.into_iter().map(|(line, point)| {
-        let (name, link) = (point.name.clone(), link::run(&point.run));
+        let (name, link) = (point.name.clone(), narrowed(link::run(&point.run)));
         let named = move || view! { <a class="clipped long" href=link.clone() title=name.clone()>{name.clone()}</a> };
         Row::from(vec![
             Cell::text(&point.name).shown_as(named),

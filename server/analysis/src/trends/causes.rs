@@ -84,7 +84,7 @@ pub(super) fn explain(
         after,
         ratio,
         causes,
-        link: link::compare(&query),
+        link: link::compare(&CompareQuery { selection: history.query.selection.clone(), ..query }),
     }))
 }
 

@@ -64,6 +64,7 @@ impl Question {
     fn route<T: ToSchema>(self, own: Vec<Parameter>, handler: MethodRouter<App>) -> Route {
         let mut selection = Selection::into_params(|| Some(ParameterIn::Query));
         selection.retain(|parameter| self.selects_by.contains(&parameter.name.as_str()));
+        selection.retain(|parameter| own.iter().all(|other| other.name != parameter.name));
         let mut schemas = Vec::new();
         T::schemas(&mut schemas);
         // Every `Page` has the same name, whatever its rows.

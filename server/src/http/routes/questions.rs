@@ -48,8 +48,11 @@ fn across_runs() -> Vec<Route> {
             .of_store(findings::architectures),
         Question::new("/benchmarks", "Benchmarks side by side: winners, geometric means and coverage.")
             .of_store(benchmarks::side_by_side),
-        Question::new("/trends", "A time or a metric over many runs, with its steps.").of_store(trends::trend),
+        Question::new("/trends", "A time or a metric over many runs, with its steps.")
+            .selects_by(Selection::OF_MANY_RUNS)
+            .of_store(trends::trend),
         Question::new("/ensembles", "A figure of many runs against one of their fields, with facets and scaling.")
+            .selects_by(Selection::OF_MANY_RUNS)
             .of_store(ensembles::ensemble),
     ]
 }
