@@ -53,7 +53,7 @@ impl Chart for Waterfall {
     }
 
     fn csv(&self) -> String {
-        let numbers = |step: &Step| vec![Some(step.change_ns as f64), Some(step.rows as f64)];
+        let numbers = |step: &WaterfallStep| vec![Some(step.change_ns as f64), Some(step.rows as f64)];
         let rows = self.steps.iter().map(|step| (vec![&step.label], numbers(step)));
         sheet::csv(["Cause", "Change (ns)", "Rows"], rows)
     }
