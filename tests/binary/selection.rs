@@ -175,7 +175,7 @@ fn every_command_applies_each_flag_or_refuses_it_by_name() {
         }
     }
     assert_eq!(faults, [""; 0]);
-    assert_eq!(applying.len(), 12, "{applying:?}");
+    assert_eq!(applying.len(), 13, "{applying:?}");
 }
 
 #[test]

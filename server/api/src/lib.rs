@@ -61,6 +61,7 @@ pub use views::*;
 /// Part of a list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Page<T> {
+    #[schema(inline)]
     pub items: Vec<T>,
     /// The length of the whole list.
     pub total: u64,

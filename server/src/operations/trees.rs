@@ -1,8 +1,6 @@
 //! Call trees, and how their time is spread over ranks.
 
-use std::sync::Arc;
-
-use profboard_analysis::{Profile, compare, ranks, tree};
+use profboard_analysis::{compare, ranks, tree};
 use profboard_api::{self as api, Selection, Subject};
 use profboard_store::Store;
 
