@@ -270,5 +270,5 @@ fn a_trend_has_the_selected_part_of_each_run_and_names_runs_without_it() {
     let mut totals: Vec<f64> = serde_json::from_value(column(&trend["lines"][0]["points"], "value")).unwrap();
     totals.sort_by(f64::total_cmp);
     assert_eq!(totals, [2400.0, 3600.0]);
-    assert_contains(&trend["warnings"].to_string(), "does not fit 1 run, which the figures leave out. One is single");
+    assert_contains(&trend["warnings"], "does not fit 1 run, which the figures leave out. One is single");
 }

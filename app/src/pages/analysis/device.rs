@@ -43,7 +43,7 @@ pub fn line(run: &RunDetail) -> AnyView {
             </div>
         }
     });
-    view! { {flag}{redrawn(move || show())} }.into_any()
+    view! { {flag}{redrawn(show)} }.into_any()
 }
 
 /// The number in a field of a form, written as the server's would be. Empty where the field is.

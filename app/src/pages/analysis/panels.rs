@@ -66,7 +66,7 @@ impl Choices {
                 <div class="panel-list">
                     <SearchBox param="search" label="Search metrics or counters" />
                     <Choice param="norm" label="What counts are divided by" options=norms.map(|(value, noun)| titled(value, format!("Counts per {noun}"))).to_vec() />
-                    <nav aria-label="Panels">{redrawn(move || links())}</nav>
+                    <nav aria-label="Panels">{redrawn(links)}</nav>
                 </div>
                 <div class="stack">{content}</div>
             </div>

@@ -150,7 +150,7 @@ fn Controls(remote: Remote<Comparison>) -> impl IntoView {
             <div hidden=move || is_by(&[Subject::Benchmarks, Subject::Kinds])><Segments param="per" label="Time" options=&[("", "Total"), ("call", "Per call")] /></div>
             <SearchBox param="filter" label="Filter by text or /pattern/" />
             <div hidden=lacks_dispatches><Choice param="warmup" label="Warm-up" unlisted options=warmups.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec() /></div>
-            {redrawn(move || choices())}
+            {redrawn(choices)}
             {redrawn(part_choices)}
             <div hidden=lacks_dispatches><Switch param="hide_setup" label="Hide set-up kernels" /></div>
         </div>

@@ -38,7 +38,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
                 Some(view! { <ChartCard title="Counter by kernel" chart=Arc::new(bars(&id, &name, &rows)) tools /> })
             };
             view! {
-                {redrawn(move || chart())}
+                {redrawn(chart)}
                 <TableCard id="counters" title="Counters" headings=headings(&["Kernel", "Counter", "Unit", "Dispatches", "Sum", "Mean"]) rows=table />
             }
         })

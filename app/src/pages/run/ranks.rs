@@ -32,7 +32,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     view! {
         {redrawn(move || remote.value().map(|balance| view! { <Headline text=balance.headline.clone() /><Notes notes=balance.notes.clone() /> }))}
         <div class="actions optional">
-            {redrawn(move || subject())}
+            {redrawn(subject)}
             <Show when=move || has_both.get()><Segments param="ranks.devices" label="Columns" options=&[("", "Ranks"), ("true", "Devices")] /></Show>
         </div>
         {loaded(remote, move |balance| Shown { run: &id.get_value(), balance: &balance }.view())}

@@ -81,7 +81,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
         })
     });
     view! {
-        {redrawn(move || answer())}
+        {redrawn(answer)}
         <div class="actions">
             {redrawn(metric)}
             <Segments param="tree.view" label="Layout" resets="tree.basis" options=&[("", "Top-down"), ("flat", "Flat")] />

@@ -66,7 +66,7 @@ impl<'a> Database<'a> {
 
     pub fn columns(&self, base: &str) -> Result<Vec<String>> {
         let statement = self.connection.prepare(&format!("select * from {}", quoted(&self.table(base))));
-        Ok(statement.in_file(self.file)?.column_names().into_iter().map(str::to_owned).collect())
+        Ok(statement.in_file(self.file)?.column_names().map(str::to_owned).collect())
     }
 
     pub fn has_column(&self, base: &str, name: &str) -> Result<bool> {

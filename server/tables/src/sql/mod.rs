@@ -96,7 +96,7 @@ fn select(connection: &Connection, sql: &str, max_rows: u64) -> rusqlite::Result
     if statement.column_count() == 0 || !statement.readonly() {
         return Err(rusqlite::Error::InvalidQuery);
     }
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let mut result = api::SqlResult { columns, ..api::SqlResult::default() };
     let (mut rows, mut bytes) = (statement.query([])?, 0);
     while let Some(row) = rows.next()? {
