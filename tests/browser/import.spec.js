@@ -30,7 +30,7 @@ test("runs on three GPUs lead to their architectures, and the list says where th
   await page.goto(server.url);
   await upload(page, folder);
   await page.getByRole("link", { name: "Compare the GPUs" }).click();
-  await expect(headline(page)).toContainText("the speed of");
+  await expect(headline(page)).toContainText(/MI300X: [\d.]+× .*measured once/);
   await page.getByRole("link", { name: "Runs", exact: true }).click();
   await page.getByRole("link", { name: "in survey" }).first().click();
   await expect(page.getByRole("searchbox")).toHaveValue("survey/");
