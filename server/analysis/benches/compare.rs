@@ -1,4 +1,4 @@
-//! Times a comparison of 5,000 kernels, and prints the error rates that `docs/comparing.md` quotes.
+//! Times a comparison of 5,000 kernels, and prints the verdicts' error rates on synthetic noise.
 
 #[path = "../tests/simulation/workload.rs"]
 mod workload;
