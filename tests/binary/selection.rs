@@ -272,3 +272,10 @@ fn a_trend_has_the_selected_part_of_each_run_and_names_runs_without_it() {
     assert_eq!(totals, [2400.0, 3600.0]);
     assert_contains(&trend["warnings"], "does not fit 1 run, which the figures leave out. One is single");
 }
+
+#[test]
+fn a_trend_refuses_a_selection_that_its_workload_does_not_fit() {
+    let (sandbox, ..) = two_jobs();
+    let other = sandbox.import("other", &steady_trace(&[("solve", 1000)]));
+    sandbox.run(&["trends", "--workload", &other, "--rank", "1"]).assert_failed(1, "no rank 1");
+}

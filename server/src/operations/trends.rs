@@ -22,8 +22,11 @@ pub fn trend(store: &Store, query: &api::TrendQuery) -> Result<api::Trend> {
     let oldest_first: Vec<&Profile> = profiles.iter().rev().map(|profile| &**profile).collect();
     let mut query = query.clone();
     if let Some(named) = workload_run(&query) {
-        let named = profiles::whole(&runs::open(store, named)?)?;
+        let reader = runs::open(store, named)?;
+        let named = profiles::whole(&reader)?;
         let Some(member) = member_like(&oldest_first, &named, &query) else {
+            // If its runs are missing because the selection does not fit them, that is the cause to give.
+            members::load(store, &[reader.record()], &query.selection, query.by)?;
             let none = diagnostics::no_run_of_workload(&format::quoted(&named.listed.name));
             return Ok(api::Trend {
                 headline: none.text.clone(),
