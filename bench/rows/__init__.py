@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[Session], Sequence[Result]]] = {
     "steps": large_runs.steps,
     **wide_runs.ROWS_BY_NAME,
     "store": large_store.history,
+    "front-page": large_store.front_page,
     "readers": large_store.readers,
     "frontend": frontend.frontend,
 }

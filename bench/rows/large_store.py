@@ -14,6 +14,7 @@ from ..session import Session, read_into_cache
 from .large_runs import TRIES, tries
 
 READERS = 50
+PROJECTS = 50
 
 
 def history(session: Session) -> list[Result]:
@@ -46,6 +47,24 @@ def history(session: Session) -> list[Result]:
         latency_limit(f"{runs:,} runs: list, filters and trends of {points:,}", requests, 0.1),
         time_limit(f"{runs:,} runs: start-up", start_seconds, 0.2),
     ]
+
+
+def front_page(session: Session) -> list[Result]:
+    """All that the page asks for, one request after another."""
+    data = session.new_folder()
+    runs = sorted(run for folder in session.inputs.folder("history").iterdir() for run in folder.iterdir())
+    size = len(runs) // PROJECTS
+    for number in range(PROJECTS):
+        session.profboard(data, "import", *runs[number * size : (number + 1) * size], "--project", f"project{number}")
+    routes = ["projects?since=2000-01-01T00:00:00Z", "facets", "runs?limit=50", "runs?deleted=true&limit=0"]
+    routes += ["regressions", "session"]
+    with session.serve(data) as client:
+        visits = [sum(client.fetch(f"/api/v1/{route}").seconds for route in routes) for _ in range(TRIES + 1)]
+        projects = client.api("projects")["items"]
+    work = f"Front page of {sum(project['runs'] for project in projects):,} runs in {len(projects)} projects"
+    limit = latency_limit(work, [Latencies("front page", visits[1:])], 0.1)
+    measured = f"{limit.measured}; {duration(visits[0])} in the moment that the server starts"
+    return [Limit(work, measured, limit.target, limit.holds, limit.requests)]
 
 
 def readers(session: Session) -> list[Result]:

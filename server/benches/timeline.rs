@@ -50,7 +50,15 @@ fn write_run(folder: &Path, dispatches: u64) -> Result<i64> {
     let (dataset, [id, name, origin]) =
         (dataset.finish("rocpd", run, summary)?, [RUN, "large", "generated"].map(String::from));
     store
-        .publish(vec![Publication { dataset, id, seating: None, name, origin, edit: RunEdit::default() }])
+        .publish(vec![Publication {
+            upload: Default::default(),
+            dataset,
+            id,
+            seating: None,
+            name,
+            origin,
+            edit: RunEdit::default(),
+        }])
         .remove(0)?;
     Ok(built.timeline.end_ns)
 }

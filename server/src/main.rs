@@ -3,6 +3,7 @@
 mod cli;
 mod http;
 mod operations;
+mod outbound;
 mod report;
 
 fn main() -> std::process::ExitCode {

@@ -52,6 +52,7 @@ class Catalogue:
         gpu: Gpu | None = None,
         date: datetime | None = None,
         runs: int = 1,
+        measure: tuple[str, str] | None = None,
     ) -> Path:
         """`gpu` and `date` are for formats that record none."""
         fields = {
@@ -64,6 +65,8 @@ class Catalogue:
         pairs = ", ".join(f'{key} = "{value}"' for key, value in {"project": "tinyformer", **tags}.items())
         self.manifest += ["", "[[sample]]", *(f'{key} = "{value}"' for key, value in fields.items() if value)]
         self.manifest.append(f"tags = {{ {pairs} }}")
+        if measure:
+            self.manifest.append(f'measures = {{ {measure[0]} = "{measure[1]}" }}')
 
         kernels: dict[str, dict[str, int]] = {}
         for dispatch in (dispatch for execution in executions for dispatch in execution.dispatches):
@@ -164,7 +167,7 @@ def add_cluster(catalogue: Catalogue) -> None:
     folder = catalogue.add("caliper-scaling", [], {"project": "heatflow", "study": "strong-scaling"}, runs=runs)
     cluster.write_scaling(folder, int(day(1).timestamp()))
     tags = {"project": "heatflow", "study": "balance"}
-    folder = catalogue.add("caliper-eight-ranks", [], tags, name="heatflow eight ranks")
+    folder = catalogue.add("caliper-eight-ranks", [], tags, name="heatflow eight ranks", measure=("updates", "2.4e9cells/s"))
     cluster.write_ranks(folder, int(day(2).timestamp()))
 
 

@@ -46,6 +46,8 @@ diagnostics! {
     Note per_repetition() = "Repetition counts differ, so every time here is that of one repetition.";
     Warning warmup_not_skipped[sides]() = "No warm-up can be skipped in {sides}, where there are only totals.";
     Note synthetic[sides]() = "The data of {sides} is synthetic: it was generated, not measured.";
+    Note unmatched_measures(names) = "Not compared, since a side lacks it or has another unit or direction: {names}.";
+    Warning marked_invalid(reason) = "It is marked invalid{reason}, so its times do not count.";
     Note no_counters[side]() = "{side} has no counters here.";
 }
 
@@ -111,6 +113,7 @@ diagnostics! {
         "The selection does not fit {}, which the figures leave out. One is {cause}.", some(runs, "run");
     Warning no_run_of_workload[run]() = "None of these runs does the same work as {run}.";
     Warning several_workloads(; workloads: usize) = "These runs look like {workloads} different workloads.";
+    Note first_as_baseline() = "No attempt is named as the baseline, so the first one is used.";
     Warning several_programs() = "Some of these runs are of different programs. Choose a project or a tag.";
     Warning several_projects() = "These runs belong to several projects.";
     Warning pooled_settings(fields) = "A point pools runs that differ in {fields}. Filter or group them.";

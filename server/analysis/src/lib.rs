@@ -1,8 +1,10 @@
 //! Statistics, matching and comparisons, as pure functions from the model to the API's types.
 
+pub mod amount;
 pub mod architectures;
 mod audit;
 pub mod benchmarks;
+pub mod campaign;
 pub mod collectives;
 pub mod compare;
 pub mod corrections;
@@ -35,7 +37,9 @@ mod summary;
 pub mod timeline;
 pub mod tree;
 pub mod trends;
+pub mod tuning;
 pub mod views;
+pub mod workloads;
 
 pub use intake::Intake;
 pub use profile::Profile;

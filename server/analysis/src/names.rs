@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -186,6 +187,18 @@ pub(crate) fn lower_case_words(name: &str) -> Vec<String> {
     }
     words.retain(|word| !word.is_empty());
     words
+}
+
+/// From this [`likeness`] on, two names may be of one kernel.
+pub(crate) const LIKE_NAMES: f64 = 0.4;
+
+pub(crate) fn word_set(kernel: &str) -> BTreeSet<String> {
+    lower_case_words(without_parameters(kernel)).into_iter().collect()
+}
+
+/// From 0 for no word in common to 1 for all.
+pub(crate) fn likeness(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f64 {
+    2.0 * a.intersection(b).count() as f64 / (a.len() + b.len()).max(1) as f64
 }
 
 #[cfg(test)]

@@ -36,6 +36,13 @@ impl Profile {
         self
     }
 
+    /// Those that people gave it, then those from its files that have other names.
+    pub(crate) fn measures(&self) -> impl Iterator<Item = api::RunMeasure> {
+        let given = &self.listed.measures;
+        let read = self.summary.measures.iter().filter(|read| given.iter().all(|own| own.name != read.name));
+        given.iter().cloned().chain(read.map(crate::views::measure))
+    }
+
     pub(crate) fn has_kernels(&self) -> bool {
         !self.summary.kernels.is_empty()
     }
@@ -180,7 +187,7 @@ pub(crate) fn plain_value(value: &str) -> &str {
 }
 
 /// A commit such as `12e4567` can look like a number, unlike Caliper's `1.04858e+06`.
-pub(crate) fn number(text: &str) -> Option<f64> {
+pub fn number(text: &str) -> Option<f64> {
     let is_plain = !text.contains(['e', 'E']) || text.contains(['+', '-', '.']);
     text.trim().parse().ok().filter(|number: &f64| number.is_finite() && is_plain)
 }

@@ -177,7 +177,7 @@ pub struct Outcome {
     /// Of the other classes of steps, and then of the run.
     #[serde(default)]
     pub other_elapsed: Vec<ElapsedChange>,
-    /// Those that every run has.
+    /// Those that both sides have.
     #[serde(default)]
     pub measures: Vec<MeasureChange>,
     /// Between different GPUs, what each would save at the other's share of peak: the one with more to gain first.
@@ -292,6 +292,8 @@ pub enum UnjudgedCause {
     OneSided,
     /// The sides' launch shapes, input shapes or problem sizes differ.
     OtherWork,
+    /// Only one side has the row, and the other does the opposite, as an inverse transform does.
+    OppositeWork,
     /// Some calls have no time, and count as the mean of the others.
     UntimedCalls,
 }
@@ -330,6 +332,8 @@ pub enum MatchedBy {
     #[default]
     Name,
     NameWithoutParameters,
+    /// But for the tuned parameters in the names.
+    Rule,
     BaseName,
     Hand,
 }
@@ -341,6 +345,9 @@ pub struct Suggestion {
     pub candidate: RowName,
     /// What to add to the query's `pair` to accept it.
     pub pair: String,
+    /// A pattern for the part in which the names differ, which a project could keep as a rule.
+    #[serde(default)]
+    pub rule: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]

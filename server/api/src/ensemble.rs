@@ -14,6 +14,7 @@ pub const RUNS_OF_VIEW: &str = "view:";
 pub struct EnsembleQuery {
     /// Run ids, joined by commas, or `view:ID` for those of a saved view; all runs when absent.
     pub runs: Option<String>,
+    pub project: Option<String>,
     /// Words to search for, as on the list of runs.
     pub q: Option<String>,
     /// `field=value`. A run must have one of the given values of each given field.
@@ -29,13 +30,17 @@ pub struct EnsembleQuery {
     pub time: Option<TimeKind>,
     /// Plots the row's mean time per call, not its total.
     pub per_call: bool,
-    /// Plots this counter, derived metric or numeric field, not time.
+    /// Plots this measure, counter, derived metric or numeric field, not time.
     pub metric: Option<String>,
     /// The field along the axis. When absent, one that looks like a size.
     pub x: Option<String>,
     /// The field that has a line for each value, or `none`. When absent, one that tells runs of equal `x` apart.
     pub group: Option<String>,
     pub scaling: Option<Scaling>,
+    /// The label of the line that is broken down. When absent, the one with most points.
+    pub line: Option<String>,
+    /// The value of `x` that fits are extended to. When absent, twice the largest.
+    pub predict: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
@@ -72,7 +77,13 @@ pub struct Ensemble {
     pub group: Option<String>,
     /// Null where none was asked for, or none can be drawn.
     pub scaling: Option<Scaling>,
+    /// Whether it is of a time, over a count of ranks, threads or GPUs.
+    #[serde(default)]
+    pub can_scale: bool,
     pub lines: Vec<EnsembleLine>,
+    /// Null where it is of a metric, or no line has two points.
+    #[serde(default)]
+    pub breakdown: Option<LineParts>,
     /// What the query's `by`, `row`, `metric`, and `x` or `group` can be.
     pub subjects: Vec<Subject>,
     pub rows: Vec<RowName>,
@@ -81,6 +92,14 @@ pub struct Ensemble {
     /// What its `time` can be, the default first.
     #[serde(default)]
     pub times: Vec<TimeKind>,
+}
+
+impl Ensemble {
+    /// A line's label for a sentence, where a bare number would say nothing.
+    pub fn line_title(&self, label: &str) -> String {
+        let field = self.group.as_ref().filter(|_| label.starts_with(|letter: char| letter.is_ascii_digit()));
+        field.map_or_else(|| label.to_owned(), |field| format!("{field} {label}"))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -128,4 +147,48 @@ pub struct EnsemblePoint {
     pub speedup: Option<f64>,
     /// Ideal over measured time.
     pub efficiency: Option<f64>,
+}
+
+/// All the kernels or regions of one line, at each of its points.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct LineParts {
+    pub headline: String,
+    /// The line's label, and those of its points.
+    pub line: String,
+    pub columns: Vec<String>,
+    /// Those that take the most time, the largest first.
+    pub rows: Vec<LinePart>,
+    /// How many there are in all.
+    pub total: u64,
+    /// For each point, the time of all rows together.
+    pub totals_ns: Vec<f64>,
+    /// The value of `x` that the fits' `predicted_ns` is for.
+    pub predicted_at: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct LinePart {
+    #[serde(flatten)]
+    pub name: RowName,
+    /// For each point, the mean over its runs. A region includes those below it.
+    pub times_ns: Vec<Option<f64>>,
+    /// The same without those below it, so that rows add up.
+    pub own_ns: Vec<Option<f64>>,
+    /// From five points on.
+    pub fit: Option<GrowthFit>,
+}
+
+/// `constant_ns + factor_ns · x^power · log2(x)^logs`. Under strong scaling it is of the time multiplied by `x`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct GrowthFit {
+    pub constant_ns: f64,
+    pub factor_ns: f64,
+    pub power: f64,
+    pub logs: u8,
+    /// Its growing term, such as `p^(3/2) log p`, or `constant`.
+    pub growth: String,
+    /// The mean relative error of points that are left out of the fit. 1 is 100%.
+    pub error: f64,
+    /// Null where the fit is too poor to extend.
+    pub predicted_ns: Option<f64>,
 }

@@ -22,3 +22,11 @@ pub struct Found {
     /// Its page, relative to the server's root.
     pub link: String,
 }
+
+impl Found {
+    /// 0 for the very title that is wanted, 1 for one that starts so, and else 2. `wanted` is in lower case.
+    pub fn distance(title: &str, wanted: &str) -> u8 {
+        let title = title.to_lowercase();
+        u8::from(title != wanted) + u8::from(!title.starts_with(wanted))
+    }
+}

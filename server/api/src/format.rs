@@ -1,5 +1,7 @@
 //! Numbers as people read them, to three digits. Pages, charts, the terminal and reports all use these.
 
+use std::borrow::Cow;
+
 /// Stands for a value that is not known.
 pub const UNKNOWN: &str = "–";
 
@@ -116,6 +118,12 @@ pub fn capitalized(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// For a title that goes on a sentence.
+pub fn uncapitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+}
+
 /// A name within a sentence, where pages and reports set it as code.
 pub fn quoted(name: &str) -> String {
     format!("`{}`", name.replace('`', "'"))
@@ -152,12 +160,35 @@ pub fn ratio(ratio: f64) -> String {
     format!("{}×", three_digits(ratio))
 }
 
-/// `2.00× faster` for 2, and `2.00× slower` for 0.5. What rounds to 1 is neither.
-pub fn speedup(factor: f64) -> String {
+/// Of a time over another: `2.00× slower` for 2, and `2.00× faster` for 0.5. What rounds to 1 is neither.
+pub fn time_ratio(ratio: f64) -> String {
+    with_direction(ratio, ["faster", "slower"])
+}
+
+/// The same for a figure that is no time, where more is worse.
+pub fn cost_ratio(ratio: f64) -> String {
+    with_direction(ratio, ["better", "worse"])
+}
+
+fn with_direction(factor: f64, [below, above]: [&str; 2]) -> String {
     match ratio(factor.max(1.0 / factor)) {
+        _ if !(factor.is_normal() && factor > 0.0) => UNKNOWN.to_owned(),
         same if same == ratio(1.0) => same,
-        size => format!("{size} {}", if factor > 1.0 { "faster" } else { "slower" }),
+        size => format!("{size} {}", if factor > 1.0 { above } else { below }),
     }
+}
+
+/// `2.00× faster` for 2.
+pub fn speedup(factor: f64) -> String {
+    time_ratio(factor.recip())
+}
+
+/// The order in which people list names: in either case, and 27 before 125.
+pub fn natural_order<'a>(a: &'a str, b: &'a str) -> std::cmp::Ordering {
+    let lower = |text: &'a str| {
+        if text.contains(char::is_uppercase) { Cow::Owned(text.to_lowercase()) } else { Cow::Borrowed(text) }
+    };
+    alphanumeric_sort::compare_str(lower(a), lower(b))
 }
 
 /// Launch dimensions, without the trailing ones.

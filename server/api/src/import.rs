@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Run;
+use crate::{Regression, Run, format};
 
 /// The query of `POST /imports`, whose body is multipart: each part's file name is its relative path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
@@ -14,6 +14,10 @@ pub struct ImportOptions {
     pub name: Option<String>,
     /// `key=value`; may be repeated.
     pub tag: Vec<String>,
+    /// The same as the tag `project`.
+    pub project: Option<String>,
+    /// `name=value`, as `ttft=120ms`; may be repeated.
+    pub measure: Vec<String>,
     pub arch: Option<String>,
     pub device: Option<String>,
     /// `arch` and `device` apply only to runs that have none, and do not overrule the files.
@@ -45,6 +49,23 @@ pub struct ImportReport {
     /// What the files of `runs` hold that was not read.
     #[serde(default)]
     pub unread: Vec<Unread>,
+    /// The open ones that start with some of `runs`.
+    #[serde(default)]
+    pub regressions: Vec<Regression>,
+}
+
+impl ImportReport {
+    /// What became of its runs, where `known` of them were no news.
+    pub fn outcome(&self, known: usize) -> String {
+        let count = |runs: usize| format::counted(runs as u64, "run");
+        let stored = format!("{} {} stored already", count(known), if known == 1 { "was" } else { "were" });
+        match (self.runs.len().saturating_sub(known), known) {
+            (0, 0) => "Nothing was imported".to_owned(),
+            (0, _) => format!("Nothing new was imported: {stored}"),
+            (new, 0) => format!("Imported {}", count(new)),
+            (new, _) => format!("Imported {}; {stored}", count(new)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]

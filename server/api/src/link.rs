@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use crate::timeline::TimeRange;
-use crate::{ArchitectureQuery, BenchmarkQuery, CompareQuery, Selection, TrendQuery};
+use crate::{ArchitectureQuery, BenchmarkQuery, CampaignQuery, CompareQuery, Selection, TrendQuery};
 
 /// Links carry this as `v`. One without it is of version 1.
 pub const VERSION: u32 = 1;
@@ -52,6 +52,10 @@ pub fn run(id: &str) -> String {
     format!("runs/{id}")
 }
 
+pub fn run_comments(id: &str) -> String {
+    format!("runs/{id}?comments=run")
+}
+
 pub fn kernel(run: &str, key: &str) -> String {
     format!("runs/{run}/kernels/{key}")
 }
@@ -84,6 +88,19 @@ pub fn architectures(runs: &ArchitectureQuery) -> String {
 
 pub fn trends(trend: &TrendQuery) -> String {
     format!("trends?{}", query(trend))
+}
+
+pub fn campaign(campaign: &CampaignQuery) -> String {
+    format!("campaigns?{}", query(campaign))
+}
+
+/// A project's own page.
+pub fn project(name: &str) -> String {
+    format!("./?{}", encode(&[("project".to_owned(), name.to_owned())]))
+}
+
+pub fn regression(id: i64) -> String {
+    format!("regressions/{id}")
 }
 
 pub fn benchmarks(benchmarks: &BenchmarkQuery) -> String {

@@ -39,9 +39,48 @@ impl Measure {
         match self.base_unit() {
             Some("ns") => format::duration(self.in_base_unit(value)),
             Some("×") => format::ratio(value),
+            Some(unit) if value.abs() >= 1e6 => format!("{} {unit}", format::quantity(value)),
             Some(unit) => format!("{} {unit}", format::three_digits(value)),
             None => format::three_digits(value),
         }
+    }
+}
+
+/// A figure that a run has one of, such as its time to first token.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct RunMeasure {
+    pub name: String,
+    pub value: f64,
+    /// A time is in `ms`. May be empty.
+    pub unit: String,
+    pub is_higher_better: bool,
+}
+
+impl RunMeasure {
+    pub fn measure(&self) -> Measure {
+        Measure {
+            name: self.name.clone(),
+            title: self.name.clone(),
+            unit: Some(self.unit.clone()).filter(|unit| !unit.is_empty()),
+            is_higher_better: Some(self.is_higher_better),
+            combine: Combine::Mean,
+        }
+    }
+
+    /// Whether their values compare.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.name, &self.unit, self.is_higher_better) == (&other.name, &other.unit, other.is_higher_better)
+    }
+
+    /// Its value as people read it.
+    pub fn text(&self) -> String {
+        self.measure().format(self.value)
+    }
+
+    /// Its value as an edit takes it, with every digit.
+    pub fn written(&self) -> String {
+        let value = format!("{} {}", self.value, self.unit);
+        format!("{}:{}", value.trim_end(), if self.is_higher_better { "higher" } else { "lower" })
     }
 }
 

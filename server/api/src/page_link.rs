@@ -8,7 +8,7 @@ use crate::{ALL_WORKLOADS, RUNS_OF_VIEW, link};
 pub const SAVED_PARAMETER: &str = "saved";
 
 /// Where the reader is within a view, which does not make it another view.
-const PLACE_PARAMETERS: [&str; 5] = ["v", SAVED_PARAMETER, "open", "pick", "page"];
+const PLACE_PARAMETERS: [&str; 6] = ["v", SAVED_PARAMETER, "comments", "open", "pick", "page"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PageLink {
@@ -62,6 +62,7 @@ impl PageLink {
             "compare" => &["base", "candidate"],
             "architectures" | "benchmarks" => &["run"],
             "trends" if self.get("workload") != Some(ALL_WORKLOADS) => &["workload"],
+            "campaigns" => &["runs", "base"],
             "ensembles" if !self.get("runs").is_some_and(|runs| runs.starts_with(RUNS_OF_VIEW)) => &["runs"],
             _ if self.own_run().is_some() && self.get("tab") == Some("roofline") => &["overlay"],
             _ => &[],

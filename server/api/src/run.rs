@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::timeline::TimeRange;
-use crate::{Diagnostic, Severity, format};
+use crate::{Diagnostic, EXCLUDED_TAG, INVALID_TAG, PROJECT_TAG, RunGroup, RunMeasure, Severity, format};
 
 /// The tag that marks generated samples.
 pub const SYNTHETIC_TAG: &str = "synthetic";
 
-/// `GET /runs` lists a page of these, chosen by a [`RunQuery`].
+/// `GET /runs` lists a page of these, chosen by a [`crate::RunQuery`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Run {
     pub id: String,
@@ -34,6 +34,11 @@ pub struct Run {
     pub step: Option<TypicalStep>,
     pub tags: BTreeMap<String, String>,
     pub notes: String,
+    /// Those that people gave it, by name.
+    #[serde(default)]
+    pub measures: Vec<RunMeasure>,
+    #[serde(default)]
+    pub comments: u64,
     /// The text of each of `diagnostics`.
     pub warnings: Vec<String>,
     #[serde(default)]
@@ -41,6 +46,20 @@ pub struct Run {
     /// When the application ran, by its files or by the user.
     pub date: Option<String>,
     pub imported_at: String,
+    /// The token's name, or without a sign-in the user's.
+    #[serde(default)]
+    pub imported_by: Option<String>,
+    /// Shared by the runs of one import.
+    #[serde(default)]
+    pub upload: Option<String>,
+    /// The patterns of its project.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pairing_rules: Vec<String>,
+    /// These two only in a list that asks for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<RunGroup>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub meta: BTreeMap<String, String>,
     /// Only in a comparison whose side is a range of the timeline: that range, as `FROM-TO`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
@@ -109,62 +128,36 @@ impl Run {
             .filter(move |loss| loss.severity == Severity::DataLoss && !(are_few && is_of_rows(loss)))
     }
 
+    pub fn project(&self) -> Option<&str> {
+        project_of(&self.tags)
+    }
+
+    /// Why it was marked invalid, if it was. The reason may be empty.
+    pub fn invalid(&self) -> Option<&str> {
+        invalidity(&self.tags)
+    }
+
     pub fn is_synthetic(&self) -> bool {
         self.tags.contains_key(SYNTHETIC_TAG)
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
-#[into_params(parameter_in = Query)]
-#[serde(default)]
-pub struct RunQuery {
-    /// Words that must all occur in the id, names, notes, tags, devices or metadata (as `key=value`).
-    pub q: Option<String>,
-    pub arch: Option<String>,
-    pub format: Option<String>,
-    /// `key=value`, or `key` for any value; may be repeated.
-    pub tag: Vec<String>,
-    /// Lists the deleted runs that can still be restored, in place of the others.
-    pub deleted: bool,
-    pub sort: RunOrder,
-    /// Unknown values come last either way.
-    pub ascending: bool,
-    pub limit: Option<u64>,
-    pub offset: Option<u64>,
+pub fn project_of(tags: &BTreeMap<String, String>) -> Option<&str> {
+    tags.get(PROJECT_TAG).map(String::as_str).filter(|name| !name.is_empty())
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum RunOrder {
-    #[default]
-    Imported,
-    Name,
-    Date,
-    Format,
-    Arch,
-    Kernels,
-    Dispatches,
-    KernelTime,
-    Elapsed,
-    /// The time of a typical step.
-    Step,
+/// See [`Run::invalid`].
+pub fn invalidity(tags: &BTreeMap<String, String>) -> Option<&str> {
+    match tags.get(INVALID_TAG)?.as_str() {
+        "false" | "no" | "0" => None,
+        "true" | "yes" | "1" => Some(""),
+        reason => Some(reason),
+    }
 }
 
-/// `GET /facets`: the values that runs can be filtered by.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Facets {
-    /// How many runs there are.
-    pub runs: u64,
-    pub arch: Vec<Facet>,
-    pub format: Vec<Facet>,
-    /// As `key=value`.
-    pub tag: Vec<Facet>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Facet {
-    pub value: String,
-    pub runs: u64,
+/// Whether a run with these tags takes no part in a history's changes or in a default baseline.
+pub fn is_left_out(tags: &BTreeMap<String, String>) -> bool {
+    tags.contains_key(EXCLUDED_TAG) || invalidity(tags).is_some()
 }
 
 /// The body of `PATCH /runs/{id}`, which answers with the [`Run`]. What is absent stays as it is.
@@ -177,6 +170,9 @@ pub struct RunEdit {
     pub notes: Option<String>,
     /// Tags to set; null removes one.
     pub tags: BTreeMap<String, Option<String>>,
+    /// Measures to set, written as `120ms`, `0.93:higher` or `@metadata_field:lower`; null removes one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub measures: BTreeMap<String, Option<String>>,
     /// RFC 3339, or a day as `2026-03-01`. Empty text goes back to what the files say, here and for the next two.
     pub date: Option<String>,
     /// For every GPU of the run.
@@ -198,6 +194,9 @@ pub struct BulkEdit {
     pub name: Option<String>,
     /// Tags to set; null removes one.
     pub tags: BTreeMap<String, Option<String>>,
+    /// Measures to set, written as `120ms`, `0.93:higher` or `@metadata_field:lower`; null removes one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub measures: BTreeMap<String, Option<String>>,
     /// RFC 3339, or a day. Empty text goes back to what the files say, here and for the next two.
     pub date: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -139,10 +139,34 @@ pub struct MeasureChange {
     /// The mean of the middle half of a side's runs.
     pub base: f64,
     pub candidate: f64,
-    /// Candidate over base, whichever is better.
-    pub ratio: f64,
+    /// Candidate over base, whichever is better. Null unless both are above zero.
+    pub ratio: Option<f64>,
     /// `slower` if it got worse. Null between different GPU models.
     pub verdict: Option<Verdict>,
+}
+
+impl MeasureChange {
+    pub fn is_worse(&self) -> bool {
+        self.base != self.candidate && self.measure.is_higher_better == Some(self.candidate < self.base)
+    }
+
+    /// The factor by which it got worse: under 1 where it got better.
+    pub fn cost_ratio(&self) -> Option<f64> {
+        self.ratio.map(|ratio| if self.measure.is_higher_better == Some(true) { ratio.recip() } else { ratio })
+    }
+
+    /// Such as "`ttft` is 1.33× better (400 ms to 300 ms)".
+    pub fn statement(&self) -> String {
+        let (name, word) = (format::quoted(&self.measure.name), if self.is_worse() { "worse" } else { "better" });
+        let [base, candidate] = [self.base, self.candidate].map(|value| self.measure.format(value));
+        match self.ratio {
+            _ if self.base == self.candidate => format!("{name} stays at {base}"),
+            Some(ratio) => {
+                format!("{name} is {} {word} ({base} to {candidate})", format::ratio(ratio.max(1.0 / ratio)))
+            }
+            None => format!("{name} is {word} ({base} to {candidate})"),
+        }
+    }
 }
 
 /// A line of the table of totals, which pages, the terminal and reports all show.

@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Facet, RowName, Subject, Verdict};
 
-/// The tag that names a run's project.
-pub const PROJECT_TAG: &str = "project";
 /// A run with this tag, of any value, is drawn but takes no part in changes or in a default baseline.
 pub const EXCLUDED_TAG: &str = "excluded";
 /// From a run with this tag on, of any value, earlier runs no longer count as the baseline.
@@ -32,7 +30,7 @@ pub struct TrendQuery {
     pub time: Option<TimeKind>,
     /// Plots the row's mean time per call, not its total.
     pub per_call: bool,
-    /// Plots this counter, derived metric or numeric metadata field, not time.
+    /// Plots this measure, counter, derived metric or numeric metadata field, not time.
     pub metric: Option<String>,
     /// `date` (when absent), a tag or a metadata field.
     pub x: Option<String>,
@@ -76,6 +74,9 @@ pub struct Trend {
     pub title: String,
     /// `ns` for a time.
     pub unit: Option<String>,
+    /// Null where neither is better.
+    #[serde(default)]
+    pub is_higher_better: Option<bool>,
     pub x: TrendAxis,
     pub lines: Vec<TrendLine>,
     /// The lasting changes, the largest first.

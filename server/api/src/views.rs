@@ -23,6 +23,8 @@ pub struct SavedView {
     pub note: String,
     pub link: String,
     pub created_at: String,
+    #[serde(default)]
+    pub comments: u64,
 }
 
 /// The query of `GET /missing-runs`.

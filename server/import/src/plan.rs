@@ -1,11 +1,12 @@
 //! Which files make which runs.
 
 mod jobs;
+mod measures;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use profboard_model::{Cause, Diagnostic, ProcessId, Ranks, Run, RunBuilder, Sink};
+use profboard_model::{Cause, Diagnostic, ProcessId, Ranks, Run, RunBuilder, RunMeasure, Sink};
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -76,6 +77,8 @@ impl ImportPart {
 pub struct PlannedRun {
     pub name: String,
     pub format: &'static str,
+    /// From a benchmark's result beside it. They take no part in its id.
+    pub measures: Vec<RunMeasure>,
     parts: Vec<ImportPart>,
     /// No other rank's folder can belong to it.
     is_whole_job: bool,
@@ -208,6 +211,7 @@ pub(crate) struct Planner {
     roots: Vec<String>,
     pub grouping: Grouping,
     plan: Plan,
+    results: Vec<(InputFile, Vec<RunMeasure>)>,
 }
 
 const UNRECOGNISED: &str = "not a profiler result in a format that profboard reads";
@@ -215,7 +219,7 @@ const UNRECOGNISED: &str = "not a profiler result in a format that profboard rea
 impl Planner {
     /// `plan` has what was said of the files before they were opened.
     pub fn new(files: Vec<InputFile>, roots: Vec<String>, grouping: Grouping, plan: Plan) -> Self {
-        Self { unclaimed: files, roots, grouping, plan }
+        Self { unclaimed: files, roots, grouping, plan, results: Vec::new() }
     }
 
     /// The files that no format has taken yet, sorted by path.
@@ -272,7 +276,13 @@ impl Planner {
         if self.grouping == Grouping::Separate && parts.len() > 1 {
             parts.into_iter().for_each(|part| self.add_alone(format, part));
         } else {
-            self.plan.runs.push(PlannedRun { name: name.into(), format, parts, is_whole_job: false });
+            self.plan.runs.push(PlannedRun {
+                name: name.into(),
+                format,
+                measures: Vec::new(),
+                parts,
+                is_whole_job: false,
+            });
         }
     }
 
@@ -307,6 +317,7 @@ impl Planner {
             self.merge_runs();
         }
         self.tell_names_apart();
+        self.attach_measures();
         let mut plan = self.plan;
         if plan.runs.is_empty() && plan.failed.is_empty() {
             plan.failed.push(nothing_found(&self.roots.join(", "), &plan.skipped));

@@ -110,9 +110,10 @@ fn readable(comparison: &Comparison, top: usize) -> String {
         lines.extend(report::needs_rows_waterfall(outcome).then(|| bars(&outcome.waterfall)));
         lines.extend([String::new(), row_table(comparison, candidate, top)]);
     }
-    let suggestions = comparison.suggestions.iter().take(top).map(|api::Suggestion { base, candidate, pair }| {
-        output::clean(&format!("renamed? {} → {}: --pair {pair}", base.short_name, candidate.short_name))
-    });
+    let suggestions =
+        comparison.suggestions.iter().take(top).map(|api::Suggestion { base, candidate, pair, .. }| {
+            output::clean(&format!("renamed? {} → {}: --pair {pair}", base.short_name, candidate.short_name))
+        });
     lines.push(String::new());
     lines.extend(suggestions.chain(output::diagnostics(&comparison.diagnostics)));
     lines.join("\n").trim_end().to_owned()

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use profboard_api::{self as api, format};
+use profboard_api::{self as api};
 use profboard_import::Limits;
 use profboard_model::Arch;
 use profboard_store::Store;
@@ -11,8 +11,8 @@ use super::limits::LimitArgs;
 use super::output::{self, Format};
 use super::target::{DataFolder, Target, TargetArgs};
 use super::{Outcome, progress, runs};
-use crate::operations::edit;
 use crate::operations::import::{Import, Options, refusal};
+use crate::operations::{edit, measures};
 
 const SKIPPED_SHOWN: usize = 10;
 
@@ -42,6 +42,12 @@ pub struct LabelArgs {
     /// A tag for every run; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = |text: &str| edit::tag(text).map(|_| text.to_owned()))]
     tag: Vec<String>,
+    /// The project that the runs belong to
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// A result of your own, such as ttft=120ms, accuracy=0.93:higher or fom=@metadata_field:higher; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = |text: &str| measures::split(text).map(|_| text.to_owned()))]
+    measure: Vec<String>,
     /// The GPU's architecture, such as gfx936, for files that do not say
     #[arg(long)]
     arch: Option<Arch>,
@@ -55,7 +61,14 @@ impl LabelArgs {
         api::ImportOptions {
             wait: false,
             name: self.name.clone(),
-            tag: self.tag.clone(),
+            tag: self
+                .tag
+                .iter()
+                .cloned()
+                .chain(self.project.iter().map(|name| format!("{}={name}", api::PROJECT_TAG)))
+                .collect(),
+            project: None,
+            measure: self.measure.clone(),
             arch: self.arch.clone().map(String::from),
             device: self.device.clone(),
             only_unnamed: false,
@@ -96,7 +109,7 @@ impl Args {
             links.iter().for_each(|link| output::note(link));
         } else {
             if !report.runs.is_empty() {
-                output::print(&[vec![describe_runs(&report.runs)], links].concat().join("\n"))?;
+                output::print(&[vec![describe_runs(&report)], links].concat().join("\n"))?;
             }
             note_files(&report);
         }
@@ -130,9 +143,9 @@ pub fn import_here(store: &Store, paths: &[PathBuf], options: &Options, limits: 
     Ok(progress::during(&import.progress(), || import.paths(paths, options)))
 }
 
-pub fn describe_runs(imported: &[api::Run]) -> String {
-    let mut lines = vec![format!("Imported {}.", format::counted(imported.len() as u64, "run")), runs::table(imported)];
-    for run in imported {
+pub fn describe_runs(report: &api::ImportReport) -> String {
+    let mut lines = vec![report.outcome(report.known.len()) + ".", runs::table(&report.runs)];
+    for run in &report.runs {
         lines.extend(output::diagnostics(&Vec::from_iter(run.diagnostics.iter().map(|own| own.said_of(&run.name)))));
     }
     lines.join("\n")
@@ -143,6 +156,7 @@ pub fn note_files(report: &api::ImportReport) {
     let note = |kind: &str, path: &str, text: &str| {
         output::note(&output::clean(&format!("{kind}: {path}{}{text}", if path.is_empty() { "" } else { ": " })));
     };
+    report.regressions.iter().for_each(|found| note("regression", "", &found.finding.headline));
     report.known.iter().for_each(|known| note("known", &known.name, &known.note));
     report.assumptions.iter().for_each(|assumed| note("assumed", &assumed.path, &assumed.assumption));
     if !report.assumptions.is_empty() {

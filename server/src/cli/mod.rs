@@ -3,8 +3,10 @@
 mod analyze;
 mod backup;
 mod benchmarks;
+mod campaign;
 mod check;
 mod collectives;
+mod comment;
 mod compare;
 mod completions;
 mod correct_kind;
@@ -19,8 +21,10 @@ mod limits;
 mod listings;
 mod metrics;
 mod output;
+mod pairing_rule;
 mod progress;
 mod record;
+mod regressions;
 mod remote;
 mod runs;
 mod selection;
@@ -95,6 +99,8 @@ commands! {
     Compare(compare::Args) => compare::Args::run,
     Check(check::Args) => check::Args::run,
     Trends(trends::Args) => trends::Args::run,
+    Regressions(regressions::Args) => regressions::Args::run,
+    Campaign(campaign::Args) => campaign::Args::run,
     Steps(steps::Args) => steps::Args::run,
     Collectives(collectives::Args) => collectives::Args::run,
     Timeline(timeline::Split) => timeline::Split::run,
@@ -105,6 +111,8 @@ commands! {
     SqlWorker(sql_worker::Args) => sql_worker::run,
     Export(export::Args) => export::Args::run,
     Edit(edit::Args) => edit::Args::run,
+    Comment(comment::Args) => comment::Args::run,
+    PairingRule(pairing_rule::Args) => pairing_rule::Args::run,
     CorrectKind(correct_kind::Args) => correct_kind::Args::run,
     WorkModel(work_model::Args) => work_model::Args::run,
     Delete(delete::Delete) => delete::Delete::run,

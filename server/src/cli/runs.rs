@@ -11,6 +11,9 @@ pub struct Args {
     /// Words that must all occur in a run's names, notes, tags, devices or metadata
     #[arg(value_name = "WORD")]
     words: Vec<String>,
+    /// Only runs of this project
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
     /// Only runs on this architecture
     #[arg(long)]
     arch: Option<String>,
@@ -31,9 +34,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataFolder) -> Outcome {
-        let Self { words, arch, file_format, tag, deleted, format, target } = self;
-        let query =
-            api::RunQuery { q: Some(words.join(" ")), arch, format: file_format, tag, deleted, ..Default::default() };
+        let Self { words, project, arch, file_format, tag, deleted, format, target } = self;
+        let query = api::RunQuery {
+            q: Some(words.join(" ")),
+            project,
+            arch,
+            format: file_format,
+            tag,
+            deleted,
+            ..Default::default()
+        };
         let route = format!("runs?{}", api::link::query(&query));
         let runs = target.open(data)?.call("GET", &route, |store| search::list(store, &query))?.items;
         format.print(&runs, |runs| match runs.as_slice() {
@@ -57,6 +67,7 @@ pub fn table(runs: &[api::Run]) -> String {
             format::or_unknown(run.kernels, format::count),
             format::or_unknown(run.dispatches, format::count),
             run.cautions().next().map(|_| run.cautions().count().to_string()).unwrap_or_default(),
+            run.measures.iter().map(|own| format!("{}={}", own.name, own.text())).collect::<Vec<_>>().join(" "),
             tags.join(" "),
         ]
     };
@@ -71,6 +82,7 @@ pub fn table(runs: &[api::Run]) -> String {
         ">Kernels",
         ">Dispatches",
         ">Warnings",
+        "Measures",
         "Tags",
     ];
     output::table(&headings, runs.iter().map(row))

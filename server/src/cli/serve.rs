@@ -12,7 +12,7 @@ use url::Url;
 use super::limits::{self, LimitArgs};
 use super::target::DataFolder;
 use super::{Outcome, import, output};
-use crate::http::{self, Address, Config};
+use crate::http::{self, Address, Config, Webhook};
 use crate::operations::import::Options;
 use crate::operations::watch::Watcher;
 use crate::operations::{demo, tokens};
@@ -47,6 +47,9 @@ pub struct Args {
     /// How long a watched result must stay unchanged to count as finished
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     settle: u64,
+    /// Announce each new regression by a POST of JSON to this address, such as a chat's incoming webhook
+    #[arg(long, value_name = "URL", env = "PROFBOARD_WEBHOOK", hide_env_values = true)]
+    webhook: Option<String>,
     /// How log lines on stderr are written
     #[arg(long, value_enum, default_value_t = LogFormat::Text)]
     log_format: LogFormat,
@@ -78,6 +81,8 @@ impl Args {
         let watchers = self.watch.iter().map(watch).collect::<Result<_, _>>()?;
         let listener = self.bind()?;
         let address = Address::new(listener.local_addr()?, self.public_url.clone());
+        let webhook = self.webhook.as_deref().filter(|url| !url.is_empty()).map(Webhook::parse_url).transpose()?;
+        let webhook = webhook.map(|url| Webhook::new(url, address.shared_url().to_string())).transpose()?;
         let needs_sign_in = self.auth || self.public_url.is_some() || !listener.local_addr()?.ip().is_loopback();
 
         if self.demo {
@@ -101,7 +106,7 @@ impl Args {
         let page = format!("{}{page}", address.local_url());
         let opens_browser = !self.no_open && (self.demo || !self.paths.is_empty()) && has_display();
         let config = Config { address, needs_sign_in, limits, max_upload: self.max_upload };
-        http::serve(listener, store, config, watchers, || {
+        http::serve(listener, store, config, watchers, webhook, || {
             output::print(&greeting)?;
             if opens_browser && let Err(error) = open::that_detached(page) {
                 tracing::warn!(%error, "no browser could be opened");
@@ -134,7 +139,7 @@ impl Args {
 
 fn note_report(report: &api::ImportReport) {
     if !report.runs.is_empty() {
-        output::note(&import::describe_runs(&report.runs));
+        output::note(&import::describe_runs(report));
     }
     import::note_files(report);
 }

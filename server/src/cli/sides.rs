@@ -10,8 +10,8 @@ use super::import::{import_here, note_files};
 use super::limits::LimitArgs;
 use super::selection::SelectionArgs;
 use super::target::{DataFolder, Target, TargetArgs};
-use crate::operations::edit;
 use crate::operations::import::Options;
+use crate::operations::{edit, measures};
 
 #[derive(clap::Args)]
 pub struct RowArgs {
@@ -56,6 +56,9 @@ pub struct SourceArgs {
     /// A tag for the runs of a candidate that is a folder; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = |text: &str| edit::tag(text).map(|_| text.to_owned()))]
     tag: Vec<String>,
+    /// A measure for the runs of a candidate that is a folder, such as ttft=120ms; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = |text: &str| measures::split(text).map(|_| text.to_owned()))]
+    measure: Vec<String>,
     /// The GPU's architecture, for folders whose files do not say
     #[arg(long)]
     arch: Option<Arch>,
@@ -78,10 +81,15 @@ impl SourceArgs {
         let paths: Vec<PathBuf> =
             if Path::new(text).exists() { vec![text.into()] } else { text.split(',').map(PathBuf::from).collect() };
         if !paths.iter().all(|path| path.exists()) {
+            ensure!(
+                !is_candidate || self.measure.is_empty(),
+                "--measure is for a folder; give a stored run one with `edit`"
+            );
             return Ok(text.to_owned());
         }
         let options = api::ImportOptions {
             tag: if is_candidate { self.tag.clone() } else { Vec::new() },
+            measure: if is_candidate { self.measure.clone() } else { Vec::new() },
             arch: self.arch.clone().map(String::from),
             device: self.device.clone(),
             only_unnamed: true,

@@ -123,6 +123,19 @@ impl Target {
         }
     }
 
+    /// The same for a route that takes JSON.
+    pub fn send<B: serde::Serialize, T: DeserializeOwned>(
+        &self,
+        (method, route): (&str, &str),
+        body: &B,
+        operation: impl FnOnce(&Store, &B) -> operations::Result<T>,
+    ) -> Result<T> {
+        match self {
+            Self::Local(store) => Ok(operation(store, body)?),
+            Self::Remote(remote) => remote.send(method, route, body),
+        }
+    }
+
     /// The id of the run that `text` names: an id, a unique name or a unique id prefix.
     pub fn run_id(&self, text: &str) -> Result<String> {
         self.resolve(text, Purpose::Read)

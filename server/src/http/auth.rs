@@ -13,11 +13,17 @@ use profboard_store::Token;
 use super::error::Refusal;
 use super::peer::Peer;
 use super::{API, App, is_api, only_reads};
-use crate::operations::tokens;
+use crate::operations::{comments, tokens};
 
 /// In the extensions of a request, and of its response. `None` for the server's own user, where no sign-in is asked for.
 #[derive(Clone)]
 pub struct Caller(pub Option<Token>);
+
+impl Caller {
+    pub fn name(self) -> Option<String> {
+        self.0.map(|token| token.name).or_else(comments::own_user)
+    }
+}
 
 pub async fn authorize(State(app): State<App>, request: Request, next: Next) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();

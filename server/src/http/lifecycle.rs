@@ -11,7 +11,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use super::peer::Peer;
-use super::{App, Config, log};
+use super::{App, Config, Webhook, log};
+use crate::operations::regressions;
 use crate::operations::watch::Watcher;
 
 /// How long requests and imports get to finish after a signal, and then how long to clear up once cancelled.
@@ -19,6 +20,8 @@ const GRACE: Duration = Duration::from_secs(20);
 const CLEARING_UP: Duration = Duration::from_secs(5);
 const PURGE_INTERVAL: Duration = Duration::from_secs(10 * 60);
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// A project is searched unasked only once its runs have been left alone this long, and so not in the midst of an import.
+const SETTLING_SECONDS: i64 = 10;
 
 /// Serves until SIGINT or SIGTERM. `on_ready` is called once a signal would be handled.
 pub fn serve(
@@ -26,6 +29,7 @@ pub fn serve(
     store: Store,
     config: Config,
     watchers: Vec<Watcher>,
+    webhook: Option<Webhook>,
     on_ready: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
@@ -36,6 +40,7 @@ pub fn serve(
         let app = App::new(store, config);
         let mut background: Vec<_> = watchers.into_iter().map(|watcher| tokio::spawn(watch(watcher))).collect();
         background.push(tokio::spawn(purge(app.store.clone())));
+        background.push(tokio::spawn(follow_histories(app.store.clone(), webhook)));
         let (stop, stopped) = oneshot::channel::<()>();
         let service = app.clone().into_router().into_make_service_with_connect_info::<Peer>();
         let server = axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
@@ -75,6 +80,26 @@ async fn purge(store: Store) {
         if let Ok(Err(error)) = spawn_blocking(move || store.purge()).await {
             tracing::error!(%error, "old data could not be cleared");
         }
+    }
+}
+
+/// Other processes import and edit too, and nobody need have a page open.
+async fn follow_histories(store: Store, mut webhook: Option<Webhook>) {
+    // The first visitor then does not wait for every run's record to be read.
+    let reader = store.clone();
+    let _ = spawn_blocking(move || reader.runs()).await;
+    loop {
+        let store = store.clone();
+        let round = spawn_blocking(move || {
+            let settled = profboard_store::now() - SETTLING_SECONDS;
+            let searched = regressions::refresh(&store, |project| project.changed_at <= settled);
+            let announced = webhook.iter_mut().try_for_each(|webhook| webhook.announce(&store));
+            (announced.and(searched.map_err(Into::into)), webhook)
+        });
+        let Ok((outcome, same)) = round.await else { return tracing::error!("regressions are no longer followed") };
+        webhook = same;
+        let outcome = outcome.inspect_err(|error| tracing::error!(%error, "regressions could not be followed"));
+        sleep(if outcome.is_ok() { WATCH_INTERVAL } else { PURGE_INTERVAL }).await;
     }
 }
 

@@ -16,6 +16,7 @@ mod selection;
 mod site;
 mod turns;
 mod upload;
+mod webhook;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -33,6 +34,7 @@ use profboard_store::{Store, Topic};
 use tokio::sync::Semaphore;
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
+pub use webhook::Webhook;
 
 use self::error::Refusal;
 use self::jobs::Jobs;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use profboard_analysis::Profile;
 use profboard_analysis::gate::{self, Baseline, Budget, Rules};
 use profboard_analysis::profile::{gpu_label, same_gpus};
-use profboard_api::{self as api, CheckQuery, EXCLUDED_TAG, NEW_BASELINE_TAG, PROJECT_TAG, format};
+use profboard_api::{self as api, CheckQuery, NEW_BASELINE_TAG, PROJECT_TAG, format};
 use profboard_model::{Arch, Run};
 use profboard_store::{RunRecord, Store};
 
@@ -132,7 +132,8 @@ impl Choice<'_> {
                 if !sides::is_tag_query(self.store, base) {
                     return Ok(records);
                 }
-                (records.into_iter().filter(is_other).collect(), format!("tagged {base}"))
+                let counts = |record: &Arc<RunRecord>| is_other(record) && !api::is_left_out(&record.tags);
+                (records.into_iter().filter(counts).collect(), format!("tagged {base}"))
             }
             None => self.earlier_runs(candidate)?,
         };
@@ -171,7 +172,7 @@ impl Choice<'_> {
                 && (record.format == api::BENCHMARK_FORMAT) == (first.format == api::BENCHMARK_FORMAT)
         };
         let of_project: Records = earlier
-            .filter(|record| record.tags.get(PROJECT_TAG) == project && !record.tags.contains_key(EXCLUDED_TAG))
+            .filter(|record| record.tags.get(PROJECT_TAG) == project && !api::is_left_out(&record.tags))
             .collect();
         self.has_passed_over = !of_project.is_empty();
         let mut records = Vec::new();

@@ -34,6 +34,8 @@ struct Sample {
     date: Option<toml::Value>,
     #[serde(default)]
     tags: BTreeMap<String, String>,
+    #[serde(default)]
+    measures: BTreeMap<String, Option<String>>,
 }
 
 pub fn load(store: &Store) -> Result<api::ImportReport> {
@@ -65,7 +67,7 @@ fn save_tour(store: &Store, runs: &[api::Run]) -> Result<()> {
 }
 
 fn load_sample(store: &Store, sample: Sample) -> Result<api::ImportReport> {
-    let Sample { folder, name, arch, device, date, mut tags } = sample;
+    let Sample { folder, name, arch, device, date, mut tags, measures } = sample;
     tags.insert(api::SYNTHETIC_TAG.to_owned(), "true".to_owned());
     let tags = tags.into_iter().map(|(key, value)| (key, Some(value))).collect();
     let date = date.map(|date| date.as_str().map_or_else(|| date.to_string(), str::to_owned));
@@ -80,5 +82,6 @@ fn load_sample(store: &Store, sample: Sample) -> Result<api::ImportReport> {
             .map_err(|cause| profboard_store::Error::File { path: place.clone(), cause })?;
         files.push((path.into_owned(), place));
     }
-    Ok(import.files(files, &Options { edit, ..Options::default() }))
+    let options = Options { edit, measures, ..Options::default() };
+    Ok(import.publish(import.plan_files(files, options.grouping), &options, || true))
 }

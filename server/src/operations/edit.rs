@@ -4,34 +4,41 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use profboard_api as api;
 use profboard_model::Arch;
-use profboard_store::{RunEdit, Store};
+use profboard_store::{RunEdit, RunRecord, Store};
 
 use super::runs::Purpose;
-use super::{Error, Result, runs};
+use super::{Error, Result, measures, runs};
 
 /// Every list of runs carries these, so they stay short.
 const MAX_LABEL_BYTES: usize = 1000;
 const MAX_NOTES_BYTES: usize = 100_000;
 
-/// The id of a run that is not deleted.
-fn editable(store: &Store, run: &str) -> Result<String> {
-    Ok(runs::open(store, &runs::resolve(store, run, Purpose::Change)?)?.record().id.clone())
+/// The id of a run that is not deleted, and the edit as it applies to that run.
+fn prepared(store: &Store, run: &str, edit: &api::RunEdit) -> Result<(String, RunEdit)> {
+    let (checked, reader) = (checked(edit)?, runs::open(store, &runs::resolve(store, run, Purpose::Change)?)?);
+    let RunRecord { id, name, metadata, .. } = reader.record();
+    let measures =
+        measures::of_run(&edit.measures, metadata).map_err(|cause| Error::Invalid(format!("{name}: {cause}")))?;
+    Ok((id.clone(), RunEdit { measures, ..checked }))
+}
+
+fn apply(store: &Store, (id, edit): &(String, RunEdit)) -> Result<api::Run> {
+    Ok(runs::describe(&store.edit_run(id, edit)?.ok_or_else(|| runs::not_found(id))?))
 }
 
 pub fn edit(store: &Store, run: &str, edit: &api::RunEdit) -> Result<api::Run> {
-    let edit = checked(edit)?;
-    Ok(runs::describe(&store.edit_run(&editable(store, run)?, &edit)?.ok_or_else(|| runs::not_found(run))?))
+    apply(store, &prepared(store, run, edit)?)
 }
 
 /// Changes nothing unless every run is there and the change is valid.
 pub fn edit_many(store: &Store, change: &api::BulkEdit) -> Result<Vec<api::Run>> {
-    let api::BulkEdit { runs, name, tags, date, arch, device } = change.clone();
-    let ids: Vec<String> = runs.iter().map(|run| editable(store, run)).collect::<Result<_>>()?;
-    if name.is_some() && ids.len() > 1 {
+    let api::BulkEdit { runs, name, tags, measures, date, arch, device } = change.clone();
+    if name.is_some() && runs.len() > 1 {
         return Err(Error::invalid("a name can be given to only one run at a time"));
     }
-    let change = api::RunEdit { name, tags, date, arch, device, ..api::RunEdit::default() };
-    ids.iter().map(|id| edit(store, id, &change)).collect()
+    let change = api::RunEdit { name, tags, measures, date, arch, device, ..api::RunEdit::default() };
+    let edits: Vec<_> = runs.iter().map(|run| prepared(store, run, &change)).collect::<Result<_>>()?;
+    edits.iter().map(|edit| apply(store, edit)).collect()
 }
 
 pub fn deleting(purge: bool) -> Purpose {
@@ -64,6 +71,7 @@ pub fn tag(text: &str) -> Result<(String, String)> {
     Ok((tag_key(key)?, bounded("a tag's value", value.trim(), MAX_LABEL_BYTES)?))
 }
 
+/// Without its measures, which can depend on the run.
 pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
     let tag = |(key, value): (&String, &Option<String>)| {
         let value = value.as_ref().map(|value| bounded("a tag's value", value.trim(), MAX_LABEL_BYTES));
@@ -78,6 +86,7 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         notes: edit.notes.as_ref().map(|notes| bounded("the notes", notes, MAX_NOTES_BYTES)).transpose()?,
         date: correction(&edit.date, date)?,
         tags: edit.tags.iter().map(tag).collect::<Result<_>>()?,
+        measures: Default::default(),
         arch: correction(&edit.arch, |text| text.parse::<Arch>().map_err(Error::invalid))?,
         product: correction(&edit.device, model)?,
         facts: edit.facts.iter().map(fact).collect::<Result<_>>()?,

@@ -32,7 +32,10 @@ fn named_runs(store: &Store, runs: &str) -> Result<BTreeSet<String>> {
 
 fn ensemble_at(store: &Store, query: &api::EnsembleQuery, time: Time) -> Result<api::Ensemble> {
     let filter = Filter::new(&query.filter).map_err(Error::Invalid)?;
-    let mut records = time.runs(store, api::RunQuery { q: query.q.clone(), ..api::RunQuery::default() })?;
+    let mut records = time.runs(
+        store,
+        api::RunQuery { project: query.project.clone(), q: query.q.clone(), ..api::RunQuery::default() },
+    )?;
     let mut missing = 0;
     if let Some(runs) = &query.runs {
         let ids = named_runs(store, runs)?;

@@ -27,13 +27,21 @@ pub fn find(store: &Store, query: &api::FindQuery) -> Result<Vec<Found>> {
             found("kernel", kernel.short_name, "This run".to_owned(), link::kernel(&view.listed().id, &kernel.key))
         }));
     }
-    let records = search::find(store, &api::RunQuery { q: Some(query.q.clone()), ..api::RunQuery::default() })?;
+    let mut records = search::find(store, &api::RunQuery { q: Some(query.q.clone()), ..api::RunQuery::default() })?;
+    records.sort_by_cached_key(|record| Found::distance(&record.name, text.trim()));
     all.extend(records.iter().take(OF_EACH_KIND).map(|record| {
         let remark = [views::architectures(&record.devices), vec![record.format.clone()]].concat().join(" · ");
         found("run", record.name.clone(), remark, link::run(&record.id))
     }));
-    let saved = store.views()?.into_iter().filter(|view| has_words(&format!("{} {}", view.title, view.note)));
-    all.extend(saved.take(OF_EACH_KIND).map(|view| found("view", view.title, view.note, link::saved_view(&view.id))));
+    let mut saved = store.views()?;
+    saved.retain(|view| has_words(&format!("{} {}", view.title, view.note)));
+    saved.sort_by_cached_key(|view| Found::distance(&view.title, text.trim()));
+    all.extend(
+        saved
+            .into_iter()
+            .take(OF_EACH_KIND)
+            .map(|view| found("view", view.title, view.note, link::saved_view(&view.id))),
+    );
 
     if !words.is_empty() {
         let mut kernels = store.kernels_named(&words, 2 * OF_EACH_KIND)?;

@@ -14,13 +14,17 @@ use profboard_model::{Run, Summary};
 use profboard_pipeline::in_order;
 use profboard_store::{DatasetWriter, RunEdit, Scratch, Store};
 
+use super::measures::{self, WrittenMeasures};
 use super::publisher::{Publisher, ReadRun};
-use super::{Result, edit, kinds, memory, seating, timeline};
+use super::{Result, edit, kinds, memory, regressions, seating, timeline};
 
 /// What the user said about an import, checked.
 #[derive(Default)]
 pub struct Options {
     pub edit: RunEdit,
+    pub measures: WrittenMeasures,
+    /// The name of the token that it came with.
+    pub by: Option<String>,
     /// The edit's GPU applies only where the files name none.
     pub only_unnamed: bool,
     pub grouping: Grouping,
@@ -30,14 +34,23 @@ impl Options {
     pub fn checked(options: &api::ImportOptions) -> Result<Self> {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let tags = options.tag.iter().map(|tag| edit::tag(tag).map(|(key, value)| (key, Some(value))));
+        let project = given(&options.project).map(|name| Ok((api::PROJECT_TAG.to_owned(), Some(name))));
+        let measures =
+            options.measure.iter().map(|text| measures::split(text).map(|(name, value)| (name, Some(value))));
         let edit = edit::checked(&api::RunEdit {
             name: given(&options.name),
-            tags: tags.collect::<Result<_>>()?,
+            tags: tags.chain(project).collect::<Result<_>>()?,
             arch: given(&options.arch),
             device: given(&options.device),
             ..api::RunEdit::default()
         })?;
-        Ok(Self { edit, only_unnamed: options.only_unnamed, grouping: grouping(options.grouping) })
+        Ok(Self {
+            edit,
+            measures: measures.collect::<Result<_>>()?,
+            by: None,
+            only_unnamed: options.only_unnamed,
+            grouping: grouping(options.grouping),
+        })
     }
 }
 
@@ -94,7 +107,14 @@ impl Import {
     }
 
     pub fn files(&self, files: Vec<(String, PathBuf)>, options: &Options) -> api::ImportReport {
-        self.publish(self.plan_files(files, options.grouping), options, || true)
+        self.publish_and_search(self.plan_files(files, options.grouping), options)
+    }
+
+    fn publish_and_search(&self, plan: Plan, options: &Options) -> api::ImportReport {
+        let mut report = self.publish(plan, options, || true);
+        // The runs are in, whatever becomes of this. A search that fails is made again when someone asks.
+        report.regressions = regressions::opened_by(&self.store, &report.runs).unwrap_or_default();
+        report
     }
 
     /// Imports files and folders of this machine.
@@ -111,7 +131,7 @@ impl Import {
             inputs.add_paths(paths);
             inputs.plan(options.grouping)
         };
-        self.publish(plan, options, || true)
+        self.publish_and_search(plan, options)
     }
 
     /// Reads several runs at once and publishes them in the plan's order, for as long as `is_still_valid`.
@@ -172,7 +192,15 @@ impl Import {
                 let summary = summarize(&mut dataset, summarizer, events, &run)?;
                 let (id, seating) = seating::identify(&self.store, id, seats, &run, &summary)?;
                 let (devices, unread) = (run.devices.clone(), run.unread.iter().cloned().collect());
-                Ok(ReadRun { id, seating, devices, unread, dataset: dataset.finish(planned.format, run, summary)? })
+                let metadata = run.metadata.clone();
+                Ok(ReadRun {
+                    id,
+                    seating,
+                    devices,
+                    metadata,
+                    unread,
+                    dataset: dataset.finish(planned.format, run, summary)?,
+                })
             };
             finish().map_err(|error| failure(planned, error))
         };

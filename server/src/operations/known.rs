@@ -1,5 +1,6 @@
 //! Says what an import did to a run that was stored already.
 
+use profboard_analysis::views;
 use profboard_api as api;
 use profboard_store::{RunEdit, RunRecord};
 
@@ -22,6 +23,13 @@ pub fn describe(before: &RunRecord, after: &RunRecord, asked: &RunEdit) -> api::
     fields.extend(
         asked.tags.iter().map(|(key, value)| (format!("the tag {key}"), value.clone(), tag(&old, key), tag(&new, key))),
     );
+    let measure = |run: &api::Run, name: &String| {
+        run.measures.iter().find(|own| own.name == *name).map(api::RunMeasure::written).unwrap_or_default()
+    };
+    fields.extend(asked.measures.iter().map(|(name, value)| {
+        let wanted = value.as_ref().map(|value| views::measure(value).written());
+        (format!("the measure {name}"), wanted, measure(&old, name), measure(&new, name))
+    }));
 
     let mut sentences = vec!["It was stored already.".to_owned()];
     if before.deleted_at.is_some() {

@@ -1,8 +1,10 @@
 //! What the command line and the HTTP server can do, written once for both. Every function here blocks.
 
 pub mod benchmarks;
+pub mod campaigns;
 pub mod check;
 pub mod collectives;
+pub mod comments;
 pub mod compare;
 pub mod compared_metrics;
 pub mod demo;
@@ -20,12 +22,16 @@ pub mod kinds;
 mod known;
 pub mod listings;
 mod lists;
+pub mod measures;
 mod members;
 pub mod memory;
 pub mod metrics;
 pub mod previews;
 pub mod profiles;
+pub mod projects;
 mod publisher;
+pub mod regressions;
+mod run_groups;
 pub mod runs;
 pub mod search;
 mod seating;

@@ -1,15 +1,17 @@
 //! Publishes the runs of one import, several at a time, and notes what became of each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
 
 use profboard_api as api;
 use profboard_import::{Note, Plan, PlannedRun};
 use profboard_model::Device;
-use profboard_store::{Finished, Publication, Published, RunEdit, Seating, Store};
+use profboard_store::{Finished, Publication, Published, RunEdit, Seating, Store, Upload};
 
 use super::import::{self, Options};
-use super::{known, runs};
+use super::{comments, known, measures, runs, tokens};
+
+const UPLOAD_ID_LENGTH: usize = 12;
 
 /// A run that is ready to be published.
 pub struct ReadRun<'scratch> {
@@ -17,6 +19,7 @@ pub struct ReadRun<'scratch> {
     pub seating: Option<Seating>,
     /// As its files give them.
     pub devices: Vec<Device>,
+    pub metadata: BTreeMap<String, String>,
     pub unread: Vec<String>,
     pub dataset: Finished<'scratch>,
 }
@@ -24,6 +27,7 @@ pub struct ReadRun<'scratch> {
 pub struct Publisher<'a> {
     store: &'a Store,
     options: &'a Options,
+    upload: Upload,
     run_count: usize,
     waiting: Vec<Publication<'a>>,
     published: Vec<api::Run>,
@@ -37,13 +41,31 @@ pub struct Publisher<'a> {
 impl<'a> Publisher<'a> {
     pub fn new(store: &'a Store, options: &'a Options, run_count: usize, notes: Plan) -> Self {
         let (waiting, published, known, unread, origins) = Default::default();
-        Self { store, options, run_count, waiting, published, known, unread, origins, notes }
+        let by = options.by.clone().or_else(comments::own_user);
+        let upload = Upload { id: Some(tokens::random_secret()[..UPLOAD_ID_LENGTH].to_owned()), by };
+        Self { store, options, upload, run_count, waiting, published, known, unread, origins, notes }
     }
 
-    pub fn add(&mut self, run: &PlannedRun, ReadRun { id, seating, devices, unread, dataset }: ReadRun<'a>) {
+    pub fn add(&mut self, run: &PlannedRun, ReadRun { id, seating, devices, metadata, unread, dataset }: ReadRun<'a>) {
         self.unread.extend((!unread.is_empty()).then(|| api::Unread { path: run.origin(), kinds: unread }));
-        let edit = self.edit_for(run, &devices);
-        self.waiting.push(Publication { dataset, id, seating, name: run.name.clone(), origin: run.origin(), edit });
+        let mut edit = self.edit_for(run, &devices);
+        edit.measures.extend(run.measures.iter().map(|measure| (measure.name.clone(), Some(measure.clone()))));
+        match measures::of_run(&self.options.measures, &metadata) {
+            Ok(given) => edit.measures.extend(given),
+            Err(cause) => {
+                self.fail(Note::new(run.origin(), format!("it is imported without the measures given: {cause}")))
+            }
+        }
+        let upload = self.upload.clone();
+        self.waiting.push(Publication {
+            dataset,
+            id,
+            seating,
+            name: run.name.clone(),
+            origin: run.origin(),
+            upload,
+            edit,
+        });
         if Publication::fill_a_transaction(&self.waiting) {
             self.flush();
         }

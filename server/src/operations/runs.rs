@@ -113,7 +113,12 @@ pub fn describe(record: &RunRecord) -> api::Run {
     let correction = overruled.map(|(read, said)| {
         Diagnostic::new(None, &Cause::OverruledArch { said: said.to_string(), read: read.to_string() })
     });
-    let diagnostics: Vec<_> = record.diagnostics.iter().chain(&correction).map(diagnostics::describe).collect();
+    let invalid = api::invalidity(&record.tags).map(|reason| match reason {
+        "" => profboard_analysis::diagnostics::marked_invalid(""),
+        reason => profboard_analysis::diagnostics::marked_invalid(format!(" ({})", reason.replace('`', "'"))),
+    });
+    let own = record.diagnostics.iter().chain(&correction).map(diagnostics::describe);
+    let diagnostics = Vec::from_iter(invalid.into_iter().chain(own));
     api::Run {
         id: record.id.clone(),
         name: record.name.clone(),
@@ -132,7 +137,12 @@ pub fn describe(record: &RunRecord) -> api::Run {
         diagnostics,
         date: record.date.and_then(rfc3339),
         imported_at: rfc3339(record.imported_at).unwrap_or_default(),
-        range: None,
+        imported_by: record.upload.by.clone(),
+        upload: record.upload.id.clone(),
+        measures: record.measures.iter().map(views::measure).collect(),
+        comments: record.comments,
+        pairing_rules: record.pairing_rules.clone(),
+        ..api::Run::default()
     }
 }
 

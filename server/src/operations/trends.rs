@@ -72,9 +72,8 @@ pub fn workload_at(store: &Store, query: &api::TrendQuery, time: Time) -> Result
 }
 
 fn run_query(query: &api::TrendQuery) -> api::RunQuery {
-    let project = query.project.iter().map(|project| format!("{PROJECT_TAG}={project}"));
-    let tag = query.tag.iter().cloned().chain(project).collect();
-    api::RunQuery { q: query.q.clone(), arch: query.arch.clone(), tag, ..Default::default() }
+    let api::TrendQuery { project, q, arch, tag, .. } = query.clone();
+    api::RunQuery { project, q, arch, tag, ..Default::default() }
 }
 
 fn workload_run(query: &api::TrendQuery) -> Option<&str> {

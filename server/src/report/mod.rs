@@ -164,6 +164,7 @@ fn notes(change: &Change) -> String {
         MatchedBy::Name => None,
         MatchedBy::NameWithoutParameters => Some("matched without parameters"),
         MatchedBy::BaseName => Some("matched by base name"),
+        MatchedBy::Rule => Some("tuned differently"),
         MatchedBy::Hand => Some("paired by hand"),
     });
     matched.into_iter().chain(change.notes.iter().map(String::as_str)).collect::<Vec<_>>().join("; ")

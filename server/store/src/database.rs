@@ -17,7 +17,7 @@ use crate::record::RecordCache;
 use crate::{Supervisor, room, scratch};
 
 /// Append only: a migration's position is its version.
-const MIGRATIONS: [&str; 10] = [
+const MIGRATIONS: [&str; 11] = [
     include_str!("../migrations/001_runs.sql"),
     include_str!("../migrations/002_team.sql"),
     include_str!("../migrations/003_views.sql"),
@@ -28,6 +28,7 @@ const MIGRATIONS: [&str; 10] = [
     include_str!("../migrations/008_elapsed.sql"),
     include_str!("../migrations/009_wide_runs.sql"),
     include_str!("../migrations/010_work_models.sql"),
+    include_str!("../migrations/011_projects.sql"),
 ];
 pub(crate) const FILE_NAME: &str = "profboard.sqlite";
 /// The endings of the files in which SQLite keeps what is not yet in the store's own.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use profboard_model::Arch;
+use profboard_model::{Arch, RunMeasure};
 use rusqlite::{Transaction, params};
 
 use crate::error::Result;
 use crate::tables::{execute, json_column, select};
-use crate::{DeviceCorrection, RunRecord, Store, now, record};
+use crate::{DeviceCorrection, RunRecord, Store, now, projects, record};
 
 /// What is `None` or absent stays as it is. An inner `None` takes back what the user said before.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,8 @@ pub struct RunEdit {
     pub notes: Option<String>,
     pub date: Option<Option<i64>>,
     pub tags: BTreeMap<String, Option<String>>,
+    /// By name.
+    pub measures: BTreeMap<String, Option<RunMeasure>>,
     pub arch: Option<Option<Arch>>,
     pub product: Option<Option<String>>,
     pub facts: BTreeMap<String, Option<f64>>,
@@ -25,6 +27,7 @@ impl Store {
     /// `None` where there is no such run.
     pub fn edit_run(&self, id: &str, edit: &RunEdit) -> Result<Option<RunRecord>> {
         self.write(|transaction| {
+            projects::mark_changed(transaction, id)?;
             apply(transaction, id, edit)?;
             record::load(transaction, id)
         })
@@ -37,6 +40,7 @@ impl Store {
                 "UPDATE runs SET deleted_at = iif(?, coalesce(deleted_at, ?), NULL), revision = random() WHERE id = ?",
                 params![is_deleted, now(), id],
             )?;
+            projects::mark_changed(transaction, id)?;
             record::load(transaction, id)
         })
     }
@@ -50,6 +54,8 @@ pub(crate) fn of_unset_fields(transaction: &Transaction, id: &str, edit: &RunEdi
         transaction.prepare_cached(query)?.query_row([id], |row| row.try_into())?;
     let correction: DeviceCorrection = serde_json::from_str(&correction)?;
     let keys: Vec<String> = select(transaction, "SELECT key FROM tags WHERE run = ?", [id], |row| Ok(row.get(0)?))?;
+    let measured: Vec<String> =
+        select(transaction, "SELECT name FROM measures WHERE run = ?", [id], |row| Ok(row.get(0)?))?;
     let mut edit = edit.clone();
     edit.name.take_if(|_| !is_unnamed);
     edit.notes.take_if(|_| !lacks_notes);
@@ -57,6 +63,7 @@ pub(crate) fn of_unset_fields(transaction: &Transaction, id: &str, edit: &RunEdi
     edit.arch.take_if(|_| correction.arch.is_some());
     edit.product.take_if(|_| correction.product.is_some());
     edit.tags.retain(|key, _| !keys.contains(key));
+    edit.measures.retain(|name, _| !measured.contains(name));
     edit.facts.retain(|fact, _| !correction.facts.contains_key(fact));
     Ok(edit)
 }
@@ -93,5 +100,14 @@ pub(crate) fn apply(transaction: &Transaction, id: &str, edit: &RunEdit) -> Resu
             None => execute(transaction, "DELETE FROM tags WHERE run = ? AND key = ?", [id, key])?,
         };
     }
-    Ok(())
+    for (name, measure) in &edit.measures {
+        match measure {
+            Some(RunMeasure { value, unit, is_higher_better, .. }) => {
+                let row = params![id, name, value, unit, is_higher_better];
+                execute(transaction, "REPLACE INTO measures VALUES (?, ?, ?, ?, ?)", row)?
+            }
+            None => execute(transaction, "DELETE FROM measures WHERE run = ? AND name = ?", [id, name])?,
+        };
+    }
+    projects::mark_changed(transaction, id)
 }

@@ -8,6 +8,7 @@ mod backup;
 mod benchmarks;
 mod calls;
 mod chunks;
+mod comments;
 mod counters;
 mod database;
 mod derived;
@@ -19,10 +20,12 @@ mod kernel_search;
 mod kinds;
 mod memory;
 mod packed;
+mod projects;
 mod publish;
 mod purge;
 mod reader;
 mod record;
+mod regressions;
 mod room;
 mod scan;
 mod scratch;
@@ -38,16 +41,19 @@ mod watched;
 mod work_models;
 mod writer;
 
+pub use comments::{Comment, Thread};
 pub use database::{Journal, Store};
 pub use derived::Derivation;
 pub use edit::RunEdit;
 pub use error::Error;
 pub use kernel_search::KernelMatch;
 pub use memory::Topic;
-pub use publish::{Finished, Publication, Published, Seating};
+pub use projects::ChangedProject;
+pub use publish::{Finished, Publication, Published, Seating, Upload};
 pub use purge::DELETION_GRACE_SECONDS;
 pub use reader::RunReader;
 pub use record::{DeviceCorrection, RunRecord};
+pub use regressions::{Regression, Sighting};
 pub use scan::Reach;
 pub use scratch::Scratch;
 pub use supervision::Supervisor;
@@ -56,6 +62,7 @@ pub use tokens::Token;
 pub use views::View;
 pub use writer::DatasetWriter;
 
-fn now() -> i64 {
+/// In Unix seconds, like every time that the store keeps.
+pub fn now() -> i64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64)
 }

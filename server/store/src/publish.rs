@@ -5,7 +5,7 @@ use rusqlite::{OptionalExtension, Transaction, params};
 use crate::error::{Error, Result};
 use crate::tables::{Destination, ROWS_PER_TRANSACTION, Tables, execute};
 use crate::writer::new_dataset;
-use crate::{DatasetWriter, RunEdit, RunRecord, Store, edit, now, record};
+use crate::{DatasetWriter, RunEdit, RunRecord, Store, edit, now, projects, record};
 
 /// A run that has been read, and that nobody sees yet.
 pub struct Finished<'scratch> {
@@ -34,6 +34,14 @@ pub struct Seating {
     pub spare_id: String,
 }
 
+/// One import, which all its runs share.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Upload {
+    pub id: Option<String>,
+    /// A token's name, or a user's.
+    pub by: Option<String>,
+}
+
 /// A dataset, and what it is published as.
 pub struct Publication<'scratch> {
     pub dataset: Finished<'scratch>,
@@ -43,6 +51,8 @@ pub struct Publication<'scratch> {
     pub name: String,
     /// The file or folder that it was read from.
     pub origin: String,
+    /// A run that is already stored keeps its first.
+    pub upload: Upload,
     /// What the user said about the run with this import. It changes nothing that people have set before.
     pub edit: RunEdit,
 }
@@ -72,11 +82,13 @@ impl Publication<'_> {
     fn write(&self, transaction: &Transaction) -> Result<Published> {
         let (id, dataset) = (self.free_or_own_id(transaction)?, self.dataset.write(transaction)?);
         let before = record::load(transaction, id)?;
+        projects::mark_changed(transaction, id)?;
+        let (seating, Upload { id: upload, by }) = (self.seating.as_ref().map(|seating| &seating.hash), &self.upload);
         execute(
             transaction,
-            "INSERT INTO runs (id, dataset, name, imported_at, seating) VALUES (?, ?, ?, ?, ?)
+            "INSERT INTO runs (id, dataset, name, imported_at, seating, upload, imported_by) VALUES (?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET dataset = excluded.dataset, seating = excluded.seating, deleted_at = NULL",
-            params![id, dataset, self.name, now(), self.seating.as_ref().map(|seating| &seating.hash)],
+            params![id, dataset, self.name, now(), seating, upload, by],
         )?;
         let unset = before.as_ref().map(|_| edit::of_unset_fields(transaction, id, &self.edit)).transpose()?;
         execute(transaction, "INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", [id, &self.origin, &self.name])?;

@@ -7,7 +7,7 @@ use rusqlite::Transaction;
 use crate::database::BUSY_TIMEOUT;
 use crate::error::{Error, Result};
 use crate::tables::{DATASET_TABLES, select};
-use crate::{Store, now, room};
+use crate::{Store, now, projects, room};
 
 /// How long a deleted run can be brought back.
 pub const DELETION_GRACE_SECONDS: i64 = 7 * 24 * 60 * 60;
@@ -42,6 +42,7 @@ impl Store {
     pub fn purge_runs(&self, ids: &[String]) -> Result<()> {
         for id in ids {
             let delete = |transaction: &Transaction| {
+                projects::mark_changed(transaction, id)?;
                 transaction.execute("DELETE FROM runs WHERE id = ?", [id])?;
                 Ok(transaction.execute_batch(MARK_RESIDUE)?)
             };

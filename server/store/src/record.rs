@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use profboard_model::elapsed::MainSteps;
-use profboard_model::{Arch, Device, Diagnostic};
+use profboard_model::{Arch, Device, Diagnostic, RunMeasure};
 use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::tables::{json_column, select};
-use crate::{Store, tables};
+use crate::{Store, Upload, tables};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRecord {
@@ -22,9 +22,15 @@ pub struct RunRecord {
     pub origins: Vec<String>,
     pub tags: BTreeMap<String, String>,
     pub notes: String,
+    /// Those that people gave it, by name.
+    pub measures: Vec<RunMeasure>,
+    pub comments: u64,
+    /// Of its project.
+    pub pairing_rules: Vec<String>,
     /// When the application ran, according to the user or else the files. In Unix seconds, like the other times.
     pub date: Option<i64>,
     pub imported_at: i64,
+    pub upload: Upload,
     pub deleted_at: Option<i64>,
     pub correction: DeviceCorrection,
 
@@ -129,7 +135,9 @@ fn load_dataset(connection: &Connection, dataset: i64) -> Result<Option<RunRecor
 pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord>> {
     let query = "SELECT dataset, revision, name, notes, coalesce(runs.date, overviews.date), imported_at, deleted_at,
                         correction, format, dispatches, kernels, kernel_time_ns, regions, diagnostics, seating NOT NULL,
-                        elapsed_ns, main_steps, held_bytes
+                        elapsed_ns, main_steps, held_bytes, upload, imported_by,
+                        (SELECT count(*) FROM comments WHERE run = runs.id),
+                        (SELECT json_group_array(pattern) FROM pairing_rules JOIN run_projects USING (project) WHERE run = runs.id)
                  FROM runs JOIN overviews USING (dataset) WHERE id = ?";
     let record = |row: &Row| {
         let (dataset, name): (i64, String) = (row.get(0)?, row.get(2)?);
@@ -140,6 +148,7 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
         correction.apply(&mut devices);
         let origins = "SELECT DISTINCT path FROM origins WHERE run = ?";
         let other_names = "SELECT DISTINCT name FROM origins WHERE run = ? AND name != ?";
+        let measures = "SELECT name, value, unit, is_higher_better FROM measures WHERE run = ?";
         Ok(RunRecord {
             id: id.to_owned(),
             other_names: select(connection, other_names, [id, &name], |row| Ok(row.get::<_, String>(0)?))?,
@@ -149,6 +158,13 @@ pub(crate) fn load(connection: &Connection, id: &str) -> Result<Option<RunRecord
                 Ok(<(String, String)>::try_from(row)?)
             })?,
             notes: row.get(3)?,
+            measures: select(connection, measures, [id], |row| {
+                let (name, value, unit, is_higher_better) = row.try_into()?;
+                Ok(RunMeasure { name, value, unit, is_higher_better })
+            })?,
+            comments: row.get(20)?,
+            pairing_rules: json_column(row, 21)?,
+            upload: Upload { id: row.get(18)?, by: row.get(19)? },
             date: row.get(4)?,
             imported_at: row.get(5)?,
             deleted_at: row.get(6)?,

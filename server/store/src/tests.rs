@@ -54,6 +54,7 @@ fn publication<'a>(mut writer: DatasetWriter<'a>, id: &str, name: &str, dispatch
     let run = describe(&mut writer, dispatches);
     let dataset = writer.finish("test", run, summary()).unwrap();
     Publication {
+        upload: Default::default(),
         dataset,
         id: id.into(),
         seating: None,
@@ -181,7 +182,15 @@ fn tables_too_large_for_one_transaction_are_whole_or_gone() {
 
     let [id, name, origin] = ["a1"; 3].map(String::from);
     store
-        .publish(vec![Publication { dataset: finished(), id, seating: None, name, origin, edit: RunEdit::default() }])
+        .publish(vec![Publication {
+            upload: Default::default(),
+            dataset: finished(),
+            id,
+            seating: None,
+            name,
+            origin,
+            edit: RunEdit::default(),
+        }])
         .remove(0)
         .unwrap();
     assert!(store.open_run("a1").unwrap().unwrap().run_with_regions().unwrap() == run);

@@ -14,6 +14,7 @@ pub struct View {
     pub link: String,
     /// In Unix seconds.
     pub created_at: i64,
+    pub comments: u64,
 }
 
 impl Store {
@@ -37,11 +38,13 @@ impl Store {
     }
 
     fn views_where(&self, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<View>> {
-        let query =
-            format!("SELECT id, title, note, link, created_at FROM views WHERE {condition} ORDER BY rowid DESC");
+        let query = format!(
+            "SELECT id, title, note, link, created_at, (SELECT count(*) FROM comments WHERE view = views.id)
+                     FROM views WHERE {condition} ORDER BY rowid DESC"
+        );
         select(&*self.snapshot()?, &query, parameters, |row| {
-            let (id, title, note, link, created_at) = row.try_into()?;
-            Ok(View { id, title, note, link, created_at })
+            let (id, title, note, link, created_at, comments) = row.try_into()?;
+            Ok(View { id, title, note, link, created_at, comments })
         })
     }
 }

@@ -33,6 +33,9 @@ fn a_store_of_version_6_opens_whole() {
 
     let server = sandbox.serve(&[]);
     assert_eq!(server.get("runs/benchmarks")["products"], json!(["H100"]));
+    let in_projects = column(&server.get("projects")["items"], "runs");
+    let in_projects: u64 = in_projects.as_array().unwrap().iter().map(|runs| runs.as_u64().unwrap()).sum();
+    assert_eq!((in_projects, sandbox.count("changed_projects")), (runs.as_array().unwrap().len() as u64, 0));
     let link = server.get("views/2220f6404a")["link"].clone();
     assert_eq!(column(&server.get(link.as_str().unwrap())["sides"], "label"), json!(["ranks", "counters"]));
 }

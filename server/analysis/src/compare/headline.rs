@@ -113,7 +113,9 @@ impl Claim<'_> {
 
     /// Which time the ratio is of, and how often it was measured.
     fn extent(&self) -> String {
-        let missing = self.unjudged().filter(|(_, unjudged)| unjudged.cause != UnjudgedCause::OtherWork);
+        let missing = self
+            .unjudged()
+            .filter(|(_, unjudged)| !matches!(unjudged.cause, UnjudgedCause::OtherWork | UnjudgedCause::OppositeWork));
         let missing: f64 = missing.map(|(_, unjudged)| unjudged.share).sum();
         let part = format!(", for the {} of the time that can be compared", format::percent((1.0 - missing).max(0.0)));
         let once = if self.pairing.is_measured_once() { MEASURED_ONCE } else { "" };
@@ -229,6 +231,9 @@ impl Claim<'_> {
     /// The worst confirmed change, which a quiet total would hide.
     fn exception(&self) -> Option<String> {
         let confirmed = self.rows.iter().filter(|row| matches!(row.finding, Some(Verdict::Slower | Verdict::Faster)));
+        // A gain that saves next to nothing is no news.
+        let confirmed = confirmed
+            .filter(|row| row.finding == Some(Verdict::Slower) || change(row).abs() >= NEGLIGIBLE * self.base_ns);
         let urgency = |row: &&&PairedRow| (row.finding == Some(Verdict::Slower), row.causes.speed_ns.unsigned_abs());
         let top = confirmed.max_by_key(urgency).filter(|_| self.offsets(false).is_none())?;
         let ratio = top.change.ratio.or(top.change.total_ratio)?;
@@ -254,7 +259,12 @@ impl Claim<'_> {
 
     fn caveats(&self, verdict: Verdict, shift: Option<f64>) -> Vec<String> {
         let subject = self.pairing.table.subject;
-        let one_sided: Vec<&PairedRow> = self.rows.iter().copied().filter(|row| row.is_on[0] != row.is_on[1]).collect();
+        let one_sided: Vec<&PairedRow> = self
+            .rows
+            .iter()
+            .copied()
+            .filter(|row| row.is_on[0] != row.is_on[1] && !row.change.work_may_differ)
+            .collect();
         let one_sided_ns: f64 = one_sided.iter().map(|row| change(row).abs()).sum();
         let counted = match one_sided[..] {
             [] => None,
@@ -267,7 +277,9 @@ impl Claim<'_> {
         let is_mostly_renames =
             one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9 && one_sided.len() > 2;
         let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
-        let offsets = self.offsets(names_cause).filter(|_| !is_mostly_renames && !self.pairing.is_as_measured());
+        let offsets = self
+            .offsets(names_cause)
+            .filter(|_| !is_mostly_renames && !self.pairing.does_opposite_work() && !self.pairing.is_as_measured());
         let losses = lost_data(self.pairing);
         losses.into_iter().chain(unjudged::clauses(subject, self.unjudged())).chain(offsets).chain(counted).collect()
     }

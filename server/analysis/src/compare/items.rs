@@ -19,6 +19,8 @@ pub(super) struct Item<'a> {
     pub aliases: [Option<Alias>; 2],
     pub kernel: Option<KernelId>,
     pub whole: Stats,
+    /// Of a region, with those below it.
+    pub inclusive_ns: Option<i64>,
     /// What the row is judged by where rows do not add up: the cost of its measure, which need not be a time.
     pub cost: Option<f64>,
     pub shapes: Sizes,
@@ -155,6 +157,7 @@ impl<'a> RegionTree<'a> {
                 name: if path.is_empty() { OUTSIDE.into() } else { path.join(PATH_SEPARATOR).into() },
                 aliases: [without_root, last].map(|names| Some(Alias { path: path.clone(), names: names? })),
                 whole: Stats { calls: node.visits, total_ns: node.exclusive_ns.or_else(remainder), ..Stats::default() },
+                inclusive_ns: node.inclusive_ns,
                 ..Item::default()
             }
         };

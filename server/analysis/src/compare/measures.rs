@@ -1,39 +1,72 @@
-//! The figures that each run has one of, such as its energy.
+//! The figures that a run has one of, such as its time to first token or its energy.
 
-use profboard_api::{Combine, Measure, MeasureChange, format};
-use profboard_model::RunMeasure;
+use itertools::Itertools;
+use profboard_api::{Combine, Diagnostic, MeasureChange, RunMeasure, Verdict, format};
 
+use super::verdict::SMALLEST_CHANGE;
 use super::wholes::{self, RunCost, middle_half};
-use crate::Profile;
+use crate::{Profile, diagnostics};
 
 /// Nothing is known of a measure's noise, so it is taken to be that of a run that often waits for its host.
 const DRIFT: f64 = 0.05;
+const NAMED_IN_HEADLINE: usize = 2;
 
-/// Those that every run has. `gets_verdict` is false between different GPUs.
-pub(super) fn changes(sides: [&[&Profile]; 2], gets_verdict: bool) -> Vec<MeasureChange> {
-    let change = |first: &RunMeasure| {
-        let measure = Measure {
-            name: first.name.clone(),
-            title: format::capitalized(&first.name),
-            unit: Some(first.unit.clone()),
-            is_higher_better: Some(first.is_higher_better),
-            combine: Combine::Mean,
-        };
-        let of_run = |profile: &&Profile| {
-            let mut own = profile.summary.measures.iter();
-            let value = own.find(|own| (&own.name, &own.unit) == (&first.name, &first.unit))?.value;
-            // Start-up is in the figure, and may be gone the next time.
-            let start_up = profile.summary.elapsed.as_ref().map(|all| all.start_up_ns as f64 / all.whole.ns as f64);
-            Some((value, RunCost { cost: measure.cost(value)?, drift: DRIFT.hypot(start_up.unwrap_or(0.0)) }))
+/// Of a side's repeats.
+pub(crate) fn typical(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    Combine::Mean.of(middle_half(&values).iter().copied())
+}
+
+/// Those that both sides have, each over the runs that have it. Those from the files count only with `is_whole`, since
+/// they are of all kernels. `gets_verdict` is false between different GPUs.
+pub(super) fn changes(sides: [&[&Profile]; 2], is_whole: bool, gets_verdict: bool) -> Vec<MeasureChange> {
+    let is_given = |run: &Profile, measure: &RunMeasure| run.listed.measures.contains(measure);
+    let change = |first: RunMeasure| {
+        let measure = first.measure();
+        let of_run = |run: &&Profile| {
+            let own = run.measures().find(|own| own.is_like(&first)).filter(|own| is_whole || is_given(run, own))?;
+            // Start-up is in a figure from the files, and may be gone the next time.
+            let elapsed = run.summary.elapsed.as_ref().filter(|_| !is_given(run, &own));
+            let drift = DRIFT.hypot(elapsed.map_or(0.0, |all| all.start_up_ns as f64 / all.whole.ns as f64));
+            Some((own.value, measure.cost(own.value).map(|cost| RunCost { cost, drift })))
         };
         let of_side = |side: &[&Profile]| {
-            let (mut values, costs): (Vec<f64>, Vec<RunCost>) = side.iter().map(of_run).collect::<Option<_>>()?;
-            values.sort_by(f64::total_cmp);
-            Some((Combine::Mean.of(middle_half(&values).iter().copied())?, costs))
+            let (values, costs): (Vec<f64>, Vec<Option<RunCost>>) = side.iter().filter_map(of_run).unzip();
+            Some((typical(values)?, costs.into_iter().collect::<Option<Vec<_>>>()))
         };
         let ((base, base_costs), (candidate, costs)) = (of_side(sides[0])?, of_side(sides[1])?);
-        let verdict = wholes::judge([&base_costs, &costs]).filter(|_| gets_verdict).map(|test| test.verdict);
-        Some(MeasureChange { measure, base, candidate, ratio: candidate / base, verdict })
+        let tested = base_costs.zip(costs).and_then(|(base, candidate)| wholes::judge([&base, &candidate]));
+        let untested = if base == candidate { Verdict::Unchanged } else { Verdict::Inconclusive };
+        let verdict = gets_verdict.then(|| tested.map_or(untested, |test| test.verdict));
+        let ratio = Some(candidate / base).filter(|ratio| base > 0.0 && candidate > 0.0 && ratio.is_normal());
+        Some(MeasureChange { measure, base, candidate, ratio, verdict })
     };
-    sides[0].iter().take(1).flat_map(|first| &first.summary.measures).filter_map(change).collect()
+    sides[1].iter().flat_map(|run| run.measures()).unique_by(|own| own.name.clone()).filter_map(change).collect()
+}
+
+/// What the measures add to a headline. The worse come first.
+pub(super) fn sentences(changes: &[MeasureChange]) -> String {
+    let size = |change: &MeasureChange| change.ratio.map_or(f64::MAX, |ratio| ratio.ln().abs());
+    let is_firm = |change: &&MeasureChange| match change.verdict {
+        Some(verdict) => matches!(verdict, Verdict::Slower | Verdict::Faster),
+        None => change.base != change.candidate && size(change) >= SMALLEST_CHANGE,
+    };
+    let moved = changes
+        .iter()
+        .filter(is_firm)
+        .sorted_by(|a, b| b.is_worse().cmp(&a.is_worse()).then(size(b).total_cmp(&size(a))));
+    let more = moved.len().checked_sub(NAMED_IN_HEADLINE).filter(|more| *more > 0);
+    let more = more.map(|more| format!(" {} changed too.", format::counted(more as u64, "other measure")));
+    moved.take(NAMED_IN_HEADLINE).map(|change| format!(" {}.", change.statement())).chain(more).collect()
+}
+
+/// The measures that people gave `side`, and that are not compared.
+pub(crate) fn unmatched<'a>(side: &[&'a Profile], changes: &[MeasureChange]) -> Vec<&'a str> {
+    let given = side.iter().flat_map(|run| &run.listed.measures).map(|own| own.name.as_str()).unique();
+    given.filter(|name| changes.iter().all(|change| change.measure.name != *name)).collect()
+}
+
+pub(super) fn note_unmatched(sides: [&[&Profile]; 2], changes: &[MeasureChange]) -> Option<Diagnostic> {
+    let names = unmatched(&sides.concat(), changes);
+    (!names.is_empty()).then(|| diagnostics::unmatched_measures(names.into_iter().map(format::quoted).join(", ")))
 }

@@ -9,7 +9,7 @@ mod figures;
 mod groups;
 pub(crate) mod headline;
 mod items;
-mod measures;
+pub(crate) mod measures;
 mod pairing;
 mod scope;
 mod selection;
@@ -88,11 +88,11 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         diagnostics.extend(fairness::of_rows(&pairing, (sides.len() > 2).then_some(&labels[side])));
         diagnostics.extend(fairness::advice(&pairing, all_have(Profile::has_regions)));
         let mut outcome = outcome(&pairing);
+        let pair = [&sides[0][..], &sides[side][..]];
+        let is_whole = !elapsed::leaves_out_kernels(&query.selection) && !query.selection.hide_setup;
+        outcome.measures = measures::changes(pair, is_whole, pairing.other_gpus.is_none());
+        diagnostics.extend(measures::note_unmatched(pair, &outcome.measures));
         if table.subject.adds_up() {
-            let pair = [&sides[0][..], &sides[side][..]];
-            if !elapsed::leaves_out_kernels(&query.selection) && !query.selection.hide_setup {
-                outcome.measures = measures::changes(pair, pairing.other_gpus.is_none());
-            }
             diagnostics.extend(elapsed::lead(&mut outcome, &pairing, pair, query));
             diagnostics.extend(outcome.elapsed.as_ref().and_then(|_| fairness::other_tracing(pair, &labels[side])));
             diagnostics.extend(elapsed::mostly_idle(&outcome, &pairing));
@@ -134,7 +134,7 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
         ranks: shared_parts(sides, |run| crate::selection::ranks(run).iter().map(|rank| rank.rank).collect()),
         devices: shared_parts(sides, |run| (0..run.devices.len() as u32).collect()),
         hidden: hidden.map(|(row, _)| table.row_name(row)).collect(),
-        suggestions: suggestions::among(&rows),
+        suggestions: suggestions::among(&rows, &table.rules),
         total: rows.len() as u64,
         offset: 0,
         rows,
@@ -145,6 +145,11 @@ fn comparison(sides: &[Vec<&Profile>], query: &CompareQuery, evens_out: bool) ->
     comparison.scope = scope::lines(&comparison, sides, &table, query);
     if !table.subject.adds_up() {
         benchmarks::finish(&mut comparison, sides);
+    }
+    for (side, outcome) in (1..).zip(&mut comparison.outcomes) {
+        let invalid =
+            [("baseline", &sides[0]), ("candidate", &sides[side])].map(|(role, runs)| sides::invalid(role, runs));
+        outcome.headline = invalid.concat() + &outcome.headline + &measures::sentences(&outcome.measures);
     }
     Ok(comparison)
 }

@@ -11,6 +11,8 @@ use super::table::{MatchedRow, MatchedRows, PerRun};
 use super::verdict::{self, Test};
 use super::waterfall::Causes;
 use crate::statistics::share;
+use crate::tuning;
+use crate::workloads::MAIN_FROM;
 
 /// A mean that strays this far from the typical call gets a note.
 const STRAY_MEAN: f64 = 1.1;
@@ -59,7 +61,26 @@ impl<'a> Pairing<'a> {
             pairing.row(row, shared.as_ref(), &tested)
         });
         pairing.rows = rows.collect();
+        if table.subject.has_dispatches() {
+            pairing.mark_opposite_work();
+        }
         pairing
+    }
+
+    /// An inverse transform is no faster way to do a forward one.
+    fn mark_opposite_work(&mut self) {
+        let main_on_one_side = |side: usize| {
+            let time = |row: &PairedRow| row.totals[side].unwrap_or(0) as f64;
+            let least_ns = MAIN_FROM * self.rows.iter().map(time).sum::<f64>();
+            let own = self.rows.iter().filter(|row| row.is_on[side] && !row.is_on[1 - side] && time(row) > least_ns);
+            Vec::from_iter(own.map(|row| self.table.names[row.row.names[0]].full.as_str()))
+        };
+        if tuning::are_opposite([&main_on_one_side(0), &main_on_one_side(1)]) {
+            self.rows
+                .iter_mut()
+                .filter(|row| row.is_on[0] != row.is_on[1])
+                .for_each(|row| row.change.work_may_differ = true);
+        }
     }
 
     /// Only the rows with these indices, which ascend.
@@ -90,6 +111,10 @@ impl<'a> Pairing<'a> {
             rows.filter_map(|row| row.change.change_ns).map(|ns| (ns as f64).abs()).sum()
         };
         moved(true) > moved(false)
+    }
+
+    pub fn does_opposite_work(&self) -> bool {
+        self.rows.iter().any(|row| row.change.work_may_differ && row.is_on[0] != row.is_on[1])
     }
 
     /// Then nothing is known of the noise between runs.

@@ -49,3 +49,12 @@ pub(super) fn differences(sides: &[Vec<&Profile>]) -> Vec<Difference> {
     });
     differences.filter(|difference| difference.values.iter().any(|value| *value != difference.values[0])).collect()
 }
+
+/// What goes before a headline where a side gave wrong results, and otherwise nothing.
+pub(super) fn invalid(role: &str, side: &[&Profile]) -> String {
+    match side.iter().find_map(|run| run.listed.invalid()) {
+        None => String::new(),
+        Some("") => format!("The {role} is marked invalid. "),
+        Some(reason) => format!("The {role} is marked invalid ({}). ", reason.replace('`', "'")),
+    }
+}

@@ -69,11 +69,6 @@ pub(super) fn rows<'a>(
     })
 }
 
-/// A looser name for a kernel. Level 0 is the stricter of the two.
-pub(super) fn kernel_alias(name: &str, level: usize) -> String {
-    if level == 0 { names::without_parameters(name).replace(' ', "") } else { names::base_name(name).into() }
-}
-
 /// `runs` has the indices of each run's names.
 pub(super) fn short_names(subject: Subject, names: &[&str], runs: &[Vec<usize>]) -> Vec<String> {
     match subject {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use profboard_api::{Cell, CompareQuery, MatchedBy, RowName, Subject};
 use profboard_model::{KernelId, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,12 +13,14 @@ use super::{Error, groups, subjects};
 use crate::kinds::Kind;
 use crate::selection::{key_of, pair_keys};
 use crate::statistics::{known_sum, merged};
+use crate::tuning::PairingRules;
 use crate::{Profile, names};
 
 pub(crate) struct MatchedRows {
     pub subject: Subject,
     /// The runs repeat their benchmarks unequally often, so every time is that of one repetition.
     pub per_repetition: bool,
+    pub rules: PairingRules,
     pub names: Vec<MatchedName>,
     pub rows: Vec<MatchedRow>,
     /// By full name, where the rows are operators.
@@ -33,6 +36,17 @@ pub(crate) struct MatchedName {
     aliases: [Option<Alias>; 2],
 }
 
+/// How little of a name has to agree.
+#[derive(Clone, Copy)]
+enum Looseness {
+    /// A kernel without its parameters, or a region without its root.
+    Near,
+    /// A kernel without the parts that a rule calls tuned.
+    Untuned,
+    /// The bare name.
+    Far,
+}
+
 pub(crate) struct MatchedRow {
     /// Indices of [`MatchedRows::names`], those of earlier runs first.
     pub names: Vec<usize>,
@@ -46,6 +60,8 @@ pub(crate) struct Entry {
     pub names: SmallVec<[usize; 1]>,
     pub kernels: SmallVec<[KernelId; 1]>,
     pub whole: Stats,
+    /// Of a region, with those below it.
+    pub inclusive_ns: Option<i64>,
     pub cost: Option<f64>,
     pub shapes: Sizes,
 }
@@ -62,8 +78,15 @@ impl MatchedRows {
         let per_repetition = evens_out && subject == Subject::Regions && even_out_repetitions(runs, &mut items);
         let kinds = if subject == Subject::Operators { groups::operator_kinds(runs) } else { FxHashMap::default() };
         let unknown_kind_share = (subject == Subject::Kinds).then(|| groups::much_of_unknown_kind(runs)).flatten();
-        let mut table =
-            Self { subject, per_repetition, names: Vec::new(), rows: Vec::new(), kinds, unknown_kind_share };
+        let mut table = Self {
+            subject,
+            per_repetition,
+            rules: PairingRules::of(runs),
+            names: Vec::new(),
+            rows: Vec::new(),
+            kinds,
+            unknown_kind_share,
+        };
 
         let mut by_key: FxHashMap<String, usize> = FxHashMap::default();
         let mut by_spelling: FxHashMap<&str, usize> = FxHashMap::default();
@@ -109,7 +132,18 @@ impl MatchedRows {
                 Entry::add(&mut table.rows[row_of[name]].entries[run], name, item);
             }
         }
+        for at in 0..table.rows.len() {
+            // A tuned parameter changes how a kernel is launched, and its rule says that the work stays the same.
+            if table.rows[at].names.iter().tuple_windows().any(|(&a, &b)| table.are_tunings(a, b)) {
+                table.rows[at].entries.iter_mut().flatten().for_each(|entry| entry.shapes = Sizes::default());
+            }
+        }
         Ok(table)
+    }
+
+    fn are_tunings(&self, a: usize, b: usize) -> bool {
+        let stems = [a, b].map(|name| self.alias(name, Looseness::Untuned));
+        stems[0].is_some() && stems[0] == stems[1]
     }
 
     /// A looser name joins others only if no run has two of it: `f<1>` and `f<2>` leave `f<3>` unmatched.
@@ -118,7 +152,7 @@ impl MatchedRows {
         if ids.iter().all(|run| run.len() == self.names.len()) {
             return groups;
         }
-        for level in 0..2 {
+        for level in [Looseness::Near, Looseness::Untuned, Looseness::Far] {
             let aliases: Vec<Option<String>> = (0..self.names.len()).map(|name| self.alias(name, level)).collect();
             let mut families: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
             for (name, alias) in aliases.iter().enumerate().filter(|(name, _)| !kept_apart.contains(name)) {
@@ -137,10 +171,18 @@ impl MatchedRows {
         groups
     }
 
-    fn alias(&self, name: usize, level: usize) -> Option<String> {
-        let name = &self.names[name];
-        let of_kernel = || (self.subject == Subject::Kernels).then(|| subjects::kernel_alias(&name.full, level));
-        name.aliases[level].as_ref().map(Alias::text).or_else(of_kernel)
+    fn alias(&self, name: usize, level: Looseness) -> Option<String> {
+        let MatchedName { full, aliases, .. } = &self.names[name];
+        match (self.subject, level) {
+            (Subject::Kernels, Looseness::Near) => Some(names::without_parameters(full).replace(' ', "")),
+            (Subject::Kernels, Looseness::Untuned) => {
+                Some(self.rules.stem(full)).filter(|stem| stem != full).map(String::from)
+            }
+            (Subject::Kernels, Looseness::Far) => Some(names::base_name(full).into()),
+            (_, Looseness::Near) => aliases[0].as_ref().map(Alias::text),
+            (_, Looseness::Untuned) => None,
+            (_, Looseness::Far) => aliases[1].as_ref().map(Alias::text),
+        }
     }
 
     fn shorten_names(&mut self, first: &Profile, runs: &[Vec<usize>]) {
@@ -160,8 +202,12 @@ impl MatchedRows {
             MatchedBy::Name
         } else if row.pair.is_some() {
             MatchedBy::Hand
-        } else if self.subject.has_dispatches() && self.alias(first, 0) == self.alias(second, 0) {
+        } else if self.subject.has_dispatches()
+            && self.alias(first, Looseness::Near) == self.alias(second, Looseness::Near)
+        {
             MatchedBy::NameWithoutParameters
+        } else if self.are_tunings(first, second) {
+            MatchedBy::Rule
         } else {
             MatchedBy::BaseName
         }
@@ -187,12 +233,13 @@ impl MatchedRows {
 
 impl Entry {
     fn add(slot: &mut Option<Box<Self>>, name: usize, item: Item) {
-        let Item { kernel, whole, cost, shapes, .. } = item;
+        let Item { kernel, whole, inclusive_ns, cost, shapes, .. } = item;
         let Some(entry) = slot else {
             *slot = Some(Box::new(Self {
                 names: smallvec![name],
                 kernels: kernel.into_iter().collect(),
                 whole,
+                inclusive_ns,
                 cost,
                 shapes,
             }));
@@ -201,6 +248,7 @@ impl Entry {
         entry.names.push(name);
         entry.kernels.extend(kernel);
         entry.shapes = Sizes::default();
+        entry.inclusive_ns = known_sum([entry.inclusive_ns, inclusive_ns]);
         entry.cost = entry.cost.zip(cost).map(|(own, other)| own + other);
         entry.whole = merged(&[entry.whole, whole]);
     }

@@ -19,6 +19,7 @@ pub(super) fn mark(pairing: &mut Pairing) {
             _ if row.is_on == [false, false] => return None,
             _ if row.change.change_ns.is_none() => (UnjudgedCause::UnknownTime, time(row)),
             _ if !pairing.counts(row) => (UnjudgedCause::OneSided, time(row)),
+            _ if row.change.work_may_differ && row.is_on != [true, true] => (UnjudgedCause::OppositeWork, time(row)),
             _ if row.change.work_may_differ => (UnjudgedCause::OtherWork, time(row)),
             0.0 => return None,
             estimated_ns => (UnjudgedCause::UntimedCalls, estimated_ns),
@@ -63,6 +64,9 @@ pub(crate) fn clauses<'a>(subject: Subject, rows: impl Iterator<Item = (&'a str,
         match cause {
             UnjudgedCause::UnknownTime => format!("{rows} {are} of unknown time, and left out"),
             UnjudgedCause::OneSided => format!("{rows} {are} on one side only, and left out of that"),
+            UnjudgedCause::OppositeWork => {
+                format!("the sides do opposite work in {rows}, such as a forward and an inverse pass")
+            }
             UnjudgedCause::UntimedCalls => {
                 format!("some calls of {rows} have no time, and count as the mean of the others")
             }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::chain;
 use profboard_api::{self as api, FacetValue, FieldFacet};
 
+use crate::names::lower_case_words;
 use crate::profile::{number, plain_value};
 use crate::statistics::varying;
 
@@ -28,8 +29,9 @@ const SIZES: [&str; 9] = [
     "threads",
     "numhosts",
 ];
-const KINDS: [&str; 11] = [
+const KINDS: [&str; 13] = [
     "project",
+    "study",
     "executable",
     "variant",
     "tuning",
@@ -40,7 +42,38 @@ const KINDS: [&str; 11] = [
     "compiler",
     "rajaperf_compiler_options",
     "format",
+    "iterations",
 ];
+/// A field with one of these words, or its plural, counts what works in parallel.
+const WORKERS: [&str; 14] = [
+    "jobsize", "rank", "nrank", "thread", "nthread", "gpu", "ngpu", "node", "numhost", "core", "proc", "nproc", "np",
+    "task",
+];
+
+/// Whether the field says what was run.
+pub(crate) fn is_setting(field: &str) -> bool {
+    KINDS.contains(&field) || SIZES.contains(&field)
+}
+
+pub(super) fn counts_workers(field: &str) -> bool {
+    let words = lower_case_words(field);
+    let is_worker = |word: &String| WORKERS.contains(&word.strip_suffix('s').unwrap_or(word)) || word == "processes";
+    // `size_per_rank` counts no ranks.
+    field.ends_with("world.size")
+        || field.ends_with("world_size")
+        || words.iter().take_while(|word| *word != "per").any(is_worker)
+}
+
+/// A size that has three values or more among the runs, and how many.
+pub(crate) fn swept_size(runs: &[Fields]) -> Option<(&'static str, usize)> {
+    let varying = Varying::new(runs);
+    SIZES.into_iter().find_map(|field| Some((field, varying.0.get(field)?.len())).filter(|(_, sizes)| *sizes >= 3))
+}
+
+/// The fields that say what was run, the best group first, and with each whether it is a size.
+pub(super) fn settings() -> impl Iterator<Item = (&'static str, bool)> {
+    KINDS.map(|field| (field, false)).into_iter().chain(SIZES.map(|field| (field, true)))
+}
 
 /// A tag overrules a metadata field of the same name, and both overrule what is known of the run.
 pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) -> Fields {
@@ -60,9 +93,7 @@ pub fn fields(run: &api::Run, gpus: usize, metadata: &BTreeMap<String, String>) 
 /// Numbers by their size, then the rest.
 pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
     let size = |text| number(text).unwrap_or(f64::INFINITY);
-    size(a).total_cmp(&size(b)).then_with(|| {
-        (a.trim_end_matches(char::is_numeric), a.len(), a).cmp(&(b.trim_end_matches(char::is_numeric), b.len(), b))
-    })
+    size(a).total_cmp(&size(b)).then_with(|| api::format::natural_order(a, b)).then_with(|| a.cmp(b))
 }
 
 /// The values that are wanted of each field.
@@ -115,8 +146,7 @@ impl<'a> Filter<'a> {
         };
         let mut facets: Vec<FieldFacet> = counts.into_iter().map(facet).collect();
         facets.sort_by_cached_key(|facet| {
-            let place =
-                chain!(&KINDS[..1], &["study", "folder"], &SIZES, &KINDS).position(|known| *known == facet.field);
+            let place = chain!(&KINDS[..2], &["folder"], &SIZES, &KINDS).position(|known| *known == facet.field);
             (place.unwrap_or(usize::MAX), facet.values.len() > MAX_GROUPS, facet.values.len() < 2)
         });
         facets
@@ -133,10 +163,5 @@ impl<'a> Varying<'a> {
 
     pub fn likely_axis(&self) -> &'a str {
         SIZES.into_iter().chain(KINDS).find(|field| self.0.contains_key(field)).unwrap_or(NAME)
-    }
-
-    /// Those that say what was run, the best group first. The rest may well be dates and results.
-    pub fn settings(&self) -> impl Iterator<Item = &'static str> {
-        KINDS.into_iter().chain(SIZES).filter(|field| self.0.contains_key(field))
     }
 }

@@ -1,13 +1,17 @@
 //! A figure of many runs, against one of their fields and grouped by another. `docs/ensembles.md` explains it.
 
+mod breakdown;
 mod fields;
+mod growth;
 mod scaling;
+mod studies;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use fields::{Fields, Filter, fields};
+pub(crate) use fields::{is_setting, swept_size};
 use itertools::Itertools;
 use profboard_api::format::{self, quoted};
 use profboard_api::{
@@ -15,18 +19,17 @@ use profboard_api::{
     TrendQuery,
 };
 
-use self::fields::{MAX_GROUPS, Varying, natural_order};
+use self::fields::{Varying, counts_workers, natural_order};
 use crate::compare::Error;
 use crate::compare::table::MatchedRows;
 use crate::profile::number;
 use crate::statistics::{grouped, quantile};
 use crate::trends::values::{self, Plotted};
-use crate::trends::{MetricReader, about_runs, left_out, workloads};
+use crate::trends::{MetricReader, about_runs, left_out};
+use crate::workloads::Likeness;
 use crate::{Profile, diagnostics, selection, tree};
 
 const NO_GROUP: &str = "none";
-const ALL_RUNS: &str = "All runs";
-const UNKNOWN_GROUP: &str = "unknown";
 
 /// One of the runs that the filters keep.
 pub struct EnsembleRun {
@@ -37,6 +40,10 @@ pub struct EnsembleRun {
 /// A run that has a value to plot.
 struct ValuedRun<'a> {
     run: &'a EnsembleRun,
+    /// Its place among the table's runs.
+    index: usize,
+    /// The label of its line.
+    line: String,
     x: &'a str,
     value: f64,
 }
@@ -68,14 +75,17 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
 
     let varying = Varying::new(usable.iter().map(|run| &run.fields));
     let x = query.x.as_deref().unwrap_or_else(|| varying.likely_axis());
-    let valued: Vec<(&EnsembleRun, f64)> =
-        usable.iter().zip(values.of_runs).filter_map(|(run, value)| Some((*run, value?))).collect();
-    let sample = |&(run, value)| Some(ValuedRun { run, x: EnsembleRun::field(run, x)?, value });
+    let valued =
+        Vec::from_iter(values.of_runs.iter().enumerate().filter_map(|(index, value)| Some((index, (*value)?))));
+    let sample = |&(index, value): &(usize, f64)| {
+        Some(ValuedRun { run: usable[index], index, line: String::new(), x: usable[index].field(x)?, value })
+    };
     let mut samples: Vec<ValuedRun> = valued.iter().filter_map(sample).collect();
     found.extend(left_out(usable.len() - valued.len(), "this figure"));
     found.extend(left_out(valued.len() - samples.len(), &format!("a value of {}", quoted(x))));
 
-    let can_scale = values.is_time && samples.iter().all(|sample| number(sample.x).is_some_and(|x| x > 0.0));
+    let can_scale =
+        values.is_time && counts_workers(x) && samples.iter().all(|sample| number(sample.x).is_some_and(|x| x > 0.0));
     let scaling = query.scaling.filter(|_| can_scale);
     if scaling != query.scaling {
         found.push(diagnostics::cannot_scale());
@@ -88,10 +98,7 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
         title += " per GPU";
     }
 
-    let can_group = |field: &&str| varying.0.get(field).is_some_and(|values| values.len() <= MAX_GROUPS);
-    let left_mixed = |field: &&str| mixed(&samples, Some(field)).len();
-    let best_group = || mixed(&samples, None).into_iter().filter(can_group).min_by_key(left_mixed);
-    let group = query.group.as_deref().or_else(best_group);
+    let group = query.group.as_deref().or_else(|| studies::best_group(&samples, x));
     let group = group.filter(|group| *group != NO_GROUP);
     if let Some(group) = group.filter(|_| programs(&samples).len() > 1) {
         // Lacking a field is all that such runs have in common.
@@ -109,18 +116,23 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
         }
         found.push(diagnostics::several_workloads(programs.len()));
     }
-    let mixed: Vec<String> = mixed(&samples, group).iter().map(|field| quoted(field)).collect();
-    if !mixed.is_empty() {
-        found.push(diagnostics::pooled_settings(mixed.join(", ")));
+    if query.group.as_deref() == Some(NO_GROUP) {
+        samples.iter_mut().for_each(|sample| sample.line = studies::ALL_RUNS.to_owned());
+        let mixed = studies::mixed(&samples, x).into_iter().map(quoted).join(", ");
+        found.extend((!mixed.is_empty()).then(|| diagnostics::pooled_settings(mixed)));
+    } else {
+        studies::label_lines(&mut samples, x, group);
     }
     found.extend(about_runs(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), false));
 
     let is_x_numeric = samples.iter().all(|sample| number(sample.x).is_some());
-    let mut lines = lines(&samples, group, is_x_numeric);
+    let mut lines = lines(&samples, is_x_numeric);
     if let Some(scaling) = scaling {
         lines.iter_mut().for_each(|line| scaling::measure(line, scaling));
         found.extend(scaling::doubt(&lines, scaling));
     }
+    let breakdown = (query.metric.is_none())
+        .then(|| breakdown::of_line(&lines, &samples, &table, &breakdown::Asked { query, x, scaling, is_x_numeric }));
     let fields: BTreeSet<&str> = varying.0.keys().copied().chain([x]).chain(group).collect();
     let listed = || runs.iter().map(|run| &run.profile.listed);
     let mut ensemble = Ensemble {
@@ -129,12 +141,14 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
         gpus: profboard_api::gpus_of(listed()),
         subject,
         title,
-        is_time: values.is_time,
+        is_time: values.unit.as_deref() == Some("ns"),
         x: x.to_owned(),
         is_x_numeric,
         group: group.map(str::to_owned),
         scaling,
+        can_scale,
         lines,
+        breakdown: breakdown.flatten(),
         subjects,
         rows: values::ranked_rows(&table),
         metrics: values::metric_names(&profiles, metrics),
@@ -143,6 +157,11 @@ fn of_runs(runs: &[&EnsembleRun], query: &EnsembleQuery, metrics: &dyn MetricRea
         ..Ensemble::default()
     };
     ensemble.headline = headline(&ensemble);
+    let line =
+        ensemble.breakdown.as_ref().filter(|_| ensemble.lines.len() > 1).map(|parts| ensemble.line_title(&parts.line));
+    if let Some((parts, line)) = ensemble.breakdown.as_mut().zip(line) {
+        parts.headline = format!("For {}: {}", quoted(&line), parts.headline);
+    }
     Ok(ensemble)
 }
 
@@ -163,24 +182,16 @@ impl EnsembleRun {
 }
 
 fn programs<'a>(samples: &[ValuedRun<'a>]) -> Vec<Vec<&'a Profile>> {
-    workloads::groups(&Vec::from_iter(samples.iter().map(|sample| &sample.run.profile)), &[])
+    let runs = Vec::from_iter(samples.iter().map(|sample| &sample.run.profile));
+    Likeness::new(&runs, &[]).groups(&runs)
 }
 
-/// The runs of each point, by group and `x`.
-fn pools<'a>(samples: &'a [ValuedRun], group: Option<&str>) -> BTreeMap<[&'a str; 2], Vec<&'a ValuedRun<'a>>> {
-    let label = |run: &'a EnsembleRun| group.map_or(ALL_RUNS, |group| run.field(group).unwrap_or(UNKNOWN_GROUP));
-    grouped(samples.iter().map(|sample| ([label(sample.run), sample.x], sample)))
+/// The runs of each point, by line and `x`.
+fn pools<'a>(samples: &'a [ValuedRun]) -> BTreeMap<[&'a str; 2], Vec<&'a ValuedRun<'a>>> {
+    grouped(samples.iter().map(|sample| ([sample.line.as_str(), sample.x], sample)))
 }
 
-/// The settings in which the runs of some point differ.
-fn mixed(samples: &[ValuedRun], group: Option<&str>) -> Vec<&'static str> {
-    let pools = pools(samples, group).into_values();
-    let points = pools.map(|pool| Varying::new(pool.into_iter().map(|sample| &sample.run.fields))).collect_vec();
-    let all = Varying::new(samples.iter().map(|sample| &sample.run.fields));
-    all.settings().filter(|field| points.iter().any(|point| point.0.contains_key(field))).collect()
-}
-
-fn lines(samples: &[ValuedRun], group: Option<&str>, is_x_numeric: bool) -> Vec<EnsembleLine> {
+fn lines(samples: &[ValuedRun], is_x_numeric: bool) -> Vec<EnsembleLine> {
     let labels = samples.iter().map(|sample| sample.x).sorted_by(|a, b| natural_order(a, b)).dedup();
     let places: BTreeMap<&str, f64> = labels.zip(0_u32..).map(|(label, at)| (label, at.into())).collect();
     let point = |(label, pool): (&str, Vec<&ValuedRun>)| {
@@ -199,7 +210,7 @@ fn lines(samples: &[ValuedRun], group: Option<&str>, is_x_numeric: bool) -> Vec<
         let points = pools.into_iter().filter_map(point).sorted_by(|a, b| a.x.total_cmp(&b.x));
         EnsembleLine { label: label.to_owned(), points: points.collect() }
     };
-    let lines = grouped(pools(samples, group).into_iter().map(|([label, x], pool)| (label, (x, pool))));
+    let lines = grouped(pools(samples).into_iter().map(|([label, x], pool)| (label, (x, pool))));
     lines.into_iter().map(line).sorted_by(|a, b| natural_order(&a.label, &b.label)).collect()
 }
 
@@ -215,7 +226,7 @@ fn headline(ensemble: &Ensemble) -> String {
     };
     let text = |(line, point): (&EnsembleLine, &EnsemblePoint)| {
         let value = if ensemble.is_time { format::duration(point.value) } else { format::quantity(point.value) };
-        let group = if lines.len() > 1 { format!(", {}", line.label) } else { String::new() };
+        let group = if lines.len() > 1 { format!(", {}", ensemble.line_title(&line.label)) } else { String::new() };
         format!("{value} ({} {}{group})", quoted(x), point.label)
     };
     let runs = format::counted(points().map(|(_, point)| point.runs.len() as u64).sum(), "run");

@@ -1,22 +1,10 @@
 use profboard_api::Scaling;
-use profboard_model::{Device, KernelId};
+use profboard_model::Device;
 
 use super::*;
 use crate::compare::tests::{steady, tree};
 use crate::names;
-use crate::trends::Reading;
-
-struct NoMetrics;
-
-impl MetricReader for NoMetrics {
-    fn derived_names(&self, _: &Profile) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn read(&self, _: &Profile, _: &str, _: Option<&[KernelId]>) -> Option<Reading> {
-        None
-    }
-}
+use crate::trends::NoCounters;
 
 fn described(text: &str) -> Fields {
     let pairs = text.split(' ').filter_map(|pair| pair.split_once('='));
@@ -29,7 +17,7 @@ fn chart(runs: &[(&str, i64)], query: &EnsembleQuery) -> Ensemble {
         profile: tree(text, &[("main", ns), ("main/solve", ns / 2)]),
         fields: described(text),
     };
-    ensemble(&runs.iter().map(run).collect::<Vec<_>>(), query, &NoMetrics).unwrap()
+    ensemble(&runs.iter().map(run).collect::<Vec<_>>(), query, &NoCounters).unwrap()
 }
 
 fn scaled(scaling: Scaling) -> EnsembleQuery {
@@ -59,7 +47,7 @@ fn without_a_filter_only_the_commonest_program_is_charted() {
     let run = |(text, kernel)| EnsembleRun { profile: steady(text, &[(kernel, 100)]), fields: described(text) };
     let runs = [("size=1", "gemm"), ("size=2", "fft"), ("size=3", "gemm")].map(run);
     let sizes = |query: EnsembleQuery| {
-        let found = ensemble(&runs, &query, &NoMetrics).unwrap();
+        let found = ensemble(&runs, &query, &NoCounters).unwrap();
         (Vec::from_iter(found.lines[0].points.iter().map(|point| point.x)), found.diagnostics.texts().join(" "))
     };
     let (charted, warnings) = sizes(EnsembleQuery::default());
@@ -78,7 +66,7 @@ fn kernel_time_scales_per_gpu() {
     // Without a row there is no time per call.
     for per_call in [false, true] {
         let chart =
-            ensemble(&[run(1), run(4)], &EnsembleQuery { per_call, ..scaled(Scaling::Strong) }, &NoMetrics).unwrap();
+            ensemble(&[run(1), run(4)], &EnsembleQuery { per_call, ..scaled(Scaling::Strong) }, &NoCounters).unwrap();
         assert_eq!((&*chart.x, figures(&chart.lines[0])[1]), ("gpus", [250.0, 4.0, 1.0].map(Some)));
     }
 }
@@ -119,4 +107,49 @@ fn a_facet_counts_what_the_other_filters_keep() {
     assert_eq!(counts.collect::<Vec<_>>(), [("a", "2", 1), ("a", "3", 1), ("b", "x", 1), ("b", "y", 2)]);
     assert_eq!(runs.map(|run| filter.keeps(&run)), [false, false, true, true]);
     assert!(Filter::new(&["a".to_owned()]).is_err());
+}
+
+#[test]
+fn efficiency_is_only_over_a_count_of_workers() {
+    let over = |field: &str| {
+        let fields = [format!("{field}=1"), format!("{field}=8")];
+        let query = EnsembleQuery { x: Some(field.into()), ..scaled(Scaling::Strong) };
+        let ensemble = chart(&[(&fields[0], 800), (&fields[1], 100)], &query);
+        assert_eq!(ensemble.can_scale, ensemble.lines[0].points[1].efficiency.is_some());
+        ensemble.can_scale
+    };
+    assert_eq!(["ranks", "mpi.world.size", "OMP_NUM_THREADS", "numGpus"].map(over), [true; 4]);
+    assert_eq!(["problem_size", "size_per_rank", "ProblemSizeRunParam"].map(over), [false; 3]);
+}
+
+#[test]
+fn separate_studies_get_separate_lines() {
+    let runs = [
+        ("ranks=1 cluster=a size=10", 100),
+        ("ranks=2 cluster=a size=10", 110),
+        ("ranks=2 cluster=a size=20", 800),
+        ("ranks=4 cluster=b size=10", 300),
+        ("ranks=8 cluster=b size=10", 310),
+        ("ranks=8 cluster=b size=10", 330),
+    ];
+    let lines = chart(&runs, &EnsembleQuery { group: Some("cluster".into()), ..EnsembleQuery::default() }).lines;
+    let values =
+        |line: &EnsembleLine| (line.label.clone(), Vec::from_iter(line.points.iter().map(|point| point.value)));
+    let expected = [("a, size 10", vec![100.0, 110.0]), ("a, size 20", vec![800.0]), ("b", vec![300.0, 320.0])];
+    assert_eq!(Vec::from_iter(lines.iter().map(values)), expected.map(|(label, values)| (label.to_owned(), values)));
+    assert_eq!(chart(&runs, &EnsembleQuery::default()).lines.len(), 3);
+}
+
+#[test]
+fn the_region_that_stops_scaling_is_named_and_its_cost_is_fitted() {
+    let run = |ranks: i64| EnsembleRun {
+        profile: tree("run", &[("main", 32_000 / ranks + 500), ("main/solve", 32_000 / ranks), ("main/halo", 500)]),
+        fields: described(&format!("ranks={ranks}")),
+    };
+    let parts = ensemble(&[1, 2, 4, 8, 16].map(run), &scaled(Scaling::Strong), &NoCounters).unwrap().breakdown.unwrap();
+    assert!(parts.headline.starts_with("`halo` scales worst, 469 ns over its ideal"), "{}", parts.headline);
+    let row = |name: &str| parts.rows.iter().find(|row| row.name.short_name == name).unwrap();
+    assert_eq!((row("main").times_ns[4], row("main").own_ns[4], parts.totals_ns[4]), (Some(2500.0), Some(0.0), 2500.0));
+    let fit = |name| row(name).fit.as_ref().map(|fit| (fit.growth.as_str(), fit.predicted_ns.map(f64::round)));
+    assert_eq!([fit("solve"), fit("halo")], [Some(("constant", Some(1000.0))), Some(("p", Some(500.0)))]);
 }

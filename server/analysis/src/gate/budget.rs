@@ -4,6 +4,7 @@ use profboard_api::ComparedRow;
 use profboard_model::elapsed::Phase;
 use serde::Deserialize;
 
+use crate::amount::Amount;
 use crate::selection::NameFilter;
 
 #[derive(Default, Deserialize)]
@@ -24,6 +25,17 @@ pub struct Budget {
     mixed: TotalLimits,
     #[serde(alias = "region")]
     pub(super) kernel: Vec<RowLimits>,
+    pub(super) measure: Vec<MeasureLimits>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct MeasureLimits {
+    pub name: String,
+    pub max: Option<Amount>,
+    pub min: Option<Amount>,
+    /// By how much it may be worse than the baseline's, whichever way that is.
+    pub max_worsening: Option<Share>,
 }
 
 #[derive(Default, Deserialize)]

@@ -49,6 +49,13 @@ pub(super) fn lost_data(base: &[&Profile], candidate: &[&Profile]) -> Vec<CheckI
     candidate.iter().filter_map(of_run).chain(base.iter().filter_map(of_base)).collect()
 }
 
+pub(super) fn invalid_runs(sides: &[Vec<&Profile>]) -> Vec<CheckItem> {
+    let invalid = sides.iter().flatten().map(|run| &run.listed).filter(|run| run.invalid().is_some());
+    invalid
+        .map(|run| finding(&run.name, format!("'{}' is marked invalid, so its times do not count.", run.name)))
+        .collect()
+}
+
 fn other_gpus(budget: &Budget) -> Option<String> {
     let message = "The sides ran on different GPUs, so there are no verdicts, and there is no budget to hold them to.";
     budget.kernel.is_empty().then(|| message.to_owned())

@@ -3,6 +3,7 @@
 mod budget;
 mod coverage;
 mod doubts;
+mod measures;
 #[cfg(test)]
 mod tests;
 mod waiting;
@@ -54,7 +55,11 @@ pub fn check(
     if has_baseline {
         findings.extend(regressions(&comparison, &sides[1], rules));
         findings.extend(doubts::of(&comparison, sides, rules));
+        findings.extend(measures::against_baseline(&comparison.outcomes[0], sides, budget));
     }
+    let compared = comparison.outcomes.first().filter(|_| has_baseline);
+    findings.extend(budget.measure.iter().flat_map(|limits| measures::limits(limits, &sides[1], compared)));
+    findings.extend(doubts::invalid_runs(&sides[usize::from(!has_baseline)..]));
     let is_regions = comparison.subject == Subject::Regions;
     let are_benchmarks = is_regions && sides.iter().flatten().all(|profile| profile.is_suite());
     // A budget names kernels, unless other rows were asked for.

@@ -10,7 +10,7 @@ use crate::{Profile, kinds};
 
 pub(super) const ELAPSED: &str = "elapsed";
 /// A host can hold up one run by much, so only this large a slowdown keeps a check from passing while unconfirmed.
-const TOO_LARGE_TO_PASS: f64 = 1.5;
+pub(super) const TOO_LARGE_TO_PASS: f64 = 1.5;
 
 fn gated<'a>(outcome: &'a Outcome, rules: &Rules) -> impl Iterator<Item = &'a ElapsedChange> {
     let per_step = rules.per_step;

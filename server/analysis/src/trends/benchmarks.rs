@@ -67,6 +67,7 @@ pub(super) fn values(runs: &[&Profile], query: &TrendQuery) -> Plotted {
         title: format!("{}{of}{}", metric.title, if chosen.len() > 1 { " (geometric mean)" } else { "" }),
         unit: metric.base_unit().map(str::to_owned),
         is_time,
+        is_higher_better: metric.is_higher_better,
         of_runs: (0..runs.len()).map(|run| value(run).map(|value| metric.in_base_unit(value))).collect(),
         keys,
         diagnostics: found.into_iter().flatten().collect(),

@@ -61,7 +61,8 @@ pub(super) fn explain(
     let ratio = ratio.or(Some(after / before)).filter(|ratio| ratio.is_finite());
     let other_cause = elapsed.and_then(words::cause_of_plotted);
     let is_of_rows = values.is_time && other_cause.is_none();
-    let causes = if is_of_rows { causes(&comparison, values, after > before) } else { Vec::new() };
+    let is_rise = after > before;
+    let causes = if is_of_rows { causes(&comparison, values, is_rise) } else { Vec::new() };
 
     let first = &points[levels[1][0]];
     let when = match trend.x.scale {
@@ -73,6 +74,13 @@ pub(super) fn explain(
         None if trend.subject == Subject::Benchmarks => {
             let metric = Measure { unit: values.unit.clone(), ..Measure::default() };
             format!("went from {} to {}", metric.format(before), metric.format(after))
+        }
+        None if values.is_higher_better.is_some() => {
+            let [before, after] =
+                [before, after].map(|value| format::measure(value, values.unit.as_deref().unwrap_or_default()));
+            let way = if values.is_higher_better == Some(is_rise) { "better" } else { "worse" };
+            let size = ratio.filter(|ratio| *ratio > 0.0).map(|ratio| format::ratio(ratio.max(1.0 / ratio)) + " ");
+            format!("became {}{way} ({before} to {after})", size.unwrap_or_default())
         }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
     };

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use jiff::Timestamp;
-use profboard_api::{EXCLUDED_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
+use profboard_api::{EXCLUDED_TAG, INVALID_TAG, NEW_BASELINE_TAG, TrendAxis, TrendChoices, TrendScale, format};
 
 use crate::Profile;
 use crate::profile::{number, plain_value};
@@ -18,7 +18,7 @@ pub(super) const BUILT_IN_SPLITS: usize = 3;
 const MAX_LINES: usize = 8;
 
 /// A tag overrules a metadata field of the same name.
-pub(super) fn value(profile: &Profile, field: &str) -> Option<String> {
+pub(crate) fn value(profile: &Profile, field: &str) -> Option<String> {
     let listed = &profile.listed;
     let joined = |names: &[String]| (!names.is_empty()).then(|| names.join(" + "));
     match field {
@@ -33,7 +33,7 @@ pub(super) fn value(profile: &Profile, field: &str) -> Option<String> {
 pub(super) fn choices(runs: &[&Profile]) -> TrendChoices {
     let given = runs.iter().flat_map(|profile| profile.listed.tags.iter().chain(&profile.run.metadata));
     let mut fields = varying(given.map(|(field, value)| (field.as_str(), plain_value(value))));
-    fields.retain(|field, _| ![DATE, ARCH, GPU, NONE, EXCLUDED_TAG, NEW_BASELINE_TAG].contains(field));
+    fields.retain(|field, _| ![DATE, ARCH, GPU, NONE, EXCLUDED_TAG, INVALID_TAG, NEW_BASELINE_TAG].contains(field));
     let few = fields.iter().filter(|(_, values)| values.len() <= MAX_LINES).map(|(field, _)| *field);
     TrendChoices {
         x: [DATE].into_iter().chain(fields.keys().copied()).map(str::to_owned).collect(),

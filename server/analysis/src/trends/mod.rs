@@ -2,22 +2,23 @@
 
 mod benchmarks;
 mod causes;
-mod fields;
+pub(crate) mod choice;
+pub(crate) mod fields;
 mod levels;
+pub mod regressions;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
 mod waited;
-pub(crate) mod workloads;
 
 use std::collections::BTreeMap;
 
+pub use choice::{Workload, same_work, workload};
 use profboard_api::{
-    CompareQuery, Diagnostic, EXCLUDED_TAG, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint,
-    TrendQuery, TrendScale, format,
+    CompareQuery, Diagnostic, NEW_BASELINE_TAG, Subject, Trend, TrendChoices, TrendLine, TrendPoint, TrendQuery,
+    TrendScale, format,
 };
-pub use values::{MetricReader, Reading};
-pub use workloads::{Workload, same_work, workload};
+pub use values::{MetricReader, NoCounters, Reading};
 
 use self::fields::Axis;
 use self::values::Plotted;
@@ -30,7 +31,7 @@ const UNKNOWN_LINE: &str = "unknown";
 
 /// `runs` come oldest first. The list of projects is left for the caller to fill in.
 pub fn trend(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader) -> Result<Trend, Error> {
-    let chosen = workloads::choose(runs, query);
+    let chosen = choice::choose(runs, query);
     let mut trend = of_workload(&chosen.runs, query, metrics)?;
     trend.choices.workloads = chosen.choices;
     trend.diagnostics.extend(chosen.diagnostic);
@@ -72,7 +73,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader
         x: axis.places[run].0,
         label: axis.places[run].1.clone(),
         value: values.of_runs[run],
-        is_excluded: usable[run].listed.tags.contains_key(EXCLUDED_TAG),
+        is_excluded: profboard_api::is_left_out(&usable[run].listed.tags),
         is_new_baseline: usable[run].listed.tags.contains_key(NEW_BASELINE_TAG),
     };
     let line = |(label, runs): (&String, &Vec<usize>)| TrendLine {
@@ -90,6 +91,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader
         },
         title: values.title.clone(),
         unit: values.unit.clone(),
+        is_higher_better: values.is_higher_better,
         x: axis.described.clone(),
         gpus: profboard_api::gpus_of(usable.iter().map(|profile| &profile.listed)),
         ..Trend::default()
@@ -137,8 +139,7 @@ fn of_workload(runs: &[&Profile], query: &TrendQuery, metrics: &dyn MetricReader
         });
         let other = moved.next().map(|other| of_workload(runs, &other, metrics)).transpose()?;
         if let Some(change) = other.as_ref().and_then(|other| other.changes.first()) {
-            let mut letters = change.headline.chars();
-            let clause = String::from_iter(letters.next().into_iter().flat_map(char::to_lowercase).chain(letters));
+            let clause = format::uncapitalized(&change.headline);
             trend.headline = format!("{} has no lasting change, but {clause}", trend.title);
         }
     }

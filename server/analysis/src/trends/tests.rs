@@ -1,22 +1,9 @@
-use profboard_api::TimeKind;
-use profboard_model::KernelId;
+use profboard_api::{EXCLUDED_TAG, TimeKind};
 
 use super::*;
 use crate::compare::elapsed::tests::{Program, program};
 use crate::compare::tests::{steady, tree};
 use crate::names;
-
-struct NoCounters;
-
-impl MetricReader for NoCounters {
-    fn derived_names(&self, _: &Profile) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn read(&self, _: &Profile, _: &str, _: Option<&[KernelId]>) -> Option<Reading> {
-        None
-    }
-}
 
 /// A run for each day of March, in which `dot` takes the given time.
 fn nights(compiler: &str, dots: &[i64]) -> Vec<Profile> {
@@ -187,4 +174,57 @@ fn a_steady_step_does_not_hide_slower_kernels() {
         "Elapsed time per step has no lasting change, but kernel time became 1.50× slower on 2026-03-06, \
          most of all in `gemm`."
     );
+}
+
+fn regressions_of(runs: &[Profile], project: Option<&str>) -> Vec<(String, bool)> {
+    let found = regressions::search(&Vec::from_iter(runs), project).unwrap().regressions;
+    found.into_iter().map(|found| (found.finding.runs[0].clone(), found.is_gone)).collect()
+}
+
+#[test]
+fn a_regression_is_a_change_for_the_worse_until_the_level_is_back() {
+    let of = |dots: &[i64]| regressions_of(&nights("cc", dots), None);
+    assert_eq!(of(&[400, 401, 402, 600, 601, 602]), [("cc3".to_owned(), false)]);
+    assert_eq!(of(&[600, 601, 602, 400, 401, 402]), []);
+    assert_eq!(of(&[400, 401, 402, 600, 601, 602, 403, 404, 402]), [("cc3".to_owned(), true)]);
+    assert_eq!(of(&[400, 401, 402, 800, 801, 802, 603, 604, 602]), [("cc3".to_owned(), false)]);
+}
+
+#[test]
+fn runs_that_are_no_history_have_no_regression() {
+    let mut runs = nights("cc", &[400, 401, 402, 600, 601, 602]);
+    (0..).zip(&mut runs).for_each(|(minute, run)| run.listed.date = Some(format!("2026-03-01T12:0{minute}:00Z")));
+    assert_eq!((regressions_of(&runs, None).len(), regressions_of(&runs, Some("app")).len()), (0, 1));
+
+    let mut variants = runs.clone();
+    (0..)
+        .zip(&mut variants)
+        .for_each(|(at, run)| drop(run.run.metadata.insert("variant".into(), (at / 3).to_string())));
+    assert_eq!(regressions_of(&variants, Some("app")), []);
+
+    for run in &mut runs {
+        (run.listed.imported_at, run.listed.upload) = (run.listed.date.take().unwrap(), Some("one drop".into()));
+    }
+    assert_eq!(regressions_of(&runs, Some("app")), []);
+}
+
+#[test]
+fn measures_that_get_worse_together_are_one_regression() {
+    let mut runs = nights("cc", &[400; 8]);
+    for (day, run) in (0..).zip(&mut runs) {
+        let measure = |name: &str, unit: &str, values: [f64; 2], is_higher_better| profboard_api::RunMeasure {
+            name: name.into(),
+            value: values[day / 4],
+            unit: unit.into(),
+            is_higher_better,
+        };
+        run.listed.measures = vec![
+            measure("hits", "%", [50.0, 90.0], true),
+            measure("rate", "tokens/s", [900.0, 800.0], true),
+            measure("ttft", "ms", [100.0, 150.0], false),
+        ];
+    }
+    let found = regressions::search(&Vec::from_iter(&runs), None).unwrap().regressions;
+    let headline = "ttft became 1.50× worse (100 ms to 150 ms) on 2026-03-05. `rate` got worse too.";
+    assert_eq!(Vec::from_iter(found.iter().map(|found| found.finding.headline.as_str())), [headline]);
 }

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use profboard_api::{Diagnostic, RowName, Subject, TimeKind, TrendQuery, format};
+use itertools::Itertools;
+use profboard_api::{Diagnostic, RowName, RunMeasure, Subject, TimeKind, TrendQuery, format};
 use profboard_model::elapsed::Phase;
 use profboard_model::{CounterSummary, KernelId};
 use rustc_hash::FxHashSet;
@@ -25,6 +26,19 @@ pub trait MetricReader {
     fn read(&self, profile: &Profile, name: &str, kernels: Option<&[KernelId]>) -> Option<Reading>;
 }
 
+/// For figures that a [`Profile`] holds.
+pub struct NoCounters;
+
+impl MetricReader for NoCounters {
+    fn derived_names(&self, _: &Profile) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn read(&self, _: &Profile, _: &str, _: Option<&[KernelId]>) -> Option<Reading> {
+        None
+    }
+}
+
 pub struct Reading {
     pub value: f64,
     pub unit: Option<String>,
@@ -43,6 +57,7 @@ pub(crate) struct Plotted {
     pub title: String,
     pub unit: Option<String>,
     pub is_time: bool,
+    pub is_higher_better: Option<bool>,
     pub of_runs: Vec<Option<f64>>,
     /// For one row, the keys of the names that its figure covers.
     pub keys: Option<BTreeSet<String>>,
@@ -55,7 +70,9 @@ pub(crate) struct Plotted {
 
 impl Plotted {
     pub fn new(runs: &[&Profile], table: &MatchedRows, query: &TrendQuery, metrics: &dyn MetricReader) -> Self {
-        if table.subject == Subject::Benchmarks {
+        if let Some(measure) = query.metric.as_deref().and_then(|name| Self::of_measure(runs, name)) {
+            return measure;
+        } else if table.subject == Subject::Benchmarks {
             return super::benchmarks::values(runs, query);
         }
         let row = query.row.as_deref().and_then(|key| table.find(key));
@@ -108,7 +125,13 @@ impl Plotted {
         let mut times = Vec::from_iter(waited.iter().map(|time| time.kind).chain([TimeKind::Total]));
         times.sort_by_key(|kind| *kind != usual);
         let wanted = query.time.unwrap_or(usual);
-        let in_ns = Self { unit: Some("ns".to_owned()), is_time: true, times, ..Self::default() };
+        let in_ns = Self {
+            unit: Some("ns".to_owned()),
+            is_time: true,
+            is_higher_better: Some(false),
+            times,
+            ..Self::default()
+        };
         waited.retain(|time| time.kind == wanted);
         if let Some(waited::Waited { phase, title, of_runs, .. }) = waited.pop() {
             return Self { title, of_runs, elapsed: Some(phase), ..in_ns };
@@ -132,6 +155,26 @@ impl Plotted {
         let of_runs = (0..runs.len()).map(time).collect();
         Self { title, of_runs, keys, diagnostics, ..in_ns }
     }
+
+    /// In the unit of the last run that has it.
+    fn of_measure(runs: &[&Profile], name: &str) -> Option<Self> {
+        let own = Vec::from_iter(runs.iter().map(|run| run.measures().find(|own| own.name == name)));
+        let last = own.iter().flatten().next_back()?;
+        let (measure, unlike) = (last.measure(), own.iter().flatten().filter(|own| !own.is_like(last)).count());
+        let value =
+            |own: &Option<RunMeasure>| Some(measure.in_base_unit(own.as_ref().filter(|own| own.is_like(last))?.value));
+        Some(Self {
+            title: name.to_owned(),
+            unit: measure.base_unit().map(str::to_owned),
+            is_higher_better: measure.is_higher_better,
+            of_runs: own.iter().map(value).collect(),
+            diagnostics: Vec::from_iter(super::left_out(
+                unlike,
+                &format!("{} in this unit and direction", format::quoted(name)),
+            )),
+            ..Self::default()
+        })
+    }
 }
 
 /// A region covers those below it.
@@ -152,10 +195,14 @@ pub(crate) fn ranked_rows(table: &MatchedRows) -> Vec<RowName> {
     rows.into_iter().take(MAX_ROW_CHOICES).map(|row| table.row_name(row)).collect()
 }
 
-/// The metadata that varies and is all numbers, then counters and derived metrics.
+pub(crate) fn measure_names(runs: &[&Profile]) -> Vec<String> {
+    BTreeSet::from_iter(runs.iter().flat_map(|run| run.measures()).map(|own| own.name)).into_iter().collect()
+}
+
+/// The measures, the metadata that varies and is all numbers, then counters and derived metrics.
 pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn MetricReader) -> Vec<String> {
     if runs.iter().all(|profile| profile.has_benchmarks()) {
-        return super::benchmarks::metric_names(runs);
+        return [measure_names(runs), super::benchmarks::metric_names(runs)].concat();
     }
     let metadata = runs.iter().flat_map(|profile| &profile.run.metadata);
     let mut fields = varying(metadata.map(|(field, value)| (field, number(value).map(f64::to_bits))));
@@ -164,5 +211,5 @@ pub(crate) fn metric_names(runs: &[&Profile], metrics: &dyn MetricReader) -> Vec
         runs.iter().flat_map(|profile| &profile.run.counters).map(|counter| &counter.name).collect();
     let derived = runs.iter().flat_map(|profile| metrics.derived_names(profile));
     let measured: BTreeSet<String> = counters.into_iter().cloned().chain(derived).collect();
-    fields.into_keys().cloned().chain(measured).collect()
+    measure_names(runs).into_iter().chain(fields.into_keys().cloned()).chain(measured).unique().collect()
 }

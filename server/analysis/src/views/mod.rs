@@ -16,6 +16,11 @@ use profboard_model::{
 use crate::names;
 use crate::statistics::{grouped, merged, share};
 
+pub fn measure(measure: &profboard_model::RunMeasure) -> api::RunMeasure {
+    let profboard_model::RunMeasure { name, unit, value, is_higher_better } = measure.clone();
+    api::RunMeasure { name, value, unit, is_higher_better }
+}
+
 pub fn typical_step(MainSteps { phase, steps, median_ns }: MainSteps) -> api::TypicalStep {
     api::TypicalStep { name: phase.name().to_owned(), steps, median_ns }
 }

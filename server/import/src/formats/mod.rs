@@ -11,6 +11,7 @@ mod pytorch;
 mod rocprof;
 mod rocprof_compute;
 mod rotation;
+mod serving;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tritonbench;
@@ -28,6 +29,7 @@ const FORMATS: &[fn(&mut Planner)] = &[
     caliper::plan,
     hipprof::plan,
     rocprof::plan,
+    serving::plan,
 ];
 
 pub(crate) fn plan(planner: &mut Planner) {

@@ -84,6 +84,10 @@ impl<'f> JsonReader<'f> {
         Ok(self.peek()? == Some(b'['))
     }
 
+    pub fn is_at_object(&mut self) -> Result<bool> {
+        Ok(self.peek()? == Some(b'{'))
+    }
+
     /// Calls `member` with each key of an object. It must take the key's value.
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
         self.sequence(*b"{}", |json| {

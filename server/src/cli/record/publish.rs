@@ -110,8 +110,7 @@ impl Args {
         }
         output::note(&notes.join("\n"));
         if self.format.json || !report.links.is_empty() {
-            self.format
-                .print(report, |_| format!("{}\n{}", describe_runs(&report.import.runs), report.links.join("\n")))?;
+            self.format.print(report, |_| format!("{}\n{}", describe_runs(&report.import), report.links.join("\n")))?;
         }
         Ok(())
     }
@@ -121,6 +120,7 @@ impl Args {
         let mut command = Invocation::of(["profboard", "import"]);
         command.add([folder]).add((options.grouping == api::Grouping::OneRun).then_some("--one-run"));
         let tags = options.tag.iter().map(|tag| ("--tag", Some(tag.clone())));
+        let measures = options.measure.iter().map(|measure| ("--measure", Some(measure.clone())));
         let place = match self.target.server() {
             Some(server) => ("--server", Some(server.to_string())),
             None => ("--data", data.given().map(|folder| folder.to_string_lossy().into_owned())),
@@ -131,7 +131,13 @@ impl Args {
             ("--device", options.device.clone()),
             place,
         ];
-        command.add(flags.into_iter().chain(tags).filter_map(|(flag, value)| Some(format!("{flag}={}", value?))));
+        command.add(
+            flags
+                .into_iter()
+                .chain(tags)
+                .chain(measures)
+                .filter_map(|(flag, value)| Some(format!("{flag}={}", value?))),
+        );
         command
     }
 }

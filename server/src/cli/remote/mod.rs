@@ -8,7 +8,6 @@ use anyhow::{Context, Result, bail, ensure};
 use profboard_api as api;
 use serde::de::DeserializeOwned;
 use ureq::http::{Request, request};
-use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody};
 use url::Url;
 
@@ -24,15 +23,7 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(base: Url, token: Option<String>) -> Result<Self> {
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(Duration::from_secs(20)))
-            .tls_config(TlsConfig::builder().root_certs(root_certificates()?).build());
-        if base.host_str().is_some_and(crate::http::is_loopback) {
-            config = config.proxy(None);
-        }
-        Ok(Self { agent: config.build().into(), base, token: token.map(|token| token.trim().to_owned()) })
+        Ok(Self { agent: crate::outbound::agent(&base)?, base, token: token.map(|token| token.trim().to_owned()) })
     }
 
     /// `route` lies below `/api/v1/`.
@@ -103,18 +94,4 @@ fn may_pass(error: &ureq::Error) -> bool {
         ureq::Error::Io(cause) => cause.kind() != std::io::ErrorKind::InvalidData,
         other => matches!(other, ureq::Error::Timeout(_)),
     }
-}
-
-/// A site's own certificate authority is given as curl and OpenSSL take it.
-fn root_certificates() -> Result<RootCerts> {
-    let Some(pem) = std::env::var_os("SSL_CERT_FILE").and_then(|path| std::fs::read(path).ok()) else {
-        return Ok(RootCerts::WebPki);
-    };
-    let mut certificates = Vec::new();
-    for item in ureq::tls::parse_pem(&pem) {
-        if let PemItem::Certificate(certificate) = item.context("SSL_CERT_FILE cannot be read")? {
-            certificates.push(certificate);
-        }
-    }
-    Ok(RootCerts::new_with_certs(&certificates))
 }

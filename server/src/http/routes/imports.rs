@@ -1,14 +1,15 @@
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use profboard_api::{ImportOptions, ImportReport, Job};
 use utoipa_axum::routes;
 
 use super::{Answer, App, Refusal, Routes};
+use crate::http::auth::Caller;
 use crate::http::extract::Query;
 use crate::http::{jobs, upload};
 use crate::operations::demo;
@@ -29,11 +30,12 @@ pub fn routes() -> Routes {
 )]
 async fn start_import(
     State(app): State<App>,
+    Extension(caller): Extension<Caller>,
     Query(query): Query<ImportOptions>,
     headers: HeaderMap,
     body: Body,
 ) -> Answer {
-    let (options, limits) = (Options::checked(&query)?, app.config.limits);
+    let (options, limits) = (Options { by: caller.name(), ..Options::checked(&query)? }, app.config.limits);
     let import = app.change(move |store| Import::begin(store, limits)).await?;
     let files = match upload::receive(&headers, body, &app.config, &import).await {
         Ok(files) => files,

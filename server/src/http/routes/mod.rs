@@ -5,6 +5,7 @@ mod compare;
 mod devices;
 mod imports;
 mod kinds;
+mod projects;
 mod question;
 mod questions;
 mod runs;
@@ -38,6 +39,7 @@ pub fn router() -> Router<App> {
         .merge(imports::routes())
         .merge(analyses::routes())
         .merge(kinds::routes())
+        .merge(projects::routes())
         .merge(runs::routes())
         .merge(service::routes())
         .merge(session::routes())

@@ -8,8 +8,8 @@ use super::question::{NoQuery, Question, Route};
 use crate::operations::groups::GroupedBy;
 use crate::operations::view::RunView;
 use crate::operations::{
-    benchmarks, check, collectives, devices, efficiency, ensembles, find, findings, kernel, kinds, listings, metrics,
-    search, steps, timeline, trees, trends, views, work_models,
+    benchmarks, campaigns, check, collectives, devices, efficiency, ensembles, find, findings, kernel, kinds, listings,
+    metrics, search, steps, timeline, trees, trends, views, work_models,
 };
 
 pub fn all() -> impl Iterator<Item = Route> {
@@ -23,6 +23,7 @@ fn about_the_store() -> Vec<Route> {
         Question::new("/runs", "Searches, filters and sorts the runs.").of_store(search::list),
         Question::new("/facets", "The values that runs can be filtered by.")
             .of_store(|store, _: &NoQuery| search::facets(store)),
+        Question::new("/fields", "The measures, tags and metadata that the chosen runs have.").of_store(search::fields),
         Question::new("/find", "A few runs, kernels and saved views that have all the words.").of_store(find::find),
         Question::new("/devices", "The catalogue of GPU models, with their peaks and sources.")
             .of_store(|store, paging: &Paging| Ok(paging.page(devices::catalogue(store)?.0))),
@@ -52,6 +53,9 @@ fn across_runs() -> Vec<Route> {
             .of_store(findings::architectures),
         Question::new("/benchmarks", "Benchmarks side by side: winners, geometric means and coverage.")
             .of_store(benchmarks::side_by_side),
+        Question::new("/campaigns", "Attempts at the same work, the best first.").of_store(campaigns::campaign),
+        Question::new("/next-steps", "The comparisons, rankings and trends that the chosen runs are good for.")
+            .of_store(campaigns::next_steps),
         Question::new("/trends", "A time or a metric over many runs, with its lasting changes.")
             .selects_by(Selection::OF_MANY_RUNS)
             .of_store(trends::trend),

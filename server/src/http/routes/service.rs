@@ -39,9 +39,9 @@ async fn openapi(State(app): State<App>, Extension(document): Extension<Arc<Open
 
 /// Adds what all routes share, and the types that only queries mention.
 pub fn complete(mut document: OpenApi) -> OpenApi {
-    use profboard_api::{DispatchOrder, Grouping, Norm, RunOrder};
+    use profboard_api::{DispatchOrder, Grouping, Norm, RegressionState, RunGrouping, RunOrder};
     #[derive(utoipa::OpenApi)]
-    #[openapi(components(schemas(ApiError, DispatchOrder, Grouping, Norm, RunOrder)))]
+    #[openapi(components(schemas(ApiError, DispatchOrder, Grouping, Norm, RegressionState, RunGrouping, RunOrder)))]
     struct Shared;
 
     document.merge(<Shared as utoipa::OpenApi>::openapi());

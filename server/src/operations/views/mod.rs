@@ -56,9 +56,9 @@ fn shorten(link: &mut PageLink, view: &str) {
     }
 }
 
-fn describe(View { id, title, note, link, created_at }: View) -> api::SavedView {
+fn describe(View { id, title, note, link, created_at, comments }: View) -> api::SavedView {
     let link = link.split(RUNS_MARK).next().unwrap_or_default().to_owned();
-    api::SavedView { id, title, note, link, created_at: runs::rfc3339(created_at).unwrap_or_default() }
+    api::SavedView { id, title, note, link, created_at: runs::rfc3339(created_at).unwrap_or_default(), comments }
 }
 
 pub fn list(store: &Store) -> Result<Vec<api::SavedView>> {

@@ -11,6 +11,7 @@ use crate::Table;
 pub static TABLES: &[&Table] = &[
     &runs::RUNS,
     &runs::TAGS,
+    &runs::MEASURES,
     &runs::METADATA,
     &runs::DEVICES,
     &summaries::KERNELS,

@@ -44,6 +44,23 @@ table! {
         steps: Integer = row.step.as_ref().map(|step| step.steps),
         /// The elapsed time of its median step.
         step_ns: Integer = row.step.as_ref().map(|step| step.median_ns),
+        /// The name of the token or user that imported it.
+        imported_by: Text = row.imported_by.as_ref(),
+    }
+}
+
+table! {
+    /// The measures that people gave the runs.
+    MEASURES { name: "measures", typical_rows: 2, load: |source, _| Ok(Rows::listed(source.listed.measures.clone())) }
+    |run, row: api::RunMeasure| {
+        /// Such as ttft.
+        name: Text = &row.name,
+        /// In its unit.
+        value: Real = row.value,
+        /// A time is in ms. May be empty.
+        unit: Text = &row.unit,
+        /// Which is better: higher or lower.
+        better: Text = if row.is_higher_better { "higher" } else { "lower" },
     }
 }
 

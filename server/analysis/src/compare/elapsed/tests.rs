@@ -292,8 +292,13 @@ fn a_measure_is_judged_by_its_direction() {
         runs
     };
     let Outcome { measures, headline, .. } = outcome(&side(400.0, 900.0), &side(300.0, 450.0));
-    assert!(headline.contains("Energy goes from 400 x to 300 x."), "{headline}");
-    let found = Vec::from_iter(measures.iter().map(|one| (one.measure.name.as_str(), one.ratio, one.verdict.unwrap())));
+    assert!(
+        headline.contains("`rate` is 2.00× worse (900 x to 450 x). `energy` is 1.33× better (400 x to 300 x)."),
+        "{headline}"
+    );
+    let found = Vec::from_iter(
+        measures.iter().map(|one| (one.measure.name.as_str(), one.ratio.unwrap(), one.verdict.unwrap())),
+    );
     assert_eq!(found, [("energy", 0.75, Verdict::Faster), ("rate", 0.5, Verdict::Slower)]);
     assert_eq!(outcome(&side(400.0, 900.0), &program().repeats(3)).measures, []);
 }

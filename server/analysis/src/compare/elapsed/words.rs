@@ -1,6 +1,6 @@
 //! A change of elapsed time in a sentence or two.
 
-use profboard_api::{COMPUTE_BAR, ElapsedChange, MeasureChange, Outcome, Per, Verdict, WaterfallStep, format};
+use profboard_api::{COMPUTE_BAR, ElapsedChange, Outcome, Per, Verdict, WaterfallStep, format};
 use profboard_model::elapsed::State;
 
 use super::bars::{MIX_BAR, OVERLAP_BAR, label};
@@ -195,10 +195,6 @@ fn further_sentences(outcome: &Outcome, first: &ElapsedChange, pairing: &Pairing
                 .push(format!("The number of {}s goes from {base} to {candidate}.", format::step_noun(&change.name)));
         }
     }
-    let moved = outcome.measures.iter().filter(|change| is_firm(change.verdict, change.ratio));
-    sentences.extend(moved.map(|MeasureChange { measure, base, candidate, .. }| {
-        format!("{} goes from {} to {}.", measure.title, measure.format(*base), measure.format(*candidate))
-    }));
     sentences.extend(lost_data(pairing).map(|clause| format::capitalized(&clause) + "."));
     sentences
 }
