@@ -44,14 +44,28 @@ pub async fn copy(text: &str) -> bool {
     by_selection().unwrap_or(false)
 }
 
-/// A setting of this browser alone.
-pub fn setting(name: &str) -> Option<String> {
-    window().local_storage().ok()??.get_item(name).ok()?
+/// Where a setting is kept.
+#[derive(Clone, Copy)]
+pub enum Kept {
+    InBrowser,
+    InTab,
 }
 
-pub fn store_setting(name: &str, value: &str) {
-    if let Ok(Some(storage)) = window().local_storage() {
-        let _ = storage.set_item(name, value);
+impl Kept {
+    fn storage(self) -> Option<web_sys::Storage> {
+        match self {
+            Self::InBrowser => window().local_storage().ok()?,
+            Self::InTab => window().session_storage().ok()?,
+        }
+    }
+
+    pub fn get(self, name: &str) -> Option<String> {
+        self.storage()?.get_item(name).ok()?.filter(|value| !value.is_empty())
+    }
+
+    /// An empty value is none.
+    pub fn set(self, name: &str, value: &str) {
+        self.storage().iter().for_each(|storage| drop(storage.set_item(name, value)));
     }
 }
 

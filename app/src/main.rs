@@ -6,6 +6,7 @@ mod browser;
 mod client;
 mod components;
 mod pages;
+mod project;
 mod shell;
 
 fn main() {

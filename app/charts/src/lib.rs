@@ -17,6 +17,7 @@ mod plot;
 mod ratios;
 mod roofline;
 mod sheet;
+mod stacked;
 mod steps;
 pub mod trend;
 mod waterfall;
@@ -34,6 +35,7 @@ pub use panels::{Mark, Panel, Panels};
 pub use plot::{Line, Plot, Point, Trace};
 pub use ratios::{RatioRow, Ratios, Speedup};
 pub use roofline::RooflineChart;
+pub use stacked::Stacked;
 pub use steps::{PART_INKS, StepColumns};
 pub use waterfall::Waterfall;
 

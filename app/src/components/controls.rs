@@ -11,7 +11,11 @@ use crate::browser;
 /// Values and their titles.
 pub type Options = Vec<(String, String)>;
 
-/// `resets` names a parameter, such as the page, that loses its meaning when this one changes.
+/// `resets` names the parameters, with spaces between, that lose their meaning when this one changes.
+fn with_resets<'a>(param: &'a str, value: &'a str, resets: &'a str) -> Vec<(&'a str, &'a str)> {
+    [(param, value)].into_iter().chain(resets.split_whitespace().map(|name| (name, ""))).collect()
+}
+
 #[component]
 pub fn SearchBox(
     #[prop(into)] param: String,
@@ -32,7 +36,7 @@ pub fn SearchBox(
     let placeholder = if param.ends_with(".q") { "Search".to_owned() } else { label.clone() };
     view! {
         <input type="search" node_ref=element placeholder=placeholder aria-label=label spellcheck="false"
-            on:input=move |event| address.replace(&[(&param, &event_target_value(&event)), (&resets, "")]) />
+            on:input=move |event| address.replace(&with_resets(&param, &event_target_value(&event), &resets)) />
     }
 }
 
@@ -59,7 +63,7 @@ pub fn Choice(
         view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{title}</option> }
     });
     view! {
-        <select aria-label=label title=label on:change=move |event| address.set(&[(&param, &event_target_value(&event)), (&resets, "")])>
+        <select aria-label=label title=label on:change=move |event| address.set(&with_resets(&param, &event_target_value(&event), &resets))>
             {options.collect_view()}
             {extra}
         </select>
@@ -121,6 +125,17 @@ pub fn Pager(
             </div>
         }
     })
+}
+
+/// Turns back to the last page once the list has become too short for the one in the address.
+pub fn stay_on_a_page(param: &'static str, size: u64, total: impl Fn() -> Option<u64> + 'static) {
+    let address = Address::current();
+    Effect::new(move || {
+        let Some(last) = total().map(|total| total.div_ceil(size).max(1)) else { return };
+        if untrack(|| address.get(param)).and_then(|page| page.parse::<u64>().ok()).is_some_and(|page| page > last) {
+            address.replace(&[(param, &if last > 1 { last.to_string() } else { String::new() })]);
+        }
+    });
 }
 
 pub(super) fn copy(toasts: Toasts, text: String, what: &'static str) {

@@ -2,6 +2,7 @@
 
 use leptos::html;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
 
 use super::Icon;
 
@@ -9,18 +10,25 @@ use super::Icon;
 #[component]
 pub fn Dialog(#[prop(into)] title: String, is_open: RwSignal<bool>, children: ChildrenFn) -> impl IntoView {
     let element = NodeRef::<html::Dialog>::new();
-    Effect::new(move || match element.get() {
-        Some(dialog) if is_open.get() => drop(dialog.show_modal()),
-        Some(dialog) => dialog.close(),
-        None => {}
-    });
+    Effect::new(move || element.get().filter(|_| !is_open.get()).iter().for_each(|dialog| dialog.close()));
+    // It opens only once its content is there, or the focus would go to Close.
+    let content = move || {
+        Effect::new(move || _ = element.get().and_then(|dialog| show(&dialog)));
+        children()
+    };
     view! {
         <dialog node_ref=element aria-label=title.clone() on:close=move |_| { is_open.try_set(false); }>
-            {move || is_open.get().then(|| untrack(|| children()))}
+            {move || is_open.get().then(|| untrack(&content))}
             <header>
                 <h2>{title.clone()}</h2>
                 <button class="quiet" aria-label="Close" on:click=move |_| is_open.set(false)><Icon name="close" /></button>
             </header>
         </dialog>
     }
+}
+
+fn show(dialog: &web_sys::HtmlDialogElement) -> Option<()> {
+    dialog.show_modal().ok()?;
+    let first = |selector| dialog.query_selector(selector).ok().flatten();
+    first("[autofocus]").or_else(|| first("input, textarea"))?.unchecked_into::<web_sys::HtmlElement>().focus().ok()
 }

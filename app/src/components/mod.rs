@@ -3,6 +3,7 @@
 mod branch;
 mod card;
 mod chart;
+mod comments;
 mod controls;
 mod dialog;
 mod download;
@@ -25,17 +26,18 @@ mod toasts;
 pub use branch::{branch, branch_scope, zoom_link};
 pub use card::{Card, Facts, PageHead, Tile};
 pub use chart::{ChartCard, height_of, width_of};
+pub use comments::{CommentButton, CommentPanel, Comments};
 pub use controls::{
     Choice, CopyButton, Menu, Pager, SearchBox, Segments, Switch, after_default, by_subject, icon_button,
-    subject_options, tick_box, time_options, toggle_in,
+    stay_on_a_page, subject_options, tick_box, time_options, toggle_in,
 };
 pub use dialog::Dialog;
 pub use download::Scope;
 pub use draft::{Draft, Fields, fields};
 pub use icon::Icon;
 pub use run_delete::{delete_runs, restore_runs};
-pub use run_edit::{EditRun, parse_tags};
-pub use run_labels::{DeviceChips, RunLink, TagChips, synthetic_chip};
+pub use run_edit::{EditRun, Editing, ProjectField, parse_measures, parse_tags};
+pub use run_labels::{DeviceChips, MeasureChips, RunLink, TagChips, synthetic_chip};
 pub use run_picker::RunPicker;
 pub use runs_edit::EditRuns;
 pub use saving::{Form, Saving};

@@ -1,7 +1,7 @@
 //! How a run is named wherever it appears.
 
 use leptos::prelude::*;
-use profboard_api::{Run, SYNTHETIC_TAG, link};
+use profboard_api::{PROJECT_TAG, Run, SYNTHETIC_TAG, TrendQuery, link};
 use profboard_charts::Ink;
 
 use super::{Icon, follow_selection};
@@ -18,6 +18,7 @@ pub fn RunLink(run: Run) -> impl IntoView {
             <i class=format!("swatch {}", Ink::of(&run.id).name())></i>
             <a href=move || follow_selection(page.clone()) title=run.name.clone()>{run.name.clone()}</a>
             {synthetic_chip(run.is_synthetic())}
+            {run.invalid().map(|reason| view! { <span class="chip invalid" title=reason.to_owned()>"invalid"</span> })}
             {(!cautions.is_empty()).then(|| view! { <span class="caution" class:loss=has_losses role="img" aria-label=label title=cautions.join("\n")><Icon name="warning" /></span> })}
         </span>
     }
@@ -40,12 +41,28 @@ pub fn DeviceChips(run: Run) -> impl IntoView {
 /// Each tag leads to the runs that share it.
 #[component]
 pub fn TagChips(run: Run) -> impl IntoView {
+    let projects = crate::project::Projects::current();
     let chips = run.tags.into_iter().filter(|(key, _)| key != SYNTHETIC_TAG).map(|(key, value)| {
-        let (link, hover) =
-            (format!("./?{}", link::encode(&[("tag".to_owned(), format!("{key}={value}"))])), format!("{key}={value}"));
-        view! { <a class="chip" href=link title=hover><span class="muted">{key}</span><span>{value}</span></a> }
+        let (hover, is_project, name) = (format!("{key}={value}"), key == PROJECT_TAG, value.clone());
+        let link = if is_project { link::project(&value) } else { format!("./?{}", link::encode(&[("tag".to_owned(), hover.clone())])) };
+        // Within a project, every run would have its chip.
+        let is_known = move || is_project && projects.current.get() == name;
+        view! { <a class="chip" href=link title=hover hidden=is_known><span class="muted">{key}</span><span>{value}</span></a> }
     });
     chips.collect_view()
+}
+
+/// Each leads to its trend.
+#[component]
+pub fn MeasureChips(run: Run) -> impl IntoView {
+    let chips = run.measures.iter().map(|measure| {
+        let (project, metric) = (run.project().map(str::to_owned), Some(measure.name.clone()));
+        let link = link::trends(&TrendQuery { project, workload: Some(run.id.clone()), metric, ..TrendQuery::default() });
+        let hover = format!("{} is better", if measure.is_higher_better { "Higher" } else { "Lower" });
+        view! { <a class="chip" href=link title=hover><span class="muted">{measure.name.clone()}</span><strong>{measure.text()}</strong></a> }
+    });
+    (!run.measures.is_empty())
+        .then(|| view! { <div class="actions" role="group" aria-label="Measures">{chips.collect_view()}</div> })
 }
 
 pub fn synthetic_chip(is_synthetic: bool) -> Option<AnyView> {

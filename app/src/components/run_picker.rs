@@ -19,8 +19,11 @@ pub fn RunPicker(
     /// How many sides are free, where each run becomes one.
     #[prop(optional, into)]
     max: MaybeProp<usize>,
+    /// The runs that are ticked when it opens.
+    #[prop(optional, into)]
+    chosen: MaybeProp<Vec<Run>>,
 ) -> impl IntoView {
-    view! { <Dialog title is_open><Choices is_open on_pick hint only_format max /></Dialog> }
+    view! { <Dialog title is_open><Choices is_open on_pick hint only_format max chosen=chosen.get_untracked().unwrap_or_default() /></Dialog> }
 }
 
 #[component]
@@ -30,11 +33,16 @@ fn Choices(
     hint: &'static str,
     only_format: &'static str,
     max: MaybeProp<usize>,
+    chosen: Vec<Run>,
 ) -> impl IntoView {
-    let (search, picked) = (RwSignal::new(String::new()), RwSignal::new(Vec::<String>::new()));
+    let (search, picked) =
+        (RwSignal::new(String::new()), RwSignal::new(Vec::from_iter(chosen.iter().map(|run| run.id.clone()))));
+    let project = crate::project::Projects::current().current;
     let runs = Remote::<Page<Run>>::new(move || {
         let (q, format) = (Some(search.get()), Some(only_format.to_owned()));
-        format!("runs?{}", link::query(&RunQuery { q, format, limit: Some(SHOWN), ..RunQuery::default() }))
+        // A search looks beyond the project.
+        let project = search.read().is_empty().then(|| project.get());
+        format!("runs?{}", link::query(&RunQuery { q, project, format, limit: Some(SHOWN), ..RunQuery::default() }))
     });
     let choice = move |run: &Run| {
         let id = StoredValue::new(run.id.clone());
@@ -55,7 +63,9 @@ fn Choices(
             total if total > SHOWN => format!("Search to see the other {}.", format::count(total - SHOWN)),
             _ => String::new(),
         };
-        view! { <div class="choices">{page.items.iter().map(choice).collect_view()}<p class="muted">{remark}</p></div> }
+        let first = chosen.iter().filter(|_| search.read().is_empty());
+        let rest = page.items.iter().filter(|run| !first.clone().any(|own| own.id == run.id));
+        view! { <div class="choices">{first.clone().chain(rest).map(choice).collect_view()}<p class="muted">{remark}</p></div> }
     });
     let tick_all = move |_| {
         let shown = untrack(|| runs.value());

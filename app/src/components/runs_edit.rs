@@ -1,9 +1,9 @@
 //! Changing several runs at once.
 
 use leptos::prelude::*;
-use profboard_api::{DeviceEntry, Page, Run, RunEdit, format, gpus_of};
+use profboard_api::{DeviceEntry, PROJECT_TAG, Page, Run, RunEdit, format, gpus_of};
 
-use super::{Dialog, Form, Icon, Saving, Toasts, parse_tags, redrawn};
+use super::{Dialog, Form, Icon, ProjectField, Saving, Toasts, parse_measures, parse_tags, redrawn};
 use crate::client::{self, Failure, Remote};
 
 #[component]
@@ -101,7 +101,7 @@ fn other_gpus(runs: Vec<Run>, relabels: RwSignal<bool>) -> impl IntoView {
 fn BulkForm(runs: Vec<Run>, is_open: RwSignal<bool>) -> impl IntoView {
     let (toasts, saving) = (Toasts::current(), Saving::new(is_open));
     let (count, runs) = (format::counted(runs.len() as u64, "run"), StoredValue::new(runs));
-    let [project, device, arch, date, tags] = std::array::from_fn(|_| RwSignal::new(String::new()));
+    let [project, device, arch, date, tags, measures] = std::array::from_fn(|_| RwSignal::new(String::new()));
     let catalogue = Remote::<Page<DeviceEntry>>::new(|| "devices".to_owned());
     let gpu = move || Gpu {
         model: device.read().trim().to_owned(),
@@ -117,10 +117,11 @@ fn BulkForm(runs: Vec<Run>, is_open: RwSignal<bool>) -> impl IntoView {
     Effect::new(move || others.with(|_| relabels.set(false)));
     let save = move || {
         let given = |field: RwSignal<String>| Some(field.get_untracked()).filter(|text| !text.is_empty());
-        let shared = parse_tags(&tags.get_untracked()).map(|tags| {
-            let tags = tags.into_iter().chain(given(project).map(|project| ("project".to_owned(), project)));
-            let tags = tags.map(|(key, value)| (key, Some(value).filter(|value| !value.is_empty()))).collect();
-            RunEdit { tags, date: given(date), ..RunEdit::default() }
+        let set_or_removed = |(key, value): (String, String)| (key, Some(value).filter(|value| !value.is_empty()));
+        let shared = parse_tags(&tags.get_untracked()).and_then(|tags| {
+            let tags = tags.into_iter().chain(given(project).map(|project| (PROJECT_TAG.to_owned(), project)));
+            let measures = parse_measures(&measures.get_untracked())?.into_iter().map(set_or_removed).collect();
+            Ok(RunEdit { tags: tags.map(set_or_removed).collect(), measures, date: given(date), ..RunEdit::default() })
         });
         let relabelled = if relabels.get_untracked() { others.get_untracked() } else { Vec::new() };
         let (runs, mut gpu) = (runs.get_value(), untrack(gpu));
@@ -146,10 +147,13 @@ fn BulkForm(runs: Vec<Run>, is_open: RwSignal<bool>) -> impl IntoView {
             </div>
             {redrawn(move || (!others.read().is_empty()).then(|| other_gpus(others.get(), relabels)))}
             <div class="fields">
-                <label>"Project"<input bind:value=project /></label>
+                <ProjectField name=project />
                 <label>"Date"<input type="date" bind:value=date /></label>
             </div>
-            <label>"Tags, one to a line; key= removes one"<textarea rows="3" placeholder="branch=main" bind:value=tags></textarea></label>
+            <div class="fields">
+                <label>"Tags, one to a line; key= removes one"<textarea rows="3" placeholder="branch=main" bind:value=tags></textarea></label>
+                <label>"Measures, one to a line"<textarea rows="3" placeholder="fom=@figure_of_merit:higher" bind:value=measures></textarea></label>
+            </div>
         </Form>
     }
 }

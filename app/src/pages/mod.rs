@@ -3,9 +3,11 @@
 mod analysis;
 pub mod architectures;
 pub mod benchmarks;
+pub mod campaign;
 pub mod compare;
 pub mod ensembles;
 mod gaps;
+pub mod home;
 pub mod import;
 pub mod kernel;
 pub mod run;

@@ -9,14 +9,14 @@ mod theme;
 use leptos::prelude::*;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
-use profboard_api::link;
+use profboard_api::{Facets, link};
 
-use self::sections::SECTIONS;
 use crate::account::Account;
 use crate::address::{self, Address};
-use crate::client::Changes;
-use crate::components::{Empty, Icon, SelectionNotice, ToastList, Toasts, Warnings};
+use crate::client::{Changes, Remote};
+use crate::components::{CommentPanel, Empty, Icon, SelectionNotice, ToastList, Toasts, Warnings};
 use crate::pages;
+use crate::project::Projects;
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -36,20 +36,16 @@ pub fn App() -> impl IntoView {
 #[component]
 fn Frame() -> impl IntoView {
     let (address, account) = (Address::provide(), Account::current());
+    let (projects, facets) = (Projects::provide(address), Remote::<Facets>::new(|| "facets".to_owned()));
+    provide_context(facets);
     pages::import::Importer::provide();
     let is_from_the_future =
         move || address.get("v").and_then(|v| v.parse::<u32>().ok()).is_some_and(|v| v > link::VERSION);
-    let sections = SECTIONS.iter().map(|&(title, link)| {
-        let is_current = move || {
-            let path = address.path();
-            if link == "./" { path.is_empty() || path.starts_with("runs") } else { path.starts_with(link) }
-        };
-        view! { <a href=link aria-current=move || is_current().then_some("page")>{title}</a> }
-    });
     view! {
         <header class="top">
-            <a class="brand" href="./"><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>"profboard"</a>
-            <nav aria-label="Main">{sections.collect_view()}</nav>
+            <a class="brand" href=move || projects.within("./")><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>"profboard"</a>
+            <sections::ProjectChoice />
+            <sections::Navigation facets />
             <div class="actions">
                 <shortcuts::Shortcuts />
                 {account.can_edit().then(|| view! { <a class="button" href="import"><Icon name="upload" />"Import"</a> })}
@@ -70,6 +66,8 @@ fn Frame() -> impl IntoView {
                 <Route path=path!("import") view=pages::import::ImportPage />
                 <Route path=path!("runs/:id") view=pages::run::RunPage />
                 <Route path=path!("runs/:id/kernels/:key") view=pages::kernel::KernelPage />
+                <Route path=path!("regressions/:id") view=pages::home::RegressionPage />
+                <Route path=path!("campaigns") view=pages::campaign::CampaignPage />
                 <Route path=path!("trends") view=pages::trends::TrendsPage />
                 <Route path=path!("ensembles") view=pages::ensembles::EnsemblesPage />
                 <Route path=path!("saved") view=pages::saved::SavedPage />
@@ -81,6 +79,7 @@ fn Frame() -> impl IntoView {
                 <Route path=path!("sql") view=pages::sql::SqlPage />
             </FlatRoutes>
         </main>
-        {account.can_edit().then(|| view! { <pages::import::DropAnywhere /> })}
+        <CommentPanel />
+        <pages::import::DropAnywhere />
     }
 }

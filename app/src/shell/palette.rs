@@ -10,7 +10,7 @@ use crate::client::Remote;
 
 #[component]
 pub fn Palette(is_open: RwSignal<bool>) -> impl IntoView {
-    let address = Address::current();
+    let (address, projects) = (Address::current(), crate::project::Projects::current());
     let (text, position) = (RwSignal::new(String::new()), RwSignal::new(0_usize));
     let open_run =
         untrack(|| address.path().strip_prefix("runs/").and_then(|rest| rest.split('/').next()).map(str::to_owned));
@@ -19,15 +19,23 @@ pub fn Palette(is_open: RwSignal<bool>) -> impl IntoView {
     });
     let found = Memo::new(move |_| {
         let wanted = text.get().trim().to_lowercase();
-        let pages =
-            SECTIONS.iter().chain(&[("Import", "import")]).filter(|(title, _)| title.to_lowercase().contains(&wanted));
-        let pages = pages.map(|&(title, link)| Found {
+        let pages = SECTIONS.iter().map(|section| (section.title, section.link, section.purpose));
+        let pages = pages.chain([("Import", "import", "Bring results in")]).map(|(title, link, purpose)| Found {
             kind: "page".to_owned(),
             title: title.to_owned(),
-            link: link.to_owned(),
-            ..Found::default()
+            remark: purpose.to_owned(),
+            link: projects.within(link),
         });
-        pages.chain(remote.value().iter().flat_map(|found| found.iter().cloned())).collect::<Vec<_>>()
+        let places = projects.names().into_iter().filter(|_| !wanted.is_empty()).map(|name| Found {
+            kind: "project".to_owned(),
+            link: link::project(&name),
+            title: name,
+            remark: String::new(),
+        });
+        let own = pages.chain(places).filter(|found| found.title.to_lowercase().contains(&wanted));
+        let mut found = Vec::from_iter(own.chain(remote.value().iter().flat_map(|found| found.iter().cloned())));
+        found.sort_by_key(|found| Found::distance(&found.title, &wanted));
+        found
     });
     let open = move |link: &str| {
         is_open.set(false);
@@ -70,7 +78,11 @@ pub fn Palette(is_open: RwSignal<bool>) -> impl IntoView {
                 aria-activedescendant=move || (!found.read().is_empty()).then(|| format!("found-{}", position.get())) autofocus spellcheck="false"
                 on:keydown=press on:input=move |event| { text.set(event_target_value(&event)); position.set(0) } />
             <ul id="found" class="choices" role="listbox" aria-label="Found" tabindex="-1">{items}</ul>
-            <p class="muted" hidden=move || !found.read().is_empty()>"Nothing matches."</p>
+            {move || match remote.answer.get()? {
+                Err(failure) if failure.status == 401 => Some(view! { <p class="problem" role="alert">"You are signed out. Load the page again to sign in."</p> }.into_any()),
+                Err(failure) => Some(view! { <p class="problem" role="alert">{failure.message}</p> }.into_any()),
+                Ok(_) => found.read().is_empty().then(|| view! { <p class="muted">"Nothing matches."</p> }.into_any()),
+            }}
         </div>
     }
 }

@@ -14,7 +14,7 @@ fn apply(theme: &str) {
 }
 
 pub fn apply_stored() {
-    if let Some(theme) = browser::setting(SETTING) {
+    if let Some(theme) = browser::Kept::InBrowser.get(SETTING) {
         apply(&theme);
     }
 }
@@ -24,7 +24,7 @@ fn switch() {
     let system_is_dark =
         || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
     let theme = if chosen.map_or_else(system_is_dark, |theme| theme == "dark") { "light" } else { "dark" };
-    browser::store_setting(SETTING, theme);
+    browser::Kept::InBrowser.set(SETTING, theme);
     apply(theme);
 }
 

@@ -23,6 +23,8 @@ enum Look {
     },
     Share,
     Exact(i64),
+    Real,
+    Time,
     /// With its ends in full.
     Interval(String),
     Custom(ViewFn),
@@ -56,7 +58,7 @@ impl Cell {
     }
 
     pub fn duration(ns: Option<i64>) -> Self {
-        Self::number(ns.map(|ns| ns as f64), format::duration)
+        Self { look: Look::Time, ..Self::number(ns.map(|ns| ns as f64), format::duration) }
     }
 
     pub fn count(count: Option<impl Into<u64>>) -> Self {
@@ -67,6 +69,16 @@ impl Cell {
     pub fn exact(integer: i64) -> Self {
         let shown = format!("{}{}", if integer < 0 { "−" } else { "" }, format::count(integer.unsigned_abs()));
         Self { shown, value: Value::Number(Some(integer as f64)), look: Look::Exact(integer) }
+    }
+
+    /// A number that names something, and so has no thousands.
+    pub fn id(integer: i64) -> Self {
+        Self { shown: integer.to_string(), ..Self::exact(integer) }
+    }
+
+    /// Shown to three digits, and searched by all.
+    pub fn real(real: f64) -> Self {
+        Self { look: Look::Real, ..Self::number(Some(real), format::three_digits) }
     }
 
     /// Of a ratio. It sorts by its lower end.
@@ -98,7 +110,13 @@ impl Cell {
 
     /// `word` is in lower case.
     pub(super) fn mentions(&self, word: &str) -> bool {
-        matches!(&self.value, Value::Text(text) if text.to_lowercase().contains(word))
+        match (&self.look, &self.value) {
+            (_, Value::Text(text)) => text.to_lowercase().contains(word),
+            // Other numbers are rounded, and a digit in a search is then most likely part of a name.
+            (Look::Exact(integer), _) => integer.to_string().contains(word) || self.shown.contains(word),
+            (Look::Real, Value::Number(Some(real))) => real.to_string().contains(word) || self.shown.contains(word),
+            _ => false,
+        }
     }
 
     /// Unknown numbers come last in either direction.
@@ -106,11 +124,7 @@ impl Cell {
         let order = match (&self.value, &other.value) {
             (Value::Number(Some(a)), Value::Number(Some(b))) => a.total_cmp(b),
             (Value::Number(a), Value::Number(b)) => return a.is_none().cmp(&b.is_none()),
-            _ => self
-                .shown
-                .bytes()
-                .map(|byte| byte.to_ascii_lowercase())
-                .cmp(other.shown.bytes().map(|byte| byte.to_ascii_lowercase())),
+            _ => format::natural_order(&self.shown, &other.shown),
         };
         if descending { order.reverse() } else { order }
     }
@@ -133,6 +147,8 @@ impl Cell {
             (Look::Share, Value::Number(Some(share))) => {
                 view! { {shown}<span class="meter"><i style:width=format!("{}%", share.clamp(0.0, 1.0) * 100.0)></i></span> }.into_any()
             }
+            (Look::Real, Value::Number(Some(real))) => view! { <span title=real.to_string()>{shown}</span> }.into_any(),
+            (Look::Time, Value::Number(Some(ns))) => view! { <span title=format!("{ns} ns")>{shown}</span> }.into_any(),
             _ => shown.into_any(),
         }
     }

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Change, ComparedRow, Comparison, MatchedBy, Verdict, format, link};
+use profboard_api::{Change, ComparedRow, Comparison, MatchedBy, PairingRule, Verdict, format, link};
 use profboard_charts::comparison::Basis;
 
 use super::{Compared, detail};
+use crate::account::Account;
 use crate::address::Address;
+use crate::client;
 use crate::components::table::{Cell, Row, Served, ServedPage, TableCard};
-use crate::components::{Icon, Scope, code_name, toggle_in};
+use crate::components::{Icon, Scope, Toasts, code_name, toggle_in};
 
 /// For each ticked row: its key, and the entry of `pair` that made it, or else the keys of its kernels.
 type Ticked = RwSignal<Vec<(String, String)>>;
@@ -108,6 +110,7 @@ pub fn matching(matched_by: MatchedBy) -> &'static str {
     match matched_by {
         MatchedBy::Name => "matched by name",
         MatchedBy::NameWithoutParameters => "matched without parameters",
+        MatchedBy::Rule => "tuned differently",
         MatchedBy::BaseName => "matched by base name",
         MatchedBy::Hand => "paired by hand",
     }
@@ -159,11 +162,23 @@ pub fn suggestions(compared: &Compared) -> Option<AnyView> {
     let (address, suggestions) = (Address::current(), &compared.comparison.suggestions);
     let pairs: Vec<String> = suggestions.iter().take(SHOWN).map(|suggestion| suggestion.pair.clone()).collect();
     let accept_all = move |_| address.set_all("pair", &[untrack(|| address.all("pair")), pairs.clone()].concat());
+    let (toasts, can_edit) = (Toasts::current(), Account::current().can_edit());
+    let project = compared.comparison.sides[0].runs[0].project().map(str::to_owned);
     let items = suggestions.iter().take(SHOWN).cloned().map(|suggestion| {
+        let keep = suggestion.rule.filter(|_| can_edit).map(|pattern| {
+            let hover = format!("Keep the rule {pattern} for this project");
+            let rule = StoredValue::new(PairingRule { project: project.clone(), pattern });
+            let add = move |_| {
+                let rule = rule.get_value();
+                toasts.change(async move { client::post::<PairingRule>("pairing-rules", &rule).await.map(drop) });
+            };
+            view! { <button class="small" title=hover on:click=add>"Always pair such names"</button> }
+        });
         view! {
             <li class="actions">
                 <code title=suggestion.base.kernel>{suggestion.base.short_name}</code>"→"<code title=suggestion.candidate.kernel>{suggestion.candidate.short_name}</code>
                 <button class="small" on:click=move |_| address.toggle("pair", &suggestion.pair)>"Pair"</button>
+                {keep}
             </li>
         }
     });

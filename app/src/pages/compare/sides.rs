@@ -59,6 +59,8 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
     let unplaced = runs.filter(|run| run.kernels.is_some() && run.arch.is_empty() && run.products.is_empty());
     let (unplaced, is_placing) = (unplaced.cloned().collect::<Vec<_>>(), RwSignal::new(false));
     let can_place = !unplaced.is_empty() && Account::current().can_edit();
+    let all = Arc::clone(&comparison);
+    let chosen = Signal::derive(move || all.sides.get(target.get_value()).map(|side| side.runs.clone()));
     let sides = comparison.sides.iter().cloned().zip(comparison::sides(&comparison));
     let cards = sides.enumerate().map(
         |(index, (side, series))| view! { <SideCard side series time=time(&comparison, index) index count choose /> },
@@ -70,7 +72,7 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
             {can_place.then(|| view! { <button class="add-side" on:click=move |_| is_placing.set(true)><Icon name="edit" />"Set device"</button> })}
         </div>
         <EditRuns title="Set the device of the runs that name none" runs=unplaced is_open=is_placing />
-        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT />
+        <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT chosen />
     }
 }
 
@@ -101,6 +103,14 @@ fn SideCard(
     let names = side.runs.iter().map(|run| run.name.as_str()).collect::<Vec<_>>().join("\n");
     let role = if index == 0 { "Baseline" } else { "Candidate" };
     let repeats = (side.runs.len() > 1).then(|| format!(" · {} repeats", side.runs.len()));
+    let notes =
+        Vec::from_iter(side.runs.iter().map(|run| run.notes.trim()).filter(|notes| !notes.is_empty())).join("\n");
+    let discussed = side
+        .runs
+        .iter()
+        .find(|run| run.comments > 0)
+        .map(|run| (link::run_comments(&run.id), format::counted(run.comments, "comment")));
+    let is_invalid = side.runs.iter().any(|run| run.invalid().is_some());
     let swap = move |sides: &mut Vec<String>| sides.swap(0, index);
     let remove = move |sides: &mut Vec<String>| drop(sides.remove(index));
     view! {
@@ -116,8 +126,11 @@ fn SideCard(
             <div class="actions">
                 <DeviceChips run=first />
                 {synthetic_chip(side.runs.iter().any(|run| run.is_synthetic()))}
+                {is_invalid.then(|| view! { <span class="chip invalid">"invalid"</span> })}
+                {discussed.map(|(link, count)| view! { <a class="chip" href=link><Icon name="comment" />{count}</a> })}
                 {time.map(|(ns, what)| view! { <span class="grow number"><strong>{format::duration(ns as f64)}</strong>" "<span class="muted">{what}</span></span> })}
             </div>
+            {(!notes.is_empty()).then(|| view! { <p class="run-notes" tabindex="0">{notes}</p> })}
         </div>
     }
 }

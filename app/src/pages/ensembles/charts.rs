@@ -42,6 +42,7 @@ pub fn view(ensemble: &Ensemble) -> AnyView {
     view! {
         <div class="columns">
             {chart}
+            {ensemble.breakdown.as_ref().map(|parts| super::parts::chart(ensemble, parts))}
             {ensemble.scaling.map(|_| view! { <ChartCard title="Efficiency" chart=Arc::new(efficiency(ensemble, &lines)) /> })}
         </div>
         <Notes notes />

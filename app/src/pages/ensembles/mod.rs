@@ -2,6 +2,7 @@
 
 mod charts;
 mod facets;
+mod parts;
 mod points;
 
 use leptos::prelude::*;
@@ -12,7 +13,7 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
     Choice, Command, CopyLink, Diagnostics, Empty, Headline, Scope, SearchBox, Segments, Switch, by_subject, loaded,
-    selection_scope, time_options,
+    second_headline, selection_scope, time_options,
 };
 
 #[component]
@@ -36,7 +37,9 @@ pub fn EnsemblesPage() -> impl IntoView {
         </div>
         <div class="actions">
             <SearchBox param="q" label="Search runs" />
-            <Segments param="scaling" label="View" options=&[("", "Values"), ("strong", "Strong scaling"), ("weak", "Weak scaling")] />
+            <div hidden=move || address.get("scaling").is_none() && remote.value().is_none_or(|ensemble| !ensemble.can_scale)>
+                <Segments param="scaling" label="View" options=&[("", "Values"), ("strong", "Strong scaling"), ("weak", "Weak scaling")] />
+            </div>
             <button hidden=move || chosen_runs.read().is_empty() on:click=move |_| address.set(&[("runs", "")])>"Use all runs"</button>
         </div>
         {move || query.get().err().map(|cause| view! { <Empty title="This link is damaged"><p>{cause}</p></Empty> })}
@@ -73,9 +76,10 @@ fn body(ensemble: &Ensemble, query: &EnsembleQuery) -> AnyView {
             {facets::view(&ensemble.facets, &query.filter)}
             <div class="stack">
                 <Headline text=ensemble.headline.clone() />
+                {second_headline(ensemble.breakdown.as_ref().map(|parts| parts.headline.clone()))}
                 <Diagnostics list=ensemble.diagnostics.to_vec() />
                 {controls(ensemble, query)}
-                {(!ensemble.lines.is_empty()).then(|| view! { {charts::view(ensemble)}{points::table(ensemble)} })}
+                {(!ensemble.lines.is_empty()).then(|| view! { {charts::view(ensemble)}{ensemble.breakdown.as_ref().map(|own| parts::table(ensemble, own))}{points::table(ensemble)} })}
             </div>
         </div>
     }

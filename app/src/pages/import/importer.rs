@@ -1,9 +1,11 @@
 //! One upload and its import. It goes on while the user looks at other pages.
 
+use std::collections::BTreeMap;
+
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use profboard_api::{Grouping, ImportOptions, ImportReport, Job, JobState, link};
+use profboard_api::{Grouping, ImportOptions, ImportReport, Job, JobState, PROJECT_TAG, link};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -12,10 +14,16 @@ use web_sys::{FormData, ProgressEvent, XmlHttpRequest};
 use super::files::{Files, Picked};
 use super::regrouping::Regrouping;
 use crate::address::Address;
+use crate::browser::Kept;
 use crate::client::{self, Changes, Failure};
-use crate::components::{Toasts, parse_tags};
+use crate::components::{Toasts, parse_measures, parse_tags};
+use crate::project::Projects;
 
 const POLL_MS: u32 = 120;
+/// The import goes on while the server cannot be reached, so it is asked again each second for this long.
+const PATIENCE_SECONDS: u32 = 120;
+/// The setting that names the import that this tab follows.
+const FOLLOWED_JOB: &str = "import";
 const BROKEN_UPLOAD: &str =
     "The upload broke off. The server may be down, or the files over its size limit or unreadable.";
 
@@ -30,10 +38,12 @@ pub enum Stage {
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
+    pub project: RwSignal<String>,
     pub name: RwSignal<String>,
     pub device: RwSignal<String>,
     pub arch: RwSignal<String>,
     pub tags: RwSignal<String>,
+    pub measures: RwSignal<String>,
     pub grouping: RwSignal<Grouping>,
 }
 
@@ -41,9 +51,14 @@ impl Settings {
     fn options(self) -> Result<ImportOptions, String> {
         let given =
             |field: RwSignal<String>| Some(field.get_untracked().trim().to_owned()).filter(|text| !text.is_empty());
+        let written =
+            |pairs: BTreeMap<String, String>| pairs.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let tags = parse_tags(&self.tags.get_untracked())?;
         Ok(ImportOptions {
+            project: given(self.project).filter(|_| !tags.contains_key(PROJECT_TAG)),
             name: given(self.name),
-            tag: parse_tags(&self.tags.get_untracked())?.iter().map(|(key, value)| format!("{key}={value}")).collect(),
+            tag: written(tags),
+            measure: written(parse_measures(&self.measures.get_untracked())?),
             arch: given(self.arch),
             device: given(self.device),
             grouping: self.grouping.get_untracked(),
@@ -53,7 +68,7 @@ impl Settings {
 
     /// Left standing, one import's device would be stamped on the next one's runs.
     fn clear(self) {
-        [self.name, self.device, self.arch, self.tags].iter().for_each(|field| field.set(String::new()));
+        [self.name, self.device, self.arch, self.tags, self.measures].iter().for_each(|field| field.set(String::new()));
         self.grouping.set(Grouping::Auto);
     }
 }
@@ -73,7 +88,7 @@ pub struct Importer {
 
 impl Importer {
     pub fn provide() {
-        provide_context(Self {
+        let importer = Self {
             stage: RwSignal::new(Stage::Idle),
             settings: Settings::default(),
             last: StoredValue::new_local(Default::default()),
@@ -82,7 +97,20 @@ impl Importer {
             address: Address::current(),
             changes: Changes::current(),
             toasts: Toasts::current(),
+        };
+        provide_context(importer);
+        let project = Projects::current().current;
+        Effect::new(move || importer.settings.project.set(project.get()));
+        window_event_listener(leptos::ev::beforeunload, move |event| {
+            if matches!(importer.stage.try_get_untracked(), Some(Stage::Uploading { .. })) {
+                event.prevent_default();
+            }
         });
+        if let Some(id) = Kept::InTab.get(FOLLOWED_JOB) {
+            spawn_local(
+                async move { importer.finish(importer.follow(Job { id, ..Job::default() }).await.map(Some)).await },
+            );
+        }
     }
 
     pub(super) fn current() -> Self {
@@ -112,6 +140,11 @@ impl Importer {
         }
     }
 
+    /// After a reload the files are no longer at hand.
+    pub(super) fn can_regroup(self) -> bool {
+        !self.last.read_value().0.is_empty()
+    }
+
     pub(super) fn regroup(self, grouping: Grouping) {
         self.last.update_value(|(_, options)| options.grouping = grouping);
         self.run();
@@ -128,6 +161,16 @@ impl Importer {
 
     fn stop(self, reason: &str) {
         self.stage.set(Stage::Stopped(reason.to_owned()));
+        self.tell(reason, true);
+    }
+
+    /// The import's own page says it in full.
+    fn tell(self, outcome: &str, is_failure: bool) {
+        match (untrack(|| self.address.path()) == "import", is_failure) {
+            (true, _) => {}
+            (_, true) => self.toasts.complain(format!("{outcome} The Import page has the details.")),
+            _ => self.toasts.say(outcome),
+        }
     }
 
     fn run(self) {
@@ -136,19 +179,23 @@ impl Importer {
         if untrack(|| self.address.path()) == "import" {
             self.address.forward("import");
         }
-        spawn_local(async move {
-            match self.upload_and_follow().await {
-                Ok(Some(Job { state: JobState::Done, report: Some(report), .. })) => {
-                    self.settings.clear();
-                    self.regrouping.set_value(self.regrouping.get_value().after(&report).await);
-                    self.stage.set(Stage::Done(report));
-                }
-                Ok(Some(_)) => self.stop("The import was cancelled. Runs that had already finished are kept."),
-                Ok(None) => self.stop("The upload was cancelled, and nothing was imported."),
-                Err(failure) => self.stop(&failure.message),
+        spawn_local(async move { self.finish(self.upload_and_follow().await).await });
+    }
+
+    async fn finish(self, outcome: Result<Option<Job>, Failure>) {
+        Kept::InTab.set(FOLLOWED_JOB, "");
+        match outcome {
+            Ok(Some(Job { state: JobState::Done, report: Some(report), .. })) => {
+                self.settings.clear();
+                self.regrouping.set_value(self.regrouping.get_value().after(&report).await);
+                self.tell(&super::report::summary(&report, report.known.len()), !report.failed.is_empty());
+                self.stage.set(Stage::Done(report));
             }
-            self.changes.announce();
-        });
+            Ok(Some(_)) => self.stop("The import was cancelled. Runs that had already finished are kept."),
+            Ok(None) => self.stop("The upload was cancelled, and nothing was imported."),
+            Err(failure) => self.stop(&failure.message),
+        }
+        self.changes.announce();
     }
 
     /// `None` where the upload was cancelled.
@@ -158,14 +205,24 @@ impl Importer {
         if !(200..300).contains(&status) {
             return Err(Failure::from_answer(status, &body));
         }
-        let mut job: Job = client::decode(&body)?;
+        self.follow(client::decode(&body)?).await.map(Some)
+    }
+
+    async fn follow(self, mut job: Job) -> Result<Job, Failure> {
+        Kept::InTab.set(FOLLOWED_JOB, &job.id);
+        let mut failures = 0;
         while job.state == JobState::Running {
-            let route = format!("imports/{}", job.id);
-            self.stage.set(Stage::Importing(job));
-            TimeoutFuture::new(POLL_MS).await;
-            job = client::get(&route).await?;
+            self.stage.set(Stage::Importing(job.clone()));
+            TimeoutFuture::new(if failures == 0 { POLL_MS } else { 1000 }).await;
+            match client::get(&format!("imports/{}", job.id)).await {
+                Ok(now) => (job, failures) = (now, 0),
+                Err(failure) if matches!(failure.status, 0 | 408 | 429 | 500..) && failures < PATIENCE_SECONDS => {
+                    failures += 1
+                }
+                Err(failure) => return Err(failure),
+            }
         }
-        Ok(Some(job))
+        Ok(job)
     }
 
     /// Through XMLHttpRequest, since `fetch` reports no progress for an upload.

@@ -13,7 +13,7 @@ use profboard_api::{Grouping, ImportReport, format};
 
 use crate::account::Account;
 use crate::client;
-use crate::components::{Card, Command, Empty, Icon, Toasts};
+use crate::components::{Card, Command, Empty, Icon, ProjectField, Toasts};
 
 #[component]
 pub fn ImportPage() -> impl IntoView {
@@ -90,6 +90,7 @@ fn DropZone() -> impl IntoView {
                 <button class="primary" on:click=browse(folder)>"Choose a folder"</button>
                 <button on:click=browse(loose)>"Choose files"</button>
             </div>
+            {move || Some(importer.settings.project.get()).filter(|name| !name.is_empty()).map(|name| view! { <p class="muted">"They go into the project "<strong>{name}</strong>"."</p> })}
             <input type="file" hidden node_ref=folder data-picks="folder" on:change=chosen />
             <input type="file" hidden multiple node_ref=loose data-picks="files" on:change=chosen />
         </div>
@@ -116,10 +117,14 @@ fn Settings() -> impl IntoView {
         <Card title="Settings for the next import">
             <div class="form">
                 <div class="fields">
+                    <ProjectField name=settings.project />
                     <label>"Name"<input placeholder="From the files" bind:value=settings.name /></label>
                     <label>"Model"<input placeholder="From the files; hipprof records none" bind:value=settings.device /></label>
                     <label>"Architecture"<input placeholder="gfx936" bind:value=settings.arch /></label>
-                    <label>"Tags, one to a line"<textarea rows="1" placeholder="project=solver" bind:value=settings.tags></textarea></label>
+                </div>
+                <div class="fields">
+                    <label>"Tags, one to a line"<textarea rows="2" placeholder="commit=1a2b3c4" bind:value=settings.tags></textarea></label>
+                    <label>"Measures, one to a line"<textarea rows="2" placeholder="ttft=120ms" bind:value=settings.measures></textarea></label>
                 </div>
                 <div class="actions" role="radiogroup" aria-label="Grouping"><span class="muted">"Group files into runs:"</span>{choices}</div>
             </div>
@@ -153,16 +158,17 @@ fn Progress() -> impl IntoView {
     }
 }
 
-/// Takes files dropped on any page.
+/// Takes files dropped on any page. A viewer's are taken too, or the browser would open them.
 #[component]
 pub fn DropAnywhere() -> impl IntoView {
     let (importer, is_over) = (Importer::current(), RwSignal::new(false));
+    let (can_edit, toasts) = (Account::current().can_edit(), Toasts::current());
     let has_files =
         |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
     let accept = move |event: ev::DragEvent| {
         if has_files(&event) {
             event.prevent_default();
-            is_over.set(true);
+            is_over.set(can_edit);
         }
     };
     let listeners = [
@@ -172,6 +178,9 @@ pub fn DropAnywhere() -> impl IntoView {
             is_over.set(false);
             if let Some(data) = event.data_transfer().filter(|_| has_files(&event)) {
                 event.prevent_default();
+                if !can_edit {
+                    return toasts.complain("Your token can only view. Importing needs an editor's token.");
+                }
                 let dropped = files::from_drop(&data);
                 leptos::task::spawn_local(async move { importer.start(dropped.await) });
             }

@@ -1,24 +1,21 @@
 //! What an import did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureQuery, Grouping, ImportReport, MAX_SIDES, Run, TrendQuery, format, link};
+use profboard_api::{Grouping, ImportReport, NextStep, Page, Run, RunQuery, format, link};
 
 use super::Importer;
-use crate::address::compare_link;
+use crate::client::Remote;
 use crate::components::table::{Cell, Row, TableCard, headings};
-use crate::components::{Card, DeviceChips, Headline, Icon, RunLink, Sentence, Warnings, tick_box};
+use crate::components::{Card, DeviceChips, Headline, Icon, RunLink, Sentence, Warnings, loaded, redrawn, tick_box};
 use crate::pages::runs::selection::SelectionBar;
+use crate::project::Projects;
 
-const TREND_FROM_DAYS: usize = 6;
-
-fn summary(report: &ImportReport) -> String {
+/// `known` of its runs were no news.
+pub fn summary(report: &ImportReport, known: usize) -> String {
     let count = |items: usize, noun| format::counted(items as u64, noun);
-    let runs = match report.runs.len() {
-        0 => "Nothing was imported".to_owned(),
-        runs => format!("Imported {}", count(runs, "run")),
-    };
+    let runs = report.outcome(known);
     let failed = (!report.failed.is_empty()).then(|| count(report.failed.len(), "failure"));
     let skipped = (!report.skipped.is_empty()).then(|| format!("{} skipped", count(report.skipped.len(), "file")));
     [Some(runs), failed, skipped].into_iter().flatten().collect::<Vec<_>>().join("; ") + "."
@@ -40,19 +37,26 @@ fn run_row(run: &Run) -> Row {
     Row { cells, lead: Some(tick_box(format!("Tick {}", run.name), run.id.clone())), detail: None }
 }
 
-/// The trend of the runs, where they span enough days to have one.
-fn trend_link(runs: &[Run]) -> Option<String> {
-    let days: BTreeSet<&str> = runs.iter().filter_map(Run::day).collect();
-    let is_history = days.len() >= TREND_FROM_DAYS && runs.iter().all(|run| run.format == runs[0].format);
-    is_history.then(|| link::trends(&TrendQuery { workload: Some(runs[0].id.clone()), ..TrendQuery::default() }))
+/// The query that chooses its runs. Too many for a link are chosen by their upload.
+fn chosen_by(report: &ImportReport) -> String {
+    let ids = Vec::from_iter(report.runs.iter().map(|run| run.id.as_str()));
+    let newest = report.runs.iter().max_by_key(|run| &run.imported_at).and_then(|run| run.upload.clone());
+    let upload = newest.filter(|_| ids.len() > link::MAX_RUNS);
+    link::query(&RunQuery { runs: upload.is_none().then(|| ids.join(",")), upload, ..RunQuery::default() })
 }
 
-/// Three or more runs, each on another GPU.
-fn architectures_link(runs: &[Run]) -> Option<String> {
-    let gpus: BTreeSet<_> =
-        runs.iter().filter(|run| !run.arch.is_empty()).map(|run| (&run.arch, &run.products)).collect();
-    let query = ArchitectureQuery { run: runs.iter().map(|run| run.id.clone()).collect(), ..Default::default() };
-    (gpus.len() == runs.len() && (3..=MAX_SIDES).contains(&runs.len())).then(|| link::architectures(&query))
+fn next_steps(steps: &[NextStep]) -> Option<AnyView> {
+    let step = |step: &NextStep| {
+        view! {
+            <li>
+                <div class="stack"><strong>{step.about.clone()}</strong><p><Sentence text=step.headline.clone() /></p></div>
+                <a class="button primary" href=step.link.clone()>{step.action.clone()}<Icon name="open" /></a>
+            </li>
+        }
+    };
+    let items = Vec::from_iter(steps.iter().map(step));
+    (!items.is_empty())
+        .then(|| view! { <Card title="What to look at"><ul class="changes">{items}</ul></Card> }.into_any())
 }
 
 fn notes<'a>(notes: impl Iterator<Item = (&'a String, &'a String)>) -> Option<AnyView> {
@@ -81,24 +85,36 @@ fn warnings(runs: &[Run]) -> Option<AnyView> {
 #[component]
 pub fn Report(report: ImportReport) -> impl IntoView {
     let importer = Importer::current();
-    let ids: Vec<String> = report.runs.iter().map(|run| run.id.clone()).collect();
-    let next = match ids.as_slice() {
-        [] => None,
-        [only] => Some(("Open the run", link::run(only))),
-        [base, rest @ ..] if rest.len() < MAX_SIDES => Some(("Compare them", compare_link(base, rest))),
-        _ => Some(("See all runs", "./".to_owned())),
+    let (query, has_runs) = (StoredValue::new(chosen_by(&report)), !report.runs.is_empty());
+    // They are asked for again after every edit.
+    let stored = Remote::<Page<Run>>::when(move || has_runs.then(|| format!("runs?{}", query.get_value())));
+    let steps = Remote::<Page<NextStep>>::when(move || has_runs.then(|| format!("next-steps?{}", query.get_value())));
+    let first = report.runs.clone();
+    let runs = Memo::new(move |_| {
+        let mut runs = stored.value().map_or_else(|| first.clone(), |page| page.items.clone());
+        runs.sort_by(|a, b| format::natural_order(&a.name, &b.name));
+        runs
+    });
+    let links = move || match &Vec::from_iter(runs.read().iter().map(|run| run.id.clone()))[..] {
+        [] => ().into_any(),
+        [only] => {
+            view! { <a class="button primary" href=link::run(only)>"Open the run"<Icon name="open" /></a> }.into_any()
+        }
+        ids => view! {
+            {(ids.len() > 2).then(|| view! { <a class="button" href=link::ensemble(ids)>"Open as an ensemble"</a> })}
+            <a class="button" href=Projects::current().within("./")>"See all runs"</a>
+        }
+        .into_any(),
     };
     let failed = notes(report.failed.iter().map(|note| (&note.path, &note.error)));
     let skipped = notes(report.skipped.iter().map(|note| (&note.path, &note.reason)));
     let unread = Vec::from_iter(report.unread.iter().map(|own| (&own.path, own.kinds.join("; "))));
     let unread = notes(unread.iter().map(|(path, kinds)| (*path, kinds)));
     let assumed = notes(report.assumptions.iter().map(|note| (&note.path, &note.assumption)));
-    let next = architectures_link(&report.runs).map(|link| ("Compare the GPUs", link)).or(next);
-    let next = trend_link(&report.runs).map(|link| ("See the trend", link)).or(next);
-    let warned = warnings(&report.runs);
     let regrouping = importer.regrouping.get_value();
-    let known =
-        notes(report.known.iter().filter(|run| !regrouping.has_made(&run.id)).map(|run| (&run.name, &run.note)));
+    let known = Vec::from_iter(report.known.iter().filter(|run| !regrouping.has_made(&run.id)));
+    let headline = summary(&report, known.len());
+    let known = notes(known.iter().map(|run| (&run.name, &run.note)));
     let replaced = regrouping.outcome.map(|outcome| match outcome {
         Ok(text) => {
             view! { <p class="muted">{text}" "<a href="./?deleted=true">"See the deleted runs"</a></p> }.into_any()
@@ -106,35 +122,37 @@ pub fn Report(report: ImportReport) -> impl IntoView {
         Err(text) => view! { <Warnings warnings=vec![text] /> }.into_any(),
     });
     let grouping_title = if assumed.is_some() { "Assumed" } else { "Grouping" };
-    let mut runs = report.runs.clone();
-    runs.sort_by(|a, b| a.name.cmp(&b.name));
-    let (rows, shown_rows): (Vec<Row>, _) = (runs.iter().map(run_row).collect(), RwSignal::new(Vec::<usize>::new()));
-    let in_view = Signal::derive(move || shown_rows.get().into_iter().map(|row| runs[row].clone()).collect::<Vec<_>>());
+    let shown_rows = RwSignal::new(Vec::<usize>::new());
+    let in_view = Signal::derive(move || {
+        Vec::from_iter(shown_rows.get().into_iter().filter_map(|row| runs.read().get(row).cloned()))
+    });
+    let table = move || {
+        let rows = Vec::from_iter(runs.read().iter().map(run_row));
+        let headings = headings(&["Run", "GPU", "Format", "Elapsed", "Steps", "Kernel time", "Kernels", "Dispatches"]);
+        (!rows.is_empty()).then(|| untrack(|| view! { <TableCard id="made" title="Runs" headings rows shown_rows /> }))
+    };
+    let warned = move || {
+        warnings(&runs.read()).map(|notes| view! { <div class="cautions"><Card title="Warnings">{notes}</Card></div> })
+    };
     view! {
-        <div class="page-head">
-            <Headline text=summary(&report) />
-            <div class="actions">
-                {(ids.len() > 2).then(|| view! { <a class="button" href=link::ensemble(&ids)>"Open as an ensemble"</a> })}
-                {next.map(|(title, link)| view! { <a class="button primary" href=link>{title}<Icon name="open" /></a> })}
-            </div>
-        </div>
+        <div class="page-head"><Headline text=headline /><div class="actions">{links}</div></div>
         {replaced}
         {failed.map(|notes| view! { <div class="failures"><Card title="Failed">{notes}</Card></div> })}
-        {warned.map(|notes| view! { <div class="cautions"><Card title="Warnings">{notes}</Card></div> })}
+        {crate::pages::home::open_regressions(report.regressions.iter().map(|one| one.id).collect())}
+        {has_runs.then(|| loaded(steps, |page| next_steps(&page.items)))}
+        {redrawn(warned)}
         {known.map(|notes| view! { <Card title="Already stored">{notes}</Card> })}
         {(assumed.is_some() || regrouping.is_repeat).then(|| view! {
             <Card title=grouping_title>
                 {assumed}
-                <div class="actions">
+                <div class="actions" hidden=!importer.can_regroup()>
                     <span class="muted">"Not right? Import the same files again:"</span>
                     <button on:click=move |_| importer.regroup(Grouping::OneRun)>"As one run"</button>
                     <button on:click=move |_| importer.regroup(Grouping::Separate)>"As separate runs"</button>
                 </div>
             </Card>
         })}
-        {(!rows.is_empty()).then(|| view! {
-            <TableCard id="made" title="Runs" headings=headings(&["Run", "GPU", "Format", "Elapsed", "Steps", "Kernel time", "Kernels", "Dispatches"]) rows shown_rows />
-        })}
+        {redrawn(table)}
         {unread.map(|notes| view! { <Card title="In the files, but not read">{notes}</Card> })}
         {skipped.map(|notes| view! { <Card title="Skipped">{notes}</Card> })}
         <SelectionBar in_view />

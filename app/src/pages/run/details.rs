@@ -14,6 +14,7 @@ pub fn view(detail: Arc<RunDetail>) -> AnyView {
     let source = [
         ("Id", run.id.clone()),
         ("Imported", format!("{} UTC", format::date(&run.imported_at))),
+        ("By", run.imported_by.clone().unwrap_or_default()),
         ("From", origins.join("\n")),
         ("Hosts", overview.hosts.join(", ")),
     ];

@@ -28,8 +28,9 @@ use crate::address::Address;
 use crate::client::Remote;
 use crate::components::table::FIRST_ROWS;
 use crate::components::{
-    CopyLink, DeviceChips, Diagnostics, EditRun, Headline, Icon, RunPicker, Tab, TagChips, Toasts, chosen_selection,
-    delete_runs, follow_selection, loaded, narrowed_only_by, part_picker, part_scope, synthetic_chip, tabbed,
+    CommentButton, CopyLink, DeviceChips, Diagnostics, EditRun, Editing, Headline, Icon, MeasureChips, RunPicker, Tab,
+    TagChips, Toasts, chosen_selection, delete_runs, follow_selection, loaded, narrowed_only_by, part_picker,
+    part_scope, synthetic_chip, tabbed,
 };
 
 const TABS: &[Tab<Arc<RunDetail>>] = &[
@@ -129,7 +130,7 @@ pub fn RunPage() -> impl IntoView {
 fn Header(run: Run, picker: AnyView) -> impl IntoView {
     let (address, toasts, stored) = (Address::current(), Toasts::current(), StoredValue::new(run.clone()));
     let (editing, is_picking) = (RwSignal::new(None), RwSignal::new(false));
-    let edit = move |_| editing.set(Some(stored.get_value()));
+    let edit = move |is_for_device| editing.set(Some(Editing { run: stored.get_value(), is_for_device }));
     let compare = Callback::new(move |others: Vec<String>| {
         let (base, selection) = (stored.get_value().id, untrack(chosen_selection));
         address.go(&link::compare(&CompareQuery { base, candidate: others, selection, ..CompareQuery::default() }));
@@ -144,20 +145,22 @@ fn Header(run: Run, picker: AnyView) -> impl IntoView {
             </h1>
             <div class="actions">
                 <button on:click=move |_| is_picking.set(true)><Icon name="compare" />"Compare with…"</button>
+                <CommentButton on="run" count=run.comments />
                 <CopyLink />
                 {can_edit.then(|| view! {
-                    <button on:click=edit><Icon name="edit" />"Edit"</button>
+                    <button on:click=move |_| edit(false)><Icon name="edit" />"Edit"</button>
                     <button aria-label="Delete the run" title="Delete the run" on:click=move |_| delete_runs(toasts, vec![stored.get_value().id], move || address.go("./"))><Icon name="delete" /></button>
                 })}
             </div>
         </div>
         <div class="actions byline">
             <DeviceChips run=run.clone() />
-            {(can_edit && run.arch.is_empty()).then(|| view! { <button class="small" on:click=edit>"Set device"</button> })}
+            {(can_edit && run.arch.is_empty()).then(|| view! { <button class="small" on:click=move |_| edit(true)>"Set device"</button> })}
             <span class="muted">{run.format.clone()}{run.date.as_deref().map(|date| format!(" · {} UTC", format::date(date)))}</span>
             <TagChips run=run.clone() />
             {picker}
         </div>
+        <MeasureChips run=run.clone() />
         {(!run.notes.is_empty()).then(|| view! { <p class="run-notes">{run.notes.clone()}</p> })}
         <EditRun run=editing />
         <RunPicker title="Compare with" is_open=is_picking on_pick=compare max=MAX_SIDES - 1 hint="This run is the baseline." />

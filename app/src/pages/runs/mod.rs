@@ -1,22 +1,26 @@
 //! The list of runs.
 
+mod columns;
 mod list;
 pub mod selection;
 
 use leptos::prelude::*;
 use profboard_api::{Facet, Facets, Page, Run, RunQuery, format, link};
 
+use super::home::{Overview, PairingRules};
 use super::import::Welcome;
 use crate::address::Address;
 use crate::client::Remote;
-use crate::components::{Choice, EditRun, Empty, Icon, Pager, SearchBox, after_default, loaded, redrawn};
+use crate::components::{
+    Choice, EditRun, Empty, Icon, Pager, SearchBox, after_default, loaded, redrawn, stay_on_a_page,
+};
 
 const PAGE_RUNS: u64 = 50;
 
 #[component]
 pub fn RunsPage() -> impl IntoView {
     crate::browser::set_title("Runs");
-    let facets = Remote::<Facets>::new(|| "facets".to_owned());
+    let facets = expect_context::<Remote<Facets>>();
     let is_empty = Memo::new(move |_| facets.value().is_some_and(|facets| facets.runs == 0));
     let deleted = Address::current().watch("deleted");
     redrawn(move || match deleted.get() == "true" {
@@ -38,8 +42,13 @@ fn DeletedLink() -> impl IntoView {
     }
 }
 
+fn is_filtered(query: &RunQuery) -> bool {
+    [&query.q, &query.arch, &query.format, &query.upload, &query.runs].iter().any(|filter| filter.is_some())
+        || !query.tag.is_empty()
+}
+
 fn nothing(query: &RunQuery) -> AnyView {
-    let is_filtered = query.q.is_some() || query.arch.is_some() || query.format.is_some() || !query.tag.is_empty();
+    let is_filtered = is_filtered(query) || query.project.is_some();
     if query.deleted && !is_filtered && query.offset == Some(0) {
         return view! { <Empty title="There are no deleted runs" /> }.into_any();
     }
@@ -54,26 +63,45 @@ fn Runs(facets: Remote<Facets>, are_deleted: bool) -> impl IntoView {
     let query = Memo::new(move |_| RunQuery {
         limit: Some(PAGE_RUNS),
         offset: Some(address.offset(PAGE_RUNS)),
+        meta: address
+            .all(columns::PARAMETER)
+            .iter()
+            .filter_map(|id| id.strip_prefix("meta:"))
+            .map(str::to_owned)
+            .collect(),
         ..address.parse().unwrap_or_default()
     });
     let runs = Remote::<Page<Run>>::new(move || format!("runs?{}", link::query(&query.get())));
     let editing = RwSignal::new(None);
+    stay_on_a_page("page", PAGE_RUNS, move || runs.value().map(|page| page.total));
+    let in_view = Signal::derive(move || runs.value().map(|page| page.items.clone()).unwrap_or_default());
+    let shown = Memo::new(move |_| columns::chosen(address.all(columns::PARAMETER), &in_view.read()));
     let list = loaded(runs, move |page| match page.items.is_empty() {
         true => nothing(&query.get()),
-        false => view! {
-            <div class="card">
-                <list::RunList runs=page.items.clone() query editing are_deleted />
-                <Pager param="page" total=page.total size=PAGE_RUNS />
-            </div>
+        false => {
+            let total = page.total;
+            let table = move || {
+                let columns = shown.get();
+                untrack(|| view! { <list::RunList runs=page.items.clone() columns editing are_deleted /> })
+            };
+            view! { <div class="card">{redrawn(table)}<Pager param="page" total size=PAGE_RUNS /></div> }.into_any()
         }
-        .into_any(),
     });
-    let in_view = Signal::derive(move || runs.value().map(|page| page.items.clone()).unwrap_or_default());
+    let project = address.watch(crate::project::PARAMETER);
+    let groupings =
+        [("", "Not grouped"), ("project", "By project"), ("workload", "By workload"), ("upload", "By upload")];
+    let groupings = groupings.map(|(value, title)| (value.to_owned(), title.to_owned())).to_vec();
     let tools = match are_deleted {
         true => view! { <a class="button" href="./"><Icon name="back" />"Back to the runs"</a> }.into_any(),
-        false => view! { {move || facets.value().map(|facets| view! { <Filters facets=(*facets).clone() /> })}<DeletedLink /> }.into_any(),
+        false => view! { {move || facets.value().map(|facets| view! { <Filters facets=(*facets).clone() /> })}
+        <Choice param="group" label="Group" options=groupings resets="page" />
+        <columns::ColumnChooser shown=shown.into() query />
+        <DeletedLink /> }
+        .into_any(),
     };
     view! {
+        <div class="page-head" hidden=move || project.read().is_empty()><h1>{project}</h1><div class="actions"><PairingRules project /></div></div>
+        {(!are_deleted).then(|| view! { <div class="overview stack" hidden=move || is_filtered(&query.read())><Overview /></div> })}
         <div class="page-head">
             <h1>{if are_deleted { "Deleted runs" } else { "Runs" }}<span class="muted">{move || runs.value().map(|page| format::count(page.total))}</span></h1>
             <div class="actions">

@@ -1,7 +1,7 @@
 //! What can be done with the ticked runs.
 
 use leptos::prelude::*;
-use profboard_api::{ArchitectureQuery, MAX_SIDES, Run, format, link};
+use profboard_api::{ArchitectureQuery, CampaignQuery, MAX_SIDES, Run, format, link};
 
 use crate::account::Account;
 use crate::address::{Address, compare_link};
@@ -63,8 +63,13 @@ fn links(picked: &[String]) -> AnyView {
             }
             .into_any()
         }
-        _ => view! { <span class="muted">{format!("Tick 2 to {MAX_SIDES} to compare")}</span> }.into_any(),
+        [_] => view! { <span class="muted">"Tick another to compare"</span> }.into_any(),
+        _ => ().into_any(),
     };
     let ensemble = (picked.len() > 1).then(|| view! { <a class="button" href=link::ensemble(picked)>"Ensemble"</a> });
-    view! { {compare}{ensemble} }.into_any()
+    let attempts = CampaignQuery { runs: Some(picked.join(",")), ..CampaignQuery::default() };
+    let rank = (picked.len() > 2).then(|| {
+        view! { <a class="button" class:primary={picked.len() > MAX_SIDES} href=link::campaign(&attempts) title="As attempts at the same work">"Rank"</a> }
+    });
+    view! { {compare}{rank}{ensemble} }.into_any()
 }

@@ -10,7 +10,7 @@ use crate::account::Account;
 use crate::address::Address;
 use crate::client::{self, Remote};
 use crate::components::table::{Cell, Row, table_if_any};
-use crate::components::{CopyButton, Empty, Icon, Toasts, loaded};
+use crate::components::{CommentButton, CopyButton, Empty, Icon, Toasts, loaded};
 
 #[component]
 pub fn SavedPage() -> impl IntoView {
@@ -35,15 +35,20 @@ fn all() -> Remote<Page<SavedView>> {
 }
 
 fn table<'a>(title: &'static str, views: impl Iterator<Item = &'a SavedView>) -> Option<AnyView> {
-    table_if_any("views", title, &["Title", "Note", "Saved (UTC)", "Short link"], views.map(row), 50)
+    table_if_any("views", title, &["Title", "Note", "Comments", "Saved (UTC)", "Short link"], views.map(row), 50)
 }
 
 fn row(saved: &SavedView) -> Row {
     let (account, toasts, saved) = (Account::current(), Toasts::current(), StoredValue::new(saved.clone()));
-    let SavedView { id, title, note, created_at, .. } = saved.get_value();
+    let SavedView { id, title, note, created_at, comments, .. } = saved.get_value();
     let short_link = move || link::saved_view(&saved.read_value().id);
     let delete = move |_| {
-        if window().confirm_with_message("Delete this saved view? Its short link will stop working.").unwrap_or(false) {
+        if window()
+            .confirm_with_message(
+                "Delete this saved view? Its short link will stop working, and its comments go with it.",
+            )
+            .unwrap_or(false)
+        {
             let route = format!("views/{}", saved.read_value().id);
             toasts.change(async move { client::delete(&route).await });
         }
@@ -51,6 +56,7 @@ fn row(saved: &SavedView) -> Row {
     Row::from(vec![
         Cell::text(title).shown_as(move || view! { <a class="wrapped" href=short_link()>{saved.get_value().title}</a> }),
         Cell::text(note).shown_as(move || view! { <div class="wrapped">{saved.get_value().note}</div> }),
+        Cell::count(Some(comments)),
         Cell::text(format::date(&created_at)),
         Cell::text(account.public_root() + &link::saved_view(&id)).shown_as(move || {
             view! {
@@ -96,7 +102,7 @@ pub fn SavedBanner() -> impl IntoView {
     move || {
         let saved = saved().filter(|_| !is_changed.get())?;
         Some(
-            view! { <aside class="saved-banner" aria-label="Saved view"><Icon name="save" /><strong>{saved.title.clone()}</strong><span>{saved.note.clone()}</span></aside> },
+            view! { <aside class="saved-banner" aria-label="Saved view"><Icon name="save" /><strong>{saved.title.clone()}</strong><span class="grow">{saved.note.clone()}</span><CommentButton on="view" count=saved.comments /></aside> },
         )
     }
 }

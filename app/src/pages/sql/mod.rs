@@ -27,10 +27,12 @@ pub fn SqlPage() -> impl IntoView {
         Ok(false) => view! { <Empty title="Ask the runs anything"><p><Sentence text=hint /></p></Empty> }.into_any(),
         Err(cause) => view! { <Empty title="This link is damaged"><p>{cause}</p></Empty> }.into_any(),
     };
+    // A link is of what the editor shows, whether or not it has been run.
+    let draft = RwSignal::new(String::new());
     view! {
-        <PageHead title="SQL"><CopyLink /></PageHead>
+        <PageHead title="SQL"><CopyLink pinned=Signal::derive(move || vec![("q", draft.get())]) /></PageHead>
         <div class="sql-page">
-            <div class="stack"><Editor />{redrawn(answer)}</div>
+            <div class="stack"><Editor draft />{redrawn(answer)}</div>
             <aside class="stack" aria-label="Reference">{reference::view()}</aside>
         </div>
     }
@@ -42,10 +44,22 @@ fn link_to(address: Address, sql: &str) -> String {
 }
 
 #[component]
-fn Editor() -> impl IntoView {
+fn Editor(draft: RwSignal<String>) -> impl IntoView {
     let (address, changes) = (Address::current(), Changes::current());
-    let (last_run, draft) = (address.watch("q"), RwSignal::new(String::new()));
-    Effect::new(move || draft.set(last_run.get()));
+    let (last_run, is_held) = (address.watch("q"), RwSignal::new(false));
+    // A query that was typed and never run is in no history, so a link must not take its place.
+    Effect::new(move |before: Option<String>| {
+        let (now, typed) = (last_run.get(), draft.get_untracked());
+        is_held.set(!typed.trim().is_empty() && typed != now && Some(&typed) != before.as_ref());
+        if !is_held.get_untracked() {
+            draft.set(now.clone());
+        }
+        now
+    });
+    let take = move |_| {
+        draft.set(last_run.get_untracked());
+        is_held.set(false);
+    };
     let run = move || match draft.get_untracked() {
         sql if sql == last_run.get_untracked() => changes.announce(),
         sql => address.go(&untrack(|| link_to(address, &sql))),
@@ -70,6 +84,10 @@ fn Editor() -> impl IntoView {
                 <Choice param="limit" label="Row limit" unlisted=rows options=options([("", "Up to 1,000 rows"), ("10000", "Up to 10,000 rows"), ("100000", "Up to 100,000 rows")]) />
                 <Choice param="timeout" label="Time limit" unlisted=seconds options=options([("", "Up to 10 s"), ("30", "Up to 30 s"), ("60", "Up to 60 s")]) />
             </div>
+            <p class="actions" hidden=move || !is_held.get()>
+                <span class="muted">"Your query is kept above. The result is of"</span><code class="clipped-line">{last_run}</code>
+                <button class="small" on:click=take>"Edit that one"</button>
+            </p>
         </div>
     }
 }

@@ -16,6 +16,7 @@ pub fn view(result: &SqlResult, query: &SqlQuery) -> AnyView {
     };
     let has_text = |column: usize| result.rows.iter().any(|row| matches!(row[column], Some(SqlValue::Text(_))));
     let have_text: Vec<bool> = (0..result.columns.len()).map(has_text).collect();
+    let texts = have_text.iter().filter(|has_text| **has_text).count().max(1);
     let row = |values: &Vec<Option<SqlValue>>| {
         let cells =
             values.iter().enumerate().map(|(at, value)| cell(value.as_ref(), &result.columns[at], have_text[at]));
@@ -31,7 +32,7 @@ pub fn view(result: &SqlResult, query: &SqlQuery) -> AnyView {
     };
     let limit = if result.truncated { format!("only the first {count}") } else { String::new() };
     Scope::default().line("Query", &query.q).line("Rows", limit).around(|| {
-        view! { <Headline text=headline /><TableCard id="result" title="Result" headings=result.columns.clone() rows tools /> }.into_any()
+        view! { <Headline text=headline /><div class="sql-result" style=("--text-columns", texts.to_string())><TableCard id="result" title="Result" headings=result.columns.clone() rows tools /></div> }.into_any()
     })
 }
 
@@ -47,8 +48,29 @@ fn cell(value: Option<&SqlValue>, column: &str, has_text: bool) -> Cell {
         (Some(SqlValue::Text(text)), _) => Cell::clipped(text),
         (Some(SqlValue::Integer(integer)), true) => Cell::text(integer.to_string()),
         (Some(SqlValue::Real(real)), true) => Cell::text(real.to_string()),
+        (Some(SqlValue::Integer(integer)), false) if is_id(column) => Cell::id(*integer),
         (Some(SqlValue::Integer(integer)), false) => Cell::exact(*integer),
-        (Some(&SqlValue::Real(real)), false) => Cell::number(Some(real), format::three_digits)
-            .shown_as(move || view! { <span title=real.to_string()>{format::three_digits(real)}</span> }),
+        (Some(SqlValue::Real(real)), false) => Cell::real(*real),
     }
+}
+
+/// Whether a column's numbers name things, and count nothing.
+fn is_id(column: &str) -> bool {
+    const NAMING: [&str; 14] = [
+        "id",
+        "pid",
+        "tid",
+        "dispatch",
+        "number",
+        "rank",
+        "device",
+        "queue",
+        "stream",
+        "thread",
+        "process",
+        "correlation",
+        "address",
+        "year",
+    ];
+    column.to_lowercase().rsplit(['_', '.']).next().is_some_and(|word| NAMING.contains(&word))
 }

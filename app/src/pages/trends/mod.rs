@@ -7,7 +7,6 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use profboard_api::{ALL_WORKLOADS, Trend, TrendChange, TrendQuery, format, link};
 
-use super::runs::facet_options;
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
@@ -16,6 +15,8 @@ use crate::components::{
 };
 
 const SHOWN_CAUSES: usize = 4;
+/// The parameters that name something of one workload, which another may lack.
+const OF_A_WORKLOAD: &str = "row per_call metric time x split by";
 
 #[component]
 pub fn TrendsPage() -> impl IntoView {
@@ -25,19 +26,27 @@ pub fn TrendsPage() -> impl IntoView {
         (address.path() == "trends")
             .then(|| follow_selection(link::trends(&address.parse::<TrendQuery>().unwrap_or_default())))
     });
-    // The workload that the server picked goes into the address, so that other choices and copied links stay with it.
+    // What the server picked goes into the address, so that other choices, edits and copied links stay with it.
     Effect::new(move || {
-        let workload = trend.value().and_then(|trend| trend.choices.workloads.first().cloned());
-        if let Some(workload) = workload.filter(|workload| workload.key != ALL_WORKLOADS)
-            && untrack(|| address.path() == "trends" && address.get("workload").is_none() && !trend.is_loading.get())
-        {
-            address.replace(&[("workload", &workload.key)]);
+        let Some(trend) = trend.value().filter(|_| untrack(|| address.path() == "trends" && !trend.is_loading.get()))
+        else {
+            return;
+        };
+        let workload =
+            trend.choices.workloads.first().map(|workload| workload.key.as_str()).filter(|key| *key != ALL_WORKLOADS);
+        let split = trend.choices.split.first().map(String::as_str).filter(|split| *split != "arch");
+        let picked = [("workload", workload), ("split", split)]
+            .into_iter()
+            .filter(|(name, _)| untrack(|| address.get(name)).is_none());
+        let picked = Vec::from_iter(picked.filter_map(|(name, value)| Some((name, value?))));
+        if !picked.is_empty() {
+            address.replace(&picked);
         }
     });
     view! {
-        <div class="page-head"><h1>"Trends"</h1><CopyLink /></div>
+        <div class="page-head"><h1>"Trends"<span class="muted purpose">"When did it change?"</span></h1><CopyLink /></div>
         <div class="actions toolbar">
-            <SearchBox param="q" label="Search runs" resets="workload" />
+            <SearchBox param="q" label="Search runs" resets=format!("workload {OF_A_WORKLOAD}") />
             {redrawn(move || trend.value().map(|trend| menus(&trend)))}
         </div>
         {loaded(trend, |trend| scope(&trend).around(|| body(trend)))}
@@ -60,19 +69,18 @@ fn menus(trend: &Trend) -> impl IntoView + use<> {
         workloads.map(|work| (work.key.clone(), format!("{} ({})", work.label, format::count(work.runs)))).collect();
     let menu = |param: &'static str, label: &'static str, options: Vec<(String, String)>| {
         (options.len() > 1).then(
-            || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options resets=match param { "project" => "workload", "workload" | "by" => "row", _ => "" } /></span> },
+            || view! { <span class="actions"><span class="muted">{label}</span><Choice param label options resets=match param { "workload" => OF_A_WORKLOAD, "by" => "row per_call", _ => "" } /></span> },
         )
     };
     let has_row = is_timed && untrack(|| Address::current().get("row").is_some());
     view! {
-        {menu("project", "Project", facet_options("All", &choices.projects))}
         {menu("workload", "Workload", workloads)}
         {menu("by", "By", crate::components::subject_options(trend.subject, &choices.subjects))}
         {menu("metric", "Plot", after_default(if is_timed { "Time" } else { "Automatic" }, metrics))}
         {menu("time", "Time", crate::components::time_options(trend.subject, &choices.times))}
         {menu("row", "Of", after_default(if is_timed { "Everything" } else { "All" }, rows))}
         {menu("x", "Over", with_default(&choices.x))}
-        {menu("split", "A line per", with_default(&choices.split))}
+        {menu("split", "A line per", choices.split.iter().map(|field| (field.clone(), field.clone())).collect())}
         {has_row.then(|| view! { <Switch param="per_call" label="Per call" /> })}
     }
 }
@@ -91,11 +99,25 @@ fn scope(trend: &Trend) -> Scope {
 fn body(trend: Arc<Trend>) -> AnyView {
     let warnings = view! { <Diagnostics list=trend.diagnostics.to_vec() /> };
     if trend.lines.iter().all(|line| line.points.iter().all(|point| point.value.is_none())) {
+        let address = Address::current();
+        let asked =
+            Vec::from_iter(["metric", "row", "x"].into_iter().filter_map(|name| Some((name, address.get(name)?))));
+        let advice = match asked.first() {
+            Some((name, value)) => view! {
+                <p>{if *name == "row" { "These runs do not have the chosen kernel or region.".to_owned() } else { format!("These runs have no {value}.") }}</p>
+                <a class="button" href=address.with(&[("metric", ""), ("row", ""), ("x", "")])>"Plot their time"</a>
+            }
+            .into_any(),
+            None => view! {
+                <p>"No run with kernels, regions or benchmarks matches. Import each night's result like this:"</p>
+                <Command text="profboard import results --project solver --tag commit=$(git rev-parse --short HEAD)" />
+            }
+            .into_any(),
+        };
         return view! {
             {warnings}
             <Empty title="There is nothing to plot">
-                <p>"A trend needs runs with a date, or with a tag to order them by. Import each night's result like this:"</p>
-                <Command text="profboard import results --tag project=solver --tag commit=$(git rev-parse --short HEAD)" />
+                {advice}
             </Empty>
         }
         .into_any();

@@ -20,11 +20,11 @@ const BASELINE: &str = "profboard.baseline-range";
 
 pub fn line(viewer: Viewer, range: TimeRange) -> impl IntoView {
     let (toasts, is_picking, kept) =
-        (Toasts::current(), RwSignal::new(false), RwSignal::new(browser::setting(BASELINE)));
+        (Toasts::current(), RwSignal::new(false), RwSignal::new(browser::Kept::InBrowser.get(BASELINE)));
     let side = move || format!("{}@{range}", viewer.run.read_value().id);
     let keep = move || {
         let text = format!("{}\n{} ({})", side(), viewer.run.read_value().name, range.describe());
-        browser::store_setting(BASELINE, &text);
+        browser::Kept::InBrowser.set(BASELINE, &text);
         kept.set(Some(text));
         toasts.say("Kept. Now select another range, of this run or another, and compare the two.".to_owned());
     };
