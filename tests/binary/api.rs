@@ -100,6 +100,8 @@ fn a_run_can_be_edited_and_a_correction_taken_back() {
         (json!({"name": "new", "arch": "MI300"}), 400, "write it like gfx942"),
         (json!({"date": "March"}), 400, "is not a date"),
         (json!({"facts": {"dies": 0}}), 400, "above zero"),
+        (json!({"facts": {"compute_units": 3.5}}), 400, "compute units must be a whole number"),
+        (json!({"device": "H100 SXM5", "arch": "gfx942"}), 400, "H100 SXM5 is sm_90, and this run is on gfx942"),
         (json!({"nmae": "x"}), 422, "unknown field"),
     ] {
         server.send_json("PATCH", &route, &edit).assert_refused(status, cause);

@@ -38,3 +38,15 @@ fn a_compared_row_follows_the_catalogue() {
     assert_eq!(server.send_json("POST", "devices", &model).status, 200);
     assert!(measures() > before);
 }
+
+#[test]
+fn a_model_of_another_architecture_is_refused_and_the_run_is_kept() {
+    let sandbox = Sandbox::new();
+    let finished = sandbox.run(&["import", &sample("rocpd-mi300x-baseline-1"), "--name", "a", "--device", "H100 SXM5"]);
+    assert_contains(finished.stdout + &finished.stderr, "H100 SXM5 is sm_90, and this run is on gfx942");
+    let server = sandbox.serve(&[]);
+    assert_contains(&server.get("runs/a")["devices"][0]["product"], "MI300X");
+    server.send_json("PATCH", "runs/a", &json!({"device": "H100 SXM5"})).assert_refused(400, "this run is on gfx942");
+    let model = json!({"product": "Prototype 7", "compute_units": 3.5});
+    server.send_json("POST", "devices", &model).assert_refused(400, "whole number");
+}

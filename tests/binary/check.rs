@@ -129,9 +129,9 @@ fn what_cannot_be_judged_is_no_pass() {
         ),
         (vec![gemm, axpy], gridded(&[("gemm", 0, 65_536), axpy]), 4, "for the 9.1% of the time that can be compared"),
         (vec![gemm; 2], gridded(&[gemm, ("gemm", 0, 65_536)]), 4, "some calls of `gemm` have no time"),
-        (vec![gemm, axpy], gridded(&[("matmul", 1_000_000, 256), ("saxpy", 100_000, 256)]), 3, "10.0× the baseline's"),
+        (vec![gemm, axpy], gridded(&[("matmul", 1_000_000, 256), ("saxpy", 100_000, 256)]), 3, "10.0× higher"),
         (vec![gemm, axpy], gridded(&[("gemm", 1_000_000, 69_632), axpy]), 4, "launch shapes differ for `gemm`"),
-        (vec![gemm; 4], gridded(&mostly_typical), 4, "took 3.00× the baseline's time"),
+        (vec![gemm; 4], gridded(&mostly_typical), 4, "looks 3.00× slower"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.results("base", &gridded(&base)).results("new", &candidate);

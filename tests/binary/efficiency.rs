@@ -186,7 +186,7 @@ fn a_list_that_is_silent_on_most_of_the_time_says_so() {
     let launches = [("my::moe", "experts", 1, [1, 20, 620]), ("aten::neg", "neg", 1, [4, 620, 1020])];
     sandbox.write("run/trace.json", trace(&launches)).json(&["import", "run"]);
     let expected = "`aten::neg` reaches 25% of peak. Fixing that could save up to 300 µs, 30% of the run. 60% of the run is in \
-                    kernels whose headroom is not known, most of all in `experts`.";
+                    kernels whose headroom is not known, mainly in `experts`.";
     assert_eq!(sandbox.json(&["findings", "run"])["headline"], expected);
 }
 

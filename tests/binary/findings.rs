@@ -163,3 +163,25 @@ fn a_row_has_the_metrics_of_the_panels_and_skips_the_warm_up_as_they_do() {
     assert_near(&value("SQ_WAVES"), 100.0);
     assert_near(&value("SIMD Utilization"), 50.0);
 }
+
+#[test]
+fn a_negative_count_explains_nothing() {
+    let sandbox = Sandbox::new();
+    for (name, wide) in [("sound", 900), ("negative", 1100)] {
+        let counters = format!(
+            "Dispatch_ID,Kernel_Name,GPU_ID,Start_Timestamp,End_Timestamp,TCC_EA_WRREQ_sum,TCC_EA_WRREQ_64B_sum\n\
+             0,k,2,0,1000000,1000,{wide}\n"
+        );
+        sandbox.write(&format!("{name}/sysinfo.csv"), "gpu_model,gpu_arch,cu_per_gpu\nMI210,gfx90a,104\n");
+        sandbox.write(&format!("{name}/pmc_perf.csv"), &counters).text(&["import", name, "--name", name]);
+    }
+    let server = sandbox.serve(&[]);
+    let narrow_writes = |run: &str| {
+        let sides = format!("base={run}&candidate={run}");
+        let key = server.get(&format!("compare?{sides}"))["rows"][0]["key"].as_str().unwrap().to_owned();
+        let detail = server.get(&format!("compare/rows/{key}?{sides}"));
+        let is_it = |measure: &&Value| measure["name"].as_str().unwrap().ends_with("Write and Atomic (32B)");
+        detail["measures"].as_array().unwrap().iter().find(is_it).map(|measure| measure["values"][0].clone())
+    };
+    assert_eq!([narrow_writes("sound"), narrow_writes("negative")], [Some(json!(100.0)), None]);
+}

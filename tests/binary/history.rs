@@ -24,7 +24,7 @@ fn a_change_leads_to_the_comparison_of_before_and_after() {
     };
     let ids: Vec<String> = (1..=9).rev().map(night).collect();
     sandbox.import("unrelated", &small_trace(1));
-    let headline = "Elapsed time became 1.20× slower on 2026-03-06, most of all in `gemm`.";
+    let headline = "Elapsed time became 1.20× slower on 2026-03-06, mainly in `gemm`.";
     assert_contains(sandbox.text(&["trends", "--project", "app"]), headline);
 
     let server = sandbox.serve(&[]);

@@ -54,7 +54,7 @@ fn a_saved_view_fixes_its_runs_and_outlives_them() {
     assert_contains(
         &shell,
         "og:description\" content=\"See {base}. A step is 1.91× slower in elapsed time (1.10 µs → 2.10 µs), measured \
-         once. All of the change is compute, above all in k. GPUs:",
+         once. All of the change is compute, mainly in k. GPUs:",
     );
 
     sandbox.text(&["delete", &candidate]);
@@ -105,7 +105,7 @@ fn reports_stand_alone_and_keep_names_as_text() {
     assert_contains(&html, "<code>=1+1&lt;script&gt;x&lt;/script&gt;|*</code>");
     assert!(["<script", "<i>", "src=", "href="].iter().all(|markup| !html.contains(markup)));
     assert_contains(&markdown, "## b against \\<i\\>\\_a\\_\n");
-    assert_contains(&markdown, "| `=1+1<script>x</script>\\|*` | 10.0 µs | 20.0 µs | +10.0 µs | 2.00× |");
+    assert_contains(&markdown, "| `=1+1<script>x</script>\\|*` | 10.0 µs | 20.0 µs | +10.0 µs | 2.00× slower |");
     assert_contains(&csv, "\n'=1+1<script>x</script>|*,<i>_a_,b,slower,10,10,10000,20000,10000,");
 }
 

@@ -48,13 +48,13 @@ fn idle_time_and_lost_overlap_fail_the_gate_with_their_cause() {
     assert_eq!(
         found["headline"],
         "A step is 1.50× slower in elapsed time (142 µs → 213 µs), although kernel time is 1.08× faster. \
-         All of the change is more idle time."
+         The change is more idle time; other time offsets part of it."
     );
     assert_eq!(column(&found["elapsed"]["waterfall"], "change_ns"), json!([-10_000, 81_000]));
     assert_eq!([&found["verdict"], &found["elapsed"]["verdict"]], ["faster", "slower"]);
     assert_eq!(exit(&sandbox, &[&base, &idle, "--markdown", "check.md"]), 3);
     let comment = std::fs::read_to_string(sandbox.path("check.md")).unwrap();
-    assert_contains(&comment, "| Step | 142 µs | 213 µs | 1.50× | slower |");
+    assert_contains(&comment, "| Step | 142 µs | 213 µs | 1.50× slower | slower |");
     assert_contains(&comment, "| Idle: unknown | +81.0 µs |");
     assert_eq!(comment.matches("A step is").count(), 1);
 
@@ -116,7 +116,7 @@ fn lists_trends_and_ensembles_show_elapsed_time() {
 
     let trend = server.get("trends?x=night");
     assert_contains(&trend["headline"], "Elapsed time per step became 1.50× slower");
-    assert_contains(&trend["headline"], "most of all through more idle time.");
+    assert_contains(&trend["headline"], "mainly through more idle time.");
     assert_eq!(trend["choices"]["times"], json!(["step", "run", "total"]));
     assert_eq!(server.get("ensembles?x=night")["title"], "Elapsed time per step");
     assert_eq!(server.get("ensembles?x=night&time=total")["title"], "Kernel time");

@@ -83,3 +83,45 @@ test("a cancelled upload leaves nothing", async ({ page, server, context }) => {
   await expect(page.getByRole("alert")).toContainText(/cancelled/i);
   expect(server.cli("runs")).toEqual([]);
 });
+
+test("the report follows edits and deletions, and a known run is no news", async ({ page, server }) => {
+  await page.goto(server.url);
+  await upload(page, sample("rocpd-mi100"));
+  await page.getByLabel("Tick rocpd-mi100").check();
+  const ticked = page.getByRole("region", { name: "Ticked runs" });
+  await ticked.getByRole("button", { name: "Edit" }).click();
+  await page.getByRole("dialog").getByLabel("Model").fill("Prototype 7");
+  await page.keyboard.press("Enter");
+  await expect(card(page, "Runs")).toContainText("Prototype 7");
+
+  await upload(page, sample("rocpd-mi100"));
+  await expect(headline(page)).toHaveText("Nothing new was imported: 1 run was stored already.");
+  await page.getByLabel("Tick rocpd-mi100").check();
+  await ticked.getByRole("button", { name: "Delete" }).click();
+  await expect(card(page, "Runs")).toHaveCount(0);
+});
+
+test("a failed request for progress loses nothing", async ({ page, server, refusals }) => {
+  refusals.push(502);
+  await page.goto(server.url);
+  await page.route("**/api/v1/imports/*", (route) => route.fulfill({ status: 502 }), { times: 1 });
+  const failed = page.waitForResponse((response) => response.status() === 502);
+  await upload(page, sample("rocpd-mi100"));
+  await failed;
+  await expect(headline(page)).toHaveText("Imported 1 run.");
+});
+
+test("leaving asks first, and a failure shows on whatever page is open", async ({ page, server }) => {
+  const { promise: isReleased, resolve: release } = Promise.withResolvers();
+  await page.route("**/api/v1/imports?*", (route) => isReleased.then(() => route.continue()));
+  await page.goto(`${server.url}/import`);
+  await page.locator("[data-picks=folder]").setInputFiles(server.write("cut", { "results.db": "SQLite format 3\0" }));
+  await page.getByRole("progressbar").waitFor();
+  await page.getByRole("link", { name: "Compare", exact: true }).click();
+  const asked = page.waitForEvent("dialog");
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  expect((await asked).type()).toBe("beforeunload");
+  await (await asked).dismiss();
+  release();
+  await expect(page.locator(".toast")).toContainText("1 failure. The Import page has the details.");
+});

@@ -24,7 +24,11 @@ test("three formats are uploaded and compared, and the link outlives the server"
   }
   await page.getByRole("region", { name: "Ticked runs" }).getByRole("link", { name: "Compare" }).click();
   const rows = (page) => card(page, "Kernels, by time gained or lost");
-  await expectRow(rows(page), "flash_attention", { "Total A": "9.40 ms", "Total B": "25.2 ms", "Ratio B/A": "2.68×" });
+  await expectRow(rows(page), "flash_attention", {
+    "Total A": "9.40 ms",
+    "Total B": "25.2 ms",
+    "B against A": "2.68× slower",
+  });
 
   await page.getByRole("button", { name: "Per call", exact: true }).click();
   await row(rows(page), "swiglu").getByRole("checkbox").check();

@@ -49,7 +49,7 @@ test("a regression is announced once, discussed and accepted", async ({ page, se
     expect([await violations(page), await flaws(page)].flat()).toEqual([]);
 
     await expect.poll(() => received.length).toBe(2);
-    expect(received[1].text).toContain("Regression in `&lt;!here&gt; app`: Elapsed time became");
+    expect(received[1].text).toContain("Regression in `&lt;!here&gt; app`: Kernel time became 1.80× slower");
     await page.goto(received[1].link);
     await page.getByLabel("Your comment").fill("<b>新的</b> tile size");
     await page.getByRole("button", { name: "Comment", exact: true }).click();
@@ -220,8 +220,19 @@ test("a scaling study shows all its regions at once", async ({ page, demo }) => 
   await page.goto(`${demo.url}/ensembles?q=study%3Dstrong-scaling&scaling=strong`);
   await expect(page.locator(".second-headline")).toContainText("scales worst");
   await expect(card(page, "Where the time goes").locator(".drawing rect").first()).toBeVisible();
-  await expect(page.getByRole("columnheader", { name: "Fit error" })).toBeVisible();
+  await expect(page.getByRole("columnheader", { name: "64", exact: true })).toBeVisible();
   await page.goto(`${demo.url}/ensembles?q=study%3Dstrong-scaling&x=launchdate`);
   await settled(page);
+  await expect(page.getByRole("button", { name: "Strong scaling" })).toBeHidden();
+});
+
+test("from five sizes on, each kernel's growth is fitted", async ({ page, server }) => {
+  for (const size of [1, 2, 4, 8, 16]) {
+    server.importKernels(`size ${size}`, { gemm: 1000 * size * size, copy: 5000 }, "--tag", `size=${size}`);
+  }
+  await page.goto(`${server.url}/ensembles`);
+  const fit = { "Grows as": "p^2", "Predicted at 32": "10.2 ms" };
+  await expectRow(card(page, "Kernels by size"), "gemm", fit);
+  await expectRow(card(page, "Kernels by size"), "copy", { "Grows as": "constant", "Fit error": "0%" });
   await expect(page.getByRole("button", { name: "Strong scaling" })).toBeHidden();
 });

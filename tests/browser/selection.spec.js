@@ -16,7 +16,7 @@ test("links from a run to its kernel, back, and from a comparison keep the selec
   await page.locator(".run-link a").click();
   await expect(page).toHaveURL(new RegExp(`runs/${id}\\?rank=1&warmup=1$`));
   await openTab(page, "Call tree");
-  await expect(page.getByText("This tab is not narrowed by warmup")).toBeVisible();
+  await expect(page.getByText("This tab is not filtered by warmup")).toBeVisible();
   await notice(page).getByRole("link", { name: "Clear" }).click();
   await expect(page).toHaveURL(/\?rank=1&tab=regions$/);
 

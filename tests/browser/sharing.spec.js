@@ -1,6 +1,5 @@
 // What is saved, linked or downloaded says what it covers.
-import { readFileSync } from "node:fs";
-import { card, copyLink, expect, sample, settled, test, violations } from "./support/index.js";
+import { card, copyLink, downloaded, expect, sample, settled, test, violations } from "./support/index.js";
 
 const banner = (page) => page.getByRole("complementary", { name: "Saved view" });
 const saved = async (server, link) =>
@@ -83,16 +82,12 @@ test("no page drops its saved title by itself", async ({ page, demo }) => {
   }
 });
 
-async function download(page, scope, format) {
-  const control = scope.getByRole("button", { name: format, exact: true }).first();
-  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
-  return readFileSync(await file.path(), "utf8");
-}
+const download = (scope, format) => downloaded(scope.getByRole("button", { name: format, exact: true }).first());
 
 /** The last row of a card's CSV by its headings, after a check that every row has as many cells as the header. */
-async function lastRow(page, scope) {
+async function lastRow(scope) {
   const rows = [[]];
-  for (const [, quoted, bare, end] of (await download(page, scope, "CSV")).matchAll(
+  for (const [, quoted, bare, end] of (await download(scope, "CSV")).matchAll(
     /(?:"((?:[^"]|"")*)"|([^,\n]*))([,\n])/gy,
   )) {
     rows.at(-1).push(quoted?.replaceAll('""', '"') ?? bare);
@@ -110,12 +105,12 @@ test("a comparison's downloads name its runs, GPUs, filter and hidden rows", asy
   await page.getByLabel("Tick mm_b").check();
   await page.getByRole("button", { name: "Hide", exact: true }).click();
   await page.getByRole("group", { name: "Hidden" }).waitFor();
-  const row = await lastRow(page, card(page, "Kernels, by time gained or lost"));
+  const row = await lastRow(card(page, "Kernels, by time gained or lost"));
   expect(Object.entries(row)[0]).toEqual(["Kernel", "mm_a"]);
   expect(row).toMatchObject({ "Scope: Filter": expect.stringContaining("mm"), "Scope: Runs of A": `a<b> (${base})` });
-  const svg = await download(page, card(page, "Durations"), "SVG");
+  const svg = await download(card(page, "Durations"), "SVG");
   const read = (svg) => new DOMParser().parseFromString(svg, "image/svg+xml").documentElement.textContent;
-  const chartRow = await lastRow(page, card(page, "Durations"));
+  const chartRow = await lastRow(card(page, "Durations"));
   for (const text of [Object.values(row).join(), Object.values(chartRow).join(), await page.evaluate(read, svg)]) {
     for (const part of ["a<b>", "H100", "MI300X", "mm_b"]) expect(text).toContain(part);
   }
@@ -125,14 +120,14 @@ test("a comparison's downloads name its runs, GPUs, filter and hidden rows", asy
 test("a download names the rank and search that narrowed it, and no others", async ({ page, server }) => {
   const [run] = server.cli("import", sample("rocpd-mi300x-two-ranks")).runs;
   await page.goto(`${server.url}/runs/${run.id}?rank=1&kernels.q=attention`);
-  expect(await lastRow(page, card(page, "Kernels"))).toMatchObject({
+  expect(await lastRow(card(page, "Kernels"))).toMatchObject({
     "Scope: Runs": `${run.name} (${run.id})`,
     "Scope: GPUs": expect.stringContaining("gfx942"),
     "Scope: Rank": "1",
     "Scope: Search in the table": "attention",
   });
   await page.goto(`${server.url}/runs/${run.id}?rank=1&tab=ranks`);
-  expect(Object.keys(await lastRow(page, card(page, "Imbalance"))).filter((name) => name.startsWith("Scope"))).toEqual([
+  expect(Object.keys(await lastRow(card(page, "Imbalance"))).filter((name) => name.startsWith("Scope"))).toEqual([
     "Scope: Runs",
     "Scope: GPUs",
   ]);
@@ -147,7 +142,7 @@ test("every chart and table of the tour names its runs and GPUs", async ({ page,
     await page.locator(".headline").first().waitFor();
     await settled(page);
     for (const region of await page.locator("section.card", { has: page.getByRole("button", { name: "CSV" }) }).all()) {
-      const headings = Object.keys(await lastRow(page, region)).join();
+      const headings = Object.keys(await lastRow(region)).join();
       expect(headings, link).toMatch(/Scope: Runs.*Scope: GPU/);
       checked += 1;
       // Chromium drops downloads that come faster than ten a second.

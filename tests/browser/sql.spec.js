@@ -1,14 +1,8 @@
-import { readFile } from "node:fs/promises";
-import { card, copyLink, expect, expectRow, headline, settled, test, violations } from "./support/index.js";
+import { card, copyLink, downloaded, expect, expectRow, headline, settled, test, violations } from "./support/index.js";
 
 async function run(page, sql) {
   await page.getByRole("textbox", { name: "Query" }).fill(sql);
   await page.keyboard.press("Control+Enter");
-}
-
-async function download(page, control) {
-  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
-  return readFile(await file.path(), "utf8");
 }
 
 test("a query runs on Ctrl-Enter, downloads exactly and opens from its link", async ({ page, demo }) => {
@@ -19,7 +13,7 @@ test("a query runs on Ctrl-Enter, downloads exactly and opens from its link", as
   );
   const cells = { text: "<b>x</b>", ns: "1,700,000,000,000,000,001", unknown: "NULL", ranks: "0" };
   await expectRow(card(page, "Result"), "<b>", cells);
-  const csv = await download(page, page.getByRole("button", { name: "CSV" }));
+  const csv = await downloaded(page.getByRole("button", { name: "CSV" }));
   expect(csv).toContain('text,ns,unknown,ranks,Scope: Query\n<b>x</b>,1700000000000000001,,0,"SELECT ');
 
   await page.goto(await copyLink(page));
@@ -45,7 +39,7 @@ test("a cut result says so, and a refused query says why", async ({ page, demo, 
   await page.goto(`${demo.url}/sql`);
   await run(page, "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500) SELECT i FROM n");
   await expect(headline(page)).toContainText("The first 1,000 rows");
-  expect(await download(page, page.getByRole("link", { name: "All rows" }))).toMatch(/\n1499\n1500\n$/);
+  expect(await downloaded(page.getByRole("link", { name: "All rows" }))).toMatch(/\n1499\n1500\n$/);
   await page.getByLabel("Row limit").selectOption("10000");
   await expect(headline(page)).toContainText("1,500 rows");
   await run(page, "DELETE FROM runs");
@@ -60,4 +54,29 @@ test("limits that only a link sets are shown as they are", async ({ page, demo }
   await page.getByLabel("Row limit").selectOption("10000");
   await expect(page.getByLabel("Row limit").locator("option")).toHaveCount(3);
   await expect(shown("Row limit")).toHaveText("Up to 10,000 rows");
+});
+
+test("a typed query is kept, and is the one that is linked", async ({ page, demo }) => {
+  const editor = page.getByRole("textbox", { name: "Query" });
+  await page.goto(`${demo.url}/sql`);
+  await run(page, "SELECT 1 AS first");
+  await editor.fill("SELECT 2 AS typed");
+  await card(page, "Views").getByText("counter_values", { exact: true }).click();
+  await page.getByRole("link", { name: "Show rows" }).click();
+  await expect(headline(page)).toContainText("100 rows");
+  await expect(editor).toHaveValue("SELECT 2 AS typed");
+  await editor.fill("SELECT 3 AS linked");
+  await page.goto(await copyLink(page));
+  await expect(editor).toHaveValue("SELECT 3 AS linked");
+});
+
+test("numbers are searched, and ids have no separators", async ({ page, demo }) => {
+  await page.goto(`${demo.url}/sql`);
+  await run(
+    page,
+    "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40) SELECT 12000 + i AS dispatch_id, 5000 * i AS ns FROM n",
+  );
+  const result = card(page, "Result");
+  await result.getByRole("searchbox").fill("185000");
+  await expect(result.locator("tbody td")).toHaveText(["12037", "185,000"]);
 });

@@ -52,3 +52,22 @@ team("behind nginx, one user shares a view and another signs in to see it", asyn
   await teammate.getByRole("button", { name: "Sign out reader" }).click();
   await expect(teammate.getByLabel("Token")).toBeVisible();
 });
+
+team("a viewer's drop is refused in words, and so is a search once signed out", async ({ page, site, refusals }) => {
+  refusals.push(401);
+  await page.goto(`${site.url}/#token=${site.viewer}`);
+  await page.getByText("Someone with an editor's token").waitFor();
+  const isLeftToBrowser = await page.locator("main").evaluate((main) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["x"], "results.csv"));
+    return main.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  });
+  expect(isLeftToBrowser).toBe(false);
+  await expect(page.locator(".toast")).toContainText("Your token can only view.");
+
+  await page.keyboard.press("Control+k");
+  await page.context().clearCookies();
+  await page.getByRole("combobox", { name: "Find a run, a kernel or a view" }).fill("gemm");
+  await expect(page.locator("body")).toContainText(/You are signed out|Sign in/);
+  await expect(page.getByText("Nothing matches")).toBeHidden();
+});

@@ -56,7 +56,7 @@ test("a rank's kernel page keeps to that rank", async ({ page, demo }) => {
   await expect(tile(page, "Dispatches")).toHaveText(String(calls / 2));
   await page.goBack();
   await openTab(page, "Timeline");
-  await expect(page.getByText("This tab is not narrowed by rank")).toBeVisible();
+  await expect(page.getByText("This tab is not filtered by rank")).toBeVisible();
 });
 
 test("a run's figures say when they are sums over its processes", async ({ page, demo }) => {

@@ -66,6 +66,8 @@ pub struct Axis {
     pub stops: Vec<f64>,
     /// Whether it reaches zero, unless it is logarithmic.
     pub has_zero: bool,
+    /// The least range that it covers, as a part of its values, unless it is logarithmic.
+    pub least_span: f64,
 }
 
 impl Axis {
@@ -97,6 +99,9 @@ impl Axis {
         let values = values.into_iter().chain(self.has_zero.then_some(0.0));
         let warped = values.filter(|value| self.can_show(*value)).map(|value| self.warp(value));
         let (low, high) = extremes(warped).unwrap_or((0.0, 1.0));
+        let widening =
+            if self.logarithmic { 0.0 } else { (self.least_span * high.abs() - (high - low)).max(0.0) / 2.0 };
+        let (low, high) = (low - widening, high + widening);
         let spare = match high - low {
             0.0 if self.logarithmic || self.unit == Unit::Count || low == 0.0 => 1.0,
             0.0 if self.unit == Unit::Date => 86_400.0,

@@ -4,6 +4,7 @@ use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use profboard_api::format;
 
 use crate::{Ink, Series};
 
@@ -86,8 +87,38 @@ impl Font {
             return text.to_owned();
         }
         let chars: Vec<char> = text.chars().collect();
-        let kept = ((chars.len() as f64 * width / full) as usize).saturating_sub(2);
-        chars[..kept - kept / 2].iter().chain(&['…']).chain(&chars[chars.len() - kept / 2..]).collect()
+        let cut = |kept: usize| -> String {
+            chars[..kept - kept / 2].iter().chain(&['…']).chain(&chars[chars.len() - kept / 2..]).collect()
+        };
+        // Chinese characters are wider than the mean of a mixed name, so the first guess may not fit.
+        let guess = ((chars.len() as f64 * width / full) as usize).saturating_sub(2);
+        (1..=guess).rev().map(cut).find(|text| self.width(text) <= width).unwrap_or_else(|| cut(0))
+    }
+
+    /// A name for a box that may be narrow. Decoration and namespaces go first, and a scrap that says nothing is no label.
+    pub fn name_within(self, name: &str, width: f64) -> String {
+        const LEAST_LETTERS: usize = 5;
+        /// With room for more, the end of a name is kept too.
+        const START_ONLY_BELOW: usize = 24;
+        let plain = name.trim_matches(['#', '*', '=', '-', '[', ']', ' ']);
+        let (function, arguments) = plain.split_at(plain.find(['<', '(']).filter(|at| *at > 0).unwrap_or(plain.len()));
+        let own = function.rsplit("::").next().unwrap_or(function);
+        let marks =
+            arguments.strip_prefix("<…").and_then(|rest| rest.strip_suffix("…>")).filter(|marks| !marks.is_empty());
+        let shortest = marks.filter(|_| format::is_generic_kernel(own)).unwrap_or(own);
+        let forms = [name, plain, &plain[function.len() - own.len()..], shortest];
+        if let Some(whole) = forms.into_iter().find(|form| !form.is_empty() && self.width(form) <= width) {
+            return whole.to_owned();
+        }
+        let widths = shortest.chars().scan(self.advance('…'), |used, letter| {
+            *used += self.advance(letter);
+            Some(*used)
+        });
+        match widths.take_while(|used| *used <= width).count() {
+            ..LEAST_LETTERS => String::new(),
+            letters @ ..START_ONLY_BELOW => shortest.chars().take(letters).chain(['…']).collect(),
+            _ => self.fit(shortest, width),
+        }
     }
 }
 

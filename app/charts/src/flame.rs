@@ -92,7 +92,7 @@ impl Chart for Flame {
 
                 let (room, middle) = (right - left - 10.0, top + ROW_HEIGHT / 2.0);
                 if room >= 28.0 {
-                    let name = Font::Code.fit(&frame.tip.title, room);
+                    let name = Font::Code.name_within(&frame.tip.title, room);
                     canvas.text(&name, (left + 5.0, middle), Align::Start, Font::Code, Ink::Text);
                     if Font::Code.width(&name) + Font::Label.width(&frame.caption) + 8.0 <= room {
                         canvas.text(&frame.caption, (right - 6.0, middle), Align::End, Font::Label, Ink::Text);

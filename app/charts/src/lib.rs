@@ -19,6 +19,7 @@ mod roofline;
 mod sheet;
 mod stacked;
 mod steps;
+mod strips;
 pub mod trend;
 mod waterfall;
 
@@ -37,6 +38,7 @@ pub use ratios::{RatioRow, Ratios, Speedup};
 pub use roofline::RooflineChart;
 pub use stacked::Stacked;
 pub use steps::{PART_INKS, StepColumns};
+pub use strips::{Block, Strip, Strips};
 pub use waterfall::Waterfall;
 
 pub trait Chart {

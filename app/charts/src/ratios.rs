@@ -63,8 +63,8 @@ impl Chart for Ratios {
                     lines.push((series.label(), format::speedup(speedup.factor)));
                     if let Some([low, high]) = speedup.interval {
                         canvas.line([(place(low), middle), (place(high), middle)], Ink::Text, 1);
-                        let ends = format!("{} to {}", format::ratio(low), format::ratio(high));
-                        lines.push(("95% interval of the speed-up".to_owned(), ends));
+                        let ends = format::time_interval([high.recip(), low.recip()]);
+                        lines.push(("95% interval".to_owned(), ends));
                     }
                     let letter = if self.series.len() > 1 { series.prefix() } else { String::new() };
                     let caption = letter + &format::speedup(speedup.factor);

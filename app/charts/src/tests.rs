@@ -125,3 +125,19 @@ fn other_work_has_no_speed_up() {
     let compared = Comparison { rows: vec![row(true), row(false)], ..Comparison::default() };
     assert_eq!(crate::comparison::speedups(&compared, crate::comparison::Basis::Total, &|_| None).rows.len(), 1);
 }
+
+#[test]
+fn a_narrow_box_keeps_the_telling_part_of_a_name() {
+    let within = |name, letters: f64| crate::canvas::Font::Code.name_within(name, 7.0 * letters);
+    assert_eq!(within("## backward ##", 9.0), "backward");
+    assert_eq!(within("at::native::reduce_kernel<512>", 14.0), "reduce_kernel");
+    assert_eq!(within("Kernel2<…cutlass_80_tensorop…>", 11.0), "cutlass_80…");
+    assert_eq!([within("hipLaunchKernel", 5.0), within("矩阵乘法的前向传播内核", 10.0)], ["", "矩阵乘法的…"]);
+}
+
+#[test]
+fn a_trend_s_axis_does_not_blow_up_noise() {
+    let axis = Axis { least_span: 0.1, ..Axis::linear("Time", Unit::Nanoseconds) };
+    let scale = axis.scale([1000.0, 1000.3], 0.0, (0.0, 300.0));
+    assert!(scale.place(1000.3) - scale.place(1000.0) < 1.0);
+}

@@ -1,8 +1,11 @@
 //! Runs over time, with the changes that were found in them.
 
-use profboard_api::{Trend, TrendChange, TrendLine, TrendPoint, TrendScale, format, link};
+use profboard_api::{Trend, TrendChange, TrendLine, TrendPoint, TrendScale, link};
 
 use crate::{Axis, Ink, Line, Plot, Point, Series, Tip, Trace, Unit, pairs};
+
+/// Of the values. On a narrower axis, noise would look like a change.
+const LEAST_SPAN: f64 = 0.1;
 
 pub fn unit(trend: &Trend) -> Unit {
     if trend.unit.as_deref() == Some("ns") { Unit::Nanoseconds } else { Unit::Quantity }
@@ -19,7 +22,7 @@ pub fn plot(trend: &Trend) -> Plot {
         _ => trend.title.clone(),
     };
     let values = trend.lines.iter().flat_map(|line| &line.points).filter_map(|point| point.value);
-    let y = Axis::linear(title, unit(trend)).fitting(values);
+    let y = Axis { least_span: LEAST_SPAN, ..Axis::linear(title, unit(trend)).fitting(values) };
     let inks = Ink::distinct(trend.lines.iter().map(|line| line.label.as_str()));
     let mut traces: Vec<Trace> = trend.changes.iter().filter_map(|change| change_mark(trend, change)).collect();
     for (line, ink) in trend.lines.iter().zip(inks) {
@@ -53,8 +56,7 @@ fn change_mark(trend: &Trend, change: &TrendChange) -> Option<Trace> {
         (points.get((change.point as usize).checked_sub(1)?)?, points.get(change.point as usize)?);
     let x = (last_before.x + first_after.x) / 2.0;
     let lines = pairs([("Before", unit(trend).format(change.before)), ("After", unit(trend).format(change.after))]);
-    let ratio = format::or_unknown(change.ratio, format::ratio);
-    let title = format!("Change of {ratio} at {}: click to compare", first_after.label);
+    let title = format!("{} from {}: click to compare", trend.ratio_text(change), first_after.label);
     let tip = Tip { title, lines, link: Some(change.link.clone()) };
     let corner = |y| Point { x, y, ..Point::default() };
     let dot = Point { radius: 6.0, tip: Some(tip), ..corner((change.before + change.after) / 2.0) };

@@ -24,8 +24,9 @@ pub fn Facts(facts: Vec<(String, String)>) -> impl IntoView {
     view! { <dl class="facts">{facts.into_iter().map(|(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> }).collect_view()}</dl> }
 }
 
-/// A page's heading, with its buttons.
+/// A page's heading, with what its section is for and its buttons.
 #[component]
 pub fn PageHead(title: &'static str, children: Children) -> impl IntoView {
-    view! { <div class="page-head"><h1>{title}</h1><div class="actions">{children()}</div></div> }
+    let purpose = crate::shell::SECTIONS.iter().find(|section| section.title == title).map(|section| section.purpose);
+    view! { <div class="page-head"><h1>{title}</h1><span class="muted purpose grow">{purpose}</span><div class="actions">{children()}</div></div> }
 }

@@ -77,7 +77,8 @@ impl Scope {
     pub(super) fn save_csv(self, address: Address, title: &str, csv: String) {
         self.save(address, format!("{}.csv", browser::slug(title)), "text/csv", move |lines| {
             let columns = Vec::from_iter(lines.into_iter().map(|(name, text)| (format!("Scope: {name}"), text)));
-            sheet::with_constant_columns(&csv, &columns)
+            // Without the mark, Excel reads Chinese names, and even µs, in the system's old encoding.
+            format!("\u{feff}{}", sheet::with_constant_columns(&csv, &columns))
         });
     }
 

@@ -50,7 +50,9 @@ impl Gpu {
         let is_other = self.contradicts(run);
         let value =
             |typed: &String, own: &[String]| (!typed.is_empty() && (is_other || own.is_empty())).then(|| typed.clone());
-        let (device, arch) = (value(&self.model, &run.products), value(&self.arch, &run.arch));
+        // A run that is relabelled gets the architecture of its new model.
+        let implied = self.arch_of(&self.model).filter(|_| is_other && !run.arch.is_empty()).map(str::to_owned);
+        let (device, arch) = (value(&self.model, &run.products), value(&self.arch, &run.arch).or(implied));
         (may_relabel || !is_other).then(|| RunEdit { device, arch, ..RunEdit::default() })
     }
 }

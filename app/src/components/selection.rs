@@ -185,6 +185,6 @@ pub fn narrowed_only_by(parameters: &[&str], tab: impl FnOnce() -> AnyView) -> A
     let others =
         TITLES.iter().filter(|(name, _)| !parameters.contains(name) && pairs.iter().any(|pair| pair.0 == *name));
     let (names, titles): (Vec<String>, Vec<&str>) = others.map(|(name, title)| (format!("`{name}`"), *title)).unzip();
-    let warning = (!names.is_empty()).then(|| format!("This tab is not narrowed by {}.", names.join(" or ")));
+    let warning = (!names.is_empty()).then(|| format!("This tab is not filtered by {}.", names.join(" or ")));
     view! { <Warnings warnings=Vec::from_iter(warning) />{Scope::current().without(&titles).around(tab)} }.into_any()
 }

@@ -11,6 +11,7 @@ use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 use profboard_api::{Facets, link};
 
+pub use self::sections::SECTIONS;
 use crate::account::Account;
 use crate::address::{self, Address};
 use crate::client::{Changes, Remote};

@@ -71,17 +71,17 @@ diagnostics! {
     Warning not_in_every_repeat(noun; rows: usize) = "{} did not run in every repeat of a side, so the runs may not \
         be repeats of one workload.", some(rows, &noun.to_string());
     Warning other_call_counts(noun, place; rows: usize) = "Call counts differ for {}{place}, as when the work is \
-        repeated more or less often. Time per call is the fairer measure.", some(rows, &noun.to_string());
-    Warning needs_repeats() = "Times changed so unevenly that one run a side cannot tell noise from change. \
+        repeated more or less often. Time per call is a fairer comparison.", some(rows, &noun.to_string());
+    Warning needs_repeats() = "Times changed so unevenly that one run on each side cannot separate noise from change. \
         Repeats would narrow the intervals.";
     Warning mostly_setup() =
         "Most of the time is in what look like set-up kernels. Hide them to see the change in the rest.";
     Note try_regions() = "No kernel is on both sides. The runs have regions, which can be compared instead.";
     Warning unknown_kinds(; share: f64) = "Up to {} of the kernel time is in `other`, which may hold kernels of any \
         kind, so no kind gets a verdict. Correct their kinds on the run's page, under By kind.", percent(share);
-    Note try_kinds() = "Most of the time is in kernels that only one side has. Comparing by kind lines them up.";
+    Note try_kinds() = "Most of the time is in kernels that only one side has. Compare by kind to match them.";
     Warning little_in_common[gpu](; share: f64) = "What all GPUs share takes only {} of the time on {gpu}, so their \
-        totals may be of different work. The speed-ups of single rows are the fairer measure.", percent(share);
+        totals may be of different work. The speed-ups of single rows are a fairer comparison.", percent(share);
     Warning short_calls[gpu](; longest_ns: f64) = "No typical call takes over {} on {gpu}, so launch costs hide much \
         of what a faster GPU could gain. A larger problem would show more.", duration(longest_ns);
 }
@@ -106,7 +106,7 @@ diagnostics! {
     Note other_work_left_out(; runs: usize) = "Left out: {} of other work.", some(runs, "run");
     Warning deleted_runs(; runs: usize) = "Left out: {} that this link names.", some(runs, "deleted run");
     Note commonest_program(; others: usize) =
-        "This is the commonest program. Filter or search for the other {}.", some(others, "run");
+        "This is the most common program. Filter or search for the other {}.", some(others, "run");
     Warning only_latest_runs(; shown: usize, runs: usize) =
         "Only the latest {} of {} runs are shown. Filter them further.", count(shown as u64), count(runs as u64);
     Warning unselectable_runs(cause; runs: usize) =
@@ -121,9 +121,9 @@ diagnostics! {
     Note total_of_shared(; benchmarks: usize) = "The total is of the {benchmarks} benchmarks that every run has.";
     Note mean_of_shared(; shared: usize, results: usize) = "The mean is of those that have this metric and are \
         correct in every run: {} of {}.", count(shared as u64), some(results, "result");
-    Note undated_runs(; runs: usize) = "Placed by the time of import, for want of a date: {}.", some(runs, "run");
-    Note synthetic_runs(; runs: usize) = "Synthetic, so generated and not measured: {}.", some(runs, "run");
-    Warning runs_with_warnings(; runs: usize) = "With warnings of their own: {}.", some(runs, "run");
+    Note undated_runs(; runs: usize) = "The time of import stands in for the missing date of {}.", some(runs, "run");
+    Note synthetic_runs(; runs: usize) = "The data of {} is synthetic: it was generated, not measured.", some(runs, "run");
+    Warning runs_with_warnings(; runs: usize) = "There are warnings about {}. See the marks in the list of runs.", some(runs, "run");
     DataLoss runs_with_losses(; runs: usize) = "Data is missing or wrong in {}.", some(runs, "run");
     Warning cannot_scale() = "Scaling needs a time, and a field that counts ranks, threads or GPUs.";
     Warning looks_like_weak_scaling() =
@@ -136,7 +136,7 @@ diagnostics! {
 diagnostics! {
     Note several_gpus(labels) = "The run used different GPUs: {labels}. Their figures are kept apart.";
     Note partition() = "This is a partition of a GPU, so the rated peaks of the whole do not apply.";
-    DataLoss zero_counters(; kernels: usize) = "Some counters of {} did not count. What rests on them is left out.",
+    DataLoss zero_counters(; kernels: usize) = "Some counters of {} did not count. Metrics that need them are left out.",
         some(kernels, "kernel");
     Note estimated_figures() = "These figures are estimates, since the counters were multiplexed over launches.";
     Warning doubtful_fetch_size() = "Reads come from FETCH_SIZE, which older profilers count at about half the true \

@@ -148,7 +148,7 @@ pub fn kernel_kinds(run: &Run, summary: &Summary) -> KernelGroups {
     let shares = items.iter().take(3).filter_map(|row| Some(format!("{} {}", format::percent(row.share?), row.name)));
     let headline = match shares.collect::<Vec<_>>().join(", ") {
         text if text.is_empty() => "The files give no kernel times.".to_owned(),
-        text => format!("Kernel time is {text}, going by the kernels' names."),
+        text => format!("Kernel time is {text}, based on the kernels' names."),
     };
     KernelGroups { headline, unattributed_share: None, total: items.len() as u64, items }
 }

@@ -1,11 +1,11 @@
 //! Kernel names: their keys, their parts, and short forms that still tell siblings apart.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use profboard_api::format::is_generic_kernel;
 use profboard_model::Run;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -97,10 +97,13 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
         for (&at, marks) in family.iter().zip(marks(&Vec::from_iter(family.iter().map(|&at| distinct[at])))) {
             let base = || cut(base_of_plain(plain[at]), SHORT_LENGTH);
             let text = match (marks.is_empty(), plain[at].ends_with('>')) {
-                (true, true) => format!("{}<…>", base()),
+                (true, true) => match telling_argument(plain[at]) {
+                    Some(argument) => format!("{}<…{}…>", base(), cut(argument, SHORT_LENGTH).trim_end_matches('…')),
+                    None => format!("{}<…>", base()),
+                },
                 (true, false) if family.len() == 1 => base().into_owned(),
                 (true, false) => stem.to_string(),
-                (false, true) => format!("{stem}<…{marks}…>"),
+                (false, true) => format!("{stem}<…{}…>", marks.trim_end_matches('…')),
                 (false, false) if stem.ends_with('…') => format!("{stem}{marks}"),
                 (false, false) => format!("{stem} ({marks})"),
             };
@@ -109,6 +112,19 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
         }
     }
     if short.len() == names.len() { short } else { places.into_iter().map(|at| short[at].clone()).collect() }
+}
+
+/// The longest identifier among the template arguments of a kernel whose own name says nothing.
+fn telling_argument(plain: &str) -> Option<&str> {
+    let (_, arguments) = plain.split_once('<').filter(|_| is_generic_kernel(base_of_plain(plain)))?;
+    let identifiers = arguments.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let telling = identifiers.filter(|word| {
+        word.len() > 3
+            && !is_generic_kernel(word)
+            && !word.starts_with("gpu_kernel")
+            && !word.starts_with("TensorIterator")
+    });
+    telling.rev().max_by_key(|word| word.len())
 }
 
 /// For each name, a few of its words that the others lack, with spaces between.
@@ -204,6 +220,12 @@ pub(crate) fn likeness(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wrapper_is_named_by_what_it_wraps() {
+        let name = "void cutlass::Kernel2<cutlass_80_tensorop_bf16_s16816gemm_relu_bf16_64x256_tn>(Params)";
+        assert_eq!(short_names(&[name]), ["Kernel2<…cutlass_80_tensorop_bf16_s16816gemm_relu_bf16_64x256_tn…>"]);
+    }
 
     #[test]
     fn keys_are_fixed_for_good() {

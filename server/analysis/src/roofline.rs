@@ -1,4 +1,4 @@
-//! Kernels' arithmetic rates against the limits of their GPU. `docs/findings.md` gives the method.
+//! Kernels' arithmetic rates against the limits of their GPU. `docs/metrics.md` gives the method.
 
 use indexmap::IndexSet;
 use itertools::Itertools;

@@ -31,7 +31,17 @@ struct Program<'a> {
     /// Without their tuned parts.
     names: FxHashSet<Cow<'a, str>>,
     main_kernels: Vec<&'a str>,
-    conditions: Vec<Option<&'a str>>,
+    conditions: Vec<Option<Cow<'a, str>>>,
+}
+
+/// Only Caliper states the size of a job. Of other runs, several ranks are counted.
+fn condition<'a>(profile: &'a Profile, key: &str) -> Option<Cow<'a, str>> {
+    let ranks = || profile.run.processes.iter().filter_map(|process| process.rank).unique().count();
+    match profile.run.metadata.get(key) {
+        Some(value) => Some(plain_value(value).into()),
+        None if key == "jobsize" && ranks() > 1 => Some(ranks().to_string().into()),
+        None => None,
+    }
 }
 
 /// The largest first.
@@ -62,7 +72,7 @@ impl<'a> Likeness<'a> {
             names.extend(profile.run.regions.sites().filter_map(|region| region.path.last()).map(Cow::from));
             names.extend(profile.run.benchmarks.iter().map(|benchmark| Cow::from(&benchmark.operator)));
         }
-        let value = |key: &&str| Some(plain_value(profile.run.metadata.get(*key)?));
+        let value = |key: &&str| condition(profile, key);
         Program { names, main_kernels: main_kernels(profile), conditions: self.conditions.iter().map(value).collect() }
     }
 
@@ -125,7 +135,7 @@ pub(crate) fn describe(groups: &[Vec<&Profile>]) -> Vec<TrendWorkload> {
     let rules = PairingRules::of(&groups.concat());
     let main_kernel = |run: &Profile| Some(rules.stem(names::base_name(main_kernels(run).first()?)).into_owned());
     let marks = |run: &Profile| {
-        let value = |(key, _): (&str, _)| Some(format!("{key} {}", plain_value(run.run.metadata.get(key)?)));
+        let value = |(key, _): (&str, _)| Some(format!("{key} {}", condition(run, key)?));
         let marks = CONDITIONS.map(value).into_iter().chain([Some(gpu_label(&[run])), main_kernel(run)]);
         Vec::from_iter(marks.map(Option::unwrap_or_default))
     };

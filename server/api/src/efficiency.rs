@@ -189,9 +189,9 @@ impl GapRow {
             (own - other, format::change),
             (self.share_of_peak[0], format::percent),
             (self.share_of_peak[1], format::percent),
-            (self.speedup, format::ratio),
-            (self.hardware, format::ratio),
-            (self.software, format::ratio),
+            (self.speedup, format::speedup),
+            (self.hardware, format::speedup),
+            (self.software, format::speedup),
             (self.recoverable_ns as f64, format::duration),
         ]
     }

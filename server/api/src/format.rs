@@ -156,6 +156,7 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// A bare factor. One between two runs always gets a direction, from [`time_ratio`] or its like.
 pub fn ratio(ratio: f64) -> String {
     format!("{}×", three_digits(ratio))
 }
@@ -170,8 +171,23 @@ pub fn cost_ratio(ratio: f64) -> String {
     with_direction(ratio, ["better", "worse"])
 }
 
+/// The same for any figure, where neither way need be better.
+pub fn size_ratio(ratio: f64) -> String {
+    with_direction(ratio, ["lower", "higher"])
+}
+
+/// Of a [`time_ratio`]: `1.04× to 1.08× slower`, or `1.02× faster to 1.03× slower`.
+pub fn time_interval([low, high]: [f64; 2]) -> String {
+    match (low >= 1.0, high <= 1.0) {
+        (true, _) => format!("{} to {}", ratio(low), time_ratio(high)),
+        (_, true) => format!("{} to {}", ratio(high.recip()), time_ratio(low)),
+        _ => format!("{} to {}", time_ratio(low), time_ratio(high)),
+    }
+}
+
 fn with_direction(factor: f64, [below, above]: [&str; 2]) -> String {
     match ratio(factor.max(1.0 / factor)) {
+        _ if factor == 0.0 => "to zero".to_owned(),
         _ if !(factor.is_normal() && factor > 0.0) => UNKNOWN.to_owned(),
         same if same == ratio(1.0) => same,
         size => format!("{size} {}", if factor > 1.0 { above } else { below }),
@@ -189,6 +205,39 @@ pub fn natural_order<'a>(a: &'a str, b: &'a str) -> std::cmp::Ordering {
         if text.contains(char::is_uppercase) { Cow::Owned(text.to_lowercase()) } else { Cow::Borrowed(text) }
     };
     alphanumeric_sort::compare_str(lower(a), lower(b))
+}
+
+/// Each long text as what all have before, its own part, and what all have after. What they share is cut short.
+pub fn differing_parts(texts: &[&str]) -> Vec<[String; 3]> {
+    const WHOLE_UP_TO: usize = 40;
+    const CONTEXT: usize = 14;
+    let all = Vec::from_iter(texts.iter().map(|text| Vec::from_iter(text.chars())));
+    let long = Vec::from_iter(all.iter().filter(|own| own.len() > WHOLE_UP_TO));
+    let shortest =
+        if long.iter().any(|own| *own != long[0]) { long.iter().map(|own| own.len()).min().unwrap_or(0) } else { 0 };
+    let start = (0..shortest).take_while(|&at| long.iter().all(|own| own[at] == long[0][at])).count();
+    let from_end = |own: &Vec<char>, back: usize| own[own.len() - 1 - back];
+    let end = (0..shortest - start)
+        .take_while(|&back| long.iter().all(|own| from_end(own, back) == from_end(long[0], back)))
+        .count();
+    let parts = |own: &Vec<char>| {
+        let (start, end) = if own.len() > WHOLE_UP_TO { (start, own.len() - end) } else { (0, own.len()) };
+        let (from, to) = (start.saturating_sub(CONTEXT), (end + CONTEXT).min(own.len()));
+        let gap = |is_cut: bool| is_cut.then_some(&'…');
+        [
+            String::from_iter(gap(from > 0).into_iter().chain(&own[from..start])),
+            String::from_iter(&own[start..end]),
+            String::from_iter(own[end..to].iter().chain(gap(to < own.len()))),
+        ]
+    };
+    all.iter().map(parts).collect()
+}
+
+/// Whether libraries launch all sorts of work under this function's name, so that only its template arguments tell what.
+pub fn is_generic_kernel(function: &str) -> bool {
+    const NAMES: [&str; 7] =
+        ["Kernel", "Kernel2", "kernel", "device_kernel", "kentry", "kernel_func", "trampoline_kernel"];
+    NAMES.contains(&function) || function.contains("elementwise_kernel")
 }
 
 /// Launch dimensions, without the trailing ones.
@@ -241,6 +290,18 @@ mod tests {
     }
 
     #[test]
+    fn the_part_that_differs_stays_in_view() {
+        let paths =
+            ["clang-11", "gcc-8"].map(|own| format!("/usr/workspace/team/spack/opt/{own}/lulesh-2.0.3/bin/lulesh2.0"));
+        let expected = [
+            ["…eam/spack/opt/", "clang-11", "/lulesh-2.0.3/…"],
+            ["…eam/spack/opt/", "gcc-8", "/lulesh-2.0.3/…"],
+            ["", "–", ""],
+        ];
+        assert_eq!(differing_parts(&[&paths[0], &paths[1], UNKNOWN]), expected);
+    }
+
+    #[test]
     fn other_quantities() {
         assert_eq!(bytes(4_194_304.0), "4.00 MiB");
         let measures = [(1380.0, "GB/s"), (2048.0, "bytes per kernel"), (16.0, "cycles"), (0.5, "")];
@@ -250,6 +311,8 @@ mod tests {
         assert_eq!(dimensions([256, 4, 1]), "256×4");
         assert_eq!(ratio(0.012_345), "0.0123×");
         assert_eq!([2.0, 0.5, 0.999].map(speedup), ["2.00× faster", "2.00× slower", "1.00×"]);
+        let intervals = ["1.04× to 1.08× slower", "2.00× to 4.00× faster", "1.25× faster to 1.10× slower"];
+        assert_eq!([[1.04, 1.08], [0.25, 0.5], [0.8, 1.1]].map(time_interval), intervals);
         assert_eq!([1500.0, 0.0, -7.0].map(change), ["+1.50 µs", "0 ns", "−7 ns"]);
     }
 }

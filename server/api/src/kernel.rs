@@ -152,6 +152,10 @@ pub struct Dispatch {
     /// On the clock of its host; null where passes were replayed.
     pub start_ns: Option<i64>,
     pub duration_ns: Option<i64>,
+    /// Its place on the timeline, as `FROM-TO`. Null where it has none.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub range: Option<crate::timeline::TimeRange>,
     pub shape: Shape,
     pub device: Option<String>,
     pub queue: Option<i64>,

@@ -66,6 +66,13 @@ pub fn timeline_range(run: &str, range: TimeRange) -> String {
     format!("runs/{run}?tab=timeline&window={window}&range={range}")
 }
 
+/// The same for one event's time, with what comes before and after it in view.
+pub fn timeline_around(run: &str, range: TimeRange) -> String {
+    let margin = range.to_ns - range.from_ns;
+    let window = TimeRange { from_ns: (range.from_ns - margin).max(0), to_ns: range.to_ns + margin, process: None };
+    format!("runs/{run}?tab=timeline&window={window}&range={range}")
+}
+
 /// The same, on the timeline whose clocks are aligned.
 pub fn aligned_range(run: &str, range: TimeRange) -> String {
     let margin = (range.to_ns - range.from_ns) / 4;

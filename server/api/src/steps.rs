@@ -110,6 +110,9 @@ pub struct Steps {
     pub classes: Vec<StepClass>,
     /// The steps of one class. Where there are over 200, neighbours are averaged.
     pub items: Vec<StepRow>,
+    /// The median of that class's counted steps.
+    #[serde(default)]
+    pub typical: Option<StepRow>,
     /// Null with fewer than three counted steps.
     pub slowest: Option<SlowestStep>,
     /// How the steps were found, and which were left out.

@@ -176,6 +176,8 @@ pub struct TotalLine {
     pub values: [(f64, String); 2],
     pub ratio: f64,
     pub verdict: Option<Verdict>,
+    /// `ratio` as people read it.
+    pub change: String,
     /// Whether it is a figure such as energy, which is not slower or faster.
     is_measure: bool,
 }
@@ -191,7 +193,18 @@ impl TotalLine {
 
     fn new(title: String, values: [f64; 2], text: impl Fn(f64) -> String, verdict: Option<Verdict>) -> Self {
         let ratio = values[1] / values[0];
-        Self { title, values: values.map(|value| (value, text(value))), ratio, verdict, is_measure: false }
+        Self {
+            title,
+            values: values.map(|value| (value, text(value))),
+            ratio,
+            change: format::time_ratio(ratio),
+            verdict,
+            is_measure: false,
+        }
+    }
+
+    fn of_no_time(self) -> Self {
+        Self { change: format::size_ratio(self.ratio), ..self }
     }
 
     fn of_elapsed(change: &ElapsedChange) -> Vec<Self> {
@@ -212,7 +225,7 @@ impl TotalLine {
         }
         let counts = change.steps.filter(|[base, candidate]| base != candidate);
         let title = format!("Number of {}s", format::step_noun(&change.name));
-        lines.extend(counts.map(|counts| Self::new(title, counts, format::mean_count, None)));
+        lines.extend(counts.map(|counts| Self::new(title, counts, format::mean_count, None).of_no_time()));
         lines
     }
 }
@@ -228,12 +241,12 @@ impl Comparison {
         let total = |side: usize| Some(self.sides.get(side)?.total_ns? as f64).filter(|ns| *ns > 0.0);
         let totals = total(0).zip(total(candidate + 1)).filter(|_| self.subject.is_kernel_time());
         let of_kernels = |ns: (f64, f64)| {
-            TotalLine::new("Kernel time in all".to_owned(), ns.into(), format::duration, outcome.verdict)
+            TotalLine::new("Total kernel time".to_owned(), ns.into(), format::duration, outcome.verdict)
         };
         lines.extend(totals.map(of_kernels));
         lines.extend(outcome.measures.iter().map(|MeasureChange { measure, base, candidate, verdict, .. }| {
             let line = TotalLine::new(measure.title.clone(), [*base, *candidate], |it| measure.format(it), *verdict);
-            TotalLine { is_measure: true, ..line }
+            TotalLine { is_measure: true, ..line.of_no_time() }
         }));
         lines
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Facet, RowName, Subject, Verdict};
+use crate::{Facet, RowName, Subject, Verdict, format};
 
 /// A run with this tag, of any value, is drawn but takes no part in changes or in a default baseline.
 pub const EXCLUDED_TAG: &str = "excluded";
@@ -88,6 +88,14 @@ pub struct Trend {
     pub gpus: Vec<String>,
     #[serde(flatten)]
     pub diagnostics: crate::Diagnostics,
+}
+
+impl Trend {
+    /// A change's ratio as people read it.
+    pub fn ratio_text(&self, change: &TrendChange) -> String {
+        let is_time = self.unit.as_deref() == Some("ns");
+        format::or_unknown(change.ratio, if is_time { format::time_ratio } else { format::size_ratio })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]

@@ -58,6 +58,13 @@ pub mod fact {
     pub const L2_CHANNELS: &str = "l2_channels";
     pub const SCALAR_CACHES: &str = "scalar_caches";
     pub const PIPES: &str = "pipes";
+
+    /// Those that count whole things.
+    #[rustfmt::skip]
+    pub const COUNTS: [&str; 11] = [
+        COMPUTE_UNITS, SIMDS_PER_CU, SHADER_ENGINES, DIES, WAVE_SIZE, MAX_WAVES_PER_CU, MEMORY_CHANNELS, LDS_BANKS,
+        L2_CHANNELS, SCALAR_CACHES, PIPES,
+    ];
 }
 
 /// One profiled process.

@@ -92,7 +92,7 @@ fn readable(trend: &Trend) -> String {
             line.points.get(change.point as usize)?.label.clone(),
             text(change.before),
             text(change.after),
-            format::or_unknown(change.ratio, format::ratio),
+            trend.ratio_text(change),
             causes.collect::<Vec<_>>().join(", "),
         ])
     };

@@ -1,4 +1,4 @@
-//! Who may work when. `docs/limits.md` gives the rules.
+//! Who may work when. `docs/team.md` gives the rules.
 //!
 //! A request starts as light work. Once it claims much memory it needs a share of the budget; where none is free it is
 //! stopped, waits without a thread, and starts again. So nothing that waits holds memory, and light requests never

@@ -155,6 +155,7 @@ pub fn derived_metrics(view: &RunView, is_wanted: impl Fn(&metrics::MetricRecipe
     let catalogue = Catalogue::new(samples.family(), api::Norm::PerKernel);
     let wanted: Vec<_> = catalogue.metrics().iter().filter(|metric| is_wanted(metric)).cloned().collect();
     let (_, mut metrics) = metrics::report(&mut samples, &catalogue, &wanted, &view.counters()?)?;
-    metrics.retain(|metric| metric.doubt.is_none());
+    // A difference of counters from separate passes can fall below zero, and then counts nothing.
+    metrics.retain(|metric| metric.doubt.is_none() && metric.mean.is_none_or(|mean| mean >= 0.0));
     Ok(metrics)
 }

@@ -46,6 +46,19 @@ fn refuse_taken_names(catalogue: &Devices, model: &DeviceModel, intent: DeviceIn
     Ok(())
 }
 
+/// Refuses a model for GPUs of these architectures if the catalogue knows it to be of another.
+pub fn check_model<'a>(store: &Store, product: &str, archs: impl IntoIterator<Item = &'a Arch>) -> Result<()> {
+    let listed = catalogue(store)?.named(product).and_then(|model| model.arch.as_deref()?.parse::<Arch>().ok());
+    let other =
+        archs.into_iter().map(Arch::base).find(|own| listed.as_ref().is_some_and(|listed| listed.base() != *own));
+    other.zip(listed.as_ref()).map_or(Ok(()), |(own, listed)| {
+        Err(Error::Invalid(format!(
+            "{product} is {}, and this run is on {own}; correct the model, or give its architecture too",
+            listed.base()
+        )))
+    })
+}
+
 /// Removes a model of the users', or gives a built-in one its own figures back.
 pub fn reset(store: &Store, product: &str) -> Result<()> {
     match store.delete_device_model(&devices::key(product))? {
@@ -61,6 +74,9 @@ fn checked(mut model: DeviceModel) -> Result<DeviceModel> {
                 "{title} must be between 0.001 and a billion; leave it out if unknown"
             )));
         }
+    }
+    if model.compute_units.is_some_and(|units| units.fract() != 0.0) {
+        return Err(Error::invalid("Compute units must be a whole number"));
     }
     if model.aliases.len().max(model.sources.len()) > MAX_LIST_LENGTH {
         return Err(Error::Invalid(format!("a device has at most {MAX_LIST_LENGTH} other names, and as many sources")));

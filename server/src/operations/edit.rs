@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use profboard_api as api;
-use profboard_model::Arch;
+use profboard_model::{Arch, fact};
 use profboard_store::{RunEdit, RunRecord, Store};
 
 use super::runs::Purpose;
@@ -16,7 +16,12 @@ const MAX_NOTES_BYTES: usize = 100_000;
 /// The id of a run that is not deleted, and the edit as it applies to that run.
 fn prepared(store: &Store, run: &str, edit: &api::RunEdit) -> Result<(String, RunEdit)> {
     let (checked, reader) = (checked(edit)?, runs::open(store, &runs::resolve(store, run, Purpose::Change)?)?);
-    let RunRecord { id, name, metadata, .. } = reader.record();
+    let RunRecord { id, name, metadata, devices, .. } = reader.record();
+    if let (Some(Some(product)), None | Some(Some(_))) = (&checked.product, &checked.arch) {
+        let given = checked.arch.iter().flatten();
+        let own = devices.iter().filter_map(|device| device.arch.as_ref()).filter(|_| checked.arch.is_none());
+        super::devices::check_model(store, product, given.chain(own))?;
+    }
     let measures =
         measures::of_run(&edit.measures, metadata).map_err(|cause| Error::Invalid(format!("{name}: {cause}")))?;
     Ok((id.clone(), RunEdit { measures, ..checked }))
@@ -77,8 +82,11 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         let value = value.as_ref().map(|value| bounded("a tag's value", value.trim(), MAX_LABEL_BYTES));
         Ok((tag_key(key)?, value.transpose()?))
     };
-    let fact = |(name, &value): (&String, &Option<f64>)| match value {
+    let checked_fact = |(name, &value): (&String, &Option<f64>)| match value {
         Some(value) if !(value.is_finite() && value > 0.0) => Err(Error::invalid(format!("{name} must be above zero"))),
+        Some(value) if value.fract() != 0.0 && fact::COUNTS.contains(&name.as_str()) => {
+            Err(Error::Invalid(format!("{} must be a whole number, and {value} is not", name.replace('_', " "))))
+        }
         _ => Ok((label("a fact's name", name)?, value)),
     };
     Ok(RunEdit {
@@ -89,7 +97,7 @@ pub fn checked(edit: &api::RunEdit) -> Result<RunEdit> {
         measures: Default::default(),
         arch: correction(&edit.arch, |text| text.parse::<Arch>().map_err(Error::invalid))?,
         product: correction(&edit.device, model)?,
-        facts: edit.facts.iter().map(fact).collect::<Result<_>>()?,
+        facts: edit.facts.iter().map(checked_fact).collect::<Result<_>>()?,
     })
 }
 

@@ -42,7 +42,10 @@ pub fn shapes(view: &RunView, key: &str, query: &api::TableQuery) -> Result<api:
 
 pub fn dispatches(view: &RunView, key: &str, query: &api::DispatchQuery) -> Result<api::Page<api::Dispatch>> {
     let calls = view.calls(find(view, key)?)?;
-    views::dispatch_page(view.run(), &calls, query, |indices| Ok(view.reader()?.dispatches_at(indices)?))
+    let timeline = view.reader()?.timeline()?;
+    views::dispatch_page(view.run(), &calls, timeline.as_ref(), query, |indices| {
+        Ok(view.reader()?.dispatches_at(indices)?)
+    })
 }
 
 pub fn counter(view: &RunView, key: &str, name: &str) -> Result<Vec<api::Bucket>> {

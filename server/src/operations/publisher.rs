@@ -49,6 +49,14 @@ impl<'a> Publisher<'a> {
     pub fn add(&mut self, run: &PlannedRun, ReadRun { id, seating, devices, metadata, unread, dataset }: ReadRun<'a>) {
         self.unread.extend((!unread.is_empty()).then(|| api::Unread { path: run.origin(), kinds: unread }));
         let mut edit = self.edit_for(run, &devices);
+        let own = devices.iter().filter_map(|device| device.arch.as_ref()).filter(|_| edit.arch.is_none());
+        let archs = edit.arch.iter().flatten().chain(own);
+        if let Some(Err(cause)) =
+            edit.product.iter().flatten().next().map(|name| super::devices::check_model(self.store, name, archs))
+        {
+            self.fail(Note::new(run.origin(), format!("it is imported without the model given: {cause}")));
+            edit.product = None;
+        }
         edit.measures.extend(run.measures.iter().map(|measure| (measure.name.clone(), Some(measure.clone()))));
         match measures::of_run(&self.options.measures, &metadata) {
             Ok(given) => edit.measures.extend(given),

@@ -110,7 +110,7 @@ pub const TOTAL_HEADINGS: [&str; 5] = ["Total", ">Baseline", ">Candidate", ">Rat
 pub fn totals(comparison: &Comparison, candidate: usize) -> Vec<Vec<String>> {
     let line = |line: TotalLine| {
         let (verdict, [base, other]) = (line.verdict_word().to_owned(), line.values);
-        vec![line.title, base.1, other.1, format::ratio(line.ratio), verdict]
+        vec![line.title, base.1, other.1, line.change, verdict]
     };
     comparison.totals(candidate).into_iter().map(line).collect()
 }
@@ -138,8 +138,8 @@ impl<'a> RowTable<'a> {
                 base,
                 other,
                 format::or_unknown(change.change_ns, |ns| format::change(ns as f64)),
-                format::or_unknown(change.ratio, format::ratio),
-                format::or_unknown(change.interval, |ends| ends.map(format::three_digits).join(" to ")),
+                format::or_unknown(change.ratio, format::time_ratio),
+                format::or_unknown(change.interval, format::time_interval),
                 change.verdict.map_or(format::UNKNOWN, Verdict::word).to_owned(),
                 notes(change),
             ];

@@ -1,4 +1,5 @@
 // Fixtures, and ways to read a page as a user does.
+import { readFileSync } from "node:fs";
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { Server } from "./server.js";
@@ -94,4 +95,10 @@ export async function violations(page) {
   const { violations } = await new AxeBuilder({ page }).analyze();
   const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
   return serious.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 160)} (${nodes[0].failureSummary})`);
+}
+
+/** Clicks a control that downloads a text file, and gives the text. */
+export async function downloaded(control) {
+  const [file] = await Promise.all([control.page().waitForEvent("download"), control.click()]);
+  return new TextDecoder().decode(readFileSync(await file.path()));
 }

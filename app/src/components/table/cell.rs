@@ -84,7 +84,7 @@ impl Cell {
     /// Of a ratio. It sorts by its lower end.
     pub fn interval(ends: Option<[f64; 2]>) -> Self {
         let Some([low, high]) = ends else { return Self::number(None, format::ratio) };
-        let shown = format!("{} to {}", format::ratio(low), format::ratio(high));
+        let shown = format::time_interval([low, high]);
         Self { shown, value: Value::Number(Some(low)), look: Look::Interval(format!("{low} to {high}")) }
     }
 
@@ -143,7 +143,7 @@ impl Cell {
             (Look::Custom(view), _) => view.run(),
             (Look::Name { link }, Value::Text(full)) => code_name(shown, full, link.clone()),
             (Look::Clipped, _) => view! { <span class="clipped" title=shown.clone()>{shown.clone()}</span> }.into_any(),
-            (Look::Interval(_), _) => view! { <span class="muted">{shown}</span> }.into_any(),
+            (Look::Interval(_), _) => view! { <span class="muted interval">{shown}</span> }.into_any(),
             (Look::Share, Value::Number(Some(share))) => {
                 view! { {shown}<span class="meter"><i style:width=format!("{}%", share.clamp(0.0, 1.0) * 100.0)></i></span> }.into_any()
             }

@@ -90,6 +90,9 @@ pub fn TableCard(
     /// Where `rows` may be only the first of the table.
     #[prop(optional)]
     served: Option<Served>,
+    /// For a table that is paged from outside: where its download comes from.
+    #[prop(optional)]
+    download: Option<Served>,
     /// For rows that are all shown, in their own order.
     #[prop(optional)]
     fixed: bool,
@@ -169,7 +172,7 @@ pub fn TableCard(
     let scope =
         if is_searchable { Scope::current().parameter(SEARCH_LINE, format!("{id}.q")) } else { Scope::current() };
     let (scope, name) = (StoredValue::new(scope), StoredValue::new(title.clone()));
-    let served = StoredValue::new(served.zip(Owner::current()));
+    let served = StoredValue::new(served.or(download).zip(Owner::current()));
     let save = move |_| {
         let (scope, name) = (scope.get_value(), name.get_value());
         let Some((served, owner)) = served.get_value() else {
@@ -265,13 +268,20 @@ fn TableRow(row: Row, has_lead: bool, open: Memo<String>) -> impl IntoView {
     let is_open = Memo::new(move |_| key.get_value() == Some(open.get()));
     let toggle =
         move |_| address.set(&[("open", &key.get_value().filter(|_| !is_open.get_untracked()).unwrap_or_default())]);
+    let on_row = move |event: leptos::ev::MouseEvent| {
+        let is_plain =
+            matches!(event_target::<web_sys::Element>(&event).closest("a, button, input, label, select"), Ok(None));
+        if is_plain && key.read_value().is_some() && !browser::has_selected_text() {
+            toggle(event);
+        }
+    };
     let opener = detail.is_some().then(|| {
         view! { <button class="quiet opener" aria-label="Details" aria-expanded=move || is_open.get().to_string() on:click=toggle><Icon name="open" /></button> }
     });
     let (width, below) = (cells.len() + 1, NodeRef::<leptos::html::Tr>::new());
     Effect::new(move || below.get().iter().for_each(|row| browser::reveal(row)));
     view! {
-        <tr>
+        <tr class:opens=detail.is_some() on:click=on_row>
             {has_lead.then(|| view! { <td class="lead"><div class="actions">{lead.map(|lead| lead.run())}{opener}</div></td> })}
             {cells.iter().map(|cell| view! { <td class:number=cell.is_number()>{cell.view()}</td> }).collect_view()}
         </tr>

@@ -25,7 +25,7 @@ pub fn view(metric: &Metric, gpu: &MetricGpu, series: String) -> AnyView {
     let lack = match &metric.lacks[..] {
         _ if metric.mean.is_some() => String::new(),
         [] => "It divides by zero in every dispatch, or the number of dispatches is unknown.".to_owned(),
-        names => format!("It is unknown for want of {}.", names.join(", ")),
+        names => format!("It is unknown, because this is missing: {}.", names.join(", ")),
     };
     let is_short = metric.inputs.len() <= INPUTS_AT_ONCE;
     let part = metric.dispatches.zip(gpu.dispatches).filter(|(known, all)| (1..*all).contains(known));

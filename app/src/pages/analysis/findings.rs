@@ -88,8 +88,8 @@ pub fn of_kernel(target: &Target, is_expected: bool) -> AnyView {
 const SILENCE: &str = "No finding: the calls are too short to judge, or the counters too few or too doubtful.";
 
 fn nothing() -> AnyView {
-    let hint = "Launches tell of grid size, occupancy and scratch memory. \
-                What bounds a kernel takes its FLOPs and bytes, on the Efficiency tab; or counters, and calls long enough to outweigh the profiler.";
+    let hint = "Launch data shows problems with grid size, occupancy and scratch memory. To find what limits a kernel, \
+                give its FLOPs and bytes on the Efficiency tab, or record counters on long calls.";
     needs_counters("There is too little evidence for a fix", hint)
 }
 

@@ -18,7 +18,7 @@ pub fn view(answer: &Architectures) -> AnyView {
     for (shaded, row) in times.rows.iter_mut().zip(&answer.rows) {
         for (shaded, cell) in shaded.cells.iter_mut().zip(&row.cells) {
             let time = cell.as_ref().and_then(|cell| cell.time_ns).map(format::duration);
-            let speedup = shaded.value.map(|speedup| format!(" · {}", format::ratio(speedup))).unwrap_or_default();
+            let speedup = shaded.value.map(|speedup| format!(" · {}", format::speedup(speedup))).unwrap_or_default();
             shaded.text = time.map(|time| time + &speedup);
         }
     }
@@ -54,7 +54,7 @@ fn heat_map(answer: &Architectures, title: &str, unit: Unit, read: Reading) -> H
         let predicted = cell.predicted.zip(cell.predicted_by.as_ref());
         let details = [
             ("Time per call", cell.time_ns.map(format::duration)),
-            ("Predicted speed-up", predicted.map(|(ratio, peak)| format!("{}, by {peak}", format::ratio(ratio)))),
+            ("Predicted speed-up", predicted.map(|(ratio, peak)| format!("{}, by {peak}", format::speedup(ratio)))),
             ("Notes", Some(cell.notes.join("; ")).filter(|notes| !notes.is_empty())),
         ];
         let link = Some(super::tables::cell_link(answer, gpu, cell));

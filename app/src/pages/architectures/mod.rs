@@ -59,7 +59,7 @@ fn suggestions() -> AnyView {
     loaded(Remote::<Page<RunSet>>::new(|| "architectures/sets".to_owned()), |sets| {
         if sets.items.is_empty() {
             return view! {
-                <Empty title="What does one GPU buy over another?">
+                <Empty title="How much faster is it on another GPU?">
                     <p>"Record the same workload on each GPU, import the results, and choose those runs. With counters, the page also tells what the hardware predicts."</p>
                     <Command label="AMD" text="rocprof-compute profile -n results -- ./app" />
                     <Command label="Hygon" text="hipprof --hip-trace ./app" />
@@ -74,7 +74,7 @@ fn suggestions() -> AnyView {
         };
         let entries = sets.items.iter().map(entry).collect_view();
         view! {
-            <Headline text="What does one GPU buy over another? Open a workload that ran on several, or choose the runs yourself.".to_owned() />
+            <Headline text="How much faster is it on another GPU? Open a workload that ran on several, or choose the runs yourself.".to_owned() />
             <Card title="Workloads on several GPUs"><ul class="run-sets">{entries}</ul></Card>
         }
         .into_any()
@@ -125,14 +125,14 @@ fn gpu_card(gpu: &ArchitectureGpu, ink: Ink, side: usize, runs: &[String]) -> An
         |label: String, icon, runs: Vec<String>| icon_button(&label, icon, move || address.set_all("run", &runs));
     let remark = match gpu.predicted {
         _ if side == 0 => "the baseline".to_owned(),
-        Some(predicted) => format!("the baseline's speed in kernel time; peaks predict {}", format::ratio(predicted)),
-        None => "the baseline's speed in kernel time".to_owned(),
+        Some(predicted) => format!("in kernel time; peaks predict {}", format::speedup(predicted)),
+        None => "in kernel time".to_owned(),
     };
-    let speedup = format::or_unknown(gpu.speedup, format::ratio);
+    let speedup = format::or_unknown(gpu.speedup, format::speedup);
     let speeds = match gpu.elapsed_speedup.filter(|_| side > 0) {
         Some(elapsed) => view! {
-            <p><b>{format::ratio(elapsed)}</b>" "<span class="muted">"the baseline's speed in elapsed time"</span></p>
-            <p class="muted">{speedup}{remark.replace("the baseline's speed", "")}</p>
+            <p><b>{format::speedup(elapsed)}</b>" "<span class="muted">"in elapsed time"</span></p>
+            <p class="muted">{speedup}" "{remark}</p>
         }
         .into_any(),
         None => view! { <p><b>{speedup}</b>" "<span class="muted">{remark}</span></p> }.into_any(),

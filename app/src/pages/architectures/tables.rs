@@ -20,7 +20,7 @@ pub fn peaks(answer: &Architectures) -> AnyView {
         for (index, peak) in gpu.peaks.iter().enumerate() {
             let value = peak.peak.as_ref().map(|peak| peak.value * 1e9);
             cells.push(Cell::number(value, if index == 0 { format::bandwidth } else { format::flops }));
-            cells.push(Cell::number(peak.ratio, format::ratio));
+            cells.push(Cell::number(peak.ratio, format::size_ratio));
         }
         cells.push(Cell::text(&gpu.rated_by));
         Row::from(cells)
@@ -47,7 +47,7 @@ pub fn kernels(answer: &Architectures) -> AnyView {
         let times = cells().map(|cell| Cell::number(cell.and_then(|cell| cell.time_ns), format::duration));
         let speedups = cells().skip(1).flat_map(|cell| {
             let ratios = cell.map_or([None; 2], |cell| [cell.speedup, cell.predicted]);
-            ratios.into_iter().take(per_gpu).map(|ratio| Cell::number(ratio, format::ratio))
+            ratios.into_iter().take(per_gpu).map(|ratio| Cell::number(ratio, format::speedup))
         });
         let name = Cell::name(&row.name.short_name, &row.name.kernel, link);
         Row::from([name].into_iter().chain(times).chain(speedups).collect::<Vec<_>>())

@@ -11,7 +11,7 @@ use profboard_charts::{Axis, BarRow, Bars, Ink, Series, Unit};
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    ChartCard, Choice, Command, CopyLink, Diagnostics, EditRun, Empty, Headline, Scope, SearchBox, Switch,
+    ChartCard, Choice, Command, CopyLink, Diagnostics, EditRun, Empty, Headline, PageHead, Scope, SearchBox, Switch,
     after_default, loaded, redrawn, time_options,
 };
 
@@ -57,10 +57,7 @@ pub fn CampaignPage() -> impl IntoView {
         })
     });
     view! {
-        <div class="page-head">
-            <h1>"Campaigns"<span class="muted purpose">"Which attempt is the best?"</span></h1>
-            <div class="actions"><super::home::PairingRules project /><CopyLink pinned /></div>
-        </div>
+        <PageHead title="Campaigns"><super::home::PairingRules project /><CopyLink pinned /></PageHead>
         <div class="actions toolbar">
             <SearchBox param="q" label="Search runs" resets="workload" />
             {redrawn(move || remote.value().map(|campaign| menus(&campaign)))}

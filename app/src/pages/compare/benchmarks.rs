@@ -45,8 +45,8 @@ fn row(row: &ComparedRow, link: Option<String>, has_verdicts: bool) -> Option<Ro
     cells.push(unit_cell(Some(&of.metric)));
     cells.extend(of.results.iter().map(|result| result_cell(result, &of.metric)));
     cells.extend(row.changes.iter().cloned().map(|change| {
-        let cell = Cell::number(change.ratio, format::ratio);
-        let shown = format::or_unknown(change.ratio, format::ratio);
+        let cell = Cell::number(change.ratio, format::time_ratio);
+        let shown = format::or_unknown(change.ratio, format::time_ratio);
         match has_verdicts || change.verdict.is_none() {
             true => cell,
             false => cell.shown_as(move || view! { {verdict(&change)}" "{shown.clone()} }),

@@ -82,6 +82,6 @@ fn measure_row(measure: &ComparedFigure) -> Row {
         FigureKind::Metric => "metric",
     };
     let values = measure.values.iter().map(|value| Cell::number(*value, format::quantity));
-    let ratios = measure.ratios.iter().map(|ratio| Cell::number(*ratio, format::ratio));
+    let ratios = measure.ratios.iter().map(|ratio| Cell::number(*ratio, format::size_ratio));
     Row::from([Cell::clipped(&name), Cell::text(kind)].into_iter().chain(values).chain(ratios).collect::<Vec<_>>())
 }

@@ -83,7 +83,8 @@ fn row(metric: &ComparedMetric) -> Row {
     let name = Cell::text(&name).shown_as(move || view! { <span title=meaning.clone()>{name.clone()}</span> });
     let values = metric.cells.iter().map(|cell| panels::figure(cell.value, cell.doubt.clone()));
     let signed = |value| format::signed(value, format::figure);
-    let change = |cell: &MetricCell| [Cell::number(cell.difference, signed), Cell::number(cell.ratio, format::ratio)];
+    let change =
+        |cell: &MetricCell| [Cell::number(cell.difference, signed), Cell::number(cell.ratio, format::size_ratio)];
     let changes = metric.cells.iter().skip(1).flat_map(change);
     Row::from([name, Cell::text(&metric.unit)].into_iter().chain(values).chain(changes).collect::<Vec<_>>())
 }

@@ -8,6 +8,7 @@ mod parts;
 mod rows;
 mod scope;
 mod sides;
+mod steps;
 mod totals;
 mod tree;
 
@@ -188,9 +189,7 @@ fn body(compared: Compared) -> AnyView {
     let candidates = (0..comparison.outcomes.len()).zip('B'..);
     let waterfalls = candidates.filter_map(|(index, letter)| totals::waterfall(&comparison, index, letter));
     let (waterfalls, differences) = (waterfalls.collect_view(), differences(&comparison));
-    let totals = totals::table(&comparison);
-    // The rows' durations are to start on the first screen.
-    let (beside, last) = if totals.is_some() { (totals, differences) } else { (differences, None) };
+    let (totals, steps) = (totals::table(&comparison), steps::view(&comparison));
     let metrics = metrics::view(&compared);
     let bars = move || {
         let opener = |row: &ComparedRow| Some(format!("?open={}", row.name.key));
@@ -206,13 +205,14 @@ fn body(compared: Compared) -> AnyView {
     };
     view! {
         {suggestions}
-        {tree::view(&compared)}
-        <div class="columns">{waterfalls}{beside}</div>
-        <div class="columns wide">{redrawn(bars)}</div>
         {hidden}
-        {redrawn(move || { basis.get(); untrack(|| rows::table(&compared, address)) })}
+        {redrawn({ let compared = compared.clone(); move || { basis.get(); untrack(|| rows::table(&compared, address)) } })}
+        <div class="columns">{waterfalls}{totals}</div>
+        {steps}
+        {tree::view(&compared)}
+        <div class="columns wide">{redrawn(bars)}</div>
         {metrics}
-        {last}
+        {differences}
     }
     .into_any()
 }
@@ -221,11 +221,18 @@ fn differences(comparison: &Comparison) -> Option<AnyView> {
     let headings =
         ["Field".to_owned()].into_iter().chain(('A'..).take(comparison.sides.len()).map(String::from)).collect();
     let rows = comparison.differences.iter().map(|difference| {
-        let values = difference.values.iter().map(|value| Cell::clipped(value.as_deref().unwrap_or(format::UNKNOWN)));
+        let texts = Vec::from_iter(difference.values.iter().map(|value| value.as_deref().unwrap_or(format::UNKNOWN)));
+        let values = texts.iter().zip(format::differing_parts(&texts)).map(|(whole, parts)| {
+            let hover = (*whole).to_owned();
+            Cell::text(*whole).shown_as(move || {
+                let [before, own, after] = parts.clone();
+                view! { <div class="wrapped" title=hover.clone()><span class="muted">{before}</span><b>{own}</b><span class="muted">{after}</span></div> }
+            })
+        });
         Row::from([Cell::clipped(&difference.name)].into_iter().chain(values).collect::<Vec<_>>())
     });
     let rows: Vec<Row> = rows.collect();
     (!rows.is_empty()).then(|| {
-        view! { <TableCard id="differences" title="What else differs" headings rows page_rows=6 /> }.into_any()
+        view! { <div class="differences"><TableCard id="differences" title="What else differs" headings rows page_rows=12 /></div> }.into_any()
     })
 }

@@ -19,7 +19,7 @@ pub fn view(compared: &Arc<Comparison>, detail: &RowDetail, [route, of_kernels]:
     let shapes = has_inputs.then(|| {
         let mut headings = vec!["Input shapes".to_owned()];
         headings.extend(["Calls", "Total"].iter().flat_map(|title| letters().map(move |letter| format!("{title} {letter}"))));
-        headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A")));
+        headings.extend(letters().skip(1).map(|letter| format!("{letter} against A")));
         let page = |detail: &RowDetail| ServedPage { rows: detail.parts.iter().map(shape_row).collect(), total: detail.total_parts, offset: 0 };
         let served = Served::new(detail.total_parts, route, move |answer| page(&answer));
         view! { <TableCard id="shapes" title="By input shape" headings rows=page(detail).rows served page_rows=PAGE_ROWS /> }
@@ -70,6 +70,6 @@ fn shape_row(part: &RowPart) -> Row {
     let mut cells = vec![inputs(&part.inputs)];
     cells.extend(sides().map(|side| Cell::number(side.and_then(|side| side.calls), format::mean_count)));
     cells.extend(sides().map(|side| Cell::duration(side.and_then(|side| side.total_ns))));
-    cells.extend(part.ratios.iter().map(|ratio| Cell::number(*ratio, format::ratio)));
+    cells.extend(part.ratios.iter().map(|ratio| Cell::number(*ratio, format::time_ratio)));
     cells.into()
 }

@@ -31,8 +31,8 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
     headings.extend(letters().map(|letter| format!("{time} {letter}")));
     let interval = if has_calls { "Per call, 95%" } else { "95% interval" };
     match is_pair {
-        true => headings.extend(["Time change", "Ratio B/A", interval, "Verdict"].map(str::to_owned)),
-        false => headings.extend(letters().skip(1).map(|letter| format!("Ratio {letter}/A"))),
+        true => headings.extend(["Time change", "B against A", interval, "Verdict"].map(str::to_owned)),
+        false => headings.extend(letters().skip(1).map(|letter| format!("{letter} against A"))),
     }
     let shared = compared.clone();
     let page = move |page: &Comparison| ServedPage {
@@ -61,7 +61,7 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
         }
     };
     let title = format!("{title}s, by time gained or lost");
-    view! { <div class="compared"><TableCard id="rows" title headings rows served tools /></div> }.into_any()
+    view! { <div class="compared leading"><TableCard id="rows" title headings rows served tools /></div> }.into_any()
 }
 
 fn table_row(compared: &Compared, row: &Arc<ComparedRow>, ticked: Ticked) -> Row {
@@ -82,14 +82,15 @@ fn table_row(compared: &Compared, row: &Arc<ComparedRow>, ticked: Ticked) -> Row
         let change = row.change.clone();
         cells.extend([
             Cell::number(change.change_ns.map(|ns| ns as f64), format::change),
-            Cell::number(ratio(&change), format::ratio),
+            Cell::number(ratio(&change), format::time_ratio),
             Cell::interval(change.interval),
             verdict_cell(change),
         ]);
     } else {
         cells.extend(row.changes.iter().cloned().map(|change| {
-            let shown = ratio(&change).map(format::ratio);
-            Cell::number(ratio(&change), format::ratio).shown_as(move || view! { {verdict(&change)}" "{shown.clone()} })
+            let shown = ratio(&change).map(format::time_ratio);
+            Cell::number(ratio(&change), format::time_ratio)
+                .shown_as(move || view! { {verdict(&change)}" "{shown.clone()} })
         }));
     }
     let keys: BTreeSet<&str> = sides().flatten().map(|cell| cell.key.as_str()).collect();

@@ -71,7 +71,7 @@ pub fn Sides(comparison: Arc<Comparison>) -> impl IntoView {
             {(count < MAX_SIDES).then(|| view! { <button class="add-side" on:click=move |_| choose.run(count)><Icon name="add" />"Add"</button> })}
             {can_place.then(|| view! { <button class="add-side" on:click=move |_| is_placing.set(true)><Icon name="edit" />"Set device"</button> })}
         </div>
-        <EditRuns title="Set the device of the runs that name none" runs=unplaced is_open=is_placing />
+        <EditRuns title="Set the GPU of runs that have none" runs=unplaced is_open=is_placing />
         <RunPicker title="Choose runs" is_open=is_picking on_pick=pick hint=REPEATS_HINT chosen />
     }
 }

@@ -17,13 +17,19 @@ const OF_ROWS: &str = "total";
 pub fn table(comparison: &Comparison) -> Option<AnyView> {
     let is_pair = comparison.outcomes.len() == 1;
     let row = |(letter, line): (char, TotalLine)| {
-        let (word, TotalLine { title, values, ratio, verdict, .. }) = (line.verdict_word(), line);
+        let (word, TotalLine { title, values, ratio, change, verdict, .. }) = (line.verdict_word(), line);
         let title = if is_pair { title } else { format!("{letter}: {title}") };
         let [base, candidate] =
             values.map(|(value, text)| Cell::number(Some(value), format::figure).shown_as(move || text.clone()));
         let class = format!("verdict {}", verdict.map_or("", Verdict::word));
         let verdict = Cell::text(word).shown_as(move || view! { <span class=class.clone()>{word}</span> });
-        Row::from(vec![Cell::text(title), base, candidate, Cell::number(Some(ratio), format::ratio), verdict])
+        Row::from(vec![
+            Cell::text(title),
+            base,
+            candidate,
+            Cell::number(Some(ratio), format::ratio).shown_as(move || change.clone()),
+            verdict,
+        ])
     };
     let candidates = ('B'..).zip(0..comparison.outcomes.len());
     let lines = candidates.flat_map(|(letter, at)| comparison.totals(at).into_iter().map(move |line| (letter, line)));

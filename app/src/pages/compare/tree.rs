@@ -112,7 +112,7 @@ impl Shown<'_> {
                 ("A".to_owned(), format::or_unknown(base_ns, format::duration)),
                 (letter.to_string(), format::or_unknown(candidate_ns, format::duration)),
                 ("Change".to_owned(), format::or_unknown(change_ns, format::change)),
-                ("Speed-up".to_owned(), format::or_unknown(speedup, format::ratio)),
+                ("Speed-up".to_owned(), format::or_unknown(speedup, format::speedup)),
             ];
             let tip = Tip { title: node.name.clone(), lines, link: Some(zoom_link(&node.key, self.focus)) };
             let strength = distance(node).map_or(0.3, |distance| distance / reach);
@@ -136,7 +136,7 @@ impl Shown<'_> {
         let (letter, mut table) = (self.letter, Columns::new(nodes));
         table.push("Region", nodes.iter().zip(paths).map(|(node, path)| Cell::name(&node.name, path, None)).collect());
         let sides = || ['A', letter].into_iter().enumerate();
-        let speedup = |node: &DifferenceNode| Cell::number(node.inclusive.speedup, format::ratio);
+        let speedup = |node: &DifferenceNode| Cell::number(node.inclusive.speedup, format::speedup);
         if self.difference.are_benchmarks {
             table.add("Speed-up", &speedup);
             let mut add = |title: &str, values: fn(&DifferenceNode) -> [Option<f64>; 2], text: fn(f64) -> String| {

@@ -42,7 +42,7 @@ pub fn table(ensemble: &Ensemble) -> AnyView {
     }
     table.add("Ideal", &|(_, point)| Cell::number(point.ideal, text));
     let speedup = if ensemble.scaling == Some(Scaling::Weak) { "Scaled speed-up" } else { "Speed-up" };
-    table.add(speedup, &|(_, point)| Cell::number(point.speedup, format::ratio));
+    table.add(speedup, &|(_, point)| Cell::number(point.speedup, format::speedup));
     table.add("Efficiency", &|(_, point)| Cell::share(point.efficiency));
 
     let Columns { headings, mut rows, .. } = table;

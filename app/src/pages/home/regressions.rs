@@ -38,7 +38,8 @@ fn place(regression: &Regression) -> String {
         RegressionState::Accepted => format!("accepted{by}"),
         RegressionState::Gone => "went away".to_owned(),
     };
-    let project = project.as_ref().map(|name| format!("{name} · ")).unwrap_or_default();
+    let project =
+        project.as_ref().filter(|name| **name != finding.workload).map(|name| format!("{name} · ")).unwrap_or_default();
     format!("{project}{} · {fate} {} UTC", finding.workload, format::date(closed_at.as_ref().unwrap_or(found_at)))
 }
 

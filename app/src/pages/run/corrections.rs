@@ -67,7 +67,7 @@ impl Corrector {
                     <label>"Kernels whose name has"<input required spellcheck="false" placeholder="text, or a /regular expression/" bind:value=pattern /></label>
                     <label>"Kind"<select on:change=move |event| kind.set(event_target_value(&event))>{options}</select></label>
                 </div>
-                <p class="muted">"It holds for everyone, in every stored and later run. Of several corrections that match, the latest counts."</p>
+                <p class="muted">"It applies for everyone, to all stored and future runs. Of several corrections that match, the latest counts."</p>
             </Form>
         }
         .into_any()

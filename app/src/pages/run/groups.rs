@@ -78,8 +78,8 @@ fn groups(run: String, grouping: Grouping) -> AnyView {
         let chart = chart(&run, &groups.items);
         view! {
             <p><Sentence text=groups.headline.clone() />{rest}</p>
+            <div class="leading"><TableCard id title rows headings=headings(titles) tools=move || corrector.map(Corrector::view) /></div>
             {(!chart.rows.is_empty()).then(|| view! { <ChartCard title=format!("Top {}", title.to_lowercase()) chart=Arc::new(chart) /> })}
-            <TableCard id title rows headings=headings(titles) tools=move || corrector.map(Corrector::view) />
             {(grouping == KINDS).then(corrections::table)}
         }
         .into_any()

@@ -35,8 +35,8 @@ fn kernels(id: StoredValue<String>) -> AnyView {
             kernel_row(&run, kernel)
         });
         view! {
+            <div class="leading">{table("kernels", "Kernels", &id, &page.items, served)}</div>
             {(!chart.rows.is_empty()).then(|| view! { <ChartCard title="Top kernels" chart=Arc::new(chart) /> })}
-            {table("kernels", "Kernels", &id, &page.items, served)}
         }
         .into_any()
     })

@@ -37,76 +37,110 @@ const TABS: &[Tab<Arc<RunDetail>>] = &[
     Tab {
         id: "kernels",
         title: "Kernels",
+        purpose: "Where does the GPU time go?",
         applies: |run| run.run.kernels.is_some() || run.overview.regions + run.overview.benchmarks == 0,
-        view: kernels::view,
+        view: |run| with_summary(run, kernels::view),
     },
     Tab {
         id: "benchmarks",
         title: "Benchmarks",
+        purpose: "Which implementation wins?",
         applies: |run| run.overview.benchmarks > 0,
         view: |run| narrowed_only_by(&[], || super::benchmarks::of_run(run)),
     },
     Tab {
         id: "findings",
         title: "What to fix",
+        purpose: "What would save the most time?",
         applies: |run| run.run.kernels > Some(0) || run.overview.is_suite,
         view: analysis::findings::of_run,
     },
     Tab {
         id: "steps",
         title: "Steps",
+        purpose: "How long is each step, and why?",
         // Where none were found, a kernel that repeats can still be chosen to begin them.
         applies: |run| {
             let can_have = |time: &RunTime| !time.classes.is_empty() || run.run.dispatches > run.run.kernels;
             run.overview.time.as_ref().is_some_and(|time| time.parts.is_some() && can_have(time))
         },
-        view: |run| narrowed_only_by(Selection::OF_STEPS, || steps::view(run)),
+        view: |run| {
+            view! { {time_bar::view(&run)}{narrowed_only_by(Selection::OF_STEPS, || steps::view(run))} }.into_any()
+        },
     },
     Tab {
         id: "timeline",
         title: "Timeline",
+        purpose: "What ran when?",
         applies: |run| run.overview.has_timeline,
         view: |run| narrowed_only_by(&["step_by"], || timeline::view(run)),
     },
     Tab {
         id: "regions",
         title: "Call tree",
+        purpose: "Which part of the program takes the time?",
         applies: |run| run.overview.has_tree,
-        view: |run| narrowed_only_by(Selection::PLACE_AND_TIME, || regions::view(run)),
+        view: |run| {
+            let tree = |run| narrowed_only_by(Selection::PLACE_AND_TIME, || regions::view(run));
+            if run.run.kernels.is_some() { tree(run) } else { with_summary(run, tree) }
+        },
     },
     Tab {
         id: "ranks",
         title: "Ranks",
+        purpose: "Which rank do the others wait for?",
         applies: |run| run.overview.has_balance,
         view: |run| narrowed_only_by(Selection::OF_EVERY_PLACE, || ranks::view(run)),
     },
     Tab {
         id: "series",
         title: "Time series",
+        purpose: "How does a loop change as it runs?",
         applies: |run| run.overview.has_series,
         view: |run| narrowed_only_by(Selection::PLACE, || series::view(run)),
     },
     Tab {
         id: "efficiency",
         title: "Efficiency",
+        purpose: "How close is the work to the GPU's peak?",
         applies: |run| run.run.kernel_time_ns.is_some() || run.overview.is_suite,
         view: |run| narrowed_only_by(Selection::PLACE_AND_TIME, || efficiency::view(run)),
     },
     Tab {
         id: "roofline",
         title: "Roofline",
+        purpose: "Is a kernel limited by memory or by compute?",
         applies: |run| run.overview.counters > 0,
         view: analysis::roofline::of_run,
     },
     Tab {
         id: "metrics",
         title: "Metrics",
+        purpose: "Figures derived from the hardware counters",
         applies: |run| run.overview.counters > 0,
         view: |run| analysis::panels::view(Target { run, kernel: None }),
     },
-    Tab { id: "counters", title: "Counters", applies: |run| run.overview.counters > 0, view: counters::view },
-    Tab { id: "details", title: "Details", applies: |_| true, view: details::view },
+    Tab {
+        id: "counters",
+        title: "Counters",
+        purpose: "The hardware counters as recorded",
+        applies: |run| run.overview.counters > 0,
+        view: counters::view,
+    },
+    Tab {
+        id: "details",
+        title: "Details",
+        purpose: "Source files, devices and metadata",
+        applies: |_| true,
+        view: details::view,
+    },
 ];
+
+/// The key figures lead the tab that a run opens on, and leave the first screen of the others to their own work.
+fn with_summary(detail: Arc<RunDetail>, rest: fn(Arc<RunDetail>) -> AnyView) -> AnyView {
+    view! { {time_bar::view(&detail)}<summary::Summary detail=Arc::clone(&detail) />{rest(Arc::clone(&detail))} }
+        .into_any()
+}
 
 #[component]
 pub fn RunPage() -> impl IntoView {
@@ -117,10 +151,8 @@ pub fn RunPage() -> impl IntoView {
         view! {
             <Header run=detail.run.clone() picker=part_picker(&detail.overview) />
             <Headline text=detail.overview.headline.clone() />
-            {time_bar::view(&detail)}
             <Diagnostics list=detail.run.diagnostics.clone() />
             {analysis::device::line(&detail)}
-            <summary::Summary detail=Arc::clone(&detail) />
             {part_scope(&detail).around(|| tabbed(TABS, Arc::clone(&detail)))}
         }
     })

@@ -5,7 +5,6 @@ use profboard_api::timeline::TimeSplit;
 use profboard_api::{RunDetail, Selection, Steps, TimeParts, format};
 use profboard_charts::PART_INKS;
 
-use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{Sentence, chosen_selection, narrowed_by, redrawn};
 
@@ -64,8 +63,7 @@ pub fn view(detail: &RunDetail) -> Option<AnyView> {
         let text = format!("Median of {}; p95 {}", format::counted(class.counted, "step"), format::duration(class.p95_ns as f64));
         view! { <li class="spread"><a href=narrowed_by(Selection::OF_STEPS, format!("runs/{run}?tab=steps"))>{text}</a></li> }
     });
-    let is_on_ranks_tab = untrack(|| Address::current().get("tab")).as_deref() == Some("ranks");
-    let may_wait = detail.overview.has_balance && parts.communication_ns > 0 && !is_on_ranks_tab;
+    let may_wait = detail.overview.has_balance && parts.communication_ns > 0;
     let straggler = may_wait.then(|| super::collectives::straggler(&detail.run.id));
     let bar = view! {
         <section class="time-bar" aria-label="Where the time goes">

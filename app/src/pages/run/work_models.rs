@@ -96,7 +96,7 @@ impl ModelEditor {
                     {choice("Kind", &WorkModel::KINDS, kind)}
                     <div hidden=move || is_operator() && !arguments.read().trim().is_empty()>{choice("Precision", &WorkModel::PRECISIONS, precision)}</div>
                 </div>
-                <p class="muted">{hint}" It holds for everyone, in every stored and later run."</p>
+                <p class="muted">{hint}" It applies for everyone, to all stored and future runs."</p>
             </Form>
         }
         .into_any()

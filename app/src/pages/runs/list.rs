@@ -49,7 +49,10 @@ pub fn RunList(
     let address = Address::current();
     let headings = Vec::from_iter([Column("name".to_owned())].iter().chain(&columns).map(heading));
     let picked = Memo::new(move |_| address.all("pick"));
-    let ids = StoredValue::new(runs.iter().map(|run| run.id.clone()).collect::<Vec<_>>());
+    // The first one ticked is the baseline, so ticking all starts with the oldest.
+    let mut oldest_first = Vec::from_iter(runs.iter());
+    oldest_first.sort_by_key(|run| run.date.as_ref().unwrap_or(&run.imported_at));
+    let ids = StoredValue::new(Vec::from_iter(oldest_first.into_iter().map(|run| run.id.clone())));
     let are_all_picked = move || ids.read_value().iter().all(|id| picked.read().contains(id));
     let pick_all = move |event| {
         let mut all = picked.get_untracked();

@@ -58,7 +58,7 @@ fn notice(missing: &MissingRuns, page: &PageLink) -> impl IntoView + use<> {
     let lost_workload = page.path == "trends" && rest.is_none();
     let consequence = match &rest {
         Some(_) => Some(format!("Without {them}, the numbers may differ from those that were shared.")),
-        None if lost_workload => Some("No run is left that tells which program this trend followed.".to_owned()),
+        None if lost_workload => Some("All the runs of the program that this trend followed are gone.".to_owned()),
         None => None,
     };
     let way_on = match rest {

@@ -10,8 +10,8 @@ use profboard_api::{ALL_WORKLOADS, Trend, TrendChange, TrendQuery, format, link}
 use crate::address::Address;
 use crate::client::Remote;
 use crate::components::{
-    Card, ChartCard, Choice, Command, CopyLink, Diagnostics, Empty, Headline, Icon, Scope, SearchBox, Sentence, Switch,
-    after_default, follow_selection, loaded, redrawn, selection_scope,
+    Card, ChartCard, Choice, Command, CopyLink, Diagnostics, Empty, Headline, Icon, PageHead, Scope, SearchBox,
+    Sentence, Switch, after_default, follow_selection, loaded, redrawn, selection_scope,
 };
 
 const SHOWN_CAUSES: usize = 4;
@@ -44,7 +44,7 @@ pub fn TrendsPage() -> impl IntoView {
         }
     });
     view! {
-        <div class="page-head"><h1>"Trends"<span class="muted purpose">"When did it change?"</span></h1><CopyLink /></div>
+        <PageHead title="Trends"><CopyLink /></PageHead>
         <div class="actions toolbar">
             <SearchBox param="q" label="Search runs" resets=format!("workload {OF_A_WORKLOAD}") />
             {redrawn(move || trend.value().map(|trend| menus(&trend)))}

@@ -1,5 +1,5 @@
 //! Finds the recordings that cannot be right, from a run's batches alone, so that every format is judged alike.
-//! `docs/formats/reading.md` gives the rules.
+//! `docs/diagnostics.md` gives the rules.
 
 mod launches;
 mod overlaps;

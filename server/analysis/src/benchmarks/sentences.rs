@@ -7,7 +7,6 @@ use profboard_model::Run;
 use profboard_model::benchmark_metric::SPEEDUP;
 
 use super::summary::{fastest, leader, summary};
-use crate::compare::headline::slower_or_faster;
 use crate::compare::verdict::SMALLEST_CHANGE;
 use crate::lineup::{Lined, line_up};
 use crate::statistics::geometric_mean;
@@ -93,7 +92,10 @@ fn across_runs(lined: &[Lined], labels: &[String], outcomes: &[Outcome], is_one_
         let clause = |(run, label): (usize, &String)| {
             let ratio = geometric_mean(entries.iter().map(|ratios| Some(ratios[run])))?;
             let is_level = ratio.ln().abs() < SMALLEST_CHANGE;
-            Some(format!("{label} is {}", if is_level { "about as fast".to_owned() } else { slower_or_faster(ratio) }))
+            Some(format!(
+                "{label} is {}",
+                if is_level { "about as fast".to_owned() } else { format::time_ratio(ratio) }
+            ))
         };
         labels[1..].iter().enumerate().map(clause).collect::<Option<Vec<String>>>().map(listed)
     };

@@ -214,7 +214,7 @@ fn headline(attempts: &[Attempt], figure: &Measure) -> String {
             let doubt = match verdict {
                 _ if *work_may_differ => ", but the work may differ",
                 None | Some(Verdict::Faster | Verdict::Slower) => "",
-                Some(Verdict::Unchanged) => ", which is no real change",
+                Some(Verdict::Unchanged) => ", which is too small to matter",
                 _ => ", which needs repeats to confirm",
             };
             format!(": {} {way} than the baseline{doubt}.", format::ratio(ratio.max(1.0 / ratio)))

@@ -190,7 +190,7 @@ impl<'a> Matched<'a> {
                 Refusal::PointToPoint => "they send or receive, and need not end together",
             };
             format!(
-                "Waiting cannot be told from transfer in {}: {cause}.",
+                "Waiting and transfer cannot be separated in {}: {cause}.",
                 format::counted(count, "communication kernel")
             )
         });
@@ -246,7 +246,7 @@ fn judge(report: &mut Collectives, ranks: usize, split: u64, elapsed_ns: Option<
     report.notes.insert(0, waiting + ".");
     report.straggler = (is_notable && stands_out).then_some(top.rank);
     report.headline = match (is_notable, stands_out) {
-        (false, _) => format!("No {noun} holds the others up."),
+        (false, _) => format!("No {noun} delays the others."),
         (true, true) => format!("{} is the straggler: it {record}.", top.label),
         (true, false) => {
             let named = &report.late_ranks[..report.late_ranks.len().min(NAMED_RANKS)];

@@ -96,7 +96,7 @@ fn the_straggler_is_the_rank_that_spends_least_time_in_collectives() {
 #[test]
 fn slight_or_shared_waiting_names_nobody() {
     let slight = found(&[call(50_000, &[110, 100]), call(90_000, &[120, 100])].concat(), 2).report;
-    assert_eq!((slight.straggler, slight.headline.starts_with("No rank holds the others up")), (None, true));
+    assert_eq!((slight.straggler, slight.headline.starts_with("No rank delays the others")), (None, true));
     let shared = found(&[call(50_000, &[9000, 100]), call(90_000, &[100, 8000])].concat(), 2).report;
     assert_eq!((shared.straggler, shared.headline.starts_with("No single rank")), (None, true));
 }

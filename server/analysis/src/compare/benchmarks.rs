@@ -16,7 +16,7 @@ use profboard_model::benchmark_metric::LATENCY;
 use profboard_model::{BenchmarkCell, Stats};
 use rustc_hash::FxHashMap;
 
-use super::headline::{MEASURED_ONCE, slower_or_faster, unconfirmed};
+use super::headline::{MEASURED_ONCE, unconfirmed};
 use super::items::Item;
 use super::run_ranges;
 use super::verdict::{self, Series};
@@ -188,13 +188,13 @@ fn summarize(
     let scope = format!("by the geometric mean of {shared}{}", if is_once { MEASURED_ONCE } else { "" });
     let first = match (outcome.geometric_mean, verdict) {
         (None, _) => "No result is correct on both sides".to_owned(),
-        (Some(ratio), Verdict::Slower | Verdict::Faster) => format!("{}{place}, {scope}", slower_or_faster(ratio)),
+        (Some(ratio), Verdict::Slower | Verdict::Faster) => format!("{}{place}, {scope}", format::time_ratio(ratio)),
         (Some(ratio), Verdict::Suspect) => {
-            format!("{} the baseline's time {scope}, which only repeats could confirm", format::ratio(ratio))
+            format!("Time is {} {scope}, which only repeats could confirm", super::headline::neutral(ratio))
         }
         (Some(ratio), _) => {
             let words = unconfirmed(ratio, is_once, left_out.is_empty() && ratios().count() == rows.len());
-            format!("{} the baseline's time {scope}, {words}", format::ratio(ratio))
+            format!("Time is {} {scope}, {words}", super::headline::neutral(ratio))
         }
     };
     let is_confirmed = |(row, _): &&(&ComparedRow, &Measured)| {
@@ -203,7 +203,7 @@ fn summarize(
     let confirmed = rows.iter().filter(is_confirmed).filter_map(|(row, _)| Some((row, row.changes[candidate].ratio?)));
     let furthest = confirmed.max_by(|a, b| a.1.ln().abs().total_cmp(&b.1.ln().abs()));
     let furthest = furthest.map(|(row, ratio)| {
-        format!("; {} moved most, and is {}", quoted(&row.name.short_name), slower_or_faster(ratio))
+        format!("; {} moved most, and is {}", quoted(&row.name.short_name), format::time_ratio(ratio))
     });
 
     let lost = rows.iter().filter(|(row, _)| row.cells[0].is_some() && row.cells[candidate + 1].is_none());

@@ -10,12 +10,15 @@ use crate::statistics::{known_sum, share};
 
 /// Opposite changes are named when the smaller is this part of the larger.
 const OFFSET_FROM: f64 = 0.25;
+/// New rows replace removed ones when the smaller time is this part of the larger.
+const REPLACED_FROM: f64 = 0.05;
 /// Changes under this part of the total time are not worth a clause.
 const NEGLIGIBLE: f64 = 0.002;
 /// One-sided kernels are mentioned from this part of the total time on.
 const NOTABLE: f64 = 0.05;
 /// Repeats that leave a change by this factor in doubt are too far apart to be called noise.
 pub(crate) const LARGE: f64 = 1.1;
+const SAME: &str = "about the same";
 pub(super) const MEASURED_ONCE: &str = ", measured once";
 
 /// The rows that the claim about total time covers.
@@ -42,10 +45,9 @@ fn typical_change(row: &PairedRow) -> f64 {
     change(row) - speed_ns + typical.unwrap_or(speed_ns)
 }
 
-/// Such as `1.31× slower`.
-pub(crate) fn slower_or_faster(ratio: f64) -> String {
-    let (factor, word) = if ratio >= 1.0 { (ratio, "slower") } else { (1.0 / ratio, "faster") };
-    format!("{} {word}", format::ratio(factor))
+/// States a ratio of times with no claim that a side is the faster: `1.06× lower`.
+pub(super) fn neutral(ratio: f64) -> String {
+    Some(format::size_ratio(ratio)).filter(|text| *text != format::ratio(1.0)).unwrap_or_else(|| SAME.to_owned())
 }
 
 /// Gives the outcome its headline, with the ratio and the verdict that it states.
@@ -97,7 +99,7 @@ pub(super) fn unconfirmed(ratio: f64, is_measured_once: bool, is_whole: bool) ->
         (true, _) => "which these runs are too few or too varied to confirm",
         (false, true) => "which is too close to confirm without repeats",
         (false, false) if is_whole => "which is within noise",
-        (false, false) => "which is no confirmed change",
+        (false, false) => "which is not confirmed",
     }
 }
 
@@ -128,7 +130,7 @@ impl Claim<'_> {
         let unit = if self.pairing.table.per_repetition { " per repetition" } else { "" };
         let is_kernel_time = self.pairing.table.subject.is_kernel_time();
         let (time, within) = if is_kernel_time { ("kernel time", " in kernel time") } else { ("time", "") };
-        let neutral = format!("{} the baseline's {time}{unit}{extent}", format::ratio(ratio));
+        let neutral = format!("{}{unit} is {}{extent}", format::capitalized(time), neutral(ratio));
         if self.pairing.has_no_winner() {
             return (format!("{neutral}, with no winner"), Verdict::Inconclusive);
         }
@@ -137,7 +139,7 @@ impl Claim<'_> {
             return (format!("{neutral}, with no {} in common", self.pairing.table.subject.noun()), verdict);
         }
         let gpus = self.pairing.other_gpus.as_ref().map(|[base, candidate]| format!(" on {candidate} than on {base}"));
-        let (decided, gpus) = (slower_or_faster(ratio) + within, gpus.unwrap_or_default());
+        let (decided, gpus) = (format::time_ratio(ratio) + within, gpus.unwrap_or_default());
         let calls_ns: f64 = self.rows.iter().map(|row| row.causes.calls_ns as f64).sum();
         if self.pairing.is_as_measured() && calls_ns.abs() <= self.change_ns.abs() / 2.0 {
             return (format!("{decided}{gpus}{extent}{}", self.losses_and_gains()), verdict);
@@ -151,6 +153,7 @@ impl Claim<'_> {
             _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => {
                 format!("Exactly the same {time}{extent}")
             }
+            _ if self::neutral(ratio) == SAME => format!("{neutral}{}", self.exception().unwrap_or_default()),
             Verdict::Suspect => format!("{neutral}, which only repeats could confirm; {}", self.cause(shift)),
             _ => {
                 let is_whole = self.unjudged().next().is_none()
@@ -196,16 +199,28 @@ impl Claim<'_> {
         let noun = self.pairing.table.subject.noun();
         let explains = |shift: &f64| (shift - 1.0) * self.base_ns / self.change_ns >= 0.5;
         let (None, Some(top)) = (shift.filter(explains), self.furthest(self.change_ns, change)) else {
-            return format!("nearly every {noun} moved alike, by about {}", format::or_unknown(shift, format::ratio));
+            return format!("nearly every {noun} is about {}", format::or_unknown(shift, format::time_ratio));
         };
-        let part = match (100.0 * change(top) / self.change_ns).round() {
+        let part = |ns: f64| match (100.0 * ns / self.change_ns).round() {
             100.0.. => "all".to_owned(),
             percent => format!("{}%", percent.max(1.0)),
         };
+        let top = match self.replacement().filter(|_| top.is_on != [true; 2]) {
+            None => top,
+            Some((rows, net_ns)) => {
+                let shared =
+                    self.furthest(self.change_ns, |row| if row.is_on == [true; 2] { change(row) } else { 0.0 });
+                match shared.filter(|row| change(row) / self.change_ns > net_ns / self.change_ns) {
+                    Some(row) => row,
+                    None => return format!("{} of that comes from replacing {rows}", part(net_ns)),
+                }
+            }
+        };
+        let part = part(change(top));
         let mostly = |cause_ns: i64| cause_ns as f64 / change(top) > 0.5;
         let why = match top.is_on {
             [false, _] => ", which is new",
-            [_, false] => ", which is gone",
+            [_, false] => ", which was removed",
             _ if mostly(top.causes.calls_ns) && change(top) > 0.0 => ", which is called more often",
             _ if mostly(top.causes.calls_ns) => ", which is called less often",
             _ if mostly(top.causes.shapes_ns) => &format!(", at other {}", self.pairing.table.subject.sizes()),
@@ -214,17 +229,30 @@ impl Claim<'_> {
         format!("{part} of that is in {}{why}", self.pairing.described(top))
     }
 
+    /// Where new rows take the place of removed ones: `old` with `new`, and what that changes in all.
+    fn replacement(&self) -> Option<(String, f64)> {
+        let [gone, new] = [[true, false], [false, true]]
+            .map(|is_on| Vec::from_iter(self.rows.iter().copied().filter(|row| row.is_on == is_on)));
+        let [saved, added] = [&gone, &new].map(|rows| rows.iter().map(|row| change(row).abs()).sum::<f64>());
+        let named = |rows: &[&PairedRow]| {
+            let largest = self.pairing.quoted(rows.iter().max_by(|a, b| change(a).abs().total_cmp(&change(b).abs()))?);
+            Some(if rows.len() > 1 { format!("{largest} and {} more", rows.len() - 1) } else { largest })
+        };
+        let rows = format!("{} with {}", named(&gone)?, named(&new)?);
+        (saved.min(added) >= REPLACED_FROM * saved.max(added)).then_some((rows, added - saved))
+    }
+
     /// Where the candidate loses most and where it gains most, the one that decides first.
     fn losses_and_gains(&self) -> String {
-        let mut ways = [(1.0, "loses"), (-1.0, "gains")];
+        let mut ways = [(1.0, "more"), (-1.0, "less")];
         ways.rotate_left(usize::from(self.change_ns < 0.0));
-        let clause = |(sign, verb): (f64, &str)| {
+        let clause = |(sign, way): (f64, &str)| {
             let top = self.furthest(sign, change).filter(|top| change(top).abs() >= NEGLIGIBLE * self.base_ns)?;
-            Some(format!("{verb} {} in {}", format::duration(change(top).abs()), self.pairing.described(top)))
+            Some(format!("{} {way} in {}", format::duration(change(top).abs()), self.pairing.described(top)))
         };
         match ways.into_iter().filter_map(clause).collect::<Vec<_>>().join(" and ") {
             clauses if clauses.is_empty() => clauses,
-            clauses => format!("; above all it {clauses}"),
+            clauses => format!("; it takes {clauses}"),
         }
     }
 
@@ -237,7 +265,7 @@ impl Claim<'_> {
         let urgency = |row: &&&PairedRow| (row.finding == Some(Verdict::Slower), row.causes.speed_ns.unsigned_abs());
         let top = confirmed.max_by_key(urgency).filter(|_| self.offsets(false).is_none())?;
         let ratio = top.change.ratio.or(top.change.total_ratio)?;
-        Some(format!(", but {} is {}", self.pairing.quoted(top), slower_or_faster(ratio)))
+        Some(format!(", but {} is {}", self.pairing.quoted(top), format::time_ratio(ratio)))
     }
 
     /// `names_cause` says that the first sentence has named the row that moved most.
@@ -272,10 +300,10 @@ impl Claim<'_> {
             [only] => Some(format!("{} is", self.pairing.quoted(only))),
             _ => Some(format!("{} are", format::counted(one_sided.len() as u64, subject.noun()))),
         };
-        let counted = counted.map(|rows| format!("{rows} on one side only, and counted in that"));
+        let counted = counted.map(|rows| format!("{rows} on one side only, and included"));
         // Where the sides have other kernels, the largest of them need not be what replaced each other.
-        let is_mostly_renames =
-            one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9 && one_sided.len() > 2;
+        let is_mostly_renames = one_sided_ns > self.rows.iter().map(|row| firm_change(row).abs()).sum::<f64>() * 0.9
+            && (one_sided.len() > 2 || self.replacement().is_some());
         let names_cause = matches!(verdict, Verdict::Slower | Verdict::Faster | Verdict::Suspect) && shift.is_none();
         let offsets = self
             .offsets(names_cause)

@@ -225,7 +225,7 @@ impl PairedRow<'_> {
         self.finding = Some(decisive.test.verdict);
         if let Some(more) = decisive.test.more_runs.filter(|_| gets_verdict) {
             let runs = if more == 1 { "run" } else { "runs" };
-            self.change.notes.push(format!("{more} more {runs} a side would settle it"));
+            self.change.notes.push(format!("needs {more} more {runs} on each side to confirm"));
         }
         let is_confirmed = |series: &&Tested| matches!(series.test.verdict, Verdict::Slower | Verdict::Faster);
         let confirmed = tested.iter().filter(is_confirmed).max_by(|a, b| at_stake(a).total_cmp(&at_stake(b)));
@@ -235,7 +235,7 @@ impl PairedRow<'_> {
         if let Some(Tested { index, test, .. }) = confirmed.filter(stands_out)
             && let Some(shape) = size_of(*index)
         {
-            self.change.notes.push(format!("{} at {}", format::ratio(test.effect.exp()), shape.label()));
+            self.change.notes.push(format!("{} at {}", format::time_ratio(test.effect.exp()), shape.label()));
         }
     }
 
@@ -247,7 +247,10 @@ impl PairedRow<'_> {
         let facts = [
             (change_ns.is_none() && subject.adds_up(), "a time is unknown"),
             (*work_may_differ, &format!("{sizes} differ, so the work {differs}")),
-            (is_kernel && !*work_may_differ && shared.is_reshaped, "other launch shapes, as many work-items"),
+            (
+                is_kernel && !*work_may_differ && shared.is_reshaped,
+                "different launch shapes, same number of work-items",
+            ),
             (shared.shape_mix_changed, &format!("the mix of {sizes} changed")),
             (shared.is_group, "grouped, so judged by total time"),
             (is_kernel && !shared.is_group && shared.is_judged_by_total, "calls unknown, so judged by total time"),
@@ -263,7 +266,7 @@ impl PairedRow<'_> {
         if let Some((typical, mean)) = ratio.zip(*mean_ratio)
             && (mean / typical).ln().abs() > STRAY_MEAN.ln()
         {
-            notes.push(format!("the mean call is {}, unlike the typical one", format::ratio(mean)));
+            notes.push(format!("the mean call is {}, unlike the typical one", format::time_ratio(mean)));
         }
     }
 }

@@ -90,11 +90,11 @@ fn small_changes_are_within_noise_and_many_equal_runs_are_unchanged() {
     let comparison = two(&steady("a", &[("k", 1000)]), &steady("b", &[("k", 1010)]));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "1.01× the baseline's kernel time, measured once, which is too close to confirm without repeats."
+        "Kernel time is 1.01× higher, measured once, which is too close to confirm without repeats."
     );
     let (base, candidate) = (steady("a", &[("k", 1000)]), steady("b", &[("k", 1010)]));
     let repeated = compare(&[vec![&base; 2], vec![&candidate; 2]], &CompareQuery::default()).unwrap();
-    assert_eq!(repeated.outcomes[0].headline, "1.01× the baseline's kernel time, which is within noise.");
+    assert_eq!(repeated.outcomes[0].headline, "Kernel time is 1.01× higher, which is within noise.");
     assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Inconclusive));
     let run = steady("a", &[("k", 1000)]);
     let many = compare(&[vec![&run; 5], vec![&run; 5]], &CompareQuery::default()).unwrap();
@@ -105,7 +105,7 @@ fn small_changes_are_within_noise_and_many_equal_runs_are_unchanged() {
 fn two_dispatches_leave_a_suspect_that_more_runs_would_settle() {
     let comparison = two(&shaped("a", &[("k", 64, &[1000, 1000])]), &shaped("b", &[("k", 64, &[1300, 1300])]));
     assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Suspect));
-    assert_eq!(row(&comparison, "k").notes, ["1 more run a side would settle it"]);
+    assert_eq!(row(&comparison, "k").notes, ["needs 1 more run on each side to confirm"]);
 }
 
 #[test]
@@ -113,9 +113,19 @@ fn changes_that_offset_each_other_are_named() {
     let comparison = two(&steady("a", &[("x", 1000), ("y", 2000)]), &steady("b", &[("x", 2000), ("y", 1000)]));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "1.00× the baseline's kernel time, measured once, which is too close to confirm without repeats. \
+        "Kernel time is about the same, measured once. \
          `x` (+10.0 µs) and `y` (−10.0 µs) offset each other."
     );
+}
+
+#[test]
+fn a_replaced_kernel_is_named_with_its_replacement() {
+    let base = steady("a", &[("naive_matmul", 3000), ("copy", 1000)]);
+    let headline = |kernels: &[(&str, i64)]| two(&base, &steady("b", kernels)).outcomes.remove(0).headline;
+    let replaced = headline(&[("tiled", 1000), ("copy", 1000)]);
+    assert!(replaced.contains("; all of that comes from replacing `naive_matmul` with `tiled`."), "{replaced}");
+    let removed = headline(&[("copy", 1000)]);
+    assert!(removed.contains("; all of that is in `naive_matmul`, which was removed."), "{removed}");
 }
 
 #[test]
@@ -123,14 +133,11 @@ fn the_headline_tells_speed_from_calls_and_from_outliers() {
     let headline = |durations: &[i64]| {
         two(&steady("a", &[("k", 1000)]), &shaped("b", &[("k", 1024, durations)])).outcomes.remove(0).headline
     };
-    assert!(
-        headline(&[1000; 5])
-            .starts_with("0.500× the baseline's kernel time, measured once, mostly through fewer calls;")
-    );
+    assert!(headline(&[1000; 5]).starts_with("Kernel time is 2.00× lower, measured once, mostly through fewer calls;"));
     let cold_start = [11_000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000];
     assert!(
         headline(&cold_start)
-            .starts_with("2.00× the baseline's kernel time, measured once, which only repeats could confirm;")
+            .starts_with("Kernel time is 2.00× higher, measured once, which only repeats could confirm;")
     );
     let offset = two(&steady("a", &[("x", 1000), ("y", 1000)]), &steady("b", &[("x", 2000), ("y", 600)]));
     assert_eq!(
@@ -171,7 +178,7 @@ fn a_slowdown_of_everything_is_one_finding_and_is_not_subtracted() {
     assert!(comparison.rows.iter().all(|row| row.change.verdict == Some(Verdict::Slower)));
     assert_eq!(
         comparison.outcomes[0].headline,
-        "1.20× slower in kernel time, measured once; nearly every kernel moved alike, by about 1.20×."
+        "1.20× slower in kernel time, measured once; nearly every kernel is about 1.20× slower."
     );
 }
 
@@ -223,9 +230,9 @@ fn other_work_gets_no_winner() {
     let comparison = two(&shaped("a", &[("k", 1024, &[1000; 9])]), &shaped("b", &[("k", 4096, &[3000; 9])]));
     assert_eq!(row(&comparison, "k").verdict, Some(Verdict::Inconclusive));
     assert!(
-        comparison.outcomes[0].headline.starts_with(
-            "3.00× the baseline's kernel time, measured once, with no winner. Launch shapes differ for `k`"
-        )
+        comparison.outcomes[0]
+            .headline
+            .starts_with("Kernel time is 3.00× higher, measured once, with no winner. Launch shapes differ for `k`")
     );
     assert_eq!(waterfall(&comparison), [("Other launch shapes", 18_000)]);
     assert!(row(&comparison, "k").work_may_differ && comparison.outcomes[0].waterfall[0].is_neutral);
@@ -319,7 +326,7 @@ fn the_region_that_changed_is_blamed_and_not_its_parents() {
     assert_eq!(
         comparison.outcomes[0].headline,
         "1.36× slower, measured once, for the 78.9% of the time that can be compared; all of that is in `dot`. \
-         `io` is on one side only, and left out of that."
+         `io` is on one side only, and not included."
     );
 }
 

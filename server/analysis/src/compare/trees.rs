@@ -212,11 +212,9 @@ fn headline(comparison: &Comparison, are_benchmarks: bool) -> String {
         && let Some(mean) = geometric_mean(speedups.iter().map(|(speedup, _)| Some(*speedup)))
     {
         let [least, most] =
-            [least, most].map(|(speedup, name)| format!("{} in {}", format::ratio(*speedup), quoted(name)));
-        let mean = format::ratio(mean);
-        return format!(
-            "Over {count} on both sides, the speed-up per repetition is {mean} (geometric mean), from {least} to {most}."
-        );
+            [least, most].map(|(speedup, name)| format!("{} in {}", format::speedup(*speedup), quoted(name)));
+        let mean = format::speedup(mean);
+        return format!("Over {count} on both sides, a repetition is {mean} (geometric mean), from {least} to {most}.");
     }
     let changes =
         comparison.rows.iter().filter_map(|row| Some((pair(own_times(row)).change_ns?, &row.name.short_name)));

@@ -63,7 +63,7 @@ pub(crate) fn clauses<'a>(subject: Subject, rows: impl Iterator<Item = (&'a str,
         let sizes = subject.sizes();
         match cause {
             UnjudgedCause::UnknownTime => format!("{rows} {are} of unknown time, and left out"),
-            UnjudgedCause::OneSided => format!("{rows} {are} on one side only, and left out of that"),
+            UnjudgedCause::OneSided => format!("{rows} {are} on one side only, and not included"),
             UnjudgedCause::OppositeWork => {
                 format!("the sides do opposite work in {rows}, such as a forward and an inverse pass")
             }

@@ -67,7 +67,7 @@ pub(super) fn steps(subject: Subject, rows: &[RowShare]) -> Vec<WaterfallStep> {
         step("Fewer calls".into(), &|row| row.causes.calls_ns.min(0)),
         neutral(step(format!("Other {}", subject.sizes()), &|row| row.causes.shapes_ns)),
         step(format!("New {noun}s"), &|row| only(row, [false, true])),
-        step(format!("Vanished {noun}s"), &|row| only(row, [true, false])),
+        step(format!("Removed {noun}s"), &|row| only(row, [true, false])),
         neutral(step("Not confirmed".into(), &|row| row.causes.speed_ns - speed(row))),
     ];
     steps.into_iter().filter(|step| step.rows > 0).collect()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use profboard_api::format::{duration, percent, quoted, ratio};
+use profboard_api::format::{duration, percent, quoted, speedup};
 use profboard_api::{ComparedRow, EfficiencyRow, GapRow, GpuGap, WorkSource};
 
 use super::Assessment;
@@ -177,9 +177,9 @@ fn gap(sides: [&[AssessedRun]; 2], done: &[IndexMap<Identity, Done>; 2], side: u
             false => format!("{gpu} has little to gain from reaching as much of its peaks as {reference} does."),
         },
         explanation: format!(
-            "In the work that both did{covered}, {gpu} has {} the speed of {reference}: its peaks offer {}, and it reaches {} of them, against {}.{short}",
-            ratio(all.speedup),
-            ratio(all.hardware),
+            "In the work that both did{covered}, {gpu} against {reference} is {}. By its peaks alone it would be {}; it reaches {} of them, against {}.{short}",
+            speedup(all.speedup),
+            speedup(all.hardware),
             percent(all.share_of_peak[0]),
             percent(all.share_of_peak[1]),
         ),

@@ -1,5 +1,5 @@
 //! Elapsed time: what each GPU did at every instant, why it was idle, and the steps that it ran.
-//! `docs/elapsed.md` explains the method.
+//! `docs/timeline.md` explains the method.
 
 mod activity;
 mod describe;

@@ -51,7 +51,7 @@ fn without_a_filter_only_the_commonest_program_is_charted() {
         (Vec::from_iter(found.lines[0].points.iter().map(|point| point.x)), found.diagnostics.texts().join(" "))
     };
     let (charted, warnings) = sizes(EnsembleQuery::default());
-    assert!(charted == [1.0, 3.0] && warnings.contains("commonest program"), "{charted:?} {warnings}");
+    assert!(charted == [1.0, 3.0] && warnings.contains("most common program"), "{charted:?} {warnings}");
     let (charted, warnings) = sizes(EnsembleQuery { q: Some("size".into()), ..EnsembleQuery::default() });
     assert!(charted == [1.0, 2.0, 3.0] && warnings.contains("2 different workloads"), "{charted:?} {warnings}");
 }

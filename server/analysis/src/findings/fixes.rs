@@ -149,7 +149,7 @@ fn unmeasured(run: &Run, exposure: &Exposure, found: &Findings, circumstances: &
     let (largest, _) =
         kernels.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0))).filter(|_| share > MOSTLY)?;
     Some(format!(
-        "{} of {} is in kernels whose headroom is not known, most of all in {}.",
+        "{} of {} is in kernels whose headroom is not known, mainly in {}.",
         percent(share),
         exposure.name,
         quoted(&crate::names::of_run(run)[largest.index()])
@@ -238,6 +238,6 @@ fn remedy(row: &EfficiencyRow, is_bound_by_memory: bool) -> &'static str {
         "normalisation" | "elementwise" | "reduction" => {
             "Fuse it with its neighbours, as with `torch.compile`, and keep its tensors contiguous."
         }
-        _ => "Record its counters to see what holds it back.",
+        _ => "Record its counters to see what limits it.",
     }
 }

@@ -211,7 +211,7 @@ impl Load {
                 "Bound by latency",
                 format!("{waiting} No unit is near its limit: {units}."),
                 if busiest.share < STALLED {
-                    "Next to nothing moves: look for page faults, as on the first touch of managed memory, and for contended atomics."
+                    "Almost no data moves: look for page faults, as on the first touch of managed memory, and for contended atomics."
                 } else {
                     "Keep more loads in flight, by prefetching or with more wavefronts, and use fewer barriers."
                 },

@@ -1,4 +1,4 @@
-//! A few plain sentences about each kernel, each with its evidence and a next step. `docs/findings.md` gives the rules.
+//! A few plain sentences about each kernel, each with its evidence and a next step. `docs/efficiency.md` gives the rules.
 
 mod advice;
 mod fixes;

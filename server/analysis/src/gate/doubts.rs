@@ -57,7 +57,7 @@ pub(super) fn invalid_runs(sides: &[Vec<&Profile>]) -> Vec<CheckItem> {
 }
 
 fn other_gpus(budget: &Budget) -> Option<String> {
-    let message = "The sides ran on different GPUs, so there are no verdicts, and there is no budget to hold them to.";
+    let message = "The sides ran on different GPUs, so there are no verdicts, and there is no budget to check.";
     budget.kernel.is_empty().then(|| message.to_owned())
 }
 
@@ -90,9 +90,9 @@ fn unconfirmed_slowdown(comparison: &Comparison, budget: &Budget) -> Option<Stri
     let ratio = if comparison.subject.adds_up() { judged_ratio(comparison) } else { comparison.outcomes[0].ratio? };
     (ratio >= LARGE && ratio - 1.0 > budget.tolerance.0).then(|| {
         format!(
-            "The candidate took {} the baseline's time, which these runs can neither confirm nor rule out. \
+            "The candidate looks {}, which these runs can neither confirm nor rule out. \
              Add repeats, or leave out a slow start with --warmup.",
-            format::ratio(ratio)
+            format::time_ratio(ratio)
         )
     })
 }

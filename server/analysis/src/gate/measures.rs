@@ -27,7 +27,7 @@ pub(super) fn against_baseline(outcome: &Outcome, sides: &[Vec<&Profile>], budge
                 return Some(doubts::finding(name, message));
             }
             Verdict::Faster | Verdict::Unchanged => (true, ""),
-            _ => (true, ", which is no confirmed change"),
+            _ => (true, ", which is not confirmed"),
         };
         Some(CheckItem {
             kind: CheckKind::Regression,

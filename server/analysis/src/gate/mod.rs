@@ -19,7 +19,6 @@ use rustc_hash::FxHashMap;
 
 use self::budget::RowLimits;
 use crate::compare::elapsed::{self, units};
-use crate::compare::headline::slower_or_faster;
 use crate::{Profile, compare};
 
 const TOTAL: &str = "total";
@@ -112,7 +111,7 @@ fn result(findings: &[CheckItem]) -> (CheckStatus, String) {
     } else if of_kind(CheckKind::Unjudged).next().is_some() {
         (CheckStatus::Inconclusive, "Cannot tell: these runs are not enough to pass it".to_owned())
     } else if findings.is_empty() {
-        (CheckStatus::Skipped, "Skipped: there is nothing to hold the run to".to_owned())
+        (CheckStatus::Skipped, "Skipped: there is no baseline and no budget".to_owned())
     } else {
         let checked = kinds.iter().filter(|(kind, _)| of_kind(*kind).next().is_some()).map(|(_, noun)| *noun);
         (CheckStatus::Passed, format!("Passed: no {}", checked.collect::<Vec<_>>().join(" and no ")))
@@ -133,16 +132,16 @@ fn regressions(comparison: &Comparison, candidate: &[&Profile], rules: &Rules) -
         let time = row.cells.last().and_then(|cell| cell.as_ref()?.total_ns);
         let is_tolerated = budget.tolerates(ratio) || time.is_some_and(|ns| (ns as f64) < budget.min_share.0 * all_ns);
         let is_waiting = waiting_rows.iter().any(|other| other.name.key == row.name.key);
-        let interval = row.change.interval.map(|ends| ends.map(format::ratio));
+        let interval = row.change.interval.map(format::time_interval);
         let details = [
-            interval.map(|[low, high]| format!("95% interval {low} to {high}")),
-            row.change.change_ns.map(|ns| format!("{} in all", format::change(ns as f64))),
+            interval.map(|interval| format!("95% interval {interval}")),
+            row.change.change_ns.map(|ns| format!("{} in total", format::change(ns as f64))),
             is_tolerated.then(|| "which the budget tolerates".to_owned()),
             is_outweighed.then(|| "which passes, since elapsed time fell".to_owned()),
             is_waiting.then(|| "which includes waiting, and is judged by elapsed time".to_owned()),
         ];
         let details: Vec<String> = details.into_iter().flatten().chain(row.change.notes.iter().cloned()).collect();
-        let size = ratio.filter(|ratio| *ratio > 1.0).map_or_else(|| "slower".to_owned(), slower_or_faster);
+        let size = ratio.filter(|ratio| *ratio > 1.0).map_or_else(|| "slower".to_owned(), format::time_ratio);
         let name = &row.name.short_name;
         finding(
             name,
@@ -190,7 +189,7 @@ impl Limits<'_> {
                 format!("The {what} is {}, {side} the limit of {}.", text(value), text(limit))
             }
             None => {
-                format!("The {what} is unknown, so the limit of {} cannot be shown to hold.", text(limit))
+                format!("The {what} is unknown, so the limit of {} cannot be checked.", text(limit))
             }
         };
         self.findings.push(CheckItem { kind: CheckKind::Budget, name: format!("{name} {key}"), passed, message });

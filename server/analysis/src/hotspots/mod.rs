@@ -152,7 +152,7 @@ fn headline(answer: &Hotspots, whole: &Hotspot) -> String {
         (None, _) => format!("There are {samples}."),
         (_, None) => format!("No wave was stalled in {samples}."),
         (stalled, Some(main)) => format!(
-            "Waves were stalled in {} of {samples}. The commonest reason is “{}”, at {}.",
+            "Waves were stalled in {} of {samples}. The most common reason is “{}”, at {}.",
             percent(stalled),
             main.name,
             percent(main.share)
@@ -171,7 +171,7 @@ fn notes(answer: &Hotspots, own: &KernelSamples) -> Vec<String> {
     let lacks_offsets = own.rows.iter().all(|(instruction, _)| instruction.offset.is_none());
     let notes = [
         (true, "Samples count waves, not elapsed time."),
-        (has_waits, "A wait takes the blame for an earlier load."),
+        (has_waits, "A stall is shown at the wait, not at the earlier load that caused it."),
         (
             answer.states.is_empty(),
             "Host-trap samples have no stall reasons, and can land two instructions from their cause.",

@@ -37,7 +37,7 @@ fn samples_roll_up_by_reason_class_and_line() {
     assert_eq!(found.lines[0].stalled, Some(2.0 / 3.0));
     assert_eq!(
         found.headline,
-        "Waves were stalled in 75.0% of 400 samples. The commonest reason is “memory wait”, at 50.0%. \
+        "Waves were stalled in 75.0% of 400 samples. The most common reason is “memory wait”, at 50.0%. \
          The hottest line is `a.hip:7`, with 75.0%."
     );
 }

@@ -75,7 +75,7 @@ pub fn balance(run: &Run, summary: &Summary, has_regions: bool, query: &RankQuer
     }
     if first_communication > MAX_ROWS {
         balance.rows.drain(MAX_ROWS..first_communication);
-        balance.notes.push(format!("Only the {} least even are listed.", format::count(MAX_ROWS as u64)));
+        balance.notes.push(format!("Only the {} most imbalanced are listed.", format::count(MAX_ROWS as u64)));
     }
     (balance.headline, balance.total) = (headline(&balance), balance.rows.len() as u64);
     balance
@@ -170,7 +170,7 @@ fn headline(balance: &Balance) -> String {
         let ratio = format::ratio(row.imbalance.filter(|imbalance| *imbalance >= BALANCED)?);
         let place = member(row.slowest).map(|member| format!(" ({})", member.label)).unwrap_or_default();
         let (name, excess) = (format::quoted(&row.name.short_name), format::duration(row.excess_ns));
-        Some(format!("The costliest imbalance is {ratio} in {name}{place}, {excess} above the mean."))
+        Some(format!("The most expensive imbalance is {ratio} in {name}{place}, {excess} above the mean."))
     });
     let share =
         balance.communication_share.map(|share| format!("{} of {time} is in {libraries}.", format::percent(share)));

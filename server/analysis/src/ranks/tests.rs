@@ -28,7 +28,7 @@ fn waiting_in_communication_does_not_hide_uneven_work() {
     assert_eq!(balance.members.iter().map(|member| member.total_ns).collect::<Vec<_>>(), [70, 70]);
     assert_eq!(
         balance.headline,
-        "Rank 1 has the most time outside communication, at 1.50× the mean. The costliest imbalance is 1.50× in \
+        "Rank 1 has the most time outside communication, at 1.50× the mean. The most expensive imbalance is 1.50× in \
          `gemm` (Rank 1), 20 ns above the mean. 42.9% of kernel time is in communication."
     );
     assert_eq!((balance.busiest, balance.straggler), (Some(1), None));
@@ -72,6 +72,6 @@ fn statistics_over_ranks_give_an_imbalance_but_no_straggler() {
     }
     assert_eq!(
         balance(&run, &Summary::default(), true, &RankQuery::default()).headline,
-        "The costliest imbalance is 1.50× in `f`, 2.00 s above the mean. 5.0% of host time is in MPI, RCCL or NCCL."
+        "The most expensive imbalance is 1.50× in `f`, 2.00 s above the mean. 5.0% of host time is in MPI, RCCL or NCCL."
     );
 }

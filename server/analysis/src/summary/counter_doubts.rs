@@ -1,5 +1,5 @@
 //! Finds the counters that cannot be trusted, in any format: those that some dispatches lack, and those that did not
-//! count. `docs/metrics.md` gives the rules.
+//! count. `docs/diagnostics.md` gives the rules.
 
 use std::collections::{BTreeMap, BTreeSet};
 

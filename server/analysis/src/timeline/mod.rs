@@ -1,5 +1,5 @@
 //! A run's timeline: built from its batches at import, and read a window at a time.
-//! `docs/timeline.md` explains the method, and [`profboard_model::timeline`] the shape.
+//! `docs/architecture.md` explains the method, and [`profboard_model::timeline`] the shape.
 
 mod aligned;
 mod build;

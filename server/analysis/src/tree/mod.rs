@@ -1,4 +1,4 @@
-//! Call trees of one run. `docs/call-trees.md` explains what they show.
+//! Call trees of one run. `docs/timeline.md` explains what they show.
 
 pub(crate) mod columns;
 mod nesting;

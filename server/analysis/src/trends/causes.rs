@@ -10,7 +10,6 @@ use profboard_model::elapsed::Phase;
 use super::values::Plotted;
 use crate::Profile;
 use crate::compare::elapsed::words;
-use crate::compare::headline::slower_or_faster;
 use crate::compare::verdict::centre_and_sigma;
 use crate::compare::{self, Error};
 use crate::statistics::{known_sum, median, share};
@@ -70,7 +69,7 @@ pub(super) fn explain(
         _ => format!("at {} {}", trend.x.name, format::quoted(&first.label)),
     };
     let what = match ratio.filter(|ratio| values.is_time && *ratio > 0.0) {
-        Some(ratio) => format!("became {}", slower_or_faster(ratio)),
+        Some(ratio) => format!("became {}", format::time_ratio(ratio)),
         None if trend.subject == Subject::Benchmarks => {
             let metric = Measure { unit: values.unit.clone(), ..Measure::default() };
             format!("went from {} to {}", metric.format(before), metric.format(after))
@@ -89,11 +88,11 @@ pub(super) fn explain(
     let why = if !crate::profile::same_gpus(&sides[0], &sides[1]) {
         ", when the GPU changed".to_owned()
     } else if let Some(cause) = other_cause {
-        format!(", most of all through {cause}")
+        format!(", mainly through {cause}")
     } else if names.is_empty() || values.keys.as_ref().is_some_and(|keys| keys.len() == 1) {
         String::new()
     } else {
-        format!(", most of all in {}", names.join(" and "))
+        format!(", mainly in {}", names.join(" and "))
     };
     Ok(Some(TrendChange {
         line: line as u32,
@@ -145,7 +144,15 @@ fn causes(comparison: &Comparison, values: &Plotted, is_rise: bool) -> Vec<Chang
         let total_ratio = if adds_up { row.change.total_ratio } else { row.change.ratio };
         Some(ChangeCause { name: row.name.clone(), change_ns, total_ratio, verdict: row.change.verdict })
     };
-    let moved: Vec<ChangeCause> = covered(comparison, values).into_iter().filter_map(cause).collect();
+    let mut rows = covered(comparison, values);
+    // New rows that only take the place of removed ones, as after a rename, cause nothing.
+    let is_one_sided = |row: &&ComparedRow| row.cells.iter().any(Option::is_none);
+    let towards = |row: &ComparedRow| row.change.change_ns.unwrap_or(0) as f64 * if is_rise { 1.0 } else { -1.0 };
+    let one_sided = Vec::from_iter(rows.iter().copied().filter(is_one_sided).map(towards));
+    if one_sided.iter().sum::<f64>() < MIN_PART * rows.iter().map(|row| towards(row).max(0.0)).sum::<f64>() {
+        rows.retain(|row| !is_one_sided(row));
+    }
+    let moved: Vec<ChangeCause> = rows.into_iter().filter_map(cause).collect();
     let all_ns: f64 = moved.iter().map(|cause| cause.change_ns as f64).sum();
     let matters = |cause: &ChangeCause| match adds_up {
         true => cause.change_ns as f64 / all_ns >= MIN_PART,

@@ -162,7 +162,7 @@ fn headline(trend: &Trend, is_sweep: bool) -> String {
         [] if plotted == 0 => "No run has this to plot.".to_owned(),
         [] if is_sweep => format!("{runs} over {}.", format::quoted(&trend.x.name)),
         [] if trend.lines.iter().all(|line| line.points.len() < 2 * levels::MIN_RUNS) => {
-            format!("{runs}; it takes {} on one line to find a change.", 2 * levels::MIN_RUNS)
+            format!("{runs}; finding a change needs {} on one line.", 2 * levels::MIN_RUNS)
         }
         [] => format!("No lasting change in {runs}."),
         [only] => only.headline.clone(),

@@ -26,7 +26,7 @@ fn a_change_is_found_on_its_line_and_blamed_on_the_region_that_moved() {
     let clang = nights("clang", &[400, 410, 150, 390, 400, 405, 600, 610, 590, 600]);
     let runs = [clang, nights("gcc", &[300, 310, 290, 300, 700, 305, 295, 300, 310, 300])].concat();
     let trend = of(&runs, TrendQuery { split: Some("compiler".into()), ..TrendQuery::default() });
-    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-07, most of all in `dot`.");
+    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-07, mainly in `dot`.");
     assert_eq!((trend.changes[0].line, trend.changes[0].point, trend.changes[0].causes.len()), (0, 6, 1));
     assert!(trend.changes[0].link.ends_with("clang5&candidate=clang6,clang7,clang8,clang9&by=regions"));
     assert_eq!(
@@ -40,7 +40,7 @@ fn a_change_is_found_on_its_line_and_blamed_on_the_region_that_moved() {
 fn lines_are_split_unasked_by_a_field_that_shows_a_change() {
     let runs = [nights("clang", &[400, 400, 400, 400, 600, 600, 600]), nights("gcc", &[10; 7])].concat();
     let trend = of(&runs, TrendQuery::default());
-    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-05, most of all in `dot`.");
+    assert_eq!(trend.headline, "Total time with `clang` became 1.20× slower on 2026-03-05, mainly in `dot`.");
     assert_eq!(trend.choices.split, ["compiler", "arch", "gpu", "none"]);
     assert_eq!(of(&runs, TrendQuery { split: Some("arch".into()), ..TrendQuery::default() }).changes, []);
 }
@@ -154,8 +154,7 @@ fn elapsed_time_leads_and_kernel_time_is_a_choice() {
     };
     let runs = Vec::from_iter((1..10).map(night));
     let headline = |time| of(&runs, TrendQuery { time, ..TrendQuery::default() }).headline;
-    let change =
-        "became 1.50× slower on 2026-03-06, most of all through more idle time: the GPU waits longer for the host.";
+    let change = "became 1.50× slower on 2026-03-06, mainly through more idle time: the GPU waits longer for the host.";
     assert_eq!(headline(None), format!("Elapsed time per step {change}"));
     assert!(headline(Some(TimeKind::Run)).starts_with("Elapsed time without start-up became 1.50× slower"));
     assert_eq!(headline(Some(TimeKind::Total)), "No lasting change in 9 runs.");
@@ -172,7 +171,7 @@ fn a_steady_step_does_not_hide_slower_kernels() {
     assert_eq!(
         of(&Vec::from_iter((1..10).map(night)), TrendQuery::default()).headline,
         "Elapsed time per step has no lasting change, but kernel time became 1.50× slower on 2026-03-06, \
-         most of all in `gemm`."
+         mainly in `gemm`."
     );
 }
 
@@ -227,4 +226,17 @@ fn measures_that_get_worse_together_are_one_regression() {
     let found = regressions::search(&Vec::from_iter(&runs), None).unwrap().regressions;
     let headline = "ttft became 1.50× worse (100 ms to 150 ms) on 2026-03-05. `rate` got worse too.";
     assert_eq!(Vec::from_iter(found.iter().map(|found| found.finding.headline.as_str())), [headline]);
+}
+
+#[test]
+fn a_renamed_kernel_is_no_cause() {
+    let night = |day: i64| {
+        let kernels = if day < 6 { [("gemm", 100), ("rows", 90)] } else { [("gemm", 200), ("online", 91)] };
+        let kernels = [&kernels[..], &[("copy", 5), ("fill", 5)]].concat();
+        let mut run = Program { kernels, ..program() }.run("night");
+        run.listed.date = Some(format!("2026-03-0{day}T00:00:00Z"));
+        run
+    };
+    let headline = of(&Vec::from_iter((1..10).map(night)), TrendQuery::default()).headline;
+    assert!(headline.ends_with("on 2026-03-06, mainly in `gemm`."), "{headline}");
 }

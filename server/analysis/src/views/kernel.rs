@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use profboard_api::timeline::TimeRange;
 use profboard_api::{self as api, format};
+use profboard_model::timeline::Timeline;
 use profboard_model::{Calls, CounterColumn, Dispatch, DispatchIndex, KernelId, Run, Shape, Stats, Summary};
 use rustc_hash::FxHashMap;
 
@@ -119,6 +121,7 @@ fn positions(calls: &Calls, query: &api::DispatchQuery) -> Vec<usize> {
 pub fn dispatch_page<E>(
     run: &Run,
     calls: &Calls,
+    timeline: Option<&Timeline>,
     query: &api::DispatchQuery,
     read: impl FnOnce(&[DispatchIndex]) -> Result<Vec<Dispatch>, E>,
 ) -> Result<api::Page<api::Dispatch>, E> {
@@ -126,7 +129,15 @@ pub fn dispatch_page<E>(
     let indices: Vec<DispatchIndex> = positions.iter().filter_map(|&at| Some(calls.item(at)?.0)).collect();
     let items = positions.into_iter().zip(read(&indices)?).map(|(at, dispatch)| {
         let lane = run.lanes[dispatch.lane.index()];
+        let range = || {
+            let timeline = timeline?;
+            let clock = timeline.clocks.get((*timeline.clock_of_lane.get(dispatch.lane.index())?)?)?;
+            let from_ns =
+                dispatch.start_ns?.checked_sub(clock.origin_ns).filter(|ns| (0..=timeline.end_ns).contains(ns))?;
+            Some(TimeRange { from_ns, to_ns: from_ns.checked_add(dispatch.duration_ns?.max(1))?, process: None })
+        };
         api::Dispatch {
+            range: range(),
             number: at as u64 + 1,
             source_id: dispatch.source_id,
             start_ns: dispatch.start_ns.filter(|_| !run.replayed),

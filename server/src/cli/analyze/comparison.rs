@@ -45,7 +45,7 @@ fn candidate(comparison: &api::Comparison, side: usize, layout: Layout) -> Strin
             total(0),
             total(side),
             format!("{sign}{}", layout.time(change.change_ns)),
-            format::or_unknown(change.ratio, format::ratio),
+            format::or_unknown(change.ratio, format::time_ratio),
             format::or_unknown(change.verdict, |verdict| verdict.word().to_owned()),
         ]
     };

@@ -96,7 +96,7 @@ fn faster_kernels_do_not_hide_a_slower_step() {
     assert_eq!(
         outcome.headline,
         "A step is 1.50× slower in elapsed time (1.02 ms → 1.53 ms), although kernel time is 1.11× faster. \
-         All of the change is more idle time: the GPU waits longer for the host."
+         The change is more idle time: the GPU waits longer for the host; other time offsets part of it."
     );
     assert_eq!(outcome.rows_headline.unwrap(), "1.11× faster in kernel time; all of that is in `gemm`.");
     assert_eq!((outcome.verdict, outcome.ratio), (Some(Verdict::Faster), Some(0.9)));
@@ -120,7 +120,7 @@ fn lost_overlap_has_its_own_bar() {
 fn a_step_opens_into_slower_kernels_more_calls_and_new_ones() {
     let kernels = vec![("gemm", 1400), ("axpy", 100), ("axpy", 100), ("pad", 30)];
     let outcome = against_plain(Program { kernels, ..program() }, 3);
-    assert!(outcome.headline.ends_with("All of the change is compute, above all in `gemm`."), "{}", outcome.headline);
+    assert!(outcome.headline.ends_with("All of the change is compute, mainly in `gemm`."), "{}", outcome.headline);
     for (change, steps) in outcome.all_elapsed().zip([1, 50]) {
         let bars = [("Slower kernels", 500), ("More calls", 100), ("New kernels", 30)];
         assert_eq!(in_us(&change.compute), bars.map(|(label, us)| (label, us * steps)));
@@ -176,7 +176,7 @@ fn a_gain_is_worded_as_one() {
 fn a_run_of_one_step_is_told_once() {
     let [base, candidate] = [20, 900].map(|idle| Program { steps: 1, idle, ..program() }.repeats(3));
     let comparison = compared(&base, &candidate, &CompareQuery::default());
-    assert_eq!(Vec::from_iter(comparison.totals(0).into_iter().map(|line| line.title)), ["Step", "Kernel time in all"]);
+    assert_eq!(Vec::from_iter(comparison.totals(0).into_iter().map(|line| line.title)), ["Step", "Total kernel time"]);
 }
 
 #[test]

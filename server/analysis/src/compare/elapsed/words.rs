@@ -4,7 +4,7 @@ use profboard_api::{COMPUTE_BAR, ElapsedChange, Outcome, Per, Verdict, Waterfall
 use profboard_model::elapsed::State;
 
 use super::bars::{MIX_BAR, OVERLAP_BAR, label};
-use crate::compare::headline::{LARGE, MEASURED_ONCE, lost_data, slower_or_faster, unconfirmed};
+use crate::compare::headline::{LARGE, MEASURED_ONCE, lost_data, neutral, unconfirmed};
 use crate::compare::pairing::Pairing;
 use crate::compare::verdict::SMALLEST_CHANGE;
 use crate::compare::waterfall::RowShare;
@@ -48,14 +48,14 @@ fn statement(change: &ElapsedChange, pairing: &Pairing, is_first: bool) -> (Stri
     let first = |words: &'static str| if is_first { words } else { "" };
     let once = if pairing.is_measured_once() { first(MEASURED_ONCE) } else { "" };
     let (ratio, time) = (change.judged_ratio, format!("{}time", first("elapsed ")));
-    let neutral = format!("{subject} takes {} the baseline's {time} ({figures}){once}", format::ratio(ratio));
+    let plain = format!("{subject} is {}{} ({figures}){once}", longer_or_shorter(ratio), first(" in elapsed time"));
     match change.verdict {
         _ if change.work_may_differ && mix_ns(change).is_some() => {
-            (neutral, Some("with no winner: the sides have too few batch sizes in common"))
+            (plain, Some("with no winner: the sides have too few batch sizes in common"))
         }
-        _ if change.work_may_differ => (neutral, Some("with no winner: the work may differ")),
+        _ if change.work_may_differ => (plain, Some("with no winner: the work may differ")),
         verdict if is_firm(verdict, ratio) => {
-            let (how, gpus) = (slower_or_faster(ratio), on_gpus(pairing).filter(|_| is_first).unwrap_or_default());
+            let (how, gpus) = (format::time_ratio(ratio), on_gpus(pairing).filter(|_| is_first).unwrap_or_default());
             (format!("{subject} is {how}{}{gpus} ({figures}){once}", first(" in elapsed time")), None)
         }
         _ if ratio == 1.0 && all[0] == all[1] && !change.has_start_up() => {
@@ -64,9 +64,13 @@ fn statement(change: &ElapsedChange, pairing: &Pairing, is_first: bool) -> (Stri
         _ if ratio.ln().abs() < SMALLEST_CHANGE => {
             (format!("{subject} takes about the same {time} ({figures}){once}"), None)
         }
-        Some(Verdict::Suspect) => (neutral, Some("which only more repeats could confirm")),
-        _ => (neutral, Some(unconfirmed(ratio, pairing.is_measured_once(), pairing.has_losses == [false; 2]))),
+        Some(Verdict::Suspect) => (plain, Some("which only more repeats could confirm")),
+        _ => (plain, Some(unconfirmed(ratio, pairing.is_measured_once(), pairing.has_losses == [false; 2]))),
     }
+}
+
+fn longer_or_shorter(ratio: f64) -> String {
+    neutral(ratio).replace("higher", "longer").replace("lower", "shorter")
 }
 
 fn sentence((claim, doubt): (String, Option<&str>)) -> String {
@@ -81,8 +85,8 @@ fn disagreement(change: &ElapsedChange) -> Option<String> {
     let how = match kernels.abs() {
         _ if !is_apart || !is_notable(change) && kernels.abs() < ALIKE_WITHIN => return None,
         ..SMALLEST_CHANGE => "about the same".to_owned(),
-        _ if (0.0..1.0).contains(&(kernels / own)) => format!("only {}", slower_or_faster(kernel_ratio)),
-        _ => slower_or_faster(kernel_ratio),
+        _ if (0.0..1.0).contains(&(kernels / own)) => format!("only {}", format::time_ratio(kernel_ratio)),
+        _ => format::time_ratio(kernel_ratio),
     };
     Some(format!(", although kernel time is {how}"))
 }
@@ -139,9 +143,10 @@ pub(crate) fn cause_of_plotted(change: &ElapsedChange) -> Option<String> {
 }
 
 fn cause(change: &ElapsedChange, pairing: &Pairing, shares: &[RowShare]) -> Option<String> {
-    let part = match (100.0 * largest_part(change)?.1).round() {
-        100.0.. => "All".to_owned(),
-        percent => format!("{percent}%"),
+    let (part, rest) = match (100.0 * largest_part(change)?.1).round() {
+        110.0.. => ("The".to_owned(), "; other time offsets part of it"),
+        100.0.. => ("All of the".to_owned(), ""),
+        percent => (format!("{percent}% of the"), ""),
     };
     let in_kernels = || {
         // Rows that are not kernels have only their changes in whole runs.
@@ -152,10 +157,10 @@ fn cause(change: &ElapsedChange, pairing: &Pairing, shares: &[RowShare]) -> Opti
         let parts = pairing.rows.iter().zip(shares).map(|(row, ns)| (row, ns / all_ns));
         let top =
             parts.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(row, part)| *part >= 0.25 && row.is_on == [true; 2]);
-        let top = top.map(|(row, _)| format!(", above all in {}", pairing.quoted(row)));
+        let top = top.map(|(row, _)| format!(", mainly in {}", pairing.quoted(row)));
         format!("{}{}", COMPUTE_BAR.to_lowercase(), top.unwrap_or_default())
     };
-    Some(format!("{part} of the change is {}.", cause_beside_kernels(change).unwrap_or_else(in_kernels)))
+    Some(format!("{part} change is {}{rest}.", cause_beside_kernels(change).unwrap_or_else(in_kernels)))
 }
 
 pub(super) fn of_change(change: &ElapsedChange, pairing: &Pairing, shares: &[RowShare]) -> String {
@@ -214,7 +219,7 @@ pub(super) fn lead(outcome: &mut Outcome, pairing: &Pairing) {
             outcome.headline = format!("{rows} Elapsed time, for work that may differ: {range}.");
             return;
         } else if outcome.ratio.is_some_and(agrees) {
-            outcome.headline = format!("Elapsed time {range}: {}", rows.replacen("Exactly", "exactly", 1));
+            outcome.headline = format!("Elapsed time {range}: {}", format::uncapitalized(&rows));
             return;
         }
     }

@@ -61,7 +61,7 @@ fn vendors_compare_by_operator_and_the_sentence_names_the_kind_of_work() {
     let [nvidia, amd] = vendors();
     let comparison = compared(&nvidia, &amd, None);
     let headline = "2.00× slower in kernel time on gfx942 than on sm_90, measured once; \
-         above all it loses 12.0 µs in attention (`sdpa`).";
+         it takes 12.0 µs more in attention (`sdpa`).";
     assert_eq!((comparison.subject, comparison.outcomes[0].headline.as_str()), (Subject::Operators, headline));
     let mm = &comparison.rows[1];
     assert_eq!(Vec::from_iter(mm.cells.iter().flatten().map(|cell| cell.calls)), [Some(2.0); 2], "calls, not launches");
@@ -84,7 +84,7 @@ fn large_changes_in_both_directions_are_not_called_noise() {
     let at = |arch, mm, mul| traced(arch, &[("mm", "1", &[("gemm", mm)]), ("mul", "1", &[("k", mul)])]);
     let comparison = compared(&at("sm_90", 6000, 7000), &at("gfx942", 8000, 4000), None);
     let headline = "1.08× faster in kernel time on gfx942 than on sm_90, measured once; \
-                    above all it gains 3.00 µs in `mul` and loses 2.00 µs in GEMM (`mm`).";
+                    it takes 3.00 µs less in `mul` and 2.00 µs more in GEMM (`mm`).";
     assert_eq!(comparison.outcomes[0].headline, headline);
     assert_eq!(Vec::from_iter(comparison.outcomes[0].waterfall.iter().map(|step| step.change_ns)), [2000, -3000]);
 }

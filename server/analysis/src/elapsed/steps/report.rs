@@ -57,6 +57,9 @@ pub fn report(
         }),
         classes: step_classes(elapsed),
         items: rows.measured(&groups).into_iter().map(|(row, _)| row).collect(),
+        typical: super::median_step(counted())
+            .and_then(|step| rows.measured(&[[step.clone(), step]]).pop())
+            .map(|(row, _)| row),
         slowest: contrast.and_then(|(slowest, typical)| rows.contrast(slowest, typical)),
         notes: rows.notes(),
         rules: Vec::new(),
