@@ -46,7 +46,7 @@ fn a_model_of_another_architecture_is_refused_and_the_run_is_kept() {
     assert_contains(finished.stdout + &finished.stderr, "H100 SXM5 is sm_90, and this run is on gfx942");
     let server = sandbox.serve(&[]);
     assert_contains(&server.get("runs/a")["devices"][0]["product"], "MI300X");
-    server.send_json("PATCH", "runs/a", &json!({"device": "H100 SXM5"})).assert_refused(400, "this run is on gfx942");
+    server.send_json("PATCH", "runs/a", &json!({"device": "H100"})).assert_refused(400, "this run is on gfx942");
     let model = json!({"product": "Prototype 7", "compute_units": 3.5});
     server.send_json("POST", "devices", &model).assert_refused(400, "whole number");
 }

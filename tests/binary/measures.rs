@@ -31,10 +31,10 @@ fn a_measure_is_compared_and_gated_by_its_direction() {
     let base = side(&sandbox, 0, &["ttft=0.4s", "rate=900tokens/s", "loss=2:lower"]);
     let candidate = side(&sandbox, 1, &["ttft=300ms", "rate=600tokens/s", "loss=2:lower"]);
     let outcome = &sandbox.json(&["compare", &base, &candidate, "--hide-setup"])["outcomes"][0];
-    assert_eq!(column(&outcome["measures"], "verdict"), json!(["inconclusive", "slower", "faster"]));
+    assert_eq!(column(&outcome["measures"], "verdict"), json!(["unchanged", "slower", "faster"]));
     assert_contains(
         &outcome["headline"],
-        "`rate` is 1.50× worse (900 tokens/s to 600 tokens/s). `ttft` is 1.33× better",
+        "`rate` is 1.50× worse (900 tokens/s → 600 tokens/s). `ttft` is 1.33× better",
     );
 
     let check = |candidate: &str, budget: &str| {
@@ -100,4 +100,32 @@ fn a_serving_benchmark_gives_its_figures_to_the_profile_beside_it() {
 
     sandbox.run(&["import", "all/whose.json"]).assert_failed(1, "no profile beside it");
     sandbox.write("all/b/sglang_0301.jsonl", &SGLANG[..120]).run(&["import", "all/b"]).assert_failed(1, "cut off");
+}
+
+#[test]
+fn steady_repeats_judge_small_changes_and_values_of_zero_or_less() {
+    let sandbox = Sandbox::new();
+    let base = side(&sandbox, 0, &["accuracy=0.952:higher", "errors=0:lower", "loss=-1:lower"]);
+    let candidate = side(&sandbox, 1, &["accuracy=0.922:higher", "errors=52:lower", "loss=-2:lower"]);
+    let outcome = &sandbox.json(&["compare", &base, &candidate])["outcomes"][0];
+    assert_eq!(column(&outcome["measures"], "verdict"), json!(["slower", "slower", "faster"]));
+    let said = sandbox.text(&["compare", &base, &candidate]);
+    assert!(said.contains("1.03× worse") && !said.contains("2.00×"), "{said}");
+    assert_eq!(sandbox.run(&["check", &base, &candidate]).code, Some(3));
+    let ranked = sandbox.json(&["campaign", "--metric", "loss", "--separate"]);
+    assert_eq!(ranked["attempts"][0]["value"], -2.0);
+    assert!(!ranked["headline"].as_str().unwrap().contains('×'), "{ranked}");
+    assert_contains(sandbox.text(&["campaign", "--metric", "los"]), "They have `accuracy`, `errors`, `loss`.");
+}
+
+#[test]
+fn a_benchmark_whose_requests_failed_is_invalid() {
+    let sandbox = Sandbox::new();
+    for (seed, completed) in [(1, 40), (2, 1000)] {
+        let counts = format!("{{\"num_prompts\": 1000, \"completed\": {completed},");
+        let result = counts + "\"total_input_tokens\": 9, \"output_throughput\": 950.5}";
+        sandbox.results(&format!("all/{seed}"), &small_trace(seed)).write(&format!("all/{seed}/bench.json"), result);
+    }
+    let tags = column(&sandbox.json(&["import", "all"])["runs"], "tags");
+    assert_eq!(tags, json!([{"invalid": "960 of 1000 requests failed"}, {}]));
 }

@@ -48,7 +48,7 @@ fn idle_time_and_lost_overlap_fail_the_gate_with_their_cause() {
     assert_eq!(
         found["headline"],
         "A step is 1.50× slower in elapsed time (142 µs → 213 µs), although kernel time is 1.08× faster. \
-         The change is more idle time; other time offsets part of it."
+         The main change is more idle time; other parts moved the other way."
     );
     assert_eq!(column(&found["elapsed"]["waterfall"], "change_ns"), json!([-10_000, 81_000]));
     assert_eq!([&found["verdict"], &found["elapsed"]["verdict"]], ["faster", "slower"]);

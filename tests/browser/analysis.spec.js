@@ -46,7 +46,9 @@ test("metrics can be searched and normalised, and say what they lack", async ({ 
   await expectRow(card(page, "10.1 Overall Instruction Mix"), "VALU", { "Time-weighted": "22.3" });
   await page.getByRole("link", { name: "L2 Cache", exact: true }).click();
   await row(card(page, "17.2 L2-Fabric interface metrics"), "Uncached Read").getByRole("button").click();
-  await expect(page.locator(".detail")).toContainText("It is unknown for want of TCC_EA_RD_UNCACHED_32B.");
+  await expect(page.locator(".detail")).toContainText(
+    "It is unknown, because this is missing: TCC_EA_RD_UNCACHED_32B.",
+  );
   await expect(page.locator(".detail .command")).toContainText("rocprof-compute profile -n NAME -b 17");
   expect(await violations(page)).toEqual([]);
 });
@@ -119,7 +121,7 @@ test("a comparison gives the differences of metrics, and none where a side lacks
   await page.goto(`${demo.url}/compare?base=${await demo.id(MI200)}&candidate=${await demo.id(MI300X)}`);
   await page.getByLabel("Kernel whose metrics are shown").selectOption("tf::residual_add");
   const table = card(page, "System Speed-of-Light");
-  await expectRow(table, "L2-Fabric Read BW", { A: "814", B: "2,374", "B − A": "+1,560", "B / A": "2.92×" });
+  await expectRow(table, "L2-Fabric Read BW", { A: "814", B: "2,374", "B − A": "+1,560", "B / A": "2.92× higher" });
   await expectRow(table, "MFMA FLOPs (F8)", { A: "–", "B − A": "–" });
   expect(await violations(page)).toEqual([]);
 });

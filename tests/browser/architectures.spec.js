@@ -8,14 +8,19 @@ test("a suggested workload shows what each GPU gains, beside what its peaks pred
   await expect(headline(page)).toContainText("Against MI200, MI300X is 6.41× faster.");
   await expect(page.getByRole("note", { name: "Warnings" }).first()).toContainText("totals may be of different work");
   // The fastest calls take 40,406 and 13,616 ns, and the memory peaks are 1,638.4 and 5,324.8 GB/s.
-  const copy = { MI200: "40.4 µs", MI300X: "13.6 µs", "MI300X speed-up": "2.97×", "MI300X predicted": "3.25×" };
+  const copy = {
+    MI200: "40.4 µs",
+    MI300X: "13.6 µs",
+    "MI300X speed-up": "2.97× faster",
+    "MI300X predicted": "3.25× faster",
+  };
   await expectRow(card(page, "Kernels"), "residual_add", copy);
   await expect(card(page, "Time per call and speed-up")).toContainText("13.6 µs · 2.97×");
   await expect(card(page, "Share of rated bandwidth")).toContainText("74.5%");
   await expectRow(card(page, "Rated peaks"), "MI300X", { Memory: "5.32 TB/s", "Rated by": "the catalogue" });
   expect([...(await flaws(page)), ...(await violations(page))]).toEqual([]);
   await page.getByRole("button", { name: "Make MI300X the baseline" }).click();
-  await expectRow(card(page, "Kernels"), "residual_add", { "MI200 speed-up": "0.337×" });
+  await expectRow(card(page, "Kernels"), "residual_add", { "MI200 speed-up": "2.97× slower" });
 });
 
 test("a run on different GPUs is flagged, and never averaged", async ({ page, server }) => {

@@ -53,7 +53,7 @@ test("a run's page opens on its benchmarks, and Compare lines them up", async ({
   await page.goto(`${server.url}/compare?base=${a}&candidate=${b}`);
   await expect(headline(page)).toContainText("2.00× slower on MI300X than on H100");
   const results = card(page, "Results");
-  await expectRow(results, "eager", { "Time B/A": "2.00×" });
+  await expectRow(results, "eager", { "B against A": "2.00× slower" });
   await expectRow(results, "failed", {
     Implementation: "triton",
     Input: "128",

@@ -25,7 +25,7 @@ test("what to fix on the slower GPU is on the first screen of Compare and of Arc
     await expect(page.getByText("On MI300X, fix attention first")).toBeInViewport();
     const table = card(page, "What to fix first on MI300X");
     await expect(table.locator("tbody tr").first()).toBeInViewport();
-    await expectRow(table, "GEMM", { "From hardware": "1.32×" });
+    await expectRow(table, "GEMM", { "From hardware": "1.32× faster" });
     await table.getByRole("button", { name: "In detail" }).click();
     await expect(table.locator("tbody tr").first()).toContainText(ATTENTION);
   }

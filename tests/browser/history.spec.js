@@ -47,11 +47,8 @@ test("a saved view has a short link, and is listed", async ({ page, server }) =>
 });
 
 test("what was chosen for one workload does not follow to the next", async ({ page, demo }) => {
-  await page.goto(`${demo.url}/trends?project=tinyformer`);
+  await page.goto(`${demo.url}/trends?project=tinyformer&metric=SQ_WAVES`);
   await page.getByLabel("Workload").selectOption({ label: "tinyformer nightly (16)" });
   await expect(headline(page)).toContainText("2026-03-12");
-  await page.getByLabel("Plot").selectOption({ index: 1 });
-  await expect(page).toHaveURL(/metric=/);
-  await page.getByLabel("Workload").selectOption({ label: "tinyformer H100 PyTorch (1)" });
   await expect(page).not.toHaveURL(/metric=/);
 });

@@ -30,7 +30,7 @@ test("runs on three GPUs lead to their architectures, and the list says where th
   await page.goto(server.url);
   await upload(page, folder);
   await page.getByRole("link", { name: "Compare the GPUs" }).click();
-  await expect(headline(page)).toContainText(/MI300X: [\d.]+× .*measured once/);
+  await expect(headline(page)).toContainText(/MI300X: .*[\d.]+× .*measured once/);
   await page.getByRole("link", { name: "Runs", exact: true }).click();
   await page.getByRole("link", { name: "in survey" }).first().click();
   await expect(page.getByRole("searchbox")).toHaveValue("survey/");
@@ -86,17 +86,17 @@ test("a cancelled upload leaves nothing", async ({ page, server, context }) => {
 
 test("the report follows edits and deletions, and a known run is no news", async ({ page, server }) => {
   await page.goto(server.url);
-  await upload(page, sample("rocpd-mi100"));
-  await page.getByLabel("Tick rocpd-mi100").check();
+  await upload(page, sample("hipprof-bw1000"));
+  await card(page, "Runs").getByRole("checkbox").check();
   const ticked = page.getByRole("region", { name: "Ticked runs" });
   await ticked.getByRole("button", { name: "Edit" }).click();
   await page.getByRole("dialog").getByLabel("Model").fill("Prototype 7");
   await page.keyboard.press("Enter");
   await expect(card(page, "Runs")).toContainText("Prototype 7");
 
-  await upload(page, sample("rocpd-mi100"));
+  await upload(page, sample("hipprof-bw1000"));
   await expect(headline(page)).toHaveText("Nothing new was imported: 1 run was stored already.");
-  await page.getByLabel("Tick rocpd-mi100").check();
+  await card(page, "Runs").getByRole("checkbox").check();
   await ticked.getByRole("button", { name: "Delete" }).click();
   await expect(card(page, "Runs")).toHaveCount(0);
 });
@@ -112,7 +112,8 @@ test("a failed request for progress loses nothing", async ({ page, server, refus
 });
 
 test("leaving asks first, and a failure shows on whatever page is open", async ({ page, server }) => {
-  const { promise: isReleased, resolve: release } = Promise.withResolvers();
+  let release;
+  const isReleased = new Promise((resolve) => (release = resolve));
   await page.route("**/api/v1/imports?*", (route) => isReleased.then(() => route.continue()));
   await page.goto(`${server.url}/import`);
   await page.locator("[data-picks=folder]").setInputFiles(server.write("cut", { "results.db": "SQLite format 3\0" }));

@@ -1,5 +1,5 @@
 // What is on the first screen, how pages fit narrow windows, and names in other scripts.
-import { card, downloaded, expect, headline, openTab, row, settled, test } from "./support/index.js";
+import { card, downloaded, expect, openTab, row, settled, test } from "./support/index.js";
 
 const rows = (page) => card(page, "Kernels, by time gained or lost");
 const top = async (locator) => (await locator.boundingBox()).y;
@@ -40,7 +40,7 @@ test("no page scrolls sideways, and verdicts and names stay readable", async ({ 
     const hidden = await rows(page)
       .locator(".scroller")
       .evaluate((table) => table.scrollWidth - table.clientWidth);
-    if (width >= 1024) expect(hidden, `at ${width}`).toBe(0);
+    expect(hidden, `at ${width}`).toBe(0);
   }
 });
 
@@ -79,7 +79,7 @@ test("Chinese names are kept in pages, charts and exports", async ({ page, serve
   await page.goto(`${server.url}/?q=${encodeURIComponent("分块")}`);
   await expect(page.locator("table.runs .run-link a")).toHaveText(["优化后"]);
   await page.goto(`${server.url}/compare?base=${base}&candidate=${candidate}`);
-  await expect(headline(page)).toContainText(slow);
+  await expect(page.locator(".second-headline")).toContainText(slow);
   const chart = card(page, "Durations");
   await settled(page);
   const edge = (await chart.boundingBox()).x;

@@ -23,7 +23,7 @@ test("two vendors compare by operator, which opens to each side's kernels", asyn
   const [base, candidate] = await Promise.all(["H100", "MI300X"].map((gpu) => demo.id(`tinyformer ${gpu} PyTorch`)));
   await page.goto(`${demo.url}/compare?base=${base}&candidate=${candidate}`);
   await expect(headline(page)).toContainText(/slower in elapsed time on AMD Instinct MI300X.*flash_attention/);
-  await expect(page.locator(".second-headline").first()).toContainText(/slower in kernel time.* loses .* in attention/);
+  await expect(page.locator(".second-headline").first()).toContainText(/slower in kernel time.* more in attention/);
   await row(card(page, "Operators, by time gained or lost"), "aten::mm")
     .getByRole("button", { name: "Details" })
     .click();

@@ -86,7 +86,7 @@ test("an upload leads to its scaling, to a differential tree and to a time serie
 
   for (const variant of ["blocking", "overlapped"]) await page.getByLabel(`Tick ${variant}, 64`).check();
   await card(page, "Points").getByRole("link", { name: "Compare" }).click();
-  await expectRow(card(page, "Call trees"), "MPI_Waitall", { "Speed-up": "5.00×", Change: "−1.00 s" });
+  await expectRow(card(page, "Call trees"), "MPI_Waitall", { "Speed-up": "5.00× faster", Change: "−1.00 s" });
   await expect(card(page, "Differential flame graph")).toContainText("5.00× faster");
   expect(await violations(page)).toEqual([]);
 

@@ -103,7 +103,7 @@ diagnostics! {
 // Of trends and ensembles.
 diagnostics! {
     Note runs_left_out(lacking; runs: usize) = "Left out: {} without {lacking}.", some(runs, "run");
-    Note other_work_left_out(; runs: usize) = "Left out: {} of other work.", some(runs, "run");
+    Note other_work_left_out(; runs: usize) = "Left out: {} of other workloads.", some(runs, "run");
     Warning deleted_runs(; runs: usize) = "Left out: {} that this link names.", some(runs, "deleted run");
     Note commonest_program(; others: usize) =
         "This is the most common program. Filter or search for the other {}.", some(others, "run");
@@ -113,7 +113,7 @@ diagnostics! {
         "The selection does not fit {}, which the figures leave out. One is {cause}.", some(runs, "run");
     Warning no_run_of_workload[run]() = "None of these runs does the same work as {run}.";
     Warning several_workloads(; workloads: usize) = "These runs look like {workloads} different workloads.";
-    Note first_as_baseline() = "No attempt is named as the baseline, so the first one is used.";
+    Note first_as_baseline(name) = "No attempt is named as the baseline, so the first is used: {name}.";
     Warning several_programs() = "Some of these runs are of different programs. Choose a project or a tag.";
     Warning several_projects() = "These runs belong to several projects.";
     Warning pooled_settings(fields) = "A point pools runs that differ in {fields}. Filter or group them.";
@@ -121,7 +121,7 @@ diagnostics! {
     Note total_of_shared(; benchmarks: usize) = "The total is of the {benchmarks} benchmarks that every run has.";
     Note mean_of_shared(; shared: usize, results: usize) = "The mean is of those that have this metric and are \
         correct in every run: {} of {}.", count(shared as u64), some(results, "result");
-    Note undated_runs(; runs: usize) = "The time of import stands in for the missing date of {}.", some(runs, "run");
+    Note undated_runs(; runs: usize) = "The files give no date for {}, so the time of import is used.", some(runs, "run");
     Note synthetic_runs(; runs: usize) = "The data of {} is synthetic: it was generated, not measured.", some(runs, "run");
     Warning runs_with_warnings(; runs: usize) = "There are warnings about {}. See the marks in the list of runs.", some(runs, "run");
     DataLoss runs_with_losses(; runs: usize) = "Data is missing or wrong in {}.", some(runs, "run");

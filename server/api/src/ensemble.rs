@@ -192,3 +192,8 @@ pub struct GrowthFit {
     /// Null where the fit is too poor to extend.
     pub predicted_ns: Option<f64>,
 }
+
+impl GrowthFit {
+    /// A model with a larger error is neither shown nor extended.
+    pub const MOST_ERROR: f64 = 0.1;
+}

@@ -155,16 +155,16 @@ impl MeasureChange {
         self.ratio.map(|ratio| if self.measure.is_higher_better == Some(true) { ratio.recip() } else { ratio })
     }
 
-    /// Such as "`ttft` is 1.33× better (400 ms to 300 ms)".
+    /// Such as "`ttft` is 1.33× better (400 ms → 300 ms)".
     pub fn statement(&self) -> String {
         let (name, word) = (format::quoted(&self.measure.name), if self.is_worse() { "worse" } else { "better" });
         let [base, candidate] = [self.base, self.candidate].map(|value| self.measure.format(value));
         match self.ratio {
             _ if self.base == self.candidate => format!("{name} stays at {base}"),
             Some(ratio) => {
-                format!("{name} is {} {word} ({base} to {candidate})", format::ratio(ratio.max(1.0 / ratio)))
+                format!("{name} is {} {word} ({base} → {candidate})", format::ratio(ratio.max(1.0 / ratio)))
             }
-            None => format!("{name} is {word} ({base} to {candidate})"),
+            None => format!("{name} is {word} ({base} → {candidate})"),
         }
     }
 }
@@ -244,9 +244,10 @@ impl Comparison {
             TotalLine::new("Total kernel time".to_owned(), ns.into(), format::duration, outcome.verdict)
         };
         lines.extend(totals.map(of_kernels));
-        lines.extend(outcome.measures.iter().map(|MeasureChange { measure, base, candidate, verdict, .. }| {
+        lines.extend(outcome.measures.iter().map(|change| {
+            let MeasureChange { measure, base, candidate, verdict, .. } = change;
             let line = TotalLine::new(measure.title.clone(), [*base, *candidate], |it| measure.format(it), *verdict);
-            TotalLine { is_measure: true, ..line.of_no_time() }
+            TotalLine { is_measure: true, change: format::or_unknown(change.cost_ratio(), format::cost_ratio), ..line }
         }));
         lines
     }

@@ -94,7 +94,11 @@ impl Trend {
     /// A change's ratio as people read it.
     pub fn ratio_text(&self, change: &TrendChange) -> String {
         let is_time = self.unit.as_deref() == Some("ns");
-        format::or_unknown(change.ratio, if is_time { format::time_ratio } else { format::size_ratio })
+        format::or_unknown(change.ratio, |ratio| match self.is_higher_better {
+            _ if is_time => format::time_ratio(ratio),
+            Some(is_higher_better) => format::cost_ratio(if is_higher_better { ratio.recip() } else { ratio }),
+            None => format::size_ratio(ratio),
+        })
     }
 }
 

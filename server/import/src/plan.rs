@@ -6,9 +6,10 @@ mod measures;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use profboard_model::{Cause, Diagnostic, ProcessId, Ranks, Run, RunBuilder, RunMeasure, Sink};
+use profboard_model::{Cause, Diagnostic, ProcessId, Ranks, Run, RunBuilder, Sink};
 use rayon::prelude::*;
 
+pub use self::measures::BenchmarkResult;
 use crate::error::Result;
 use crate::input::{Content, InputFile};
 use crate::read::text;
@@ -77,8 +78,8 @@ impl ImportPart {
 pub struct PlannedRun {
     pub name: String,
     pub format: &'static str,
-    /// From a benchmark's result beside it. They take no part in its id.
-    pub measures: Vec<RunMeasure>,
+    /// From a file beside it. It takes no part in its id.
+    pub result: BenchmarkResult,
     parts: Vec<ImportPart>,
     /// No other rank's folder can belong to it.
     is_whole_job: bool,
@@ -211,7 +212,7 @@ pub(crate) struct Planner {
     roots: Vec<String>,
     pub grouping: Grouping,
     plan: Plan,
-    results: Vec<(InputFile, Vec<RunMeasure>)>,
+    results: Vec<(InputFile, BenchmarkResult)>,
 }
 
 const UNRECOGNISED: &str = "not a profiler result in a format that profboard reads";
@@ -279,7 +280,7 @@ impl Planner {
             self.plan.runs.push(PlannedRun {
                 name: name.into(),
                 format,
-                measures: Vec::new(),
+                result: BenchmarkResult::default(),
                 parts,
                 is_whole_job: false,
             });

@@ -48,10 +48,11 @@ fn refuse_taken_names(catalogue: &Devices, model: &DeviceModel, intent: DeviceIn
 
 /// Refuses a model for GPUs of these architectures if the catalogue knows it to be of another.
 pub fn check_model<'a>(store: &Store, product: &str, archs: impl IntoIterator<Item = &'a Arch>) -> Result<()> {
-    let listed = catalogue(store)?.named(product).and_then(|model| model.arch.as_deref()?.parse::<Arch>().ok());
-    let other =
-        archs.into_iter().map(Arch::base).find(|own| listed.as_ref().is_some_and(|listed| listed.base() != *own));
-    other.zip(listed.as_ref()).map_or(Ok(()), |(own, listed)| {
+    let catalogue = catalogue(store)?;
+    let arch = |model: &DeviceModel| model.arch.as_deref()?.parse::<Arch>().ok();
+    let listed = catalogue.meant_by(product).into_iter().map(arch).collect::<Option<Vec<_>>>().unwrap_or_default();
+    let other = archs.into_iter().map(Arch::base).find(|own| listed.iter().all(|listed| listed.base() != *own));
+    other.zip(listed.first()).map_or(Ok(()), |(own, listed)| {
         Err(Error::Invalid(format!(
             "{product} is {}, and this run is on {own}; correct the model, or give its architecture too",
             listed.base()

@@ -26,7 +26,9 @@ pub fn describe(before: &RunRecord, after: &RunRecord, asked: &RunEdit) -> api::
     let measure = |run: &api::Run, name: &String| {
         run.measures.iter().find(|own| own.name == *name).map(api::RunMeasure::written).unwrap_or_default()
     };
-    fields.extend(asked.measures.iter().map(|(name, value)| {
+    let is_added = |name: &String| measure(&old, name).is_empty() && !measure(&new, name).is_empty();
+    let added = asked.measures.keys().filter(|name| is_added(name)).count();
+    fields.extend(asked.measures.iter().filter(|(name, _)| added == 1 || !is_added(name)).map(|(name, value)| {
         let wanted = value.as_ref().map(|value| views::measure(value).written());
         (format!("the measure {name}"), wanted, measure(&old, name), measure(&new, name))
     }));
@@ -35,6 +37,7 @@ pub fn describe(before: &RunRecord, after: &RunRecord, asked: &RunEdit) -> api::
     if before.deleted_at.is_some() {
         sentences.push("It had been deleted, and is back.".to_owned());
     }
+    sentences.extend((added > 1).then(|| format!("It has {added} new measures.")));
     for (field, wanted, was, is) in fields {
         match wanted {
             Some(wanted) if wanted != is => sentences.push(format!("It keeps {field} '{is}', not '{wanted}'.")),

@@ -57,7 +57,8 @@ impl<'a> Publisher<'a> {
             self.fail(Note::new(run.origin(), format!("it is imported without the model given: {cause}")));
             edit.product = None;
         }
-        edit.measures.extend(run.measures.iter().map(|measure| (measure.name.clone(), Some(measure.clone()))));
+        edit.tags.extend(run.result.flaw.clone().map(|flaw| (api::INVALID_TAG.to_owned(), Some(flaw))));
+        edit.measures.extend(run.result.measures.iter().map(|measure| (measure.name.clone(), Some(measure.clone()))));
         match measures::of_run(&self.options.measures, &metadata) {
             Ok(given) => edit.measures.extend(given),
             Err(cause) => {

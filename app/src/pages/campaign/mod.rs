@@ -88,7 +88,7 @@ fn menus(campaign: &Campaign) -> AnyView {
         {menu("workload", "Workload", "base row metric time", workloads.collect())}
         {menu("metric", "Rank by", "row time", after_default("Time", metrics))}
         {menu("time", "Time", "row", time_options(campaign.subject, &campaign.times))}
-        {menu("row", "Of", "time", after_default("Everything", rows))}
+        {menu("row", "Part", "time", after_default("Everything", rows))}
         {(has_repeats || is_separate).then(|| view! { <Switch param="separate" label="List repeats apart" /> })}
     }
     .into_any()

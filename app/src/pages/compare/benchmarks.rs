@@ -24,7 +24,7 @@ pub fn body(comparison: &Comparison) -> AnyView {
     let letters = || ('A'..).take(comparison.sides.len());
     let mut headings = headings(&["Benchmark", "Implementation", "Input", "Measure"]);
     headings.extend(letters().map(|letter| format!("Result {letter}")));
-    headings.extend(letters().skip(1).map(|letter| format!("Time {letter}/A")));
+    headings.extend(letters().skip(1).map(|letter| format!("{letter} against A")));
     let has_verdicts = comparison.outcomes.len() == 1 && comparison.outcomes[0].verdict.is_some();
     headings.extend(has_verdicts.then(|| "Verdict".to_owned()));
     let rows = comparison.rows.iter().filter_map(|each| row(each, opener(each), has_verdicts)).collect();

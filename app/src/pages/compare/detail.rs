@@ -24,7 +24,8 @@ pub fn view(compared: &Compared, row: Arc<ComparedRow>) -> AnyView {
         let sides = series.iter().enumerate().map(|(side, series)| side_line(&compared, row, &detail, side, series));
         let letters = || ('A'..).take(series.len());
         let headings = ["Measure", "Kind"].map(str::to_owned).into_iter().chain(letters().map(String::from));
-        let headings: Vec<String> = headings.chain(letters().skip(1).map(|letter| format!("{letter}/A"))).collect();
+        let headings: Vec<String> =
+            headings.chain(letters().skip(1).map(|letter| format!("{letter} against A"))).collect();
         let measures: Vec<Row> = detail.measures.iter().map(measure_row).collect();
         view! {
             <p class="muted"><Sentence text=remarks(row) /></p>

@@ -61,7 +61,7 @@ pub fn table(compared: &Compared, address: Address) -> AnyView {
         }
     };
     let title = format!("{title}s, by time gained or lost");
-    view! { <div class="compared leading"><TableCard id="rows" title headings rows served tools /></div> }.into_any()
+    view! { <div class="compared leading" class:pair=is_pair><TableCard id="rows" title headings rows served tools /></div> }.into_any()
 }
 
 fn table_row(compared: &Compared, row: &Arc<ComparedRow>, ticked: Ticked) -> Row {

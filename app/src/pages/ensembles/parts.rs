@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use profboard_api::{Ensemble, LinePart, LineParts, Scaling, format};
+use profboard_api::{Ensemble, GrowthFit, LinePart, LineParts, Scaling, format};
 use profboard_charts::{Axis, Ink, Series, Stacked, Unit};
 
 use crate::address::Address;
@@ -59,7 +59,11 @@ pub fn table(ensemble: &Ensemble, parts: &LineParts) -> AnyView {
     }
     let is_strong = ensemble.scaling == Some(Scaling::Strong);
     table.add(if is_strong { "Time × p grows as" } else { "Grows as" }, &|row| {
-        Cell::text(row.fit.as_ref().map_or("", |fit| &fit.growth))
+        Cell::text(
+            row.fit
+                .as_ref()
+                .map_or("", |fit| if fit.error > GrowthFit::MOST_ERROR { "no good fit" } else { &fit.growth }),
+        )
     });
     table.add("Fit error", &|row| Cell::number(row.fit.as_ref().map(|fit| fit.error), format::percent));
     let predicted = format!("Predicted at {}", format::or_unknown(parts.predicted_at, format::figure));

@@ -27,7 +27,7 @@ fn heading(column: &Column) -> AnyView {
     };
     let direction = move || ascending().map(|ascending| if ascending { "ascending" } else { "descending" });
     let title = if column.0 == "name" { "Run" } else { column.title() }.to_owned();
-    view! { <th scope="col" class:number=is_number aria-sort=direction><button on:click=sort>{title}</button></th> }
+    view! { <th scope="col" data-column=column.0.clone() class:number=is_number aria-sort=direction><button on:click=sort>{title}</button></th> }
         .into_any()
 }
 
@@ -107,9 +107,10 @@ fn RunRow(
         false => view! { <DeviceChips run=run.clone() /> }.into_any(),
     };
     let cell = |column: &Column| match (column.0.as_str(), format::or_unknown(column.text(&run), |text| text)) {
-        (GPU, _) => view! { <td>{device()}</td> }.into_any(),
+        (GPU, _) => view! { <td data-column=GPU>{device()}</td> }.into_any(),
         ("format" | "date" | "imported" | "imported_by", text) => {
-            view! { <td class="muted" class:number=column.is_number()>{text}</td> }.into_any()
+            view! { <td class="muted" data-column=column.0.clone() class:number=column.is_number()>{text}</td> }
+                .into_any()
         }
         (_, text) if column.is_number() => view! { <td class="number">{text}</td> }.into_any(),
         (_, text) => view! { <td><span class="clipped" title=text.clone()>{text.clone()}</span></td> }.into_any(),

@@ -78,7 +78,7 @@ fn menus(trend: &Trend) -> impl IntoView + use<> {
         {menu("by", "By", crate::components::subject_options(trend.subject, &choices.subjects))}
         {menu("metric", "Plot", after_default(if is_timed { "Time" } else { "Automatic" }, metrics))}
         {menu("time", "Time", crate::components::time_options(trend.subject, &choices.times))}
-        {menu("row", "Of", after_default(if is_timed { "Everything" } else { "All" }, rows))}
+        {menu("row", "Part", after_default(if is_timed { "Everything" } else { "All" }, rows))}
         {menu("x", "Over", with_default(&choices.x))}
         {menu("split", "A line per", choices.split.iter().map(|field| (field.clone(), field.clone())).collect())}
         {has_row.then(|| view! { <Switch param="per_call" label="Per call" /> })}

@@ -1,6 +1,5 @@
 //! Which runs are attempts at the same work, and which of those are repeats of one attempt.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -55,7 +54,8 @@ pub(super) fn works<'a>(runs: &[&'a Profile]) -> Vec<Vec<&'a Profile>> {
     };
     let programs = Likeness::new(runs, &workloads::all_conditions()).with_renames().groups(runs);
     let works = programs.iter().flat_map(|runs| parted(runs, are_alike)).flat_map(by_baselines);
-    works.sorted_by_key(|runs| Reverse(runs.len())).collect()
+    let by_name = |a: &[&Profile], b: &[&Profile]| format::natural_order(&a[0].listed.name, &b[0].listed.name);
+    works.sorted_by(|a, b| b.len().cmp(&a.len()).then_with(|| by_name(a, b))).collect()
 }
 
 /// `n64_before` and `n128_before` each start a work of their own, with the runs that are named like them.

@@ -111,9 +111,11 @@ fn ranked(all: &[&Profile], query: &CampaignQuery) -> Result<Campaign, Error> {
     diagnostics
         .extend(about_runs(&Vec::from_iter(runs.iter().copied().filter(|run| run.listed.invalid().is_none())), false));
     let is_guess = |at: &usize| query.base.is_none() && !attempts::is_named_baseline(pools[*at][0]) && pools.len() > 1;
-    diagnostics.extend(base.filter(is_guess).map(|_| diagnostics::first_as_baseline()));
+    diagnostics
+        .extend(base.filter(is_guess).map(|at| diagnostics::first_as_baseline(quoted(&attempts::label(&pools[at])))));
+    let metrics = values::measure_names(&runs);
     Ok(Campaign {
-        headline: headline(&attempts, &figure),
+        headline: headline(&attempts, &figure, &metrics),
         diagnostics,
         figure,
         attempts,
@@ -123,7 +125,7 @@ fn ranked(all: &[&Profile], query: &CampaignQuery) -> Result<Campaign, Error> {
             .map(|row| table.row_name(row)),
         subject,
         workloads: Vec::new(),
-        metrics: values::measure_names(&runs),
+        metrics,
         rows: if subject.adds_up() { rows } else { Vec::new() },
         times: values.times,
     })
@@ -144,7 +146,16 @@ fn exclusion(repeats: &Pool, value: Option<f64>) -> Option<String> {
 fn baseline(pools: &[Pool], attempts: &[Attempt], query: &CampaignQuery) -> Option<usize> {
     let sound = || (0..pools.len()).filter(|&at| attempts[at].excluded.is_none());
     let asked = pools.iter().position(|pool| pool.iter().any(|run| Some(&run.listed.id) == query.base.as_ref()));
-    asked.or_else(|| sound().find(|&at| attempts::is_named_baseline(pools[at][0]))).or_else(|| sound().next())
+    // Undated files that came together have no order but that of their names.
+    let first = || {
+        let oldest = &pools[sound().next()?][0].listed;
+        let listed = |at: &usize| &pools[*at][0].listed;
+        let as_old = sound().filter(|at| (&listed(at).date, &listed(at).upload) == (&oldest.date, &oldest.upload));
+        as_old
+            .take(if oldest.upload.is_some() { usize::MAX } else { 1 })
+            .min_by(|a, b| format::natural_order(&listed(a).name, &listed(b).name))
+    };
+    asked.or_else(|| sound().find(|&at| attempts::is_named_baseline(pools[at][0]))).or_else(first)
 }
 
 /// Takes the verdict on the ranked figure from the comparison of two attempts.
@@ -181,26 +192,34 @@ impl Judge<'_> {
             }
             _ => (outcome.verdict, is_other_work),
         };
-        let ratio =
-            value.zip(other_value).map(|(own, other)| own / other).filter(|ratio| ratio.is_normal() && *ratio > 0.0);
+        let positive = value.zip(other_value).filter(|(own, other)| own.min(*other) > 0.0);
+        let ratio = positive.map(|(own, other)| own / other).filter(|ratio| ratio.is_normal());
         Ok(AttemptChange { ratio, verdict, work_may_differ, link })
     }
 }
 
-fn headline(attempts: &[Attempt], figure: &Measure) -> String {
+fn headline(attempts: &[Attempt], figure: &Measure, measures: &[String]) -> String {
     let ranked = Vec::from_iter(attempts.iter().filter(|attempt| attempt.rank.is_some()));
     let Some((best, others)) = ranked.split_first() else {
-        return if attempts.is_empty() { "There is no attempt to rank." } else { "No attempt can be ranked." }
-            .to_owned();
+        return match measures {
+            _ if attempts.is_empty() => "There is no attempt to rank.".to_owned(),
+            _ if figure.name.is_empty() || measures.contains(&figure.name) => "No attempt can be ranked.".to_owned(),
+            [] => format!("No attempt has the measure {}, or any other.", quoted(&figure.name)),
+            _ => format!(
+                "No attempt has the measure {}. They have {}.",
+                quoted(&figure.name),
+                measures.iter().map(|name| quoted(name)).join(", ")
+            ),
+        };
     };
     let value = format::measure(best.value.unwrap_or_default(), figure.unit.as_deref().unwrap_or_default());
     let (name, is_time) = (quoted(&best.label), figure.name.is_empty() && figure.is_higher_better == Some(false));
     let what = if figure.name.is_empty() { format::uncapitalized(&figure.title) } else { quoted(&figure.title) };
     if others.is_empty() {
-        return format!("{name} is the only attempt that counts, with {value} of {what}.");
+        return format!("{name} is the only attempt that can be ranked ({what}: {value}).");
     }
     let (superlative, better) = if is_time { ("fastest", "faster") } else { ("best", "better") };
-    let mut text = format!("{name} is the {superlative} of {} attempts, with {value} of {what}", ranked.len());
+    let mut text = format!("{name} is the {superlative} of {} attempts ({what}: {value})", ranked.len());
     text += &match &best.against_baseline {
         Some(AttemptChange { ratio: Some(ratio), verdict, work_may_differ, .. }) => {
             let is_gain = (*ratio > 1.0) == (figure.is_higher_better == Some(true));
@@ -213,13 +232,14 @@ fn headline(attempts: &[Attempt], figure: &Measure) -> String {
             };
             let doubt = match verdict {
                 _ if *work_may_differ => ", but the work may differ",
+                None | Some(Verdict::Faster | Verdict::Slower) if best.runs.len() == 1 => ", measured once",
                 None | Some(Verdict::Faster | Verdict::Slower) => "",
                 Some(Verdict::Unchanged) => ", which is too small to matter",
                 _ => ", which needs repeats to confirm",
             };
-            format!(": {} {way} than the baseline{doubt}.", format::ratio(ratio.max(1.0 / ratio)))
+            format!(". It is {} {way} than the baseline{doubt}.", format::ratio(ratio.max(1.0 / ratio)))
         }
-        None if best.is_baseline => ". It is the baseline, so nothing has beaten it.".to_owned(),
+        None if best.is_baseline => ". It is the baseline: no attempt improves on it.".to_owned(),
         _ => ".".to_owned(),
     };
     let is_close = |change: &AttemptChange| {

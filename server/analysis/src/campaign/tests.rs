@@ -43,7 +43,7 @@ fn an_invalid_attempt_cannot_win_and_says_so_where_it_is_compared() {
     let Campaign { headline, attempts, .. } = ranking(&runs, &CampaignQuery::default());
     assert_eq!(
         headline,
-        "`good` is the fastest of 2 attempts, with 5.00 µs of kernel time: 2.00× faster than the baseline."
+        "`good` is the fastest of 2 attempts (kernel time: 5.00 µs). It is 2.00× faster than the baseline, measured once."
     );
     assert_eq!(Vec::from_iter(attempts.iter().map(|one| one.rank)), [Some(1), Some(2), None]);
     assert_eq!(attempts[2].excluded.as_deref(), Some("invalid: NaNs"));
@@ -95,4 +95,12 @@ fn before_and_after_of_each_size_make_a_pair() {
     let steps = next_steps(&Vec::from_iter(&runs), &CampaignQuery::default()).unwrap();
     let links = ["compare?base=n64_before&candidate=n64_after", "compare?base=n128_before&candidate=n128_after"];
     assert_eq!(Vec::from_iter(steps.iter().map(|step| step.link.as_str())), links);
+}
+
+#[test]
+fn undated_runs_of_one_upload_start_from_the_first_by_name() {
+    let mut runs = named(&["block_1024", "block_128", "block_256"]);
+    runs.iter_mut().for_each(|run| run.listed.upload = Some("one".into()));
+    let attempts = ranking(&runs, &CampaignQuery::default()).attempts;
+    assert_eq!(attempts.iter().find(|attempt| attempt.is_baseline).unwrap().label, "block_128");
 }

@@ -149,7 +149,16 @@ impl Claim<'_> {
                 let how = if calls_ns > 0.0 { "more" } else { "fewer" };
                 format!("{neutral}, mostly through {how} calls; {}", self.cause(None))
             }
-            Verdict::Slower | Verdict::Faster => format!("{decided}{unit}{gpus}{extent}; {}", self.cause(shift)),
+            Verdict::Slower | Verdict::Faster => {
+                let is_noise = |row: &&PairedRow| firm_change(row).abs() <= NEGLIGIBLE * self.base_ns;
+                let noun = self.pairing.table.subject.noun();
+                let only_total = self
+                    .rows
+                    .iter()
+                    .all(is_noise)
+                    .then(|| format!(". The total is confirmed, but no single {noun} is"));
+                format!("{decided}{unit}{gpus}{extent}; {}{}", self.cause(shift), only_total.unwrap_or_default())
+            }
             _ if self.rows.iter().all(|row| row.change.change_ns == Some(0)) => {
                 format!("Exactly the same {time}{extent}")
             }
@@ -265,7 +274,7 @@ impl Claim<'_> {
         let urgency = |row: &&&PairedRow| (row.finding == Some(Verdict::Slower), row.causes.speed_ns.unsigned_abs());
         let top = confirmed.max_by_key(urgency).filter(|_| self.offsets(false).is_none())?;
         let ratio = top.change.ratio.or(top.change.total_ratio)?;
-        Some(format!(", but {} is {}", self.pairing.quoted(top), format::time_ratio(ratio)))
+        Some(format!(". However, {} is {}", self.pairing.quoted(top), format::time_ratio(ratio)))
     }
 
     /// `names_cause` says that the first sentence has named the row that moved most.

@@ -1,14 +1,16 @@
 //! The figures that a run has one of, such as its time to first token or its energy.
 
 use itertools::Itertools;
-use profboard_api::{Combine, Diagnostic, MeasureChange, RunMeasure, Verdict, format};
+use profboard_api::{Combine, Diagnostic, Measure, MeasureChange, RunMeasure, Verdict, format};
 
-use super::verdict::SMALLEST_CHANGE;
+use super::verdict::{self, SMALLEST_CHANGE};
 use super::wholes::{self, RunCost, middle_half};
 use crate::{Profile, diagnostics};
 
 /// Nothing is known of a measure's noise, so it is taken to be that of a run that often waits for its host.
 const DRIFT: f64 = 0.05;
+/// From this many runs a side on, a figure that is no time or rate is taken to be as steady as a kernel.
+const SHOWS_NOISE_FROM: usize = 3;
 const NAMED_IN_HEADLINE: usize = 2;
 
 /// Of a side's repeats.
@@ -27,21 +29,38 @@ pub(super) fn changes(sides: [&[&Profile]; 2], is_whole: bool, gets_verdict: boo
             let own = run.measures().find(|own| own.is_like(&first)).filter(|own| is_whole || is_given(run, own))?;
             // Start-up is in a figure from the files, and may be gone the next time.
             let elapsed = run.summary.elapsed.as_ref().filter(|_| !is_given(run, &own));
-            let drift = DRIFT.hypot(elapsed.map_or(0.0, |all| all.start_up_ns as f64 / all.whole.ns as f64));
-            Some((own.value, measure.cost(own.value).map(|cost| RunCost { cost, drift })))
+            Some((own.value, elapsed.map_or(0.0, |all| all.start_up_ns as f64 / all.whole.ns as f64)))
         };
-        let of_side = |side: &[&Profile]| {
-            let (values, costs): (Vec<f64>, Vec<Option<RunCost>>) = side.iter().filter_map(of_run).unzip();
-            Some((typical(values)?, costs.into_iter().collect::<Option<Vec<_>>>()))
-        };
-        let ((base, base_costs), (candidate, costs)) = (of_side(sides[0])?, of_side(sides[1])?);
-        let tested = base_costs.zip(costs).and_then(|(base, candidate)| wholes::judge([&base, &candidate]));
+        let runs = sides.map(|side| Vec::from_iter(side.iter().filter_map(of_run)));
+        let [base, candidate] = runs.each_ref().map(|side| typical(side.iter().map(|run| run.0).collect()));
+        let (base, candidate) = base.zip(candidate)?;
+        let tested = costs(&measure, &runs).and_then(|[base, candidate]| wholes::judge([&base, &candidate]));
         let untested = if base == candidate { Verdict::Unchanged } else { Verdict::Inconclusive };
         let verdict = gets_verdict.then(|| tested.map_or(untested, |test| test.verdict));
         let ratio = Some(candidate / base).filter(|ratio| base > 0.0 && candidate > 0.0 && ratio.is_normal());
         Some(MeasureChange { measure, base, candidate, ratio, verdict })
     };
     sides[1].iter().flat_map(|run| run.measures()).unique_by(|own| own.name.clone()).filter_map(change).collect()
+}
+
+/// Each run has its value, and the share of start-up in that.
+fn costs(measure: &Measure, sides: &[Vec<(f64, f64)>; 2]) -> Option<[Vec<RunCost>; 2]> {
+    let is_repeated = sides.iter().all(|side| side.len() >= SHOWS_NOISE_FROM);
+    let follows_the_host =
+        measure.unit.as_deref().is_some_and(|unit| ["ns", "J"].contains(&unit) || unit.contains('/'));
+    let drift = if is_repeated && !follows_the_host { verdict::DRIFT } else { DRIFT };
+    let values = || sides.iter().flatten().map(|run| run.0);
+    let (is_positive, largest) = (values().all(|value| value > 0.0), values().map(f64::abs).fold(0.0, f64::max));
+    let sign = if measure.is_higher_better? { -1.0 } else { 1.0 };
+    // With zero or less there is no ratio, so differences count as parts of the largest value. Only repeats can show
+    // that such values are more than noise around zero.
+    let cost = |value: f64| match is_positive {
+        true => measure.cost(value),
+        false => (is_repeated && largest > 0.0).then(|| (sign * value / largest).exp()),
+    };
+    let of_run = |&(value, start_up): &(f64, f64)| Some(RunCost { cost: cost(value)?, drift: drift.hypot(start_up) });
+    let [base, candidate] = sides.each_ref().map(|side| side.iter().map(of_run).collect::<Option<Vec<_>>>());
+    Some([base?, candidate?])
 }
 
 /// What the measures add to a headline. The worse come first.

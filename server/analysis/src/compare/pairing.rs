@@ -132,9 +132,10 @@ impl<'a> Pairing<'a> {
         self.other_gpus.is_some() && self.table.subject.is_kernel_time() && !self.table.subject.has_dispatches()
     }
 
-    /// Between backticks, for a sentence.
+    /// Between backticks, for a sentence. What is said of a renamed row is said of its new name.
     pub fn quoted(&self, row: &PairedRow) -> String {
-        format::quoted(&self.table.names[row.row.names[0]].short)
+        let names = &row.row.names;
+        format::quoted(&self.table.names[names[usize::from(names.len() == 2)]].short)
     }
 
     /// Such as "attention (`aten::sdpa`)", for an operator whose kernels tell what it does.

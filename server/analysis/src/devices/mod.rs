@@ -114,6 +114,19 @@ impl Devices {
         models().find(|model| key(&model.product) == wanted).or_else(by_alias)
     }
 
+    /// Those that a name can mean: its own entry, or else all that have its words, as `H100 PCIe` has `H100`.
+    pub fn meant_by(&self, product: &str) -> Vec<&DeviceModel> {
+        let wanted = card_key(product);
+        let has_words = |model: &&DeviceModel| {
+            let own = key(&model.product);
+            wanted.split(' ').all(|word| own.split(' ').contains(&word))
+        };
+        match self.named(product) {
+            Some(model) => vec![model],
+            None => self.0.iter().map(|entry| &entry.model).filter(has_words).collect(),
+        }
+    }
+
     pub fn rate(&self, device: &Device, run: &Run) -> Rating<'_> {
         let product = device.product.as_deref().unwrap_or_default();
         let has_its_arch = |model: &&DeviceModel| {

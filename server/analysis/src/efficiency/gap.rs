@@ -205,8 +205,8 @@ fn headline(gpu: &str, reference: &str, kinds: &[(GapRow, bool)], share: &str) -
     let savings = if savings.is_empty() { last } else { format!("{} and {last}", savings.join(", ")) };
     let [own, other] = kinds[0].0.share_of_peak.map(percent);
     format!(
-        "On {gpu}, fix {} first: it reaches {own} of peak, against {other} on {reference}. At that GPU's shares of \
-         peak it would save {savings}: {share}.",
+        "On {gpu}, fix {} first: it reaches {own} of peak, against {other} on {reference}. With the same \
+         efficiency it would save {savings}: {share}.",
         name(&kinds[0])
     )
 }

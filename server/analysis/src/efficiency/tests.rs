@@ -238,8 +238,8 @@ fn a_speed_up_is_hardware_times_software_and_the_gpu_with_more_to_gain_leads() {
             (found[0].side, found[0].gpu.as_str(), &found[1].kinds[0].name),
             (side, "MI300X", &"elementwise".to_owned())
         );
-        let expected = "On MI300X, fix GEMM first: it reaches 35.7% of peak, against 61.7% on H100 80GB HBM3. At that GPU's \
-                        shares of peak it would save 46.6 µs in GEMM: 31.4% of its kernel time.";
+        let expected = "On MI300X, fix GEMM first: it reaches 35.7% of peak, against 61.7% on H100 80GB HBM3. With the same \
+                        efficiency it would save 46.6 µs in GEMM: 31.4% of its kernel time.";
         assert_eq!(found[0].headline, expected);
         let gemm = &found[0].kinds[0];
         assert_eq!(gemm.total_ns, [110_589, 84_490]);

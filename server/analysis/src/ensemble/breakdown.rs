@@ -69,9 +69,9 @@ pub(super) fn of_line(
         .map(|(row, own)| (quoted(&table.row_name(row).short_name), format::duration(excess(&own)), own))
     {
         None if view.is_x_numeric => format!("No {noun} adds much time from {} {from} to {to}.", quoted(view.x)),
-        None => format!("No {noun} differs much with {}.", quoted(view.x)),
+        None => format!("No {noun} changes much between the values of {}.", quoted(view.x)),
         Some((name, added, _)) if !view.is_x_numeric => {
-            format!("{name} differs most with {}, by {added}.", quoted(view.x))
+            format!("{name} changes most between the values of {}: by {added}.", quoted(view.x))
         }
         Some((name, added, own)) => {
             let [first, last] = [0, last].map(|at| format::duration(own[at].unwrap_or(0.0)));

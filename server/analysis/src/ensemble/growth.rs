@@ -5,8 +5,6 @@ use profboard_api::GrowthFit;
 use crate::statistics::mean;
 
 const LEAST_POINTS: usize = 5;
-/// A fit with a larger error is not extended.
-const MAX_TRUSTED_ERROR: f64 = 0.1;
 
 /// Each power of `p` as a fraction, with the highest power of its logarithm that goes with it.
 #[rustfmt::skip]
@@ -85,7 +83,7 @@ pub(super) fn fit(points: &[(f64, f64)], predict_at: f64) -> Option<GrowthFit> {
     };
     let predicted = constant_ns + factor_ns * term.at(predict_at);
     // No term levels off, so a falling fit would soon pass zero.
-    let predicted_ns = (error <= MAX_TRUSTED_ERROR && factor_ns >= 0.0 && predicted.is_finite() && predicted > 0.0)
+    let predicted_ns = (error <= GrowthFit::MOST_ERROR && factor_ns >= 0.0 && predicted.is_finite() && predicted > 0.0)
         .then_some(predicted);
     Some(GrowthFit { constant_ns, factor_ns, power: term.power(), logs: term.logs, growth, error, predicted_ns })
 }

@@ -30,7 +30,7 @@ pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Opt
         format::percent(efficiency),
         format::quoted(x),
         last.label,
-        if lines.len() > 1 { format!(" for {}, the lowest", format::quoted(&line.label)) } else { String::new() },
+        if lines.len() > 1 { format!(" on the worst line, {}", format::quoted(&line.label)) } else { String::new() },
         format::duration(last.value),
         format::duration(first.value),
         first.label,
@@ -39,14 +39,10 @@ pub(super) fn headline(lines: &[EnsembleLine], scaling: Scaling, x: &str) -> Opt
 
 /// Files do not say which kind a study is, but the times can hint that the wrong one was chosen.
 pub(super) fn doubt(lines: &[EnsembleLine], scaling: Scaling) -> Option<Diagnostic> {
-    let all_ends = || lines.iter().filter_map(ends);
-    all_ends().next()?;
+    let ratios = Vec::from_iter(lines.iter().filter_map(ends).map(|[first, last]| last.value / first.value));
+    let typical = crate::statistics::median(ratios)?;
     match scaling {
-        Scaling::Strong => {
-            all_ends().all(|[first, last]| last.value > 0.9 * first.value).then(diagnostics::looks_like_weak_scaling)
-        }
-        Scaling::Weak => {
-            all_ends().all(|[first, last]| last.value < 0.6 * first.value).then(diagnostics::looks_like_strong_scaling)
-        }
+        Scaling::Strong => (typical > 0.9).then(diagnostics::looks_like_weak_scaling),
+        Scaling::Weak => (typical < 0.6).then(diagnostics::looks_like_strong_scaling),
     }
 }

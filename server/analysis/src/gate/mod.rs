@@ -109,7 +109,7 @@ fn result(findings: &[CheckItem]) -> (CheckStatus, String) {
     if !failures.is_empty() {
         (CheckStatus::Failed, format!("Failed: {failures}"))
     } else if of_kind(CheckKind::Unjudged).next().is_some() {
-        (CheckStatus::Inconclusive, "Cannot tell: these runs are not enough to pass it".to_owned())
+        (CheckStatus::Inconclusive, "Cannot tell: there is not enough evidence to pass or fail".to_owned())
     } else if findings.is_empty() {
         (CheckStatus::Skipped, "Skipped: there is no baseline and no budget".to_owned())
     } else {

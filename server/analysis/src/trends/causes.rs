@@ -57,7 +57,8 @@ pub(super) fn explain(
     // The plotted time of a step follows the mix of batch sizes, and so does `ratio`.
     let ratio = elapsed.map(|change| if change.per == Per::Run { change.judged_ratio } else { change.ratio });
     let ratio = ratio.or_else(|| compared_ratio(&comparison, history));
-    let ratio = ratio.or(Some(after / before)).filter(|ratio| ratio.is_finite());
+    let ratio =
+        ratio.or(Some(after / before).filter(|_| before > 0.0 && after >= 0.0)).filter(|ratio| ratio.is_finite());
     let other_cause = elapsed.and_then(words::cause_of_plotted);
     let is_of_rows = values.is_time && other_cause.is_none();
     let is_rise = after > before;
@@ -79,7 +80,7 @@ pub(super) fn explain(
                 [before, after].map(|value| format::measure(value, values.unit.as_deref().unwrap_or_default()));
             let way = if values.is_higher_better == Some(is_rise) { "better" } else { "worse" };
             let size = ratio.filter(|ratio| *ratio > 0.0).map(|ratio| format::ratio(ratio.max(1.0 / ratio)) + " ");
-            format!("became {}{way} ({before} to {after})", size.unwrap_or_default())
+            format!("became {}{way} ({before} → {after})", size.unwrap_or_default())
         }
         None => format!("went from {} to {}", format::quantity(before), format::quantity(after)),
     };

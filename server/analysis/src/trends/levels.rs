@@ -44,16 +44,26 @@ fn edges(values: &[f64], may_cut: &dyn Fn(usize) -> bool) -> Vec<usize> {
     // Differences of neighbours tell the noise, and a few changes hardly disturb them.
     let jumps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
     let sigma = centre_and_sigma(&jumps).map_or(DRIFT, |(_, sigma)| sigma / 2_f64.sqrt()).max(DRIFT);
-    let values = without_spikes(values, sigma);
+    let (measured, values) = (values, without_spikes(values, sigma));
     let sums = Sums::new(&values);
     let mut edges = best_partition(&sums, 2.0 * sigma * sigma * (values.len() as f64).ln(), may_cut);
     loop {
-        let doubts = edges.windows(3).map(|edges| doubt(&values, &sums, [edges[0]..edges[1], edges[1]..edges[2]]));
+        let doubts = edges.windows(3).map(|edges| {
+            let levels = [edges[0]..edges[1], edges[1]..edges[2]];
+            // Values that only alternate look like spikes, and taming those can make two levels of them.
+            let is_measured = step(measured, &levels) / step(&values, &levels) > 0.5;
+            if is_measured { doubt(&values, &sums, levels) } else { f64::MAX }
+        });
         match doubts.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((change, doubt)) if doubt > FALSE_CHANGE_RATE => edges.remove(change + 1),
             _ => return edges,
         };
     }
+}
+
+fn step(values: &[f64], levels: &[Range<usize>; 2]) -> f64 {
+    let [before, after] = levels.clone().map(|level| median(values[level].to_vec()).unwrap_or(0.0));
+    after - before
 }
 
 fn without_spikes(values: &[f64], sigma: f64) -> Vec<f64> {
@@ -107,4 +117,17 @@ fn doubt(values: &[f64], sums: &Sums, levels: [Range<usize>; 2]) -> f64 {
     let t = (after - before) / (variance / runs_before + variance / runs_after).sqrt();
     let places = (values.len() + 1 - 2 * MIN_RUNS) as f64;
     p_value(t, freedom) * places + if (after - before).abs() < SMALLEST_CHANGE { 1.0 } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_that_alternate_have_one_level() {
+        let of = |values: &[f64]| edges(&relative(values), &|_| true);
+        assert_eq!(of(&[0.0, 51.0, 0.0, 52.0]), [0, 4]);
+        assert_eq!(of(&[100.0, 150.0, 100.0, 150.0]), [0, 4]);
+        assert_eq!(of(&[0.0, 0.0, 51.0, 52.0]), [0, 2, 4]);
+    }
 }

@@ -57,7 +57,10 @@ pub fn search(runs: &[&Profile], project: Option<&str>) -> Result<SearchedHistor
             let (project, workload) = (project.map(str::to_owned), Some(runs[0].listed.id.clone()));
             let query = TrendQuery { project, workload, q: words, ..TrendQuery::default() };
             let trends = trends_of(&runs, &query)?;
-            history.series = history.series.or_else(|| series(&trends[0], latest?));
+            // Runs of one day and one upload are a study, and a line through them would tell of no progress.
+            let is_history = choice::days(&runs) > 1 || !runs.iter().map(|run| &run.listed.upload).all_equal();
+            let is_history = is_history || runs[0].listed.upload.is_none();
+            history.series = history.series.or_else(|| series(&trends[0], latest.filter(|_| is_history)?));
             let found = trends.iter().flat_map(|trend| regressions(trend, &runs, &label));
             history.regressions.extend(merged(found.collect()));
         }

@@ -224,7 +224,7 @@ fn measures_that_get_worse_together_are_one_regression() {
         ];
     }
     let found = regressions::search(&Vec::from_iter(&runs), None).unwrap().regressions;
-    let headline = "ttft became 1.50× worse (100 ms to 150 ms) on 2026-03-05. `rate` got worse too.";
+    let headline = "ttft became 1.50× worse (100 ms → 150 ms) on 2026-03-05. `rate` got worse too.";
     assert_eq!(Vec::from_iter(found.iter().map(|found| found.finding.headline.as_str())), [headline]);
 }
 

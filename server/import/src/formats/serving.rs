@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::input::InputFile;
-use crate::plan::Planner;
+use crate::plan::{BenchmarkResult, Planner};
 use crate::read::json::{self, JsonReader};
 
 const RATES: [(&str, &str); 5] = [
@@ -17,11 +17,13 @@ const RATES: [(&str, &str); 5] = [
 ];
 const LATENCIES: [&str; 5] = ["ttft", "tpot", "itl", "e2el", "e2e_latency"];
 const STATISTICS: [&str; 3] = ["mean", "median", "p99"];
+/// Latencies are of the requests that completed, so from this share of failures on they flatter the server.
+const MOST_FAILED: f64 = 0.01;
 
 pub(super) fn plan(planner: &mut Planner) {
     for (file, mut results) in planner.take_sound(|file| is_result(file).then(|| Ok((file.clone(), read(file)?)))) {
         match (results.pop(), results.len()) {
-            (Some(measures), 0) if !measures.is_empty() => planner.add_measures(file, measures),
+            (Some(result), 0) if !result.measures.is_empty() => planner.add_result(file, result),
             (_, 0) => planner.skip(file.path(), "this serving benchmark has no latency or throughput above zero"),
             (_, earlier) => planner.skip(
                 file.path(),
@@ -43,7 +45,7 @@ fn is_result(file: &InputFile) -> bool {
 }
 
 /// SGLang adds a line to its file for each benchmark.
-fn read(file: &InputFile) -> Result<Vec<Vec<RunMeasure>>> {
+fn read(file: &InputFile) -> Result<Vec<BenchmarkResult>> {
     json::read(file, |json| {
         let mut results = Vec::new();
         while json.is_at_object()? {
@@ -53,9 +55,13 @@ fn read(file: &InputFile) -> Result<Vec<Vec<RunMeasure>>> {
     })
 }
 
-fn result(json: &mut JsonReader) -> Result<Vec<RunMeasure>> {
-    let mut measures = Vec::new();
+fn result(json: &mut JsonReader) -> Result<BenchmarkResult> {
+    let (mut measures, mut requests) = (Vec::new(), [None; 3]);
     json.object(|json, key| {
+        if let Some(at) = ["num_prompts", "completed", "failed"].iter().position(|known| *known == key) {
+            requests[at] = json.value::<Value>()?.as_u64();
+            return Ok(());
+        }
         let Some((name, unit, is_higher_better)) = describe(key) else { return json.skip() };
         // What could not be measured is written as 0.
         let value = json.value::<Value>()?.as_f64().filter(|value| *value > 0.0);
@@ -67,7 +73,13 @@ fn result(json: &mut JsonReader) -> Result<Vec<RunMeasure>> {
         }));
         Ok(())
     })?;
-    Ok(measures)
+    Ok(BenchmarkResult { measures, flaw: failures(requests) })
+}
+
+fn failures([sent, completed, failed]: [Option<u64>; 3]) -> Option<String> {
+    let failed = failed.or_else(|| sent?.checked_sub(completed?))?;
+    let all = failed.saturating_add(completed?);
+    (failed > 0 && failed as f64 >= MOST_FAILED * all as f64).then(|| format!("{failed} of {all} requests failed"))
 }
 
 fn describe(key: &str) -> Option<(&str, &str, bool)> {

@@ -50,7 +50,7 @@ impl Planner {
                 job.sort_by_key(|(folder, _)| folder.rank);
                 let parts = job.into_iter().flat_map(|(_, parts)| parts).collect();
                 let name = ranks::job_name(&root, number, count);
-                self.plan.runs.push(PlannedRun { name, format, measures: Vec::new(), parts, is_whole_job: true });
+                self.plan.runs.push(PlannedRun { name, format, result: Default::default(), parts, is_whole_job: true });
             }
         }
     }

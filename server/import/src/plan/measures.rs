@@ -8,6 +8,13 @@ use profboard_model::RunMeasure;
 use super::{PlannedRun, Planner};
 use crate::input::InputFile;
 
+#[derive(Clone, Debug, Default)]
+pub struct BenchmarkResult {
+    pub measures: Vec<RunMeasure>,
+    /// Why its figures cannot be trusted.
+    pub flaw: Option<String>,
+}
+
 fn is_within(folder: &Path, file: &InputFile) -> bool {
     Path::new(file.path()).starts_with(folder)
 }
@@ -21,17 +28,17 @@ fn are_namesakes(result: &InputFile, run: &PlannedRun) -> bool {
 
 impl Planner {
     /// Keeps them for the run beside this file, which is known once all runs are.
-    pub fn add_measures(&mut self, file: InputFile, measures: Vec<RunMeasure>) {
-        self.results.push((file, measures));
+    pub fn add_result(&mut self, file: InputFile, result: BenchmarkResult) {
+        self.results.push((file, result));
     }
 
     pub(super) fn attach_measures(&mut self) {
         let results = take(&mut self.results);
         let owners = Vec::from_iter(results.iter().map(|(file, _)| self.owner(file, &results)));
-        for ((file, measures), owner) in results.into_iter().zip(&owners) {
+        for ((file, result), owner) in results.into_iter().zip(&owners) {
             match owner {
                 Ok(run) if owners.iter().filter(|other| *other == owner).count() == 1 => {
-                    self.plan.runs[*run].measures = measures;
+                    self.plan.runs[*run].result = result;
                 }
                 Ok(run) => {
                     let name = &self.plan.runs[*run].name;
@@ -45,7 +52,7 @@ impl Planner {
     }
 
     /// The one run in the nearest folder that has any, or there the one that is named like the file.
-    fn owner(&self, file: &InputFile, results: &[(InputFile, Vec<RunMeasure>)]) -> Result<usize, String> {
+    fn owner(&self, file: &InputFile, results: &[(InputFile, BenchmarkResult)]) -> Result<usize, String> {
         let runs = &self.plan.runs;
         let runs_in =
             |folder| Vec::from_iter((0..runs.len()).filter(|&at| runs[at].files().any(|own| is_within(folder, own))));

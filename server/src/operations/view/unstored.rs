@@ -44,7 +44,8 @@ impl UnstoredRun {
             format: planned.format.to_owned(),
             arch: views::architectures(&run.devices),
             products: views::products(&run.devices),
-            measures: planned.measures.iter().map(views::measure).collect(),
+            tags: planned.result.flaw.iter().map(|flaw| (api::INVALID_TAG.to_owned(), flaw.clone())).collect(),
+            measures: planned.result.measures.iter().map(views::measure).collect(),
             warnings: run.warnings(),
             diagnostics: run.diagnostics.iter().map(diagnostics::describe).collect(),
             ..views::with_totals(api::Run::default(), &summary)

@@ -96,7 +96,7 @@ fn faster_kernels_do_not_hide_a_slower_step() {
     assert_eq!(
         outcome.headline,
         "A step is 1.50× slower in elapsed time (1.02 ms → 1.53 ms), although kernel time is 1.11× faster. \
-         The change is more idle time: the GPU waits longer for the host; other time offsets part of it."
+         The main change is more idle time: the GPU waits longer for the host; other parts moved the other way."
     );
     assert_eq!(outcome.rows_headline.unwrap(), "1.11× faster in kernel time; all of that is in `gemm`.");
     assert_eq!((outcome.verdict, outcome.ratio), (Some(Verdict::Faster), Some(0.9)));
@@ -293,7 +293,7 @@ fn a_measure_is_judged_by_its_direction() {
     };
     let Outcome { measures, headline, .. } = outcome(&side(400.0, 900.0), &side(300.0, 450.0));
     assert!(
-        headline.contains("`rate` is 2.00× worse (900 x to 450 x). `energy` is 1.33× better (400 x to 300 x)."),
+        headline.contains("`rate` is 2.00× worse (900 x → 450 x). `energy` is 1.33× better (400 x → 300 x)."),
         "{headline}"
     );
     let found = Vec::from_iter(

@@ -144,7 +144,7 @@ pub(crate) fn cause_of_plotted(change: &ElapsedChange) -> Option<String> {
 
 fn cause(change: &ElapsedChange, pairing: &Pairing, shares: &[RowShare]) -> Option<String> {
     let (part, rest) = match (100.0 * largest_part(change)?.1).round() {
-        110.0.. => ("The".to_owned(), "; other time offsets part of it"),
+        110.0.. => ("The main".to_owned(), "; other parts moved the other way"),
         100.0.. => ("All of the".to_owned(), ""),
         percent => (format!("{percent}% of the"), ""),
     };
