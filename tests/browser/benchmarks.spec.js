@@ -58,7 +58,7 @@ test("a run's page opens on its benchmarks, and Compare lines them up", async ({
     Implementation: "triton",
     Input: "128",
     "Result A": "4.00 ms",
-    "Time B/A": "–",
+    "B against A": "–",
   });
   await settled(page);
   expect(await violations(page)).toEqual([]);

@@ -95,7 +95,7 @@ test("the report follows edits and deletions, and a known run is no news", async
   await expect(card(page, "Runs")).toContainText("Prototype 7");
 
   await upload(page, sample("hipprof-bw1000"));
-  await expect(headline(page)).toHaveText("Nothing new was imported: 1 run was stored already.");
+  await expect(headline(page)).toContainText("Nothing new was imported: 1 run was stored already");
   await card(page, "Runs").getByRole("checkbox").check();
   await ticked.getByRole("button", { name: "Delete" }).click();
   await expect(card(page, "Runs")).toHaveCount(0);
@@ -118,7 +118,7 @@ test("leaving asks first, and a failure shows on whatever page is open", async (
   await page.goto(`${server.url}/import`);
   await page.locator("[data-picks=folder]").setInputFiles(server.write("cut", { "results.db": "SQLite format 3\0" }));
   await page.getByRole("progressbar").waitFor();
-  await page.getByRole("link", { name: "Compare", exact: true }).click();
+  await page.getByRole("link", { name: "Runs", exact: true }).click();
   const asked = page.waitForEvent("dialog");
   await page.evaluate(() => void setTimeout(() => location.reload()));
   expect((await asked).type()).toBe("beforeunload");

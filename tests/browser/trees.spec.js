@@ -72,7 +72,7 @@ test("an upload leads to its scaling, to a differential tree and to a time serie
   await upload(page, sample("caliper-scaling"));
   await page.getByRole("link", { name: "Open as an ensemble" }).click();
   await page.getByRole("button", { name: "Strong scaling" }).click();
-  await expect(headlines(page)).toContainText("efficiency is 50.0% at jobsize 64 for blocking");
+  await expect(headlines(page)).toContainText("efficiency is 50.0% at jobsize 64 on the worst line, blocking");
   expect(await violations(page)).toEqual([]);
 
   const filter = page.getByLabel("variant=overlapped");

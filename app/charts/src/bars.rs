@@ -45,18 +45,25 @@ impl Bars {
     }
 }
 
+impl Bars {
+    fn caption_width(&self) -> f64 {
+        let captions = self.rows.iter().flat_map(|row| (0..row.values.len()).map(|index| self.caption(row, index)));
+        captions.map(|caption| Font::Label.width(&caption)).fold(20.0, f64::max)
+    }
+}
+
 impl Chart for Bars {
+    fn least_width(&self) -> f64 {
+        self.caption_width() + 230.0
+    }
+
     fn draw(&self, width: f64) -> Figure {
         let (thickness, gap) = if self.series.len() > 1 { (13.0, 10.0) } else { (17.0, 7.0) };
         let pitch = thickness * self.series.len() as f64 + gap;
         let legend = Legend::new(&self.series, width);
         let bottom = legend.height + pitch * self.rows.len() as f64;
         let labels = RowLabels::new(self.rows.iter().map(|row| row.label.as_str()), Font::Code, width);
-        let captions = self
-            .rows
-            .iter()
-            .flat_map(|row| (0..row.values.len()).map(|index| Font::Label.width(&self.caption(row, index))));
-        let right = width - captions.fold(20.0, f64::max) - 8.0;
+        let right = width - self.caption_width() - 8.0;
         let values = self.rows.iter().flat_map(|row| row.values.iter().flatten().copied());
         let scale = self.axis.scale(values.chain([0.0]), 0.0, (labels.right, right));
         canvas::draw(width, bottom + FOOT, |canvas| {

@@ -186,17 +186,21 @@ impl Canvas<'_> {
         let _ = self.area.draw(&Circle::new(pixel(centre), radius.round() as i32, ink.color().mix(opacity).filled()));
     }
 
-    /// Writes a line of text, centred on the height of `at`.
+    /// Writes a line of text, centred on the height of `at`. It is moved, or else cut, to stay on the canvas.
     pub fn text(&self, text: &str, at: Position, align: Align, font: Font, ink: Ink) {
         let family = match font {
             Font::Label => FontFamily::SansSerif,
             Font::Code => FontFamily::Monospace,
         };
-        let across = match align {
-            Align::Start => HPos::Left,
-            Align::Middle => HPos::Center,
-            Align::End => HPos::Right,
+        let (across, part_before) = match align {
+            Align::Start => (HPos::Left, 0.0),
+            Align::Middle => (HPos::Center, 0.5),
+            Align::End => (HPos::Right, 1.0),
         };
+        let first_sentence = text.split_once(". ").filter(|_| font.width(text) > self.width());
+        let text = font.fit(first_sentence.map_or(text, |(first, _)| first), self.width());
+        let length = font.width(&text);
+        let at = (at.0.min(self.width() - (1.0 - part_before) * length).max(part_before * length), at.1);
         // XML has no way to write control characters, and plotters' sizes are 1.24 times the SVG's.
         let text = text.replace(char::is_control, " ");
         let style = (family, Font::PIXELS * 1.24).into_font().color(&ink.color()).pos(Pos::new(across, VPos::Center));

@@ -45,6 +45,11 @@ pub trait Chart {
     /// Draws at this width in pixels. The height follows from the data.
     fn draw(&self, width: f64) -> Figure;
 
+    /// Below this width it cannot be read, and a page lets it scroll.
+    fn least_width(&self) -> f64 {
+        0.0
+    }
+
     /// The numbers behind the chart.
     fn csv(&self) -> String;
 }

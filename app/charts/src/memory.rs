@@ -180,6 +180,10 @@ impl MemoryChart {
 }
 
 impl Chart for MemoryChart {
+    fn least_width(&self) -> f64 {
+        860.0
+    }
+
     fn draw(&self, width: f64) -> Figure {
         let box_width = (width * 0.16).min(230.0);
         let pitch = (width - box_width - 2.0) / 3.0;

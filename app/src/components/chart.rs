@@ -22,7 +22,7 @@ pub fn ChartCard(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let (container, chart) = (NodeRef::<html::Div>::new(), StoredValue::new(chart));
-    let width = width_of(container);
+    let (width, least_width) = (width_of(container), format!("{:.0}px", chart.read_value().least_width()));
     let figure = Memo::new_with_compare(
         move |_| (width.get() > 0.0).then(|| Arc::new(chart.read_value().draw(width.get()))),
         |_, _| true,
@@ -46,7 +46,9 @@ pub fn ChartCard(
     };
     view! {
         <Card title=title.clone() tools>
-            <div class="chart" node_ref=container>{redrawn(move || figure.get().map(|figure| view! { <Drawing figure title=title.clone() width=width.get_untracked() /> }))}</div>
+            <div class="chart-room">
+                <div class="chart" style=("--least-width", least_width) node_ref=container>{redrawn(move || figure.get().map(|figure| view! { <Drawing figure title=title.clone() width=width.get_untracked() /> }))}</div>
+            </div>
             {children.map(|children| children())}
         </Card>
     }
