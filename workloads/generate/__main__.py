@@ -167,7 +167,9 @@ def add_cluster(catalogue: Catalogue) -> None:
     folder = catalogue.add("caliper-scaling", [], {"project": "heatflow", "study": "strong-scaling"}, runs=runs)
     cluster.write_scaling(folder, int(day(1).timestamp()))
     tags = {"project": "heatflow", "study": "balance"}
-    folder = catalogue.add("caliper-eight-ranks", [], tags, name="heatflow eight ranks", measure=("updates", "2.4e9cells/s"))
+    folder = catalogue.add(
+        "caliper-eight-ranks", [], tags, name="heatflow eight ranks", measure=("updates", "2.4e9cells/s")
+    )
     cluster.write_ranks(folder, int(day(2).timestamp()))
 
 
