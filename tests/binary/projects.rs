@@ -132,3 +132,13 @@ fn a_rule_applies_at_once_and_only_to_its_project() {
     sandbox.text(&["pairing-rule", "--project", "app", r"B\d+", "--remove"]);
     assert_eq!(verdicts(), json!(["removed", "added"]));
 }
+
+#[test]
+fn a_job_on_two_gpus_is_another_workload_than_on_one() {
+    let sandbox = Sandbox::new();
+    for folder in ["rocpd-mi300x-baseline-1", "rocpd-mi300x-baseline-2", "rocpd-mi300x-two-ranks"] {
+        sandbox.text(&["import", &sample(folder)]);
+    }
+    let workloads = &sandbox.serve(&[]).get("trends")["choices"]["workloads"];
+    assert_eq!(column(workloads, "runs"), json!([2, 1, 3]));
+}

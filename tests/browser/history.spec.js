@@ -52,3 +52,17 @@ test("what was chosen for one workload does not follow to the next", async ({ pa
   await expect(headline(page)).toContainText("2026-03-12");
   await expect(page).not.toHaveURL(/metric=/);
 });
+
+test("a new baseline keeps the split that showed the change", async ({ page, server }) => {
+  for (let day = 1; day <= 7; day++) {
+    for (const [compiler, ns] of Object.entries({ clang: day < 5 ? 4000 : 6000, gcc: 100 })) {
+      const id = server.importKernels(`${compiler} ${day}`, { dot: 100 * ns + day }, "--tag", `compiler=${compiler}`);
+      await server.send("PATCH", `runs/${id}`, { date: `2026-03-0${day}` });
+    }
+  }
+  await page.goto(`${server.url}/trends?time=total`);
+  await expect(headline(page)).toContainText("with clang became 1.50× slower");
+  await page.getByLabel("Start a new baseline at clang 5").click();
+  await expect(card(page, "Changes")).toHaveCount(0);
+  await expect(page.getByLabel("A line per").locator("option:checked")).toHaveText("compiler");
+});

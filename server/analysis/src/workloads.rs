@@ -34,12 +34,12 @@ struct Program<'a> {
     conditions: Vec<Option<Cow<'a, str>>>,
 }
 
-/// Only Caliper states the size of a job. Of other runs, several ranks are counted.
+/// Only Caliper states the size of a job. Of other runs, several GPUs are counted.
 fn condition<'a>(profile: &'a Profile, key: &str) -> Option<Cow<'a, str>> {
-    let ranks = || profile.run.processes.iter().filter_map(|process| process.rank).unique().count();
+    let gpus = || profile.run.devices.iter().filter(|device| device.number.is_some()).count();
     match profile.run.metadata.get(key) {
         Some(value) => Some(plain_value(value).into()),
-        None if key == "jobsize" && ranks() > 1 => Some(ranks().to_string().into()),
+        None if key == "jobsize" && gpus() > 1 => Some(gpus().to_string().into()),
         None => None,
     }
 }
