@@ -70,13 +70,14 @@ fn compile(site: &Path, profile: &str) -> Outcome<PathBuf> {
     Ok(target_dir.join(TARGET).join(profile).join("profboard-app.wasm"))
 }
 
-/// Browsers take zstd, which is smaller, only from localhost and over HTTPS.
+/// Browsers take Brotli, which is smaller, only from localhost and over HTTPS.
 fn compress(site: &Path, name: &str) -> Outcome<()> {
-    const ZSTD_LEVEL: i32 = 19;
     let plain = fs::read(site.join(name))?;
     let gzip = fs::File::create(site.join(format!("{name}.gzip")))?;
     let mut encoder = flate2::write::GzEncoder::new(gzip, flate2::Compression::best());
     encoder.write_all(&plain)?;
     encoder.finish()?;
-    Ok(fs::write(site.join(format!("{name}.zstd")), zstd::bulk::compress(&plain, ZSTD_LEVEL)?)?)
+    let mut brotli = fs::File::create(site.join(format!("{name}.br")))?;
+    brotli::BrotliCompress(&mut &plain[..], &mut brotli, &Default::default())?;
+    Ok(())
 }

@@ -20,7 +20,7 @@ def frontend(session: Session) -> list[Result]:
         page = client.fetch(link)
         named = re.findall(r'"(assets/[0-9a-f]+)/([^"]+)"', page.text)
         names = {name for _, name in named} | LOADED_BY_SCRIPT
-        assets = [client.fetch(f"/{named[0][0]}/{name}", "zstd, gzip") for name in names]
+        assets = [client.fetch(f"/{named[0][0]}/{name}", "br, gzip") for name in names]
         sent = sum(len(reply.sent) for reply in [page, *assets])
         is_cached = all("immutable" in reply.headers.get("cache-control", "") for reply in assets)
         measured = f"{sent / 1000:,.0f} kB, {'' if is_cached else 'not '}cached by hash"

@@ -104,7 +104,7 @@ pub struct Metric {
     pub channels: Vec<Option<f64>>,
     pub formula: String,
     pub inputs: Vec<MetricInput>,
-    /// The counters and device facts for want of which it is unknown.
+    /// The missing counters and device facts that leave it unknown.
     pub lacks: Vec<String>,
     /// A command that records the counters it needs.
     pub collect: Option<String>,

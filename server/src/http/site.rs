@@ -75,7 +75,7 @@ fn version() -> String {
 
 fn asset(name: &str, request_headers: &HeaderMap) -> Response {
     let accepted = request_headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let mut encodings = ["zstd", "gzip"].into_iter().filter(|encoding| accepted.contains(encoding));
+    let mut encodings = ["br", "gzip"].into_iter().filter(|encoding| accepted.contains(encoding));
     let (encoding, compressed) =
         encodings.find_map(|encoding| Some((encoding, Compiled::get(&format!("{name}.{encoding}"))?.data))).unzip();
     let plain = || match name {

@@ -50,7 +50,7 @@ fn pieces(activities: &Activities, gpu: usize, mut take: impl FnMut(usize, Kerne
         }
         sums.signature = sums.signature.wrapping_add(signature(event.label.index));
         sums.kernels += 1;
-        // A collective can wait for other ranks for any time, above all at start-up.
+        // A collective can wait for other ranks for any time, especially at start-up.
         sums.ns += if communicates[kernel] { 0.0 } else { (event.end_ns - event.start_ns) as f64 };
     }
     sums
